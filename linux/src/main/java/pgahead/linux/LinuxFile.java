@@ -1,0 +1,160 @@
+package pgahead.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** An open file descriptor. Any thread may use it; its owner closes it once none does. */
+public final class LinuxFile implements AutoCloseable {
+    /** Offsets, lengths and addresses that are multiples of this suit {@code O_DIRECT} on every file system. */
+    public static final int DIRECT_ALIGNMENT_BYTES = 4096;
+
+    static final int FADV_WILLNEED = 3;
+    private static final int FADV_RANDOM = 1;
+    private static final int FADV_DONTNEED = 4;
+
+    private static final int AT_FDCWD = -100;
+    private static final int O_WRONLY = 0x1;
+    private static final int O_RDWR = 0x2;
+    private static final int O_CREAT = 0x40;
+    private static final int O_EXCL = 0x80;
+    private static final int O_CLOEXEC = 0x80000;
+    // The two architectures swap these.
+    private static final int O_DIRECT = Linux.X86_64 ? 0x4000 : 0x10000;
+    private static final int O_DIRECTORY = Linux.X86_64 ? 0x10000 : 0x4000;
+    private static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
+    private static final int OWNER_ONLY = 0x180;
+    private static final long RESIDENCY_STEP_BYTES = 1L << 30;
+
+    private final int descriptor;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private LinuxFile(int descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    public static LinuxFile openForReading(Path path, boolean direct) throws ErrnoException {
+        return open(path, direct ? O_DIRECT : 0, "cannot open " + path);
+    }
+
+    public static LinuxFile openForWriting(Path path, boolean direct) throws ErrnoException {
+        return open(path, O_WRONLY | (direct ? O_DIRECT : 0), "cannot open " + path);
+    }
+
+    /** Creates a file with no name, which the kernel frees when the process ends, however it ends. */
+    public static LinuxFile createUnnamed(Path directory) throws IOException {
+        String action = "cannot create a file in " + directory;
+        try {
+            return open(directory, O_TMPFILE | O_RDWR, action);
+        } catch (ErrnoException refused) {
+            if (refused.errno() != Errno.EOPNOTSUPP && refused.errno() != Errno.EISDIR) {
+                throw refused;
+            }
+        }
+        // NFS and some others lack O_TMPFILE. There the file has a name for an instant, while still empty.
+        Path named = directory.resolve(".pgahead-" + UUID.randomUUID());
+        LinuxFile file = open(named, O_CREAT | O_EXCL | O_RDWR, action);
+        try {
+            Files.delete(named);
+            return file;
+        } catch (IOException failure) {
+            file.close();
+            throw failure;
+        }
+    }
+
+    private static LinuxFile open(Path path, int flags, String action) throws ErrnoException {
+        byte[] name = path.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment terminated = arena.allocate(name.length + 1L).copyFrom(MemorySegment.ofArray(name));
+            long result = Syscall.callUninterrupted(
+                    Syscall.OPENAT, AT_FDCWD, terminated.address(), flags | O_CLOEXEC, OWNER_ONLY, 0, 0);
+            return new LinuxFile((int) ErrnoException.check(result, action));
+        }
+    }
+
+    /** A path that opens this file again, even if it has no name. */
+    public Path reopenPath() {
+        return Path.of("/proc/self/fd/" + descriptor);
+    }
+
+    /** One attempt: returns the bytes read, 0 at the end of the file, or the negated error number. */
+    public long read(IoVector target, long offset) {
+        return target.count() == 1
+                ? Syscall.call(Syscall.PREAD, descriptor, target.lastAddress(), target.lastBytes(), offset, 0, 0)
+                : Syscall.call(Syscall.PREADV, descriptor, target.toNative().address(), target.count(), offset, 0, 0);
+    }
+
+    public void writeFully(MemorySegment source, long offset) throws ErrnoException {
+        for (long done = 0; done < source.byteSize(); ) {
+            long result = Syscall.callUninterrupted(
+                    Syscall.PWRITE, descriptor, source.address() + done, source.byteSize() - done, offset + done, 0, 0);
+            done += ErrnoException.check(result == 0 ? -Errno.EIO : result, "cannot write");
+        }
+    }
+
+    public void sync() throws ErrnoException {
+        ErrnoException.check(Syscall.callUninterrupted(Syscall.FDATASYNC, descriptor, 0, 0, 0, 0, 0), "cannot sync");
+    }
+
+    /** Asks the kernel to start reading. Only a hint, so a failure is left for the read itself to find. */
+    public void adviseWillNeed(long offset, long bytes) {
+        Syscall.call(Syscall.FADVISE, descriptor, offset, bytes, FADV_WILLNEED, 0, 0);
+    }
+
+    /** Turns the kernel's read-ahead off for this descriptor alone. */
+    public void disableReadAhead() {
+        Syscall.call(Syscall.FADVISE, descriptor, 0, 0, FADV_RANDOM, 0, 0);
+    }
+
+    /** Drops a range from the page cache. Dirty pages and pages being read stay, so check the residency after. */
+    public void evict(long offset, long bytes) throws ErrnoException {
+        ErrnoException.check(
+                Syscall.call(Syscall.FADVISE, descriptor, offset, bytes, FADV_DONTNEED, 0, 0), "cannot evict");
+    }
+
+    /**
+     * The share of a range, 0 to 1, that is in the page cache. This uses {@code mincore}, because {@code cachestat}
+     * reports zeros on overlays. The kernel answers truly only for files that the caller owns or may write.
+     */
+    public double residentShare(long offset, long bytes) throws ErrnoException {
+        int pageBytes = Mappings.pageBytes();
+        long start = offset - offset % pageBytes;
+        long end = offset + bytes;
+        long residentPages = 0;
+        for (long at = start; at < end; at += RESIDENCY_STEP_BYTES) {
+            long step = Math.min(RESIDENCY_STEP_BYTES, end - at);
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment range =
+                        Mappings.map(descriptor, at, step, Mappings.PROT_READ, Mappings.MAP_SHARED, arena);
+                MemorySegment flags = arena.allocate(Math.ceilDiv(step, pageBytes));
+                ErrnoException.check(
+                        Syscall.call(Syscall.MINCORE, range.address(), step, flags.address(), 0, 0, 0),
+                        "cannot see what is cached");
+                for (long page = 0; page < flags.byteSize(); page++) {
+                    residentPages += flags.get(JAVA_BYTE, page) & 1;
+                }
+            }
+        }
+        return (double) residentPages / Math.max(1, Math.ceilDiv(end - start, pageBytes));
+    }
+
+    int descriptor() {
+        return descriptor;
+    }
+
+    @Override
+    public void close() {
+        // Closing twice could close another file that has been given the same number.
+        if (closed.compareAndSet(false, true)) {
+            Syscall.call(Syscall.CLOSE, descriptor, 0, 0, 0, 0, 0);
+        }
+    }
+}

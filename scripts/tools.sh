@@ -1,0 +1,100 @@
+# Finds or installs what the build needs. Sourced by ./pgahead, ./check and benchmarks/run, with $root set.
+# Everything here writes to standard error: standard output belongs to results.
+
+# Root's home is closed to the unprivileged user that runs the test servers.
+if ((EUID == 0)); then
+  tools=${PGAHEAD_TOOLS:-/var/cache/pgahead}
+else
+  tools=${PGAHEAD_TOOLS:-${XDG_CACHE_HOME:-${HOME:-$root}/.cache}/pgahead}
+fi
+
+say() { echo "pgahead: $*" >&2; }
+die() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# conda_install DIRECTORY PACKAGE...
+conda_install() {
+  has micromamba || return 1
+  say "installing ${*:2} from conda-forge into $tools/$1"
+  (umask 022 && mkdir -p "$tools" &&
+    micromamba create --quiet --yes --prefix "$tools/$1" --override-channels --channel conda-forge "${@:2}") >&2 </dev/null
+}
+
+# apt_install PACKAGE...
+apt_install() {
+  has apt-get || return 1
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then
+    has sudo && sudo -n true 2>/dev/null || return 1
+    as_root=(sudo -n "${as_root[@]}")
+  fi
+  say "installing $* with apt"
+  { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -y -qq "$@"; } >&2 </dev/null
+}
+
+# Reads the JDK's release file, since starting each candidate would take longer than the launcher may.
+is_jdk_25() { [[ -x $1/bin/javac ]] && grep -qs '^JAVA_VERSION="25[."]' "$1/release"; }
+
+find_jdk() {
+  local candidate on_path=
+  if has javac; then on_path=$(readlink -f "$(command -v javac)"); fi
+  for candidate in "${JAVA_HOME:-}" "${on_path%/bin/javac}" "$tools/jdk/lib/jvm" /usr/lib/jvm/* /usr/java/* /opt/java/* \
+    "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* /Library/Java/JavaVirtualMachines/*/Contents/Home; do
+    if is_jdk_25 "$candidate"; then
+      export JAVA_HOME=$candidate
+      return 0
+    fi
+  done
+  return 1
+}
+
+require_jdk() {
+  find_jdk || { conda_install jdk openjdk=25 && find_jdk; } || { apt_install openjdk-25-jdk-headless && find_jdk; } ||
+    die "no JDK 25 found. Install one (apt install openjdk-25-jdk-headless, dnf install java-25-openjdk-devel, or Temurin 25), or point JAVA_HOME at it."
+}
+
+# require_program PROGRAM PACKAGE; conda-forge and Debian use the same package names for these.
+require_program() {
+  PATH=$PATH:$tools/$2/bin
+  has "$1" || { conda_install "$2" "$2" && has "$1"; } || { apt_install "$2" && has "$1"; } ||
+    die "$1 is missing. Install it (apt install $2, or dnf install $2), or install micromamba and run this again."
+}
+
+maven() {
+  require_program mvn maven
+  (cd "$root" && mvn --batch-mode --no-transfer-progress "$@")
+}
+
+# is_stale JAR MODULE...; directories count too, which is how a deleted file is noticed.
+is_stale() {
+  local module sources=("$root/pom.xml")
+  for module in "${@:2}"; do sources+=("$root/$module/pom.xml" "$root/$module/src/main"); done
+  [[ ! -f $1 || -n $(find "${sources[@]}" -newer "$1" -print -quit) ]]
+}
+
+# build_if_stale MODULE DEPENDENCY...
+build_if_stale() {
+  local jar=$root/$1/target/pgahead-$1.jar
+  is_stale "$jar" "$@" || return 0
+  [[ -w $root ]] || die "$root needs building and is not writable. Run ./pgahead --version there once as its owner."
+  (
+    if has flock; then flock 9; fi
+    is_stale "$jar" "$@" || exit 0
+    say "building (once after each change)"
+    rm -rf "$jar" "$root/$1/target/lib"
+    maven --quiet --projects "$1" --also-make -Dmaven.test.skip=true package >&2 </dev/null 9<&- ||
+      die "the build failed; Maven's messages are above."
+  ) 9<"$root/pom.xml"
+}
+
+# run_module MODULE MAIN-CLASS ARGUMENT...
+run_module() {
+  # The JVM decodes file names by the locale, and the plain C locale cannot hold accents.
+  case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
+  # The serial collector has no background threads to disturb a measurement. Without performance data, kill -9
+  # leaves no file in /tmp.
+  # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.
+  exec "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms16m -Xmn8m -XX:-UsePerfData -XX:+DisplayVMOutputToStderr \
+    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux ${PGAHEAD_JAVA_OPTIONS:-} \
+    --module-path "$root/$1/target/pgahead-$1.jar:$root/$1/target/lib" --module "pgahead.$1/$2" "${@:3}"
+}

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>pgahead</groupId>
+    <artifactId>pgahead-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>pgahead-stream</artifactId>
+  <description>A read stream: give it block numbers, get the blocks back in order, read ahead</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>pgahead</groupId>
+      <artifactId>pgahead-linux</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,210 @@
+package pgahead.stream.engine;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import pgahead.linux.Errno;
+import pgahead.linux.IoVector;
+import pgahead.linux.LinuxFile;
+
+/** Carries each read from its start to its last byte: buffers, the rate limit, the method, and retries. */
+final class Dispatcher {
+    /** Attempts in a row that may fail with EINTR or EAGAIN before the error is believed. */
+    private static final int MAX_FRUITLESS_ATTEMPTS = 1000;
+
+    private final SegmentedFile file;
+    private final StreamBuffers buffers;
+    private final IoMethod method;
+    private final IoMethod.Reach reach;
+    private final Policy policy;
+    private final RateLimiter limiter;
+    private final Clock clock;
+    private final Counters counters;
+    private final IoVector scratch = new IoVector();
+
+    private @Nullable Read freeReads;
+    private int readsAhead;
+    private int readsInFlight;
+    private boolean unsubmitted;
+
+    Dispatcher(SegmentedFile file, StreamBuffers buffers, StreamParts parts, Counters counters) {
+        this.file = file;
+        this.buffers = buffers;
+        this.counters = counters;
+        method = parts.method();
+        reach = method.reach();
+        policy = parts.policy();
+        limiter = parts.limiter();
+        clock = parts.clock();
+    }
+
+    IoMethod.Reach reach() {
+        return reach;
+    }
+
+    int readsAhead() {
+        return readsAhead;
+    }
+
+    int readsInFlight() {
+        return readsInFlight;
+    }
+
+    boolean isThrottled() {
+        boolean busy = limiter.isBusy();
+        counters.throttled |= busy;
+        return busy;
+    }
+
+    Read newRead(Slot first, int blocks, Issue issue) {
+        FileHandle handle = file.fileOf(first.block);
+        Read read = freeReads == null ? new Read(handle, first, file.blockBytes()) : freeReads;
+        freeReads = read.nextFree;
+        read.cover(handle, file.offsetOf(first.block), first, blocks, issue);
+        return read;
+    }
+
+    void recycle(Read read) {
+        read.nextFree = freeReads;
+        freeReads = read;
+    }
+
+    void start(Read read) throws IOException {
+        readsAhead++;
+        if (!file.canHold(read.firstBlock())) {
+            read.state = Read.State.FINISHED;
+        } else if (read.issue != Issue.ON_ARRIVAL && reach != IoMethod.Reach.NONE) {
+            if (reach == IoMethod.Reach.BUFFERS) {
+                assignBuffers(read);
+            }
+            admit(read, readsInFlight + 1);
+            read.state = reach == IoMethod.Reach.BUFFERS ? Read.State.IN_FLIGHT : Read.State.ADVISED;
+            readsInFlight++;
+            unsubmitted = true;
+            method.start(read);
+        }
+    }
+
+    void submit() throws IOException {
+        if (unsubmitted) {
+            unsubmitted = false;
+            method.submit();
+        }
+    }
+
+    /** Collects the reads that have ended, after waiting for one if {@code wait} is set. */
+    void collect(boolean wait) throws IOException {
+        if (reach != IoMethod.Reach.BUFFERS || readsInFlight == 0) {
+            return;
+        }
+        Read read = method.reap(wait);
+        long nowNanos = read == null ? 0 : clock.nanos();
+        for (; read != null; read = readsInFlight == 0 ? null : method.reap(false)) {
+            readsInFlight--;
+            read.state = Read.State.ATTEMPTED;
+            read.finishedNanos = nowNanos;
+            policy.readEnded(read);
+        }
+    }
+
+    void awaitDepthBelow(int depth) throws IOException {
+        while (reach == IoMethod.Reach.BUFFERS && readsInFlight >= depth) {
+            submit();
+            collect(true);
+        }
+    }
+
+    /** Brings the read that the consumer has reached to its end. */
+    void reach(Read read, Window window) throws IOException {
+        boolean stalled = false;
+        if (read.state == Read.State.DEFERRED || read.state == Read.State.ADVISED) {
+            stalled = readNow(read);
+        } else if (read.state == Read.State.IN_FLIGHT) {
+            stalled = await(read, window);
+        }
+        if (read.state == Read.State.ATTEMPTED) {
+            finish(read, read.result);
+        }
+        readsAhead--;
+        policy.readReached(read, stalled);
+    }
+
+    /** Waits out the reads in flight. If this throws, the kernel may still write to their buffers. */
+    void drain() throws IOException {
+        method.abandon();
+        submit();
+        for (; reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; readsInFlight--) {
+            method.reap(true);
+        }
+    }
+
+    private boolean await(Read read, Window window) throws IOException {
+        long arrivedNanos = clock.nanos();
+        for (collect(true); read.state == Read.State.IN_FLIGHT; collect(true)) {
+            policy.depthFreed(window);
+            submit();
+        }
+        counters.countStall(read.finishedNanos - arrivedNanos);
+        return true;
+    }
+
+    private boolean readNow(Read read) {
+        long arrivedNanos;
+        if (read.state == Read.State.ADVISED) {
+            readsInFlight--;
+            arrivedNanos = clock.nanos();
+        } else {
+            admit(read, 0);
+            arrivedNanos = read.startedNanos;
+        }
+        assignBuffers(read);
+        finish(read, read.file().read(read, scratch));
+        read.finishedNanos = clock.nanos();
+        policy.readEnded(read);
+        long waitedNanos = read.finishedNanos - arrivedNanos;
+        boolean stalled = waitedNanos > Read.copyAllowanceNanos(read.bytes());
+        if (stalled) {
+            counters.countStall(waitedNanos);
+        }
+        return stalled;
+    }
+
+    /** Accounts for an attempt, and makes further ones until the read is whole, at the end of the file, or failed. */
+    private void finish(Read read, long firstResult) {
+        read.state = Read.State.FINISHED;
+        int fruitless = 0;
+        for (long result = firstResult; result != 0; result = read.file().read(read, scratch)) {
+            if (result > 0) {
+                read.doneBytes += result;
+                fruitless = 0;
+                // A direct read stops between sectors only at the end of the file, and could not go on from there.
+                boolean cutShort = file.isDirect() && read.doneBytes % LinuxFile.DIRECT_ALIGNMENT_BYTES != 0;
+                if (read.remainingBytes() == 0 || cutShort) {
+                    return;
+                }
+            } else if ((result != -Errno.EINTR && result != -Errno.EAGAIN) || ++fruitless == MAX_FRUITLESS_ATTEMPTS) {
+                read.errno = (int) -result;
+                return;
+            }
+        }
+    }
+
+    private void admit(Read read, int depth) {
+        counters.throttled |= limiter.acquire(1, read.bytes());
+        counters.countRequest(read.bytes(), depth);
+        read.startedNanos = clock.nanos();
+    }
+
+    private void assignBuffers(Read read) {
+        Slot slot = read.first();
+        for (int index = 0; index < read.blocks(); index++) {
+            slot = index == 0 ? slot : slot.following();
+            if (slot.needsBuffer()) {
+                slot.buffer = buffers.take();
+                slot.data = buffers.memoryOf(slot.buffer);
+            }
+            if (slot.kind == Slot.Kind.GAP) {
+                counters.wastedBytes += file.blockBytes();
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package pgahead.stream.engine;
+
+import java.io.IOException;
+
+/** Decides what one stream reads ahead, and when. It acts only through the {@link Window}, and owns no buffer. */
+public interface Policy {
+    /** The most reads that it ever has in flight. */
+    int maxDepth();
+
+    /** The consumer wants a block and none is started. Must start at least one, unless the source has ended. */
+    void begin(Window window) throws IOException;
+
+    /** A block has left the window for the consumer. */
+    void blockDelivered(Window window) throws IOException;
+
+    /** Some reads have ended while the consumer waits for another. */
+    default void depthFreed(Window window) throws IOException {}
+
+    /** A read has ended, and its latency is known. */
+    default void readEnded(Read read) {}
+
+    /** The consumer has reached a read, which is now over; {@code stalled} if it was not yet there on arrival. */
+    default void readReached(Read read, boolean stalled) {}
+}

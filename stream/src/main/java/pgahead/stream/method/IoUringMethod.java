@@ -1,0 +1,74 @@
+package pgahead.stream.method;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import pgahead.linux.IoUring;
+import pgahead.linux.IoVector;
+import pgahead.stream.ReadMethod;
+import pgahead.stream.engine.IoMethod;
+import pgahead.stream.engine.Issue;
+import pgahead.stream.engine.Read;
+
+/** Reads through a ring that the stream's own thread drives, since a hand-off would cost half a fast read. */
+public final class IoUringMethod implements IoMethod {
+    private final IoUring ring;
+    private final IoVector scratch = new IoVector();
+    private final @Nullable Read[] readsById;
+    /** A stack of the ids not in use, below {@code freeCount}. */
+    private final int[] freeIds;
+
+    private int freeCount;
+
+    public IoUringMethod(int maxDepth) throws IOException {
+        int depth = Math.max(1, maxDepth);
+        ring = IoUring.open(depth);
+        readsById = new Read[depth];
+        freeIds = new int[depth];
+        for (; freeCount < depth; freeCount++) {
+            freeIds[freeCount] = freeCount;
+        }
+    }
+
+    @Override
+    public ReadMethod kind() {
+        return ReadMethod.IO_URING;
+    }
+
+    @Override
+    public Reach reach() {
+        return Reach.BUFFERS;
+    }
+
+    @Override
+    public void start(Read read) throws IOException {
+        int id = freeIds[--freeCount];
+        readsById[id] = read;
+        ring.queueRead(
+                ((NativeFile) read.file()).descriptor(),
+                read.describeRemaining(scratch),
+                read.positionBytes(),
+                read.issue() == Issue.AHEAD_OFFLOADED,
+                id);
+    }
+
+    @Override
+    public void submit() throws IOException {
+        ring.submit();
+    }
+
+    @Override
+    public @Nullable Read reap(boolean wait) throws IOException {
+        int id = ring.reap(wait);
+        Read read = id < 0 ? null : readsById[id];
+        if (read != null) {
+            freeIds[freeCount++] = id;
+            read.setResult(ring.lastResult());
+        }
+        return read;
+    }
+
+    @Override
+    public void close() {
+        ring.close();
+    }
+}

@@ -1,0 +1,128 @@
+package pgahead.stream.method;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import pgahead.linux.Errno;
+import pgahead.linux.IoVector;
+import pgahead.stream.ReadMethod;
+import pgahead.stream.engine.IoMethod;
+import pgahead.stream.engine.Read;
+
+/** Hands one stream's reads to its reader's pool. The pool's size, not the stream's depth, bounds the device's queue. */
+public final class WorkerMethod implements IoMethod {
+    private final WorkerPool pool;
+    private final Thread consumer = Thread.currentThread();
+    private final ArrayDeque<Errand> spare = new ArrayDeque<>();
+    /** Guarded by itself. */
+    private final ArrayDeque<Errand> done = new ArrayDeque<>();
+
+    private volatile boolean consumerWaits;
+    private volatile boolean abandoned;
+    private long queueWaitNanos;
+    private long busyNanos;
+
+    public WorkerMethod(WorkerPool pool) {
+        this.pool = pool;
+    }
+
+    @Override
+    public ReadMethod kind() {
+        return ReadMethod.WORKER;
+    }
+
+    @Override
+    public Reach reach() {
+        return Reach.BUFFERS;
+    }
+
+    @Override
+    public void start(Read read) {
+        Errand errand = spare.isEmpty() ? new Errand(read) : spare.removeLast();
+        errand.read = read;
+        errand.queuedNanos = System.nanoTime();
+        pool.execute(errand);
+    }
+
+    @Override
+    public @Nullable Read reap(boolean wait) {
+        Errand errand = pollDone();
+        if (errand == null && wait) {
+            errand = awaitDone();
+        }
+        if (errand == null) {
+            return null;
+        }
+        queueWaitNanos += errand.begunNanos - errand.queuedNanos;
+        busyNanos += errand.endedNanos - errand.begunNanos;
+        spare.addLast(errand);
+        return errand.read;
+    }
+
+    @Override
+    public void abandon() {
+        abandoned = true;
+    }
+
+    @Override
+    public long queueWaitNanos() {
+        return queueWaitNanos;
+    }
+
+    @Override
+    public long busyNanosPerThread() {
+        return busyNanos / pool.size();
+    }
+
+    private @Nullable Errand pollDone() {
+        synchronized (done) {
+            return done.pollFirst();
+        }
+    }
+
+    private Errand awaitDone() {
+        boolean interrupted = false;
+        consumerWaits = true;
+        Errand errand = pollDone();
+        for (; errand == null; errand = pollDone()) {
+            LockSupport.park(this);
+            interrupted |= Thread.interrupted();
+        }
+        consumerWaits = false;
+        if (interrupted) {
+            consumer.interrupt();
+        }
+        return errand;
+    }
+
+    private final class Errand implements WorkerPool.Job {
+        Read read;
+        long queuedNanos;
+        long begunNanos;
+        long endedNanos;
+
+        Errand(Read read) {
+            this.read = read;
+        }
+
+        @Override
+        public void run(IoVector scratch) {
+            begunNanos = System.nanoTime();
+            try {
+                read.setResult(abandoned ? 0 : read.file().read(read, scratch));
+            } catch (RuntimeException | Error failure) {
+                // The consumer would otherwise wait for ever.
+                read.setCause(new IOException(failure));
+                read.setResult(-Errno.EIO);
+            }
+            endedNanos = System.nanoTime();
+            synchronized (done) {
+                done.addLast(this);
+            }
+            if (consumerWaits) {
+                LockSupport.unpark(consumer);
+            }
+        }
+    }
+}

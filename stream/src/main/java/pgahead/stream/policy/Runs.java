@@ -1,0 +1,32 @@
+package pgahead.stream.policy;
+
+import pgahead.stream.engine.Window;
+
+/** Merging, as the fixed and adaptive policies both do it. */
+final class Runs {
+    private Runs() {}
+
+    /**
+     * Grows the pending run as far as it will go: to one held block, or to wanted blocks that one read can cover.
+     *
+     * @return true if there is a run to start; false if the source has ended, or memory is short and the consumer has
+     *     other blocks to get on with
+     */
+    static boolean gather(Window window, int combineBlocks, int gapBlocks) {
+        while (window.pendingBlocks() < combineBlocks && window.peek()) {
+            boolean held = window.upcomingIsHeld();
+            long gap = window.gapToUpcoming();
+            int pending = window.pendingBlocks();
+            if (pending > 0 && (held || gap > gapBlocks || pending + gap >= combineBlocks)) {
+                break;
+            }
+            if (!window.take()) {
+                return pending > 0 && window.startedBlocks() == 0;
+            }
+            if (held) {
+                break;
+            }
+        }
+        return window.pendingBlocks() > 0;
+    }
+}

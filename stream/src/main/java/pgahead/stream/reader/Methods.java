@@ -1,0 +1,69 @@
+package pgahead.stream.reader;
+
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import pgahead.linux.ErrnoException;
+import pgahead.linux.IoUringRefusal;
+import pgahead.stream.ReadMethod;
+import pgahead.stream.engine.IoMethod;
+import pgahead.stream.method.AdviceMethod;
+import pgahead.stream.method.IoUringMethod;
+import pgahead.stream.method.PreadMethod;
+import pgahead.stream.method.WorkerMethod;
+import pgahead.stream.method.WorkerPool;
+
+/** Gives each stream its method, and falls back to workers where the one asked for cannot be had. */
+final class Methods implements AutoCloseable {
+    private final ReadMethod wanted;
+    private final boolean nativeCalls;
+    private final WorkerPool workers;
+    private volatile @Nullable String fallbackReason;
+
+    Methods(ReaderBuilder settings) {
+        wanted = settings.method;
+        nativeCalls = settings.nativeCalls;
+        workers = new WorkerPool(settings.workers);
+        if (wanted == ReadMethod.WORKER) {
+            workers.startAll();
+        }
+    }
+
+    IoMethod open(int maxDepth) throws IOException {
+        return switch (wanted) {
+            case PREAD -> new PreadMethod();
+            case WORKER -> new WorkerMethod(workers);
+            case FADVISE -> nativeCalls ? new AdviceMethod() : fallBack("fadvise needs Linux on x86-64 or aarch64");
+            case AUTO, IO_URING -> openRing(maxDepth);
+        };
+    }
+
+    Optional<String> fallbackReason() {
+        return Optional.ofNullable(fallbackReason);
+    }
+
+    @Override
+    public void close() {
+        workers.close();
+    }
+
+    private IoMethod openRing(int maxDepth) throws IOException {
+        if (!nativeCalls) {
+            return fallBack("io_uring needs Linux on x86-64 or aarch64");
+        }
+        // A ring is tied to the kernel thread that submits to it, and a virtual thread moves between those.
+        if (Thread.currentThread().isVirtual()) {
+            return fallBack("a virtual thread cannot drive an io_uring");
+        }
+        try {
+            return new IoUringMethod(maxDepth);
+        } catch (ErrnoException refused) {
+            return fallBack("io_uring is not available: " + IoUringRefusal.explain(refused));
+        }
+    }
+
+    private IoMethod fallBack(String reason) {
+        fallbackReason = reason;
+        return new WorkerMethod(workers);
+    }
+}

@@ -1,0 +1,139 @@
+package pgahead.stream.reader;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import pgahead.linux.LinuxFile;
+import pgahead.linux.Mappings;
+import pgahead.stream.BlockFile;
+import pgahead.stream.BlockReader;
+import pgahead.stream.BlockSource;
+import pgahead.stream.ReadStream;
+import pgahead.stream.engine.BufferPool;
+import pgahead.stream.engine.Clock;
+import pgahead.stream.engine.FileHandle;
+import pgahead.stream.engine.IoMethod;
+import pgahead.stream.engine.OrderedStream;
+import pgahead.stream.engine.Policy;
+import pgahead.stream.engine.RateLimiter;
+import pgahead.stream.engine.SegmentedFile;
+import pgahead.stream.engine.SharedResource;
+import pgahead.stream.engine.StreamParts;
+import pgahead.stream.method.ChannelFile;
+import pgahead.stream.method.NativeFile;
+
+/** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
+public final class StreamReader implements BlockReader {
+    /** Makes a stream's method, given the most reads that its policy keeps in flight. */
+    @FunctionalInterface
+    public interface MethodFactory {
+        IoMethod open(int maxDepth) throws IOException;
+    }
+
+    private final int blockBytes;
+    private final boolean direct;
+    private final boolean nativeCalls;
+    private final Policy defaultPolicy;
+    private final BufferPool pool;
+    private final RateLimiter limiter;
+    private final Methods methods;
+    private final SharedResource resources;
+
+    @SuppressWarnings("MustBeClosedChecker") // Closed with the other resources.
+    StreamReader(ReaderBuilder settings) throws IOException {
+        blockBytes = settings.blockBytes;
+        direct = settings.direct;
+        nativeCalls = settings.nativeCalls;
+        defaultPolicy = settings.fixed;
+        limiter = new RateLimiter(settings.requestsPerSecond, settings.bytesPerSecond, Clock.SYSTEM);
+        Arena arena = Arena.ofShared();
+        pool = new BufferPool(
+                nativeCalls
+                        ? Mappings.anonymous(settings.memoryBytes(), arena)
+                        : arena.allocate(settings.memoryBytes(), LinuxFile.DIRECT_ALIGNMENT_BYTES),
+                blockBytes);
+        methods = new Methods(settings);
+        resources = new SharedResource("the reader", () -> {
+            methods.close();
+            arena.close();
+        });
+    }
+
+    @Override
+    public BlockFile open(Path path) throws IOException {
+        return open(List.of(path), Long.MAX_VALUE);
+    }
+
+    @Override
+    public BlockFile open(List<Path> segments, long blocksPerSegment) throws IOException {
+        if (segments.isEmpty() || blocksPerSegment < 1) {
+            throw new IllegalArgumentException("there must be at least one segment, of at least one block");
+        }
+        List<FileHandle> handles = new ArrayList<>();
+        try {
+            for (Path path : segments) {
+                handles.add(nativeCalls ? NativeFile.open(path, path.toString(), direct) : new ChannelFile(path));
+            }
+        } catch (IOException | RuntimeException failure) {
+            handles.forEach(FileHandle::close);
+            throw failure;
+        }
+        return new SegmentedFile(handles, blocksPerSegment, blockBytes, direct);
+    }
+
+    /** Takes over a file that was opened to suit this reader. */
+    public BlockFile adopt(FileHandle handle) {
+        return new SegmentedFile(handle, blockBytes, direct);
+    }
+
+    @Override
+    public ReadStream stream(BlockFile file, BlockSource source) throws IOException {
+        return stream(file, source, defaultPolicy);
+    }
+
+    public ReadStream stream(BlockFile file, BlockSource source, Policy policy) throws IOException {
+        return stream(file, source, policy, this::openMethod);
+    }
+
+    public ReadStream stream(BlockFile file, BlockSource source, Policy policy, MethodFactory factory)
+            throws IOException {
+        if (!(file instanceof SegmentedFile segments)
+                || segments.blockBytes() != blockBytes
+                || segments.isDirect() != direct) {
+            throw new IllegalArgumentException("the file was opened by a reader with other settings");
+        }
+        List<Runnable> undo = new ArrayList<>();
+        try {
+            resources.retain();
+            undo.add(resources::letGo);
+            segments.descriptors().retain();
+            undo.add(segments.descriptors()::letGo);
+            IoMethod method = factory.open(policy.maxDepth());
+            undo.add(method::close);
+            Runnable onClose = () -> undo.reversed().forEach(Runnable::run);
+            return new OrderedStream(
+                    segments, source, new StreamParts(method, policy, pool, limiter, Clock.SYSTEM, onClose));
+        } catch (IOException | RuntimeException failure) {
+            undo.reversed().forEach(Runnable::run);
+            throw failure;
+        }
+    }
+
+    /** The method that a stream opened now, on this thread, would use. */
+    public IoMethod openMethod(int maxDepth) throws IOException {
+        return methods.open(maxDepth);
+    }
+
+    @Override
+    public Optional<String> fallbackReason() {
+        return methods.fallbackReason();
+    }
+
+    @Override
+    public void close() {
+        resources.close();
+    }
+}
