@@ -1,8 +1,13 @@
 package pgahead.linux;
 
+import java.lang.foreign.Arena;
+
 /** Says whether the rest of this module can be used. Touching this class binds no native function. */
 public final class Linux {
     private static final String ARCHITECTURE = System.getProperty("os.arch", "");
+
+    private static final int TCGETS = 0x5401;
+    private static final int TERMIOS_BYTES = 64;
 
     static final boolean X86_64 = ARCHITECTURE.equals("amd64") || ARCHITECTURE.equals("x86_64");
 
@@ -16,5 +21,19 @@ public final class Linux {
     /** The effective user id of this process. */
     public static int userId() {
         return (int) Syscall.call(Syscall.GETEUID, 0, 0, 0, 0, 0, 0);
+    }
+
+    public static boolean isTerminal(int descriptor) {
+        try (Arena arena = Arena.ofConfined()) {
+            return Syscall.call(
+                            Syscall.IOCTL,
+                            descriptor,
+                            TCGETS,
+                            arena.allocate(TERMIOS_BYTES).address(),
+                            0,
+                            0,
+                            0)
+                    == 0;
+        }
     }
 }

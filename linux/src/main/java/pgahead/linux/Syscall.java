@@ -18,9 +18,11 @@ final class Syscall {
     static final long CLOSE = number(3, 57);
     static final long MMAP = number(9, 222);
     static final long MUNMAP = number(11, 215);
+    static final long IOCTL = number(16, 29);
     static final long PREAD = number(17, 67);
     static final long PWRITE = number(18, 68);
     static final long MINCORE = number(27, 232);
+    static final long KILL = number(62, 129);
     static final long FDATASYNC = number(75, 83);
     static final long GETEUID = number(107, 175);
     static final long FADVISE = number(221, 223);

@@ -44,6 +44,10 @@ public final class Window {
         return dispatcher.reach();
     }
 
+    public boolean isDirect() {
+        return file.isDirect();
+    }
+
     /** The distance: blocks started and not yet delivered, gaps and held blocks included. */
     public int startedBlocks() {
         return startedBlocks;

@@ -1,0 +1,23 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The pgahead command. Its interface is the command line and the JSON that it prints; no class here is public API. */
+@NullMarked
+module pgahead.app {
+    requires static org.jspecify;
+    requires HdrHistogram;
+    requires info.picocli;
+    requires me.tongfei.progressbar;
+    requires org.apache.commons.statistics.descriptive;
+    requires pgahead.linux;
+    requires pgahead.stream;
+    requires tools.jackson.databind;
+
+    opens pgahead.advice to
+            tools.jackson.databind;
+    opens pgahead.cli to
+            info.picocli;
+    opens pgahead.profile to
+            tools.jackson.databind;
+    opens pgahead.result to
+            tools.jackson.databind;
+}

@@ -1,0 +1,43 @@
+package pgahead.advice;
+
+import java.util.Locale;
+
+/** The server settings that get advice, in the order shown, with the version that first has each. */
+public enum Setting {
+    RANDOM_PAGE_COST(13, "4", "4", false),
+    EFFECTIVE_IO_CONCURRENCY(13, "1", "16", false),
+    MAINTENANCE_IO_CONCURRENCY(13, "10", "16", false),
+    IO_METHOD(18, "worker", "worker", true),
+    IO_WORKERS(18, "3", "3", false),
+    IO_COMBINE_LIMIT(17, "128kB", "128kB", false),
+    IO_MAX_COMBINE_LIMIT(18, "128kB", "128kB", true),
+    EFFECTIVE_CACHE_SIZE(13, "4GB", "4GB", false);
+
+    private final int firstVersion;
+    private final String defaultBefore18;
+    private final String defaultFrom18;
+    private final boolean restart;
+
+    Setting(int firstVersion, String defaultBefore18, String defaultFrom18, boolean restart) {
+        this.firstVersion = firstVersion;
+        this.defaultBefore18 = defaultBefore18;
+        this.defaultFrom18 = defaultFrom18;
+        this.restart = restart;
+    }
+
+    public String settingName() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean existsIn(int version) {
+        return version >= firstVersion;
+    }
+
+    String defaultIn(int version) {
+        return version >= 18 ? defaultFrom18 : defaultBefore18;
+    }
+
+    boolean needsRestart() {
+        return restart;
+    }
+}

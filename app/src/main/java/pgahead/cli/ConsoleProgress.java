@@ -1,0 +1,89 @@
+package pgahead.cli;
+
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.Optional;
+import me.tongfei.progressbar.DelegatingProgressBarConsumer;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
+import pgahead.common.Progress;
+import pgahead.common.Units;
+import pgahead.linux.Linux;
+
+/** Progress on standard error: a bar on a terminal, and elsewhere a line every few seconds. */
+final class ConsoleProgress implements Progress, AutoCloseable {
+    private static final int STEPS = 100;
+    private static final int BAR_COLUMNS = 79;
+    private static final Duration BAR_INTERVAL = Duration.ofMillis(250);
+    private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
+    private static final int STANDARD_ERROR = 2;
+
+    private final PrintWriter err;
+    private final boolean terminal = Linux.isSupported() && Linux.isTerminal(STANDARD_ERROR);
+    private final long startNanos = System.nanoTime();
+    private long nextNanos = startNanos;
+    private @Nullable ProgressBar bar;
+
+    ConsoleProgress(PrintWriter err) {
+        this.err = err;
+    }
+
+    @Override
+    public void update(String activity, double shareDone) {
+        long nowNanos = System.nanoTime();
+        if (nowNanos - nextNanos < 0) {
+            return;
+        }
+        nextNanos = nowNanos + (terminal ? BAR_INTERVAL : LINE_INTERVAL).toNanos();
+        if (terminal) {
+            bar().stepTo(Math.round(STEPS * shareDone))
+                    .setExtraMessage(activity)
+                    .refresh();
+        } else {
+            Optional<String> left = Optional.of(shareDone)
+                    .filter(share -> nowNanos - startNanos > LINE_INTERVAL.toNanos() / 2 && share > 0)
+                    .map(share -> Units.format(", %.0f s left", (nowNanos - startNanos) / 1e9 * (1 - share) / share));
+            err.println("pgahead: " + activity + " (" + Units.percent(shareDone) + left.orElse("") + ")");
+        }
+    }
+
+    @Override
+    public void note(String message) {
+        erase();
+        err.println("pgahead: " + message);
+    }
+
+    @Override
+    public void close() {
+        if (bar != null) {
+            bar.close();
+            erase();
+        }
+    }
+
+    private ProgressBar bar() {
+        if (bar == null) {
+            bar = new ProgressBarBuilder()
+                    .setInitialMax(STEPS)
+                    .setStyle(ProgressBarStyle.ASCII)
+                    // Drawn between trials instead: its own thread would wake in the middle of one.
+                    .setUpdateIntervalMillis(Integer.MAX_VALUE)
+                    .setConsumer(new DelegatingProgressBarConsumer(this::draw, BAR_COLUMNS))
+                    .build();
+        }
+        return bar;
+    }
+
+    private void draw(String line) {
+        err.print("\r" + line);
+        err.flush();
+    }
+
+    private void erase() {
+        if (bar != null) {
+            draw(" ".repeat(BAR_COLUMNS) + "\r");
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import pgahead.result.ResultFile;
+import picocli.CommandLine.Option;
+
+/** How every measuring command hands over its result. */
+final class ResultOptions {
+    @Option(names = "--json", description = "Print the result as JSON.")
+    boolean json;
+
+    @Option(names = "--save", paramLabel = "FILE", description = "Also save the result, as the same JSON.")
+    private @Nullable Path saveFile;
+
+    void checkBeforeMeasuring() {
+        if (saveFile != null) {
+            ResultFile.checkSavable(saveFile);
+        }
+    }
+
+    /** Prints first, so that a failure to save does not lose the measurement. */
+    void deliver(Record result, String text, PrintWriter out) throws IOException {
+        out.print(json ? ResultFile.toJson(result) : text);
+        out.flush();
+        if (saveFile != null) {
+            ResultFile.save(ResultFile.toJson(result), saveFile);
+        }
+    }
+}

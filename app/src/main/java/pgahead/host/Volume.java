@@ -1,0 +1,144 @@
+package pgahead.host;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import pgahead.stream.method.SysfsDevice;
+
+/** The file system and device under a directory. */
+public final class Volume {
+    /** Requests and bytes that a device has completed since it appeared, for all processes. */
+    public record Activity(long requests, long bytes) {}
+
+    private static final int SECTOR_BYTES = 512;
+
+    private final SystemFiles files;
+    private final List<Mount> mounts;
+    private final Optional<Mount> mount;
+    /** Where the bytes go: for an overlay, the mount of its upper layer, if that is in sight. */
+    private final Optional<Mount> backing;
+
+    private final Optional<SysfsDevice> device;
+
+    private Volume(Path realPath, SystemFiles files) {
+        this.files = files;
+        mounts = Mount.readAll(files);
+        mount = Mount.holding(realPath, mounts);
+        backing = mount.flatMap(top -> top.option("upperdir"))
+                .flatMap(upper -> Mount.holding(Path.of(upper), mounts))
+                .or(() -> mount);
+        device = backing.flatMap(this::deviceOf);
+    }
+
+    public static Volume holding(Path realPath, SystemFiles files) {
+        return new Volume(realPath, files);
+    }
+
+    public String fileSystem() {
+        return mount.map(Mount::type).orElse("unknown");
+    }
+
+    public Optional<String> deviceName() {
+        return device.map(SysfsDevice::name);
+    }
+
+    /** What kind of memory this is, if it is memory and not a disk. */
+    public Optional<String> memoryKind() {
+        Optional<String> loopOverMemory = device.map(
+                        loop -> SystemFiles.read(loop.directory().resolve("loop/backing_file")))
+                .filter(file -> file.startsWith("/"))
+                .flatMap(file -> Mount.holding(Path.of(file), mounts))
+                .filter(Mount::isMemory)
+                .map(memory -> "a loop device over " + memory.type());
+        return backing.filter(Mount::isMemory)
+                .map(Mount::type)
+                .or(() -> deviceName().filter(name -> name.matches("z?ram\\d+")))
+                .or(() -> loopOverMemory);
+    }
+
+    /** What this kind of file system does to a measurement, if anything. */
+    public Optional<String> caveat() {
+        boolean compresses = mount.stream()
+                .flatMap(known -> known.options().stream())
+                .anyMatch(option -> option.startsWith("compress") && !option.matches(".*=(no|none)"));
+        return Optional.ofNullable(
+                switch (fileSystem()) {
+                    case "zfs" ->
+                        "This is ZFS: its cache (the ARC) cannot be seen or emptied, and it reads whole records.";
+                    case "btrfs" ->
+                        compresses
+                                ? "This is btrfs with compression: the scratch file is incompressible, but compressed"
+                                        + " tables are read 128 kB at a time and will behave differently."
+                                : null;
+                    case "nfs", "nfs4" -> "This is NFS: the file server's cache cannot be seen or emptied.";
+                    case "overlay" ->
+                        "This is an overlay, as a container's own files are; a data directory is usually on a volume,"
+                                + " which may be another disk.";
+                    default -> null;
+                });
+    }
+
+    /** The file that holds the kernel's read-ahead window for this volume. btrfs and ZFS ignore the device's. */
+    public Optional<String> readAheadFile() {
+        return backing.filter(
+                        known -> !known.type().equals("btrfs") && !known.type().equals("zfs"))
+                .map(known -> deviceName()
+                        .map(name -> "/sys/block/" + name + "/queue/read_ahead_kb")
+                        .orElse("/sys/class/bdi/" + known.deviceNumber() + "/read_ahead_kb"))
+                .filter(file -> Files.exists(files.path(file)));
+    }
+
+    public OptionalLong readAheadKb() {
+        return SystemFiles.number(readAheadFile().map(files::text).orElse(""));
+    }
+
+    public Optional<Activity> activity() {
+        return device.map(known ->
+                        SystemFiles.words(SystemFiles.read(known.directory().resolve("stat"))))
+                .filter(fields -> fields.size() >= 7)
+                .map(fields -> new Activity(
+                        Long.parseLong(fields.get(0)) + Long.parseLong(fields.get(4)),
+                        SECTOR_BYTES * (Long.parseLong(fields.get(2)) + Long.parseLong(fields.get(6)))));
+    }
+
+    /** True if both are one file system, or lie on a common disk, through partitions, LVM or RAID. */
+    boolean sharesDeviceWith(Volume other) {
+        return backing.map(Mount::deviceNumber).equals(other.backing.map(Mount::deviceNumber))
+                || !Collections.disjoint(deviceNumbers(), other.deviceNumbers());
+    }
+
+    /** The numbers of the device and of all that it is built on. */
+    Set<String> deviceNumbers() {
+        Set<String> numbers = new HashSet<>();
+        device.ifPresent(top -> collect(top, numbers));
+        return numbers;
+    }
+
+    private static void collect(SysfsDevice device, Set<String> numbers) {
+        if (numbers.add(SystemFiles.read(device.directory().resolve("dev")))) {
+            for (Path lower : SystemFiles.list(device.directory().resolve("slaves"))) {
+                SysfsDevice.at(lower).ifPresent(next -> collect(next, numbers));
+            }
+        }
+    }
+
+    private Optional<SysfsDevice> deviceOf(Mount known) {
+        Optional<SysfsDevice> numbered = SysfsDevice.at(files.path("/sys/dev/block/" + known.deviceNumber()));
+        if (numbered.isPresent() || !known.source().startsWith("/dev/")) {
+            return numbered;
+        }
+        // btrfs has a made-up device number, but names its first real device.
+        try {
+            return SysfsDevice.at(files.path("/sys/class/block/"
+                    + files.path(known.source()).toRealPath().getFileName()));
+        } catch (IOException hidden) {
+            return Optional.empty();
+        }
+    }
+}

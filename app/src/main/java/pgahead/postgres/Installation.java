@@ -1,0 +1,100 @@
+package pgahead.postgres;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A directory of PostgreSQL's server programs. */
+public record Installation(Path bin, int majorVersion) {
+    public static final int OLDEST_VERSION = 13;
+    public static final int NEWEST_VERSION = 18;
+
+    private static final Pattern VERSION = Pattern.compile("\\(PostgreSQL\\) (\\d{1,3})");
+    private static final Duration ANSWER_TIME = Duration.ofSeconds(5);
+
+    /**
+     * One installation of each supported version, oldest first. Looks in {@code PGAHEAD_PG_PATH}, on the {@code PATH},
+     * where {@code pg_config} points, and in the conda, Debian, RHEL and source layouts; the first found wins.
+     */
+    public static List<Installation> findAll(Map<String, String> environment) {
+        List<Path> path = split(environment.getOrDefault("PATH", ""));
+        Set<Path> candidates = new LinkedHashSet<>(split(environment.getOrDefault("PGAHEAD_PG_PATH", "")));
+        candidates.addAll(path);
+        path.stream()
+                .map(directory -> directory.resolve("pg_config"))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .flatMap(program -> ask(program, "--bindir"))
+                .ifPresent(bin -> candidates.addAll(split(bin)));
+        split(environment.getOrDefault("CONDA_PREFIX", "")).forEach(prefix -> candidates.add(prefix.resolve("bin")));
+        candidates.addAll(binsUnder(Path.of("/usr/lib/postgresql"), ""));
+        candidates.addAll(binsUnder(Path.of("/usr"), "pgsql-"));
+        candidates.add(Path.of("/usr/local/pgsql/bin"));
+
+        List<Installation> found = new ArrayList<>();
+        for (Path bin : candidates) {
+            at(bin).filter(next -> next.majorVersion >= OLDEST_VERSION && next.majorVersion <= NEWEST_VERSION)
+                    .filter(next -> found.stream().noneMatch(known -> known.majorVersion == next.majorVersion))
+                    .ifPresent(found::add);
+        }
+        found.sort(Comparator.comparingInt(Installation::majorVersion));
+        return found;
+    }
+
+    /** The installation in a directory, if it has a server that runs. */
+    public static Optional<Installation> at(Path bin) {
+        Path server = bin.resolve("postgres");
+        if (!Files.isRegularFile(server) || !Files.isExecutable(server)) {
+            return Optional.empty();
+        }
+        return ask(server, "--version")
+                .map(VERSION::matcher)
+                .filter(Matcher::find)
+                .map(version -> new Installation(bin.toAbsolutePath(), Integer.parseInt(version.group(1))));
+    }
+
+    public Path program(String name) {
+        return bin.resolve(name);
+    }
+
+    private static Optional<String> ask(Path program, String option) {
+        try {
+            return Optional.of(Programs.run(new ProcessBuilder(program.toString(), option), ANSWER_TIME)
+                    .strip());
+        } catch (IOException broken) {
+            return Optional.empty();
+        }
+    }
+
+    private static List<Path> split(String searchPath) {
+        // A relative entry would run whatever lies in the current directory.
+        return Pattern.compile(File.pathSeparator)
+                .splitAsStream(searchPath)
+                .map(Path::of)
+                .filter(Path::isAbsolute)
+                .toList();
+    }
+
+    private static List<Path> binsUnder(Path parent, String prefix) {
+        try (Stream<Path> entries = Files.list(parent)) {
+            return entries.filter(entry -> entry.getFileName().toString().startsWith(prefix))
+                    .map(entry -> entry.resolve("bin"))
+                    .sorted()
+                    .toList();
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+}

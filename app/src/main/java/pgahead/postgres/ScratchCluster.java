@@ -1,0 +1,185 @@
+package pgahead.postgres;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A throwaway PostgreSQL cluster, reachable only through a private socket. It is stopped and removed on closing or on
+ * any catchable exit, and after {@code kill -9} by the next cluster made in the same place.
+ */
+public final class ScratchCluster implements AutoCloseable {
+    public static final String USER = "pgahead";
+
+    private static final String DATA = "data";
+    private static final Duration COMMAND_TIME = Duration.ofMinutes(5);
+    private static final Duration START_TIME = Duration.ofMinutes(2);
+    private static final Duration POLL_TIME = Duration.ofMillis(10);
+    /** The line of postmaster.pid, from 0, that says "ready". */
+    private static final int STATUS_LINE = 7;
+
+    private final Installation installation;
+    private final ScratchDirectory home;
+    /** Apart from the data, since a socket's path may have only about 100 bytes. */
+    private final ScratchDirectory socketHome;
+
+    private final Thread exitHook = new Thread(this::closeAtExit, "pgahead-scratch-cleanup");
+    private @Nullable Process server;
+    private boolean closed;
+
+    private ScratchCluster(Installation installation, ScratchDirectory home, ScratchDirectory socketHome) {
+        this.installation = installation;
+        this.home = home;
+        this.socketHome = socketHome;
+    }
+
+    /** Makes a stopped cluster in a new directory under {@code parent}. */
+    public static ScratchCluster create(Installation installation, Path parent) throws IOException {
+        ScratchDirectory home = ScratchDirectory.create(parent, ScratchCluster::stopOrphan);
+        ScratchCluster cluster;
+        try {
+            cluster = new ScratchCluster(
+                    installation, home, ScratchDirectory.create(Path.of("/tmp"), ScratchCluster::stopOrphan));
+        } catch (IOException failure) {
+            home.close();
+            throw failure;
+        }
+        try {
+            cluster.initialise();
+            return cluster;
+        } catch (IOException | RuntimeException failure) {
+            cluster.close();
+            throw failure;
+        }
+    }
+
+    public Path dataDirectory() {
+        return home.path().resolve(DATA);
+    }
+
+    public Path socketDirectory() {
+        return socketHome.path().resolve("socket");
+    }
+
+    /** Starts the server with these lines of configuration, in place of those of any earlier start. */
+    public void start(String configuration) throws IOException {
+        start(configuration, List.of());
+    }
+
+    /** Starts the server through a wrapping command, such as one that sets limits or traces it. */
+    public synchronized void start(String configuration, List<String> wrapper) throws IOException {
+        if (closed || server != null) {
+            throw new IllegalStateException("the scratch cluster is " + (closed ? "removed" : "already running"));
+        }
+        Path log = home.path().resolve("server.log");
+        Path settings = home.path().resolve("settings.conf");
+        Files.writeString(settings, configuration);
+        ServerAccount.giveTo(settings);
+        List<String> command = new ArrayList<>(wrapper);
+        command.addAll(List.of(installation.program("postgres").toString(), "-D", DATA));
+        // On the command line, where no configuration can open the server to others.
+        command.addAll(
+                List.of("-c", "listen_addresses=", "-k", socketDirectory().toString()));
+        Process started = ServerAccount.command(command, home.path())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        server = started;
+        Instant deadline = Instant.now().plus(START_TIME);
+        while (!isReady()) {
+            if (!started.isAlive() || Instant.now().isAfter(deadline)) {
+                kill();
+                throw new IOException("PostgreSQL " + installation.majorVersion() + " did not start: "
+                        + Programs.lastLines(Files.readString(log, StandardCharsets.ISO_8859_1)));
+            }
+            LockSupport.parkNanos(POLL_TIME.toNanos());
+        }
+    }
+
+    /** Shuts down cleanly, so that the next start needs no recovery. */
+    public synchronized void stop() throws IOException {
+        if (server != null) {
+            run("pg_ctl", "stop", "--pgdata", DATA, "--mode", "fast");
+            server.onExit().join();
+            server = null;
+        }
+    }
+
+    /** Runs statements through psql, one transaction each, and returns their rows, unaligned. */
+    public String sql(String... statements) throws IOException {
+        List<String> arguments = new ArrayList<>(List.of("-XAtq", "-v", "ON_ERROR_STOP=1", "-d", "postgres"));
+        arguments.addAll(List.of("-h", socketDirectory().toString(), "-U", USER));
+        for (String statement : statements) {
+            arguments.addAll(List.of("-c", statement));
+        }
+        return run("psql", arguments.toArray(String[]::new)).strip();
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        try (home;
+                socketHome) {
+            kill();
+        }
+        try {
+            Runtime.getRuntime().removeShutdownHook(exitHook);
+        } catch (IllegalStateException exiting) {
+            // This is that hook, or it will find nothing left to do.
+        }
+    }
+
+    private synchronized void initialise() throws IOException {
+        Runtime.getRuntime().addShutdownHook(exitHook);
+        home.createPrivate(DATA);
+        socketHome.createPrivate("socket");
+        run("initdb", "--pgdata", DATA, "--username", USER, "--auth=trust", "--no-sync", "--locale=C", "-E", "UTF8");
+        Files.writeString(
+                dataDirectory().resolve("postgresql.conf"),
+                "\ninclude '../settings.conf'\n",
+                StandardOpenOption.APPEND);
+    }
+
+    private String run(String program, String... arguments) throws IOException {
+        List<String> command =
+                new ArrayList<>(List.of(installation.program(program).toString()));
+        command.addAll(List.of(arguments));
+        return Programs.run(ServerAccount.command(command, home.path()), COMMAND_TIME);
+    }
+
+    private boolean isReady() {
+        List<String> lines = Postmaster.lockFile(dataDirectory());
+        return lines.size() > STATUS_LINE && lines.get(STATUS_LINE).startsWith("ready");
+    }
+
+    private void kill() {
+        Postmaster.quit(dataDirectory());
+        if (server != null) {
+            server.destroyForcibly().onExit().join();
+            server = null;
+        }
+    }
+
+    private static void stopOrphan(Path orphan) {
+        Postmaster.quit(orphan.resolve(DATA));
+    }
+
+    private void closeAtExit() {
+        try {
+            close();
+        } catch (IOException failure) {
+            System.err.println("pgahead: could not remove " + home.path() + ": " + failure.getMessage());
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package pgahead.postgres;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import pgahead.linux.Linux;
+
+/** A directory that is marked as pgahead's and locked while in use, so that a later run can tell an orphan. */
+final class ScratchDirectory implements AutoCloseable {
+    private static final String PREFIX = "pgahead-scratch-";
+    private static final String MARKER = "pgahead.lock";
+    /** Closing any descriptor of a file drops the process's lock on it, so our own markers must not be probed. */
+    private static final Set<Path> IN_USE = ConcurrentHashMap.newKeySet();
+
+    private final Path path;
+    private final FileChannel marker;
+
+    private ScratchDirectory(Path path, FileChannel marker) {
+        this.path = path;
+        this.marker = marker;
+    }
+
+    /** First removes the orphans in {@code parent}, handing each to {@code beforeRemoval}. */
+    static ScratchDirectory create(Path parent, Consumer<Path> beforeRemoval) throws IOException {
+        Path realParent = parent.toRealPath();
+        removeOrphans(realParent, beforeRemoval);
+        Path path = Files.createTempDirectory(realParent, PREFIX);
+        IN_USE.add(path);
+        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx--x--x"));
+        // The marker gets its name only once it is locked, or another run could take this directory for an orphan.
+        Path unmarked = path.resolve(MARKER + ".new");
+        FileChannel marker = FileChannel.open(unmarked, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+        marker.lock();
+        Files.move(unmarked, path.resolve(MARKER));
+        return new ScratchDirectory(path, marker);
+    }
+
+    Path path() {
+        return path;
+    }
+
+    /** A subdirectory that only the server's account can enter. */
+    Path createPrivate(String name) throws IOException {
+        Path directory = Files.createDirectory(
+                path.resolve(name), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        ServerAccount.giveTo(directory);
+        return directory;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (marker) {
+            remove(path);
+        } finally {
+            IN_USE.remove(path);
+        }
+    }
+
+    private static void removeOrphans(Path parent, Consumer<Path> beforeRemoval) throws IOException {
+        List<Path> candidates;
+        try (Stream<Path> entries = Files.list(parent)) {
+            candidates = entries.filter(entry -> entry.getFileName().toString().startsWith(PREFIX))
+                    .filter(entry -> !IN_USE.contains(entry) && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS))
+                    .toList();
+        }
+        for (Path candidate : candidates) {
+            try (FileChannel marker =
+                    FileChannel.open(candidate.resolve(MARKER), StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
+                boolean ours = Files.getAttribute(candidate, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+                        .equals(Linux.userId());
+                if (ours && marker.tryLock() != null) {
+                    beforeRemoval.accept(candidate);
+                    remove(candidate);
+                }
+            } catch (IOException notOurs) {
+                // Unmarked, another user's, or just removed by another run.
+            }
+        }
+    }
+
+    /** The marker goes last, so that a removal that is cut short is finished by the next run. */
+    private static void remove(Path directory) throws IOException {
+        Path marker = directory.resolve(MARKER);
+        try (Stream<Path> tree = Files.walk(directory)) {
+            for (Path entry : tree.sorted(Comparator.reverseOrder()).toList()) {
+                if (!entry.equals(marker) && !entry.equals(directory)) {
+                    Files.deleteIfExists(entry);
+                }
+            }
+        }
+        Files.delete(marker);
+        Files.delete(directory);
+    }
+}

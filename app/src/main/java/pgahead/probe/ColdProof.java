@@ -1,0 +1,45 @@
+package pgahead.probe;
+
+import java.util.Optional;
+import pgahead.common.Units;
+
+/** The evidence that reads meant to be cold were: nothing cached before, and as many bytes from storage as asked for. */
+public final class ColdProof {
+    private static final double MAX_RESIDENT_SHARE = 0.02;
+    private static final double MIN_REACHED_SHARE = 0.95;
+
+    private double residentBefore;
+    private long askedBytes;
+    private long reachedBytes;
+
+    public void addResidency(double share) {
+        residentBefore = Math.max(residentBefore, share);
+    }
+
+    public void addTrial(long asked, long readFromStorage) {
+        askedBytes += asked;
+        // One trial's read-ahead must not make up for another's cache hits.
+        reachedBytes += Math.min(asked, readFromStorage);
+    }
+
+    double residentBefore() {
+        return residentBefore;
+    }
+
+    double reachedShare() {
+        return askedBytes == 0 ? 1 : (double) reachedBytes / askedBytes;
+    }
+
+    /** Why the reads cannot be called cold, if so. */
+    public Optional<String> doubt() {
+        if (reachedShare() < MIN_REACHED_SHARE) {
+            return Optional.of("Only " + Units.percent(reachedShare())
+                    + " of the bytes read are known to have come from storage, so the times may be a cache's.");
+        }
+        if (residentBefore > MAX_RESIDENT_SHARE) {
+            return Optional.of(Units.percent(residentBefore)
+                    + " of the scratch file stayed in the page cache after eviction, so its reads were not cold.");
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,76 @@
+package pgahead.probe;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.DoubleConsumer;
+import pgahead.common.Samples;
+
+/** Runs every trial once a round, in a new order each time, so that noise and drift fall on all of them alike. */
+final class Rounds {
+    @FunctionalInterface
+    interface Trial {
+        double measure(int round, long sliceNanos) throws IOException;
+    }
+
+    @FunctionalInterface
+    interface Step {
+        void run() throws IOException;
+    }
+
+    private record Entry(Trial trial, double weight, Samples samples) {}
+
+    private static final int MIN_ROUNDS = 3;
+    private static final int MAX_ROUNDS = 1000;
+    private static final long MIN_SLICE_NANOS = 2_000_000;
+    /** Of a round's time, what goes to slices; the rest goes to evicting, settling and draining. */
+    private static final double TIMED_SHARE = 0.7;
+
+    private final List<Entry> entries = new ArrayList<>();
+    private int roundsDone;
+
+    /** Enters a trial that gets {@code weight} slices each round. */
+    Samples add(double weight, Trial trial) {
+        Entry entry = new Entry(trial, weight, new Samples());
+        entries.add(entry);
+        return entry.samples();
+    }
+
+    int roundsDone() {
+        return roundsDone;
+    }
+
+    /** The longest slice that leaves room for the fewest rounds. */
+    long longestSliceNanos(long budgetNanos) {
+        double slices = MIN_ROUNDS * entries.stream().mapToDouble(Entry::weight).sum();
+        return Math.max(MIN_SLICE_NANOS, (long) (TIMED_SHARE * budgetNanos / slices));
+    }
+
+    /** Runs whole rounds until another would pass the deadline. */
+    void run(long deadlineNanos, long sliceNanos, Step beforeRound, DoubleConsumer progress) throws IOException {
+        long startNanos = System.nanoTime();
+        Random random = new Random(startNanos);
+        long slice = sliceNanos;
+        while (true) {
+            long roundStartNanos = System.nanoTime();
+            beforeRound.run();
+            Collections.shuffle(entries, random);
+            for (Entry entry : entries) {
+                entry.samples().add(entry.trial().measure(roundsDone, (long) (entry.weight() * slice)));
+                progress.accept(Math.min(
+                        1, (double) (System.nanoTime() - startNanos) / Math.max(1, deadlineNanos - startNanos)));
+            }
+            roundsDone++;
+            long nowNanos = System.nanoTime();
+            double roundsLeft = (double) (deadlineNanos - nowNanos) / (nowNanos - roundStartNanos);
+            if (roundsDone >= MIN_ROUNDS && (roundsLeft < 1 || roundsDone == MAX_ROUNDS)) {
+                return;
+            }
+            if (roundsDone + roundsLeft < MIN_ROUNDS) {
+                slice = Math.max(MIN_SLICE_NANOS, (long) (slice * roundsLeft / (MIN_ROUNDS - roundsDone)));
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package pgahead.probe;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.DoubleConsumer;
+import pgahead.common.Units;
+import pgahead.linux.Errno;
+import pgahead.linux.ErrnoException;
+import pgahead.linux.LinuxFile;
+import pgahead.stream.method.NativeFile;
+
+/** A file of random bytes, which no layer can compress or deduplicate. It has no name, so even kill -9 leaves nothing. */
+public final class ScratchFile implements AutoCloseable {
+    public static final long MIN_BYTES = 8 * Units.MB;
+    public static final Duration NO_TIME_LIMIT = Duration.ofNanos(Long.MAX_VALUE);
+
+    private static final long WRITE_BYTES = Units.MB;
+    private static final long SPACE_CHECK_BYTES = 64 * Units.MB;
+    private static final int EVICTION_ATTEMPTS = 20;
+    private static final Duration EVICTION_PAUSE = Duration.ofMillis(5);
+
+    private final LinuxFile file;
+    private final Path directory;
+    private boolean acceptsDirect = true;
+    private long bytes;
+
+    private ScratchFile(Path directory) throws IOException {
+        this.directory = directory;
+        file = LinuxFile.createUnnamed(directory);
+    }
+
+    /** Writes up to {@code maxBytes}, but past {@link #MIN_BYTES} only until the time is up. */
+    public static ScratchFile write(Path directory, long maxBytes, Duration time, Pace pace, DoubleConsumer progress)
+            throws IOException {
+        ScratchFile scratch = new ScratchFile(directory);
+        try {
+            scratch.fill(maxBytes, time, pace, progress);
+            return scratch;
+        } catch (ErrnoException failure) {
+            scratch.close();
+            throw new IOException(scratch.name() + ": " + failure.getMessage(), failure);
+        } catch (IOException | RuntimeException failure) {
+            scratch.close();
+            throw failure;
+        }
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    public long blocks() {
+        return bytes / Units.BLOCK_BYTES;
+    }
+
+    public boolean acceptsDirect() {
+        return acceptsDirect;
+    }
+
+    /** A path by which this process, and no other, can open the file. */
+    public Path path() {
+        return file.reopenPath();
+    }
+
+    /** A new descriptor, so that the kernel's read-ahead remembers nothing of an earlier trial. */
+    public NativeFile open(boolean direct) throws IOException {
+        return NativeFile.open(path(), name(), direct);
+    }
+
+    public double residentShare(long firstBlock, long blockCount) throws IOException {
+        return file.residentShare(firstBlock * Units.BLOCK_BYTES, blockCount * Units.BLOCK_BYTES);
+    }
+
+    /** Drops these blocks from the page cache, and returns the share of them that is there all the same. */
+    public double evict(long firstBlock, long blockCount) throws IOException {
+        double resident = 1;
+        // Pages that read-ahead is still filling cannot be dropped until it is done.
+        for (int attempt = 0; attempt < EVICTION_ATTEMPTS; attempt++) {
+            drop(firstBlock, blockCount);
+            double before = resident;
+            resident = residentShare(firstBlock, blockCount);
+            if (resident == 0 || (resident == before && resident > 0.5)) {
+                break;
+            }
+            LockSupport.parkNanos(EVICTION_PAUSE.toNanos());
+        }
+        return resident;
+    }
+
+    /** As {@link #evict}, without the proof. */
+    public void drop(long firstBlock, long blockCount) throws IOException {
+        file.evict(firstBlock * Units.BLOCK_BYTES, blockCount * Units.BLOCK_BYTES);
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+
+    private String name() {
+        return "the scratch file in " + directory;
+    }
+
+    private void fill(long maxBytes, Duration time, Pace pace, DoubleConsumer progress) throws IOException {
+        long startNanos = System.nanoTime();
+        SplittableRandom random = new SplittableRandom();
+        try (Arena arena = Arena.ofConfined();
+                LinuxFile writer = openWriter()) {
+            MemorySegment chunk = arena.allocate(WRITE_BYTES, LinuxFile.DIRECT_ALIGNMENT_BYTES);
+            double timeUsed = 0;
+            while (bytes + WRITE_BYTES <= maxBytes && (timeUsed < 1 || bytes < MIN_BYTES)) {
+                if (bytes % SPACE_CHECK_BYTES == 0) {
+                    // Someone else may be filling the disk too.
+                    FreeSpace.in(directory).require(Math.min(SPACE_CHECK_BYTES, maxBytes - bytes));
+                }
+                for (long word = 0; word < WRITE_BYTES / Long.BYTES; word++) {
+                    chunk.setAtIndex(JAVA_LONG, word, random.nextLong());
+                }
+                long burstNanos = System.nanoTime();
+                writer.writeFully(chunk, bytes);
+                if (!acceptsDirect) {
+                    // Otherwise the page cache takes it all at once, and the disk gets it with no pacing.
+                    writer.sync();
+                    writer.evict(bytes, WRITE_BYTES);
+                }
+                bytes += WRITE_BYTES;
+                pace.restAfter(burstNanos, WRITE_BYTES);
+                timeUsed = (double) (System.nanoTime() - startNanos) / time.toNanos();
+                progress.accept(Math.min(1, Math.max(timeUsed, (double) bytes / maxBytes)));
+            }
+            writer.sync();
+        }
+    }
+
+    private LinuxFile openWriter() throws IOException {
+        try {
+            return LinuxFile.openForWriting(path(), true);
+        } catch (ErrnoException refused) {
+            if (refused.errno() != Errno.EINVAL) {
+                throw refused;
+            }
+            acceptsDirect = false;
+            return LinuxFile.openForWriting(path(), false);
+        }
+    }
+}

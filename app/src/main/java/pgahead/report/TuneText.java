@@ -1,0 +1,85 @@
+package pgahead.report;
+
+import static pgahead.common.Units.format;
+import static pgahead.common.Units.number;
+
+import java.math.BigDecimal;
+import pgahead.advice.Advice;
+import pgahead.advice.CostRatio;
+import pgahead.common.Units;
+import pgahead.profile.Machine;
+import pgahead.profile.StorageProfile;
+import pgahead.result.TuneResult;
+
+/** A result of {@code tune} on one screen. */
+public final class TuneText {
+    private static final String ROW = "%-26s  %-7s  %-7s  %-7s  ";
+
+    private TuneText() {}
+
+    public static String render(TuneResult result) {
+        StringBuilder out = new StringBuilder();
+        describeDisk(result, out);
+        out.append('\n');
+        if (result.storage().trusted()) {
+            listAdvice(result, out);
+        } else {
+            out.append("No advice: these figures cannot be trusted.\n");
+        }
+        result.notesAndWarnings().forEach(note -> out.append(Text.hanging("Note: ", note)));
+        return out.toString();
+    }
+
+    private static void describeDisk(TuneResult result, StringBuilder out) {
+        Machine machine = result.machine();
+        StorageProfile storage = result.storage();
+        out.append(Text.printable(format(
+                        "%s: %s%s; %s file, %d rounds in %.0f s",
+                        machine.directory(),
+                        machine.fileSystem(),
+                        machine.device().map(name -> " on " + name).orElse(""),
+                        Units.size(storage.conditions().fileBytes()),
+                        storage.conditions().rounds(),
+                        storage.conditions().seconds())))
+                .append('\n');
+        out.append(format(
+                "  8 kB page   cached %s us, sequential %s us (spread %s), random %s us (spread %s)\n",
+                number(storage.cachedReadUs()),
+                number(storage.sequentialReadUs()),
+                Units.percent(storage.sequentialReadSpread()),
+                number(storage.randomReadUs()),
+                Units.percent(storage.randomReadSpread())));
+        out.append(format(
+                storage.lowerBound()
+                        ? "  Peak        at least %1$s IOPS and %3$s MB/s (capped)\n"
+                        : "  Peak        %s IOPS from depth %d, %s MB/s\n",
+                number(storage.peakIops()),
+                storage.saturatingDepth(),
+                number(storage.peakMbPerS())));
+        out.append("  Cache hits");
+        for (CostRatio row : result.costByCacheHit()) {
+            String percent = BigDecimal.valueOf(row.cacheHit())
+                    .movePointRight(2)
+                    .stripTrailingZeros()
+                    .toPlainString();
+            out.append(format("%7s", percent + "%"));
+        }
+        out.append("\n  Cost ratio");
+        result.costByCacheHit().forEach(row -> out.append(format("%7.1f", row.ratio())));
+        out.append("   (random to sequential; not itself the setting)\n");
+    }
+
+    private static void listAdvice(TuneResult result, StringBuilder out) {
+        out.append(format(ROW + "Reason\n", "PostgreSQL " + result.pgVersion(), "Current", "Advised", "Restart"));
+        for (Advice advice : result.advice()) {
+            String restart = advice.changes() ? (advice.restart() ? "yes" : "no") : "-";
+            out.append(Text.hanging(
+                    format(ROW, advice.name(), advice.current(), advice.value(), restart), advice.reason()));
+        }
+        out.append("\nCurrent values are the version's defaults. --format conf or sql prints the settings to paste.\n");
+        Snippets.kernelCommands(result)
+                .forEach(command -> out.append("Run, and again at each boot: ")
+                        .append(command)
+                        .append('\n'));
+    }
+}

@@ -1,0 +1,147 @@
+package pgahead.result;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import pgahead.common.BadInputException;
+import pgahead.common.InputFiles;
+import pgahead.common.Units;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.DefaultIndenter;
+import tools.jackson.core.util.DefaultPrettyPrinter;
+import tools.jackson.core.util.Separators;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.exc.ValueInstantiationException;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Results as JSON: printing, saving and reading back. */
+public final class ResultFile {
+    /** Adding a field keeps the format, so a new field must be optional when read. */
+    public static final int FORMAT = 1;
+
+    private static final long MAX_BYTES = 16 * Units.MB;
+    private static final int MAX_NESTING = 32;
+
+    private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(MAX_NESTING)
+                            .build())
+                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                    .build())
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS, MapperFeature.ACCEPT_CASE_INSENSITIVE_PROPERTIES)
+            .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .defaultPrettyPrinter(new DefaultPrettyPrinter(Separators.createDefaultInstance()
+                            .withObjectNameValueSpacing(Separators.Spacing.AFTER)
+                            .withArrayEmptySeparator(""))
+                    .withArrayIndenter(new DefaultIndenter()))
+            .build();
+
+    private ResultFile() {}
+
+    public static String toJson(Record result) {
+        return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(result) + "\n";
+    }
+
+    /** Refuses a place that cannot be saved to, so that this is known before a long measurement and not after. */
+    public static void checkSavable(Path file) {
+        Path directory = file.toAbsolutePath().getParent();
+        if (directory == null || Files.isDirectory(file)) {
+            throw new BadInputException("cannot save to " + file + ": it is a directory; name a file");
+        }
+        if (!Files.isDirectory(directory)) {
+            throw new BadInputException("cannot save to " + file + ": there is no directory " + directory);
+        }
+        if (Files.exists(file) ? !Files.isWritable(file) : !Files.isWritable(directory)) {
+            throw new BadInputException("cannot save to " + file + ": it is not writable by this user");
+        }
+    }
+
+    /** Replaces a file in one step, so that a failure leaves an earlier result whole. */
+    public static void save(String text, Path file) throws IOException {
+        boolean exists = Files.exists(file);
+        if (exists && !Files.isRegularFile(file)) {
+            // A pipe or a device must be written to, not replaced.
+            Files.writeString(file, text);
+            return;
+        }
+        Path target = exists ? file.toRealPath() : file;
+        Path draft = target.resolveSibling(".pgahead-" + UUID.randomUUID());
+        try {
+            try (FileChannel channel =
+                    FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                for (ByteBuffer bytes = StandardCharsets.UTF_8.encode(text); bytes.hasRemaining(); ) {
+                    channel.write(bytes);
+                }
+                channel.force(true);
+            }
+            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException failure) {
+            throw new IOException("cannot save to " + file + ": " + InputFiles.reason(failure), failure);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    /** Reads the parts of a command's saved result that {@code type} names. */
+    public static <T extends Record> T read(Path file, String command, Class<T> type) {
+        String damaged = file + " is not a whole result of pgahead " + command + ": ";
+        try {
+            JsonNode tree = JSON.readTree(InputFiles.readText(file, MAX_BYTES));
+            if (!tree.path("format").isIntegralNumber()) {
+                throw new BadInputException(
+                        damaged + (tree.isMissingNode() ? "it is empty" : "it has no format number"));
+            }
+            if (!tree.path("format").asString().equals(String.valueOf(FORMAT))) {
+                throw new BadInputException(
+                        file + " has format " + tree.path("format") + ", and this pgahead reads format " + FORMAT
+                                + "; use the version that saved it, or a newer one");
+            }
+            if (!tree.path("command").isString()
+                    || !tree.path("command").asString().equals(command)) {
+                throw new BadInputException(damaged + "its command is " + tree.get("command"));
+            }
+            return JSON.treeToValue(tree, type);
+        } catch (JacksonException failure) {
+            throw new BadInputException(damaged + describe(failure) + "; measure again with --save", failure);
+        }
+    }
+
+    private static String describe(JacksonException failure) {
+        String field = failure.getPath().stream()
+                .map(step ->
+                        step.getPropertyName() == null ? "[" + step.getIndex() + "]" : "." + step.getPropertyName())
+                .collect(Collectors.joining())
+                .replaceFirst("^\\.", "");
+        if (failure instanceof StreamConstraintsException) {
+            return "it is nested more than " + MAX_NESTING + " deep, or has an overlong value";
+        }
+        if (failure instanceof ValueInstantiationException) {
+            String problem = failure.getCause() instanceof IllegalArgumentException refusal
+                    ? refusal.getMessage()
+                    : "a list has a null in it";
+            return field.isEmpty() ? String.valueOf(problem) : "in " + field + ", " + problem;
+        }
+        if (!field.isEmpty()) {
+            return field + " is missing or of the wrong kind";
+        }
+        return failure.getLocation() == null || failure.getLocation().getLineNr() < 1
+                ? "it is not valid JSON"
+                : "it is not valid JSON at line " + failure.getLocation().getLineNr();
+    }
+}
