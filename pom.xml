@@ -130,6 +130,10 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <argLine>${test.jvm}</argLine>
+            <environmentVariables>
+              <!-- The JVM decodes file names by the locale, and tests use accents. -->
+              <LC_ALL>C.UTF-8</LC_ALL>
+            </environmentVariables>
             <systemPropertyVariables>
               <!-- The system's temporary directory may be memory, where no read is ever cold. -->
               <java.io.tmpdir>${project.build.directory}</java.io.tmpdir>

@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** The pgahead command. Its interface is the command line and the JSON that it prints; no class here is public API. */
 @NullMarked
+@SuppressWarnings("module") // The benchmarks are compiled after this module.
 module pgahead.app {
     requires static org.jspecify;
     requires HdrHistogram;
@@ -11,6 +12,11 @@ module pgahead.app {
     requires pgahead.linux;
     requires pgahead.stream;
     requires tools.jackson.databind;
+
+    exports pgahead.common to
+            pgahead.benchmarks;
+    exports pgahead.scratch to
+            pgahead.benchmarks;
 
     opens pgahead.advice to
             tools.jackson.databind;

@@ -10,6 +10,7 @@ import pgahead.baseline.Rules;
 import pgahead.common.Units;
 import pgahead.profile.Machine;
 import pgahead.profile.StorageProfile;
+import pgahead.profile.Throughput;
 
 /** Turns measurements into settings. A pure function: the same profile and facts always give the same advice. */
 public final class Advisor {
@@ -71,7 +72,12 @@ public final class Advisor {
         NavigableMap<Integer, Double> secondsPerMb = new TreeMap<>();
         storage.byReadAhead().forEach(point -> secondsPerMb.put(point.kb(), 1 / point.mbPerS()));
         int currentKb = Math.toIntExact(machine.readAheadKb().get());
-        int leastKb = Choice.leastNearBest(secondsPerMb);
+        double spread = storage.byReadAhead().stream()
+                .mapToDouble(Throughput::spread)
+                .average()
+                .orElseThrow();
+        int leastKb = Choice.leastNearBest(
+                secondsPerMb, Choice.noise(spread, storage.conditions().rounds()));
         Map.Entry<Integer, Double> now = secondsPerMb.floorEntry(currentKb);
         double nowMbPerS = now == null ? Units.BLOCK_BYTES / storage.sequentialReadUs() : 1 / now.getValue();
         double thenMbPerS = 1 / secondsPerMb.getOrDefault(leastKb, Double.NaN);

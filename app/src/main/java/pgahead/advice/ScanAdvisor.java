@@ -45,14 +45,17 @@ final class ScanAdvisor {
         byWorkers = plain(Method.WORKER).varying(Scan::workers, Scan::ioConcurrency);
         workers = byWorkers.of(SPARSE, DENSE, FULL).isEmpty()
                 ? Math.clamp(storage.saturatingDepth(), DEFAULT_WORKERS, Scan.MAX_WORKERS)
-                : Choice.leastNearBest(byWorkers.of(SPARSE, DENSE, FULL).worstSlowdownBy(Scan::workers));
+                : byWorkers
+                        .of(SPARSE, DENSE, FULL)
+                        .leastGoodValue(Scan::workers, storage.conditions().rounds());
         method = server.version() < 18 || speedupOverWorkers(Method.SYNC) > METHOD_MARGIN ? Method.SYNC : Method.WORKER;
         ScanTable measured = plain(method).of(SPARSE, DENSE);
         byConcurrency = (measured.isEmpty() ? plain(Method.SYNC).of(SPARSE, DENSE) : measured)
                 .varying(Scan::ioConcurrency, Scan::workers);
         concurrency = byConcurrency.isEmpty()
                 ? storage.saturatingDepth()
-                : Choice.leastNearBest(byConcurrency.worstSlowdownBy(Scan::ioConcurrency));
+                : byConcurrency.leastGoodValue(
+                        Scan::ioConcurrency, storage.conditions().rounds());
     }
 
     /** False if the profile has no scans to advise from. */
@@ -154,11 +157,11 @@ final class ScanAdvisor {
                 .of(FULL)
                 .where(scan -> scan.combineBlocks() <= maxBlocks)
                 .varying(Scan::combineBlocks, Scan::workers);
-        NavigableMap<Integer, Double> slowdowns = byCombine.worstSlowdownBy(Scan::combineBlocks);
-        if (slowdowns.size() < 2) {
+        if (byCombine.by(Scan::combineBlocks).size() < 2) {
             return server.keep(Setting.IO_COMBINE_LIMIT, "Other lengths were not measured.");
         }
-        int blocks = Choice.leastNearBest(slowdowns);
+        int blocks = byCombine.leastGoodValue(
+                Scan::combineBlocks, storage.conditions().rounds());
         double speedup = byCombine
                 .at(Scan::combineBlocks, blocks)
                 .speedupOver(byCombine.at(Scan::combineBlocks, ScanSettings.DEFAULT_COMBINE_BLOCKS), FULL)

@@ -55,14 +55,18 @@ record ScanTable(List<ScanTime> times) {
         return of(pattern).times.stream().map(ScanTime::usPerBlock).min(Comparator.naturalOrder());
     }
 
-    /** For each value of a setting, its worst time over the patterns, relative to the best value for that pattern. */
-    NavigableMap<Integer, Double> worstSlowdownBy(ToIntFunction<Scan> setting) {
+    /**
+     * The least value of a setting whose worst slowdown is as small as any: its time relative to the best value's, on
+     * the pattern where that is greatest.
+     */
+    int leastGoodValue(ToIntFunction<Scan> setting, int rounds) {
         NavigableMap<Integer, Double> worst = new TreeMap<>();
         for (ScanTime time : times) {
             double slowdown = time.usPerBlock() / bestUs(time.scan().pattern()).orElseThrow();
             worst.merge(setting.applyAsInt(time.scan()), slowdown, Math::max);
         }
-        return worst;
+        double spread = times.stream().mapToDouble(ScanTime::spread).average().orElseThrow();
+        return Choice.leastNearBest(worst, Choice.noise(spread, rounds));
     }
 
     /** The scans at this value of a setting, or at the nearest one below that was measured. */

@@ -19,7 +19,7 @@ final class Wording {
     }
 
     static String speedup(double ratio) {
-        if (Math.max(ratio, 1 / ratio) < Choice.TOLERANCE) {
+        if (Math.max(ratio, 1 / ratio) < 1.05) {
             return "the same";
         }
         return ratio > 1 ? Units.times(ratio) + " faster" : Units.times(1 / ratio) + " slower";

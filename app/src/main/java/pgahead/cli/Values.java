@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
 import pgahead.postgres.Installation;
-import pgahead.probe.ScratchFile;
+import pgahead.scratch.ScratchFile;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 

@@ -3,6 +3,8 @@ package pgahead.probe;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.Units;
+import pgahead.scratch.Pace;
+import pgahead.scratch.ScratchFile;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.profile.DepthPoint;
+import pgahead.scratch.Pace;
 
 /**
  * A first, rough look at a device, which decides what is worth measuring and how deep a queue it can bear. Its figures

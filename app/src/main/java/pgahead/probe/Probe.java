@@ -13,6 +13,11 @@ import pgahead.host.Host;
 import pgahead.host.RunningServers;
 import pgahead.profile.Conditions;
 import pgahead.profile.StorageProfile;
+import pgahead.scratch.ColdProof;
+import pgahead.scratch.FreeSpace;
+import pgahead.scratch.LoadLimit;
+import pgahead.scratch.Pace;
+import pgahead.scratch.ScratchFile;
 
 /** Measures the disk under a directory. docs/tune.md gives the method. */
 public final class Probe {
@@ -33,7 +38,7 @@ public final class Probe {
     private static final Duration GLANCE_TIME = Duration.ofSeconds(1);
 
     private static final long PILOT_SLICE_NANOS = 30_000_000;
-    private static final long MIN_SLICE_NANOS = 50_000_000;
+    private static final long MIN_SLICE_NANOS = 20_000_000;
     private static final long MAX_GENTLE_SLICE_NANOS = 30_000_000;
     private static final int READS_PER_SLICE = 60;
     /** A second read of a block that is this much faster than the first came from some cache. */

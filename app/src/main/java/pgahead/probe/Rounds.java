@@ -2,13 +2,14 @@ package pgahead.probe;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Random;
 import java.util.function.DoubleConsumer;
 import pgahead.common.Samples;
 
-/** Runs every trial once a round, in a new order each time, so that noise and drift fall on all of them alike. */
+/**
+ * Runs every trial once a round, forwards and backwards by turns, so that drift falls on all of them alike. A machine's
+ * noise comes in spells, so trials that will be compared should be entered next to each other.
+ */
 final class Rounds {
     @FunctionalInterface
     interface Trial {
@@ -51,13 +52,12 @@ final class Rounds {
     /** Runs whole rounds until another would pass the deadline. */
     void run(long deadlineNanos, long sliceNanos, Step beforeRound, DoubleConsumer progress) throws IOException {
         long startNanos = System.nanoTime();
-        Random random = new Random(startNanos);
+
         long slice = sliceNanos;
         while (true) {
             long roundStartNanos = System.nanoTime();
             beforeRound.run();
-            Collections.shuffle(entries, random);
-            for (Entry entry : entries) {
+            for (Entry entry : roundsDone % 2 == 0 ? entries : entries.reversed()) {
                 entry.samples().add(entry.trial().measure(roundsDone, (long) (entry.weight() * slice)));
                 progress.accept(Math.min(
                         1, (double) (System.nanoTime() - startNanos) / Math.max(1, deadlineNanos - startNanos)));

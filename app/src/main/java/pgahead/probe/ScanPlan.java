@@ -2,7 +2,7 @@ package pgahead.probe;
 
 import static pgahead.baseline.ScanSettings.DEFAULT_COMBINE_BLOCKS;
 
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -51,7 +51,14 @@ final class ScanPlan {
                 plan.addAllPatterns(Method.IO_URING, 0, ample);
             }
         }
-        return new ArrayList<>(plan.scans);
+        // Scans that will be compared end up next to each other.
+        return plan.scans.stream()
+                .sorted(Comparator.comparing(Scan::pattern)
+                        .thenComparing(Scan::method)
+                        .thenComparingInt(Scan::ioConcurrency)
+                        .thenComparingInt(Scan::combineBlocks)
+                        .thenComparingInt(Scan::workers))
+                .toList();
     }
 
     private void varyConcurrency(Method method, int workers, int top) {

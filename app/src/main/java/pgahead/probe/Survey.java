@@ -22,6 +22,7 @@ import pgahead.profile.Scan;
 import pgahead.profile.ScanTime;
 import pgahead.profile.StorageProfile;
 import pgahead.profile.Throughput;
+import pgahead.scratch.Pace;
 import pgahead.stream.engine.Clock;
 
 /** The quantities that a probe measures: enters each in the rounds, and makes a profile of their samples. */

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import pgahead.common.BadInputException;
@@ -25,12 +26,15 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.exc.ValueInstantiationException;
+import tools.jackson.databind.introspect.AnnotatedMember;
+import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Results as JSON: printing, saving and reading back. */
 public final class ResultFile {
-    /** Adding a field keeps the format, so a new field must be optional when read. */
+    /** Adding a field keeps the format, so a new field must be an {@link Optional}. */
     public static final int FORMAT = 1;
 
     private static final long MAX_BYTES = 16 * Units.MB;
@@ -46,6 +50,7 @@ public final class ResultFile {
             .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS, MapperFeature.ACCEPT_CASE_INSENSITIVE_PROPERTIES)
             .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .annotationIntrospector(new RequiredUnlessOptional())
             .defaultPrettyPrinter(new DefaultPrettyPrinter(Separators.createDefaultInstance()
                             .withObjectNameValueSpacing(Separators.Spacing.AFTER)
                             .withArrayEmptySeparator(""))
@@ -119,6 +124,16 @@ public final class ResultFile {
             return JSON.treeToValue(tree, type);
         } catch (JacksonException failure) {
             throw new BadInputException(damaged + describe(failure) + "; measure again with --save", failure);
+        }
+    }
+
+    /** A missing number must not pass for 0, nor a missing flag for false. */
+    private static final class RequiredUnlessOptional extends JacksonAnnotationIntrospector {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public Boolean hasRequiredMarker(MapperConfig<?> config, AnnotatedMember member) {
+            return !member.getRawType().equals(Optional.class);
         }
     }
 

@@ -55,8 +55,12 @@ public final class IoUring implements AutoCloseable {
     /** The kernel's largest completion queue. */
     public static final int MAX_DEPTH = 65_536;
 
-    // Rings count against the memlock limit on many kernels, and a full submission queue only means submitting sooner.
-    private static final int MAX_SUBMISSION_ENTRIES = 128;
+    /**
+     * Few, because rings count against the memlock limit on many kernels and a full queue only means submitting sooner.
+     * Never fewer, because a thread's first ring caps the kernel threads of all its later ones at this number.
+     */
+    private static final int SUBMISSION_ENTRIES = 64;
+
     private static final int MAX_SUBMIT_ATTEMPTS = 10_000;
     private static final long SUBMIT_RETRY_NANOS = 100_000;
     private static final int REQUIRED_FEATURES = FEATURE_SINGLE_MMAP | FEATURE_SUBMIT_STABLE | FEATURE_CURRENT_POSITION;
@@ -119,9 +123,8 @@ public final class IoUring implements AutoCloseable {
             for (int choice = 0; choice < SETUP_CHOICES.length && descriptor == -Errno.EINVAL; choice++) {
                 params.fill((byte) 0);
                 params.set(JAVA_INT, SETUP_FLAGS, SETUP_CQSIZE | SETUP_CHOICES[choice]);
-                params.set(JAVA_INT, CQ_ENTRIES, depth);
-                int entries = Math.min(depth, MAX_SUBMISSION_ENTRIES);
-                descriptor = Syscall.call(Syscall.IO_URING_SETUP, entries, params.address(), 0, 0, 0, 0);
+                params.set(JAVA_INT, CQ_ENTRIES, Math.max(depth, SUBMISSION_ENTRIES));
+                descriptor = Syscall.call(Syscall.IO_URING_SETUP, SUBMISSION_ENTRIES, params.address(), 0, 0, 0, 0);
             }
             ErrnoException.check(descriptor, "io_uring_setup");
             if ((params.get(JAVA_INT, FEATURES) & REQUIRED_FEATURES) != REQUIRED_FEATURES) {

@@ -128,6 +128,15 @@ final class Dispatcher {
         policy.readReached(read, stalled);
     }
 
+    /** Reads one block of a merged read that failed, so that a bad block does not take its neighbours with it. */
+    Read retryAlone(Slot slot) {
+        FileHandle handle = file.fileOf(slot.block);
+        Read alone = new Read(handle, slot, file.blockBytes());
+        alone.cover(handle, file.offsetOf(slot.block), slot, 1, Issue.ON_ARRIVAL);
+        finish(alone, handle.read(alone, scratch));
+        return alone;
+    }
+
     /** Waits out the reads in flight. If this throws, the kernel may still write to their buffers. */
     void drain() throws IOException {
         method.abandon();

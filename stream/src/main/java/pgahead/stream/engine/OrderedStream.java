@@ -131,6 +131,9 @@ public final class OrderedStream implements ReadStream {
         if (read == null) {
             return slot.data;
         }
+        if (read.errno != 0 && read.blocks() > 1 && read.bytesOf(slot.block) < file.blockBytes()) {
+            read = dispatcher.retryAlone(slot);
+        }
         long bytes = read.bytesOf(slot.block);
         if (bytes < file.blockBytes() && read.errno != 0) {
             String reason = read.cause == null ? Errno.describe(read.errno) : read.cause.getMessage();

@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -70,6 +70,7 @@ public final class ScratchFile implements AutoCloseable {
     }
 
     /** A new descriptor, so that the kernel's read-ahead remembers nothing of an earlier trial. */
+    @SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
     public NativeFile open(boolean direct) throws IOException {
         return NativeFile.open(path(), name(), direct);
     }

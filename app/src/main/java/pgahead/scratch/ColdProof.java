@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 import java.util.Optional;
 import pgahead.common.Units;
@@ -22,11 +22,11 @@ public final class ColdProof {
         reachedBytes += Math.min(asked, readFromStorage);
     }
 
-    double residentBefore() {
+    public double residentBefore() {
         return residentBefore;
     }
 
-    double reachedShare() {
+    public double reachedShare() {
         return askedBytes == 0 ? 1 : (double) reachedBytes / askedBytes;
     }
 

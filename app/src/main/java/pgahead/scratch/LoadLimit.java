@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 import pgahead.common.Units;
 import pgahead.stream.engine.RateLimiter;
@@ -12,7 +12,7 @@ public record LoadLimit(long maxIops, long maxBytesPerSecond) {
     private static final long BYTES_PER_REQUEST = 128 * Units.KB;
 
     /** The rate that both caps allow to long transfers. */
-    long bulkBytesPerSecond() {
+    public long bulkBytesPerSecond() {
         return maxIops > maxBytesPerSecond / BYTES_PER_REQUEST ? maxBytesPerSecond : maxIops * BYTES_PER_REQUEST;
     }
 }

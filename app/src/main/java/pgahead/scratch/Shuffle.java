@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 /** Visits 0 to size − 1 in a scattered order, each once before any repeats, in constant memory. */
 public final class Shuffle {

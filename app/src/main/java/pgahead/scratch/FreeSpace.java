@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -24,7 +24,7 @@ public record FreeSpace(Path directory, long freeBytes, long reserveBytes) {
                 : of(directory, store.getTotalSpace(), store.getUsableSpace());
     }
 
-    static FreeSpace of(Path directory, long totalBytes, long freeBytes) {
+    public static FreeSpace of(Path directory, long totalBytes, long freeBytes) {
         return new FreeSpace(directory, freeBytes, Math.min(totalBytes / 10, MAX_RESERVE_BYTES));
     }
 

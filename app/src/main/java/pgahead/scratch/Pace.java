@@ -1,4 +1,4 @@
-package pgahead.probe;
+package pgahead.scratch;
 
 import pgahead.stream.engine.Clock;
 
@@ -11,14 +11,14 @@ public record Pace(LoadLimit limit, boolean gentle) {
     public static final Pace FULL_SPEED = new Pace(LoadLimit.UNLIMITED, false);
 
     /** Rests after a burst that moved {@code bulkBytes} outside any stream's rate limit. */
-    void restAfter(long startNanos, long bulkBytes) {
+    public void restAfter(long startNanos, long bulkBytes) {
         long burstNanos = System.nanoTime() - startNanos;
         long cappedNanos = (long) (1e9 * bulkBytes / limit.bulkBytesPerSecond());
         Clock.SYSTEM.sleepUntil(startNanos + Math.max(cappedNanos, gentle ? 2 * burstNanos : 0));
     }
 
     /** The most that one burst may move at full speed: what the caps allow in a quarter of a second. */
-    long burstBytes() {
+    public long burstBytes() {
         return limit.bulkBytesPerSecond() / 4;
     }
 }

@@ -1,0 +1,94 @@
+package pgahead;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.lang.foreign.Linker;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import pgahead.linux.IoUring;
+import pgahead.linux.LinuxFile;
+
+/** Holds the code to docs/architecture.md. */
+class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("pgahead");
+
+    @Test
+    void dataFlowsFromProbeToProfileToAdviceToReport() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("cli")
+                .definedBy("pgahead.cli")
+                .layer("probe")
+                .definedBy("pgahead.probe", "pgahead.host")
+                .layer("profile")
+                .definedBy("pgahead.profile")
+                .layer("advice")
+                .definedBy("pgahead.advice")
+                .layer("report")
+                .definedBy("pgahead.result", "pgahead.report")
+                .whereLayer("cli")
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("probe")
+                .mayOnlyAccessLayers("profile")
+                .whereLayer("profile")
+                .mayNotAccessAnyLayer()
+                .whereLayer("advice")
+                .mayOnlyAccessLayers("profile")
+                .whereLayer("report")
+                .mayOnlyAccessLayers("advice", "profile")
+                .check(CLASSES);
+        slices().matching("pgahead.(*)..").should().beFreeOfCycles().check(CLASSES);
+    }
+
+    @Test
+    void adviceIsPure() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("pgahead.advice", "pgahead.profile")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "java.io",
+                        "java.nio..",
+                        "java.sql",
+                        "java.time",
+                        "pgahead.linux",
+                        "pgahead.stream..",
+                        "pgahead.postgres")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(System.class, Random.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyOneModuleCallsNativeCode() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("pgahead.linux")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Linker.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void everyPrefetchGoesThroughTheStream() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("pgahead.linux", "pgahead.stream..")
+                .should()
+                .callMethod(LinuxFile.class, "adviseWillNeed", long.class, long.class)
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(IoUring.class)
+                .check(CLASSES);
+    }
+}

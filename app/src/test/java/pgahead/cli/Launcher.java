@@ -1,0 +1,55 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One run of ./pgahead. */
+final class Launcher {
+    record Ended(int status, String out, String err) {
+        JsonNode json() {
+            return new JsonMapper().readTree(out);
+        }
+    }
+
+    static final Path SCRIPT = Path.of("../pgahead").toAbsolutePath().normalize();
+
+    final Process process;
+    private final Path out = Files.createTempFile("out", "");
+    private final Path err = Files.createTempFile("err", "");
+
+    /** The wrapper is a command that ends by running its arguments. */
+    Launcher(List<String> wrapper, Object... arguments) throws IOException {
+        List<String> command = new ArrayList<>(wrapper);
+        command.add(SCRIPT.toString());
+        List.of(arguments).forEach(argument -> command.add(argument.toString()));
+        process = new ProcessBuilder(command)
+                .redirectOutput(out.toFile())
+                .redirectError(err.toFile())
+                .start();
+    }
+
+    static Ended run(Object... arguments) throws Exception {
+        return new Launcher(List.of(), arguments).await();
+    }
+
+    void awaitProgress(String words) throws Exception {
+        while (!Files.readString(err).contains(words)) {
+            if (!process.isAlive()) {
+                throw new AssertionError("ended before saying '" + words + "': " + await());
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    Ended await() throws Exception {
+        Ended ended = new Ended(process.waitFor(), Files.readString(out), Files.readString(err));
+        Files.delete(out);
+        Files.delete(err);
+        return ended;
+    }
+}

@@ -1,0 +1,216 @@
+package pgahead.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.cli.Launcher.Ended;
+import pgahead.postgres.ScratchCluster;
+import pgahead.postgres.Servers;
+import pgahead.testkit.Seccomp;
+import tools.jackson.databind.JsonNode;
+
+class TuneIT {
+    @TempDir
+    static Path shared;
+
+    private static Path saved;
+    private static Ended first;
+
+    @TempDir
+    Path directory;
+
+    @BeforeAll
+    static void measureOnce() throws Exception {
+        saved = shared.resolve("résultat 1.json");
+        first = tune(Files.createDirectory(shared.resolve("dätä dir")), "--pg-version", 18, "--save", saved);
+    }
+
+    @Test
+    void printsAndSavesTheSameResultWithEveryPromisedField() throws Exception {
+        assertThat(first.status()).as(first.err()).isZero();
+        assertThat(saved).hasContent(first.out());
+        assertThat(shared.resolve("dätä dir")).isEmptyDirectory();
+        JsonNode result = first.json();
+        assertThat(result.propertyNames())
+                .contains("format", "command", "machine", "warnings", "storage", "cost_by_cache_hit", "advice");
+        JsonNode storage = result.get("storage");
+        assertThat(storage.get("trusted").asBoolean()).isTrue();
+        assertThat(storage.at("/conditions/reached_device").asDouble()).isGreaterThan(0.95);
+        for (String field : List.of(
+                "cached_read_us",
+                "sequential_read_us",
+                "random_read_us",
+                "peak_iops",
+                "peak_mb_per_s",
+                "saturating_depth")) {
+            assertThat(storage.get(field).asDouble()).isPositive();
+        }
+        assertThat(result.at("/cost_by_cache_hit/0").propertyNames()).containsExactly("cache_hit", "ratio");
+        assertThat(result.get("advice")).hasSizeGreaterThanOrEqualTo(8).allSatisfy(advice -> {
+            for (String field : List.of("name", "value", "current", "source", "scope", "reason")) {
+                assertThat(advice.get(field).stringValue()).isNotBlank();
+            }
+        });
+    }
+
+    @Test
+    void advisesTheSameFromTheSavedProfileOnOneScreen() throws Exception {
+        assertThat(Launcher.run("tune", "--profile", saved, "--json").out()).isEqualTo(first.out());
+        Ended text = new Launcher(List.of("env", "PGAHEAD_JAVA_OPTIONS=-Duser.language=de"), "tune", "--profile", saved)
+                .await();
+        assertThat(text.out().lines())
+                .hasSizeLessThanOrEqualTo(36)
+                .allMatch(line -> line.length() <= 120 || line.startsWith("/"));
+        assertThat(text.out()).contains("Cost ratio    1.0", "effective_io_concurrency", "cannot be seen");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 14, 15, 16, 17, 18})
+    void eachVersionStartsWithItsAdviceAndHasTheDefaultsNamed(int version) throws Exception {
+        JsonNode advice = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--json")
+                .json()
+                .get("advice");
+        String conf = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--format", "conf")
+                .out();
+        String sql = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--format", "sql")
+                .out();
+        try (ScratchCluster cluster = Servers.cluster(version)) {
+            cluster.start("");
+            assertSettings(cluster, advice, "current");
+            cluster.stop();
+            cluster.start(conf);
+            assertSettings(cluster, advice, "value");
+            cluster.sql(sql.lines().toArray(String[]::new));
+            cluster.stop();
+            cluster.start("");
+            assertSettings(cluster, advice, "value");
+        }
+    }
+
+    @Test
+    void goesGentlyBesideARunningServer() throws Exception {
+        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+            cluster.start("");
+            Ended ended = tune(Servers.PARENT, "--pg-version", 15);
+            assertThat(ended.err()).contains("is running on this device");
+            assertThat(ended.json().at("/storage/conditions/gentle").asBoolean())
+                    .isTrue();
+            assertThat(ended.json().at("/storage/conditions/flush_bytes").asLong())
+                    .isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--max-iops, 100, peak_iops, 100", "--max-throughput, 8MB, peak_mb_per_s, 8.4"})
+    void aCappedCurveIsALowerBoundWithNoConcurrencyAdvice(String option, String cap, String field, double limit)
+            throws Exception {
+        JsonNode result = Launcher.run("tune", directory, "--time", "4s", "--json", option, cap)
+                .json();
+        assertThat(result.at("/storage/lower_bound").asBoolean()).isTrue();
+        assertThat(result.get("storage").get(field).asDouble()).isLessThan(1.3 * limit);
+        assertThat(result.get("advice").findValuesAsString("name"))
+                .containsExactly("random_page_cost", "effective_cache_size");
+    }
+
+    @Test
+    void saysWhyAndCarriesOnWhenIoUringIsRefused() throws Exception {
+        FutureTask<Ended> task = new FutureTask<>(() -> {
+            Seccomp.denyIoUringToThisThread();
+            return tune(directory, "--pg-version", 18);
+        });
+        Thread.ofPlatform().start(task);
+        assertThat(task.get().status()).isZero();
+        assertThat(task.get().json().get("warnings").toString()).contains("seccomp");
+        assertThat(task.get().json().at("/storage/scans").toString()).doesNotContain("io_uring");
+    }
+
+    @Test
+    void memoryGetsNoAdvice() throws Exception {
+        Ended ended = tune(Path.of("/dev/shm"));
+        assertThat(ended.status()).isEqualTo(3);
+        assertThat(ended.json().at("/storage/trusted").asBoolean()).isFalse();
+        assertThat(ended.json().get("advice")).isEmpty();
+        assertThat(ended.err()).contains("tmpfs");
+        Path untrusted = Files.writeString(directory.resolve("memory.json"), ended.out());
+        Ended again = Launcher.run("tune", "--profile", untrusted, "--format", "sql");
+        assertThat(again.status()).isEqualTo(3);
+        assertThat(again.out()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "tune /no/such/place | does not exist",
+                "tune /etc/passwd | is not a directory",
+                "tune --size 1TB | not enough free space",
+                "tune --size 12 | units: B, kB",
+                "tune --time 0s | from 1s to 1h",
+                "tune --cache-hit 90 | 0.9 or 90%",
+                "tune --pg-version 12 | from 13 to 18",
+                "tune --max-iops -5 | whole number",
+                "tune --format yaml | --format",
+                "tune --jsno | Did you mean --json",
+                "tune --json --format sql | --save",
+                "tune --save /no/such/place/r.json | there is no directory",
+                "tune --profile /etc/passwd | not valid JSON",
+                "tune --profile /no/such/file | no such file",
+                "tun | Did you mean"
+            })
+    void badInputGetsOneOrTwoLines(String arguments, String words) throws Exception {
+        Ended ended = Launcher.run((Object[]) arguments.split(" ", -1));
+        assertThat(ended.status()).isEqualTo(2);
+        assertThat(ended.out()).isEmpty();
+        assertThat(ended.err()).contains(words).startsWith("pgahead: ");
+        assertThat(ended.err().lines()).hasSizeLessThanOrEqualTo(2);
+    }
+
+    @Test
+    void aFailedWriteIsAClearErrorAndLeavesNothing() throws Exception {
+        List<String> fileSizeLimit = List.of("bash", "-c", "ulimit -f 4096 && exec \"$@\"", "-");
+        Ended ended = new Launcher(fileSizeLimit, "tune", directory).await();
+        assertThat(ended.status()).isEqualTo(1);
+        assertThat(ended.err())
+                .contains("the scratch file in", "File too large")
+                .doesNotContain("\tat ");
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"INT", "KILL"})
+    void aSignalLeavesNoFile(String signal) throws Exception {
+        Launcher running = new Launcher(List.of("env", "--default-signal=INT"), "tune", directory, "--size", "64MB");
+        running.awaitProgress("scratch file");
+        assertThat(directory).isEmptyDirectory();
+        new ProcessBuilder("bash", "-c", "kill -" + signal + " " + running.process.pid())
+                .start()
+                .waitFor();
+        assertThat(running.await().status()).isEqualTo(signal.equals("INT") ? 130 : 137);
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    private static Ended tune(Path place, Object... more) throws Exception {
+        return Launcher.run(
+                Stream.concat(Stream.of("tune", place, "--time", "3s", "--size", "64MB", "--json"), Stream.of(more))
+                        .toArray());
+    }
+
+    private static void assertSettings(ScratchCluster cluster, JsonNode advice, String field) throws Exception {
+        for (JsonNode setting : advice) {
+            if (setting.get("scope").asString().equals("server")) {
+                assertThat(cluster.sql("show " + setting.get("name").asString()))
+                        .isEqualTo(setting.get(field).asString());
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package pgahead.postgres;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import pgahead.testkit.Needs;
+
+/** The real servers that ./check installs. */
+public final class Servers {
+    /** Not under the checkout, which the unprivileged user who runs a server may be unable to enter. */
+    public static final Path PARENT = Path.of("/var/tmp");
+
+    private static final List<Installation> INSTALLED = Installation.findAll(System.getenv());
+
+    private Servers() {}
+
+    public static Installation installation(int version) {
+        List<Installation> matching = INSTALLED.stream()
+                .filter(found -> found.majorVersion() == version)
+                .toList();
+        Needs.that(!matching.isEmpty(), "PostgreSQL " + version + ", which ./check installs where micromamba exists");
+        return matching.getFirst();
+    }
+
+    public static Installation newest() {
+        Needs.that(!INSTALLED.isEmpty(), "PostgreSQL, which ./check installs");
+        return INSTALLED.getLast();
+    }
+
+    public static ScratchCluster cluster(int version) throws IOException {
+        return ScratchCluster.create(installation(version), PARENT);
+    }
+}

@@ -1,0 +1,15 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Side-by-side runs of pgahead and its peers; see docs/benchmarks.md. */
+@NullMarked
+module pgahead.benchmarks {
+    requires static org.jspecify;
+    requires info.picocli;
+    requires jdk.management;
+    requires pgahead.app;
+    requires pgahead.stream;
+    requires tools.jackson.databind;
+
+    opens pgahead.benchmarks to
+            info.picocli;
+}

@@ -1,0 +1,20 @@
+package pgahead.benchmarks;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point of benchmarks/run. */
+@Command(
+        name = "benchmarks/run",
+        description = "Runs a benchmark on the disk under DIR. Run nothing else meanwhile.",
+        subcommands = {TuneAgainstFio.class, RingAgainstFio.class},
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT)
+public final class Benchmarks {
+    private Benchmarks() {}
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Benchmarks()).execute(arguments));
+    }
+}

@@ -1,0 +1,59 @@
+package pgahead.benchmarks;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import pgahead.scratch.ScratchFile;
+import tools.jackson.databind.JsonNode;
+
+/** fio, reading 8 kB blocks of a scratch file. */
+record Fio(ScratchFile file) {
+    double randomUs(Duration time) throws IOException, InterruptedException {
+        return run(time, "--rw=randread", "--direct=1", "--ioengine=psync")
+                        .at("/lat_ns/mean")
+                        .asDouble()
+                / 1e3;
+    }
+
+    /** fio would otherwise advise the kernel to double its read-ahead, which PostgreSQL does not do. */
+    double sequentialUs(Duration time) throws IOException, InterruptedException {
+        return 1e6
+                / run(time, "--rw=read", "--ioengine=psync", "--fadvise_hint=0", "--invalidate=1")
+                        .path("iops")
+                        .asDouble();
+    }
+
+    /** After an untimed lead-in of a fifth of the time. */
+    double iops(int depth, Duration time) throws IOException, InterruptedException {
+        return run(
+                        time,
+                        "--rw=randread",
+                        "--direct=1",
+                        "--ioengine=io_uring",
+                        "--iodepth=" + depth,
+                        "--time_based",
+                        "--ramp_time=" + time.toMillis() / 5 + "ms")
+                .path("iops")
+                .asDouble();
+    }
+
+    private JsonNode run(Duration time, String... options) throws IOException, InterruptedException {
+        String path = file.path()
+                .toString()
+                .replace("self", String.valueOf(ProcessHandle.current().pid()));
+        List<String> command = new ArrayList<>(List.of(
+                "fio",
+                "--name=peer",
+                "--readonly",
+                "--output-format=json",
+                "--bs=8k",
+                "--randrepeat=0",
+                "--filename=" + path,
+                "--runtime=" + time.toMillis() + "ms"));
+        command.addAll(List.of(options));
+        JsonNode read = JsonProgram.run(command).output().at("/jobs/0/read");
+        file.drop(0, file.blocks());
+        return read;
+    }
+}
