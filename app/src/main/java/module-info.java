@@ -17,7 +17,17 @@ module pgahead.app {
             pgahead.benchmarks;
     exports pgahead.scratch to
             pgahead.benchmarks;
+    exports pgahead.host to
+            pgahead.benchmarks;
+    exports pgahead.profile to
+            pgahead.benchmarks;
+    exports pgahead.sweep to
+            pgahead.benchmarks;
 
+    opens pgahead.ipc to
+            tools.jackson.databind;
+    opens pgahead.sweep to
+            tools.jackson.databind;
     opens pgahead.advice to
             tools.jackson.databind;
     opens pgahead.cli to

@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import pgahead.baseline.ScanSettings;
+import pgahead.common.Samples;
 import pgahead.profile.Scan;
 import pgahead.profile.ScanTime;
 
@@ -65,7 +66,8 @@ record ScanTable(List<ScanTime> times) {
             double slowdown = time.usPerBlock() / bestUs(time.scan().pattern()).orElseThrow();
             worst.merge(setting.applyAsInt(time.scan()), slowdown, Math::max);
         }
-        double spread = times.stream().mapToDouble(ScanTime::spread).average().orElseThrow();
+        double spread =
+                Samples.of(times.stream().map(ScanTime::spread).toList()).median();
         return Choice.leastNearBest(worst, Choice.noise(spread, rounds));
     }
 

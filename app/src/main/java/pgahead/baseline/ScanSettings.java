@@ -11,7 +11,7 @@ package pgahead.baseline;
  */
 public record ScanSettings(
         int ioConcurrency, int combineBlocks, int pinShareBlocks, boolean sequential, int rowsPerBlock) {
-    public static final int MAX_IO_CONCURRENCY = 1000;
+    public static final int MAX_COMBINE_BLOCKS = 128;
     public static final int DEFAULT_COMBINE_BLOCKS = 16;
     /** Of a server with about 1.4 GB of shared buffers. The stock 128 MB gives 94. */
     public static final int PRODUCTION_PIN_SHARE_BLOCKS = 1024;

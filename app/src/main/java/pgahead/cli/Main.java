@@ -22,7 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "pgahead",
         description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
-        subcommands = {TuneCommand.class},
+        subcommands = {TuneCommand.class, SweepCommand.class, IpcCommand.class},
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,

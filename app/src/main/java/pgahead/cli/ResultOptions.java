@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgahead.common.BadInputException;
 import pgahead.result.ResultFile;
 import picocli.CommandLine.Option;
 
@@ -14,6 +15,16 @@ final class ResultOptions {
 
     @Option(names = "--save", paramLabel = "FILE", description = "Also save the result, as the same JSON.")
     private @Nullable Path saveFile;
+
+    /** For commands with {@code --format}, whose constants include TEXT and JSON. */
+    void checkBeforeMeasuring(Enum<?> format) {
+        json |= format.name().equals("JSON");
+        if (json && !format.name().equals("JSON") && !format.name().equals("TEXT")) {
+            throw new BadInputException(
+                    "--json and --format cannot both go to standard output; use --save for the JSON");
+        }
+        checkBeforeMeasuring();
+    }
 
     void checkBeforeMeasuring() {
         if (saveFile != null) {

@@ -11,7 +11,6 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.advice.ServerFacts;
-import pgahead.common.BadInputException;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.Installation;
@@ -105,12 +104,7 @@ final class TuneCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         boolean snippet = format == Format.CONF || format == Format.SQL;
-        if (output.json && snippet) {
-            throw new BadInputException(
-                    "--json and --format cannot both go to standard output; use --save for the JSON");
-        }
-        output.json |= format == Format.JSON;
-        output.checkBeforeMeasuring();
+        output.checkBeforeMeasuring(format);
         PrintWriter err = command.commandLine().getErr();
         Measurement measured = profile == null ? measure(err) : load(profile);
         TuneResult result = TuneResult.advise(

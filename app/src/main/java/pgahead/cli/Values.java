@@ -2,17 +2,24 @@ package pgahead.cli;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Supplier;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
 import pgahead.postgres.Installation;
 import pgahead.scratch.ScratchFile;
+import pgahead.stream.ReadMethod;
+import pgahead.sweep.Pattern;
+import pgahead.sweep.PolicyKind;
+import pgahead.sweep.Variant;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** The kinds of value that options take, with their limits. */
 final class Values {
+    static final String SHARE = "(\\d{1,3}(\\.\\d{1,9})?|\\.\\d{1,9})%?";
+
     private Values() {}
 
     static final class FileSize implements ITypeConverter<Long> {
@@ -56,7 +63,7 @@ final class Values {
         @Override
         public Double convert(String text) {
             String expected = "a share from 0 to 1, such as 0.9 or 90%";
-            require(text.matches("(\\d{1,3}(\\.\\d{1,9})?|\\.\\d{1,9})%?"), text, expected);
+            require(text.matches(SHARE), text, expected);
             double share = new BigDecimal(text.replace("%", ""))
                     .movePointLeft(text.endsWith("%") ? 2 : 0)
                     .doubleValue();
@@ -76,6 +83,65 @@ final class Values {
                     "a PostgreSQL version from " + Installation.OLDEST_VERSION + " to " + Installation.NEWEST_VERSION);
             return version;
         }
+    }
+
+    static final class WorkTime implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            Duration time = text.equals("0") ? Duration.ZERO : parsed(() -> Units.parseTime(text));
+            require(time.compareTo(Duration.ofMillis(100)) <= 0, text, "from 0 to 100ms");
+            return time;
+        }
+    }
+
+    /** Takes 16 or 128kB, as PostgreSQL's settings do. */
+    static final class Blocks implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            if (text.strip().matches("-?\\d{1,9}")) {
+                return Integer.valueOf(text.strip());
+            }
+            long bytes = parsed(() -> Units.parseBytes(text));
+            require(bytes % Units.BLOCK_BYTES == 0 && bytes <= Units.GB, text, "a whole number of 8 kB blocks");
+            return (int) (bytes / Units.BLOCK_BYTES);
+        }
+    }
+
+    static final class Method implements ITypeConverter<ReadMethod> {
+        @Override
+        public ReadMethod convert(String text) {
+            return oneOf(text, ReadMethod.values());
+        }
+    }
+
+    static final class Policy implements ITypeConverter<PolicyKind> {
+        @Override
+        public PolicyKind convert(String text) {
+            return oneOf(text, PolicyKind.values());
+        }
+    }
+
+    static final class AdviceVariant implements ITypeConverter<Variant> {
+        @Override
+        public Variant convert(String text) {
+            return oneOf(text, Variant.values());
+        }
+    }
+
+    static final class BlockPattern implements ITypeConverter<Pattern> {
+        @Override
+        public Pattern convert(String text) {
+            return oneOf(text, Pattern.values());
+        }
+    }
+
+    /** In any letter case, with a hyphen or an underscore. */
+    private static <T extends Enum<T>> T oneOf(String text, T[] choices) {
+        return Arrays.stream(choices)
+                .filter(choice -> choice.name().equalsIgnoreCase(text.strip().replace('-', '_')))
+                .findFirst()
+                .orElseThrow(() -> new TypeConversionException("'" + text + "' is not one of "
+                        + Arrays.toString(choices).toLowerCase(Locale.ROOT)));
     }
 
     static void require(boolean valid, String text, String expected) {

@@ -2,6 +2,9 @@ package pgahead.common;
 
 /** Stands in for what a consumer does with a block, which is the time that reading ahead can hide a read behind. */
 public final class BusyWork {
+    /** About what PostgreSQL spends on a page of 27 rows. */
+    public static final long EXECUTOR_NANOS_PER_BLOCK = 2_500;
+
     private BusyWork() {}
 
     public static void spin(long nanos) {

@@ -70,6 +70,11 @@ public final class Units {
         return format(ratio >= 9.95 ? "%.0fx" : "%.1fx", ratio);
     }
 
+    /** With all the digits that it has, such as 0.5%. */
+    public static String exactPercent(double share) {
+        return BigDecimal.valueOf(share).movePointRight(2).stripTrailingZeros().toPlainString() + "%";
+    }
+
     public static String percent(double share) {
         return format("%.0f%%", 100 * share);
     }

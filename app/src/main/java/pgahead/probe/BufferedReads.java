@@ -34,8 +34,6 @@ import pgahead.stream.reader.StreamReader;
  * the rest, so that each meets blocks that the device has not served lately.
  */
 final class BufferedReads implements AutoCloseable {
-    /** About what PostgreSQL spends on a page of 27 rows. Without it a scan would have nothing to overlap reads with. */
-    private static final long EXECUTOR_NANOS_PER_BLOCK = 2_500;
 
     private static final long BLOCKS_PER_MB = Units.MB / Units.BLOCK_BYTES;
     /** The page cache's largest unit; eviction skips one that a range covers only in part. */
@@ -187,7 +185,7 @@ final class BufferedReads implements AutoCloseable {
                 ReadStream stream = reader.stream(file, blocks, policy, depth -> methodFor(scan, depth))) {
             long startNanos = System.nanoTime();
             while (stream.next()) {
-                BusyWork.spin(EXECUTOR_NANOS_PER_BLOCK);
+                BusyWork.spin(BusyWork.EXECUTOR_NANOS_PER_BLOCK);
             }
             long count = stream.statistics().blocks();
             return new Timed(count, (System.nanoTime() - startNanos) / 1e3 / count);

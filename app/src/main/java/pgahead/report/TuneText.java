@@ -3,7 +3,6 @@ package pgahead.report;
 import static pgahead.common.Units.format;
 import static pgahead.common.Units.number;
 
-import java.math.BigDecimal;
 import pgahead.advice.Advice;
 import pgahead.advice.CostRatio;
 import pgahead.common.Units;
@@ -58,11 +57,7 @@ public final class TuneText {
                 number(storage.peakMbPerS())));
         out.append("  Cache hits");
         for (CostRatio row : result.costByCacheHit()) {
-            String percent = BigDecimal.valueOf(row.cacheHit())
-                    .movePointRight(2)
-                    .stripTrailingZeros()
-                    .toPlainString();
-            out.append(format("%7s", percent + "%"));
+            out.append(format(" %6s", Units.exactPercent(row.cacheHit())));
         }
         out.append("\n  Cost ratio");
         result.costByCacheHit().forEach(row -> out.append(format("%7.1f", row.ratio())));

@@ -8,11 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
+import pgahead.common.ResultFormat;
 import pgahead.common.Units;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
@@ -34,8 +36,6 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Results as JSON: printing, saving and reading back. */
 public final class ResultFile {
-    /** Adding a field keeps the format, so a new field must be an {@link Optional}. */
-    public static final int FORMAT = 1;
 
     private static final long MAX_BYTES = 16 * Units.MB;
     private static final int MAX_NESTING = 32;
@@ -61,6 +61,19 @@ public final class ResultFile {
 
     public static String toJson(Record result) {
         return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(result) + "\n";
+    }
+
+    /** Flat records, with the JSON's field names as the header. They hold only numbers and our own words, so nothing is quoted. */
+    public static String toCsv(List<? extends Record> rows) {
+        StringBuilder csv = new StringBuilder();
+        for (Record row : rows) {
+            JsonNode fields = JSON.valueToTree(row);
+            if (csv.isEmpty()) {
+                csv.append(String.join(",", fields.propertyNames())).append('\n');
+            }
+            csv.append(fields.valueStream().map(JsonNode::asString).collect(Collectors.joining(",", "", "\n")));
+        }
+        return csv.toString();
     }
 
     /** Refuses a place that cannot be saved to, so that this is known before a long measurement and not after. */
@@ -112,10 +125,10 @@ public final class ResultFile {
                 throw new BadInputException(
                         damaged + (tree.isMissingNode() ? "it is empty" : "it has no format number"));
             }
-            if (!tree.path("format").asString().equals(String.valueOf(FORMAT))) {
+            if (!tree.path("format").asString().equals(String.valueOf(ResultFormat.CURRENT))) {
                 throw new BadInputException(
-                        file + " has format " + tree.path("format") + ", and this pgahead reads format " + FORMAT
-                                + "; use the version that saved it, or a newer one");
+                        file + " has format " + tree.path("format") + ", and this pgahead reads format "
+                                + ResultFormat.CURRENT + "; use the version that saved it, or a newer one");
             }
             if (!tree.path("command").isString()
                     || !tree.path("command").asString().equals(command)) {

@@ -7,6 +7,7 @@ import pgahead.advice.Advice;
 import pgahead.advice.Advisor;
 import pgahead.advice.CostRatio;
 import pgahead.advice.ServerFacts;
+import pgahead.common.ResultFormat;
 import pgahead.profile.Machine;
 import pgahead.profile.StorageProfile;
 
@@ -40,7 +41,7 @@ public record TuneResult(
     public static TuneResult advise(Measurement measured, ServerFacts server) {
         Advisor.Outcome outcome = Advisor.advise(measured.storage(), measured.machine(), server);
         return new TuneResult(
-                ResultFile.FORMAT,
+                ResultFormat.CURRENT,
                 COMMAND,
                 measured.machine(),
                 measured.warnings(),

@@ -14,7 +14,12 @@ import pgahead.common.Units;
 import pgahead.linux.Errno;
 import pgahead.linux.ErrnoException;
 import pgahead.linux.LinuxFile;
+import pgahead.stream.BlockFile;
+import pgahead.stream.BlockSource;
+import pgahead.stream.ReadStream;
 import pgahead.stream.method.NativeFile;
+import pgahead.stream.reader.ReaderBuilder;
+import pgahead.stream.reader.StreamReader;
 
 /** A file of random bytes, which no layer can compress or deduplicate. It has no name, so even kill -9 leaves nothing. */
 public final class ScratchFile implements AutoCloseable {
@@ -23,6 +28,8 @@ public final class ScratchFile implements AutoCloseable {
 
     private static final long WRITE_BYTES = Units.MB;
     private static final long SPACE_CHECK_BYTES = 64 * Units.MB;
+    private static final int LOADING_DEPTH = 32;
+    private static final int LOADING_COMBINE_BLOCKS = 32;
     private static final int EVICTION_ATTEMPTS = 20;
     private static final Duration EVICTION_PAUSE = Duration.ofMillis(5);
 
@@ -95,6 +102,23 @@ public final class ScratchFile implements AutoCloseable {
         return resident;
     }
 
+    /** Brings exactly these blocks into the page cache: no gaps, and none of the kernel's read-ahead. */
+    @SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
+    public void load(BlockSource blocks) throws IOException {
+        try (StreamReader reader = new ReaderBuilder()
+                .fixed(LOADING_DEPTH, LOADING_COMBINE_BLOCKS, 0)
+                .build()) {
+            NativeFile handle = open(false);
+            handle.disableKernelReadAhead();
+            try (BlockFile view = reader.adopt(handle);
+                    ReadStream stream = reader.prefetch(view, blocks)) {
+                while (stream.next()) {
+                    // Arriving is all.
+                }
+            }
+        }
+    }
+
     /** As {@link #evict}, without the proof. */
     public void drop(long firstBlock, long blockCount) throws IOException {
         file.evict(firstBlock * Units.BLOCK_BYTES, blockCount * Units.BLOCK_BYTES);
@@ -105,7 +129,8 @@ public final class ScratchFile implements AutoCloseable {
         file.close();
     }
 
-    private String name() {
+    /** What to call it in messages. */
+    public String name() {
         return "the scratch file in " + directory;
     }
 

@@ -9,6 +9,13 @@ import tools.jackson.databind.JsonNode;
 
 /** fio, reading 8 kB blocks of a scratch file. */
 record Fio(ScratchFile file) {
+    static final Duration LEAST_TIME = Duration.ofMillis(500);
+
+    /** Long enough for draining a deep queue to be a small part, on a disk with this latency. */
+    static Duration timeFor(double latencyUs) {
+        return Duration.ofMillis(Math.max(LEAST_TIME.toMillis(), (long) (0.4 * latencyUs)));
+    }
+
     double randomUs(Duration time) throws IOException, InterruptedException {
         return run(time, "--rw=randread", "--direct=1", "--ioengine=psync")
                         .at("/lat_ns/mean")
@@ -24,7 +31,7 @@ record Fio(ScratchFile file) {
                         .asDouble();
     }
 
-    /** After an untimed lead-in of a fifth of the time. */
+    /** After an untimed lead-in of a fifth of the time. fio times the draining of its queue too, so give it long. */
     double iops(int depth, Duration time) throws IOException, InterruptedException {
         return run(
                         time,

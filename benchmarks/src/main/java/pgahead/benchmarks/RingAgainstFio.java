@@ -27,7 +27,6 @@ import picocli.CommandLine.Parameters;
         name = "ring",
         description = "The stream's direct io_uring reads, by turns with fio's, and what they allocate.")
 final class RingAgainstFio implements Callable<Integer> {
-    private static final Duration TIME = Duration.ofMillis(500);
 
     private record Run(double iops, double heapBytesPerBlock) {}
 
@@ -41,16 +40,16 @@ final class RingAgainstFio implements Callable<Integer> {
     public Integer call() throws Exception {
         try (ScratchFile file =
                 ScratchFile.write(directory, 512 * Units.MB, ScratchFile.NO_TIME_LIMIT, Pace.FULL_SPEED, _ -> {})) {
-            read(file, 64);
+            Duration time = Fio.timeFor(1e6 / read(file, 1, Fio.LEAST_TIME).iops());
             for (int depth : List.of(1, 8, 64)) {
                 Samples ours = new Samples();
                 Samples ratios = new Samples();
                 Samples heap = new Samples();
                 for (int round = 0; round < rounds; round++) {
-                    Run run = read(file, depth);
+                    Run run = read(file, depth, time);
                     ours.add(run.iops());
                     heap.add(run.heapBytesPerBlock());
-                    ratios.add(run.iops() / new Fio(file).iops(depth, TIME));
+                    ratios.add(run.iops() / new Fio(file).iops(depth, time));
                 }
                 System.out.println(format(
                         "depth %2d: %7s IOPS, %.2f of fio's (quartiles %.2f-%.2f), %.3f heap bytes a block",
@@ -65,7 +64,7 @@ final class RingAgainstFio implements Callable<Integer> {
         return 0;
     }
 
-    private static Run read(ScratchFile scratch, int depth) throws IOException {
+    private static Run read(ScratchFile scratch, int depth, Duration time) throws IOException {
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         Shuffle blocks = new Shuffle(scratch.blocks(), System.nanoTime());
         try (BlockReader reader = BlockReader.builder()
@@ -78,8 +77,8 @@ final class RingAgainstFio implements Callable<Integer> {
             if (reader.fallbackReason().isPresent()) {
                 throw new IOException(reader.fallbackReason().get());
             }
-            readFor(stream, TIME.dividedBy(5).toNanos());
-            long nanos = TIME.toNanos();
+            readFor(stream, time.dividedBy(5).toNanos());
+            long nanos = time.toNanos();
             long heapBefore = threads.getCurrentThreadAllocatedBytes();
             long startNanos = System.nanoTime();
             long count = readFor(stream, nanos);

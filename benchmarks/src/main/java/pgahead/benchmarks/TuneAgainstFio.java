@@ -21,8 +21,7 @@ import tools.jackson.databind.JsonNode;
 
 @Command(name = "tune", description = "Default runs of tune, by turns with fio: accuracy, time, memory and stability.")
 final class TuneAgainstFio implements Callable<Integer> {
-    private static final Duration FIO_TIME = Duration.ofMillis(600);
-    private static final List<Integer> DEPTHS = List.of(16, 64, 128);
+    private static final List<Integer> DEPTHS = List.of(16, 32, 64);
 
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of(".");
@@ -54,7 +53,9 @@ final class TuneAgainstFio implements Callable<Integer> {
                             .add(advice.path("value").asString());
                 }
                 for (int round = 0; round < fioRounds; round++) {
-                    measure(new Fio(file));
+                    measure(
+                            new Fio(file),
+                            Fio.timeFor(samples(ours, "random_read_us").median()));
                 }
             }
         }
@@ -73,11 +74,11 @@ final class TuneAgainstFio implements Callable<Integer> {
         return 0;
     }
 
-    private void measure(Fio fio) throws Exception {
-        samples(fios, "random").add(fio.randomUs(FIO_TIME));
-        samples(fios, "sequential").add(fio.sequentialUs(FIO_TIME));
+    private void measure(Fio fio, Duration queueTime) throws Exception {
+        samples(fios, "random").add(fio.randomUs(Fio.LEAST_TIME));
+        samples(fios, "sequential").add(fio.sequentialUs(Fio.LEAST_TIME));
         for (int depth : DEPTHS) {
-            samples(fios, "depth " + depth).add(fio.iops(depth, FIO_TIME));
+            samples(fios, "depth " + depth).add(fio.iops(depth, queueTime));
         }
     }
 

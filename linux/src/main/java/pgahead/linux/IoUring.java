@@ -17,6 +17,7 @@ import static pgahead.linux.IoUringLayout.FEATURE_SINGLE_MMAP;
 import static pgahead.linux.IoUringLayout.FEATURE_SUBMIT_STABLE;
 import static pgahead.linux.IoUringLayout.MMAP_RINGS;
 import static pgahead.linux.IoUringLayout.MMAP_SQES;
+import static pgahead.linux.IoUringLayout.OP_FADVISE;
 import static pgahead.linux.IoUringLayout.OP_READ;
 import static pgahead.linux.IoUringLayout.OP_READV;
 import static pgahead.linux.IoUringLayout.PARAMS_BYTES;
@@ -156,6 +157,12 @@ public final class IoUring implements AutoCloseable {
         }
     }
 
+    /** Queues {@code POSIX_FADV_WILLNEED}, which the kernel runs on one of its own threads. */
+    public void queueAdvice(LinuxFile file, long offset, int bytes, int id) throws ErrnoException {
+        makeRoom(0);
+        queue(OP_FADVISE, (byte) 0, file, offset, 0, bytes, LinuxFile.FADV_WILLNEED, id);
+    }
+
     /** Hands every queued operation to the kernel. */
     public void submit() throws ErrnoException {
         for (int failures = 0; queued > 0; ) {
@@ -239,7 +246,7 @@ public final class IoUring implements AutoCloseable {
     }
 
     private long enter(int toSubmit, int toAwait) {
-        return Syscall.call(Syscall.IO_URING_ENTER, descriptor, toSubmit, toAwait, ENTER_GETEVENTS, 0, 0);
+        return Syscall.callRepeatable(Syscall.IO_URING_ENTER, descriptor, toSubmit, toAwait, ENTER_GETEVENTS);
     }
 
     private MemorySegment map(long offset, long bytes) throws ErrnoException {

@@ -50,6 +50,7 @@ final class IoUringLayout {
 
     static final byte OP_READV = 1;
     static final byte OP_READ = 22;
+    static final byte OP_FADVISE = 24;
     static final byte SQE_FLAG_ASYNC = 1 << 4;
 
     private IoUringLayout() {}

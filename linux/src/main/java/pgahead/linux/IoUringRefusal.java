@@ -9,7 +9,7 @@ public final class IoUringRefusal {
     private IoUringRefusal() {}
 
     public static String explain(ErrnoException refusal) {
-        return explain(refusal.errno(), Path.of("/proc"));
+        return "io_uring is not available: " + explain(refusal.errno(), Path.of("/proc"));
     }
 
     static String explain(int errno, Path proc) {

@@ -20,6 +20,7 @@ public final class LinuxFile implements AutoCloseable {
     private static final int FADV_RANDOM = 1;
     private static final int FADV_DONTNEED = 4;
 
+    private static final int RWF_NOWAIT = 8;
     private static final int AT_FDCWD = -100;
     private static final int O_WRONLY = 0x1;
     private static final int O_RDWR = 0x2;
@@ -90,6 +91,30 @@ public final class LinuxFile implements AutoCloseable {
         return target.count() == 1
                 ? Syscall.call(Syscall.PREAD, descriptor, target.lastAddress(), target.lastBytes(), offset, 0, 0)
                 : Syscall.call(Syscall.PREADV, descriptor, target.toNative().address(), target.count(), offset, 0, 0);
+    }
+
+    /** As {@link #read}, but only what is in the page cache; EAGAIN if that is nothing. It may start read-ahead. */
+    public long readWithoutWaiting(IoVector target, long offset) {
+        return Syscall.call(
+                Syscall.PREADV2, descriptor, target.toNative().address(), target.count(), offset, 0, RWF_NOWAIT);
+    }
+
+    /**
+     * As {@link #read}, but passes the pages to {@code sink}. With /dev/null there, they reach the page cache and are
+     * never copied.
+     */
+    public long sendTo(LinuxFile sink, long offset, long bytes, IoVector scratch) {
+        // The call wants the offset in native memory, and a vector's first word is just that.
+        scratch.clear();
+        scratch.add(offset, 0);
+        return Syscall.call(
+                Syscall.SENDFILE,
+                sink.descriptor,
+                descriptor,
+                scratch.toNative().address(),
+                bytes,
+                0,
+                0);
     }
 
     public void writeFully(MemorySegment source, long offset) throws ErrnoException {

@@ -18,16 +18,22 @@ final class Syscall {
     static final long CLOSE = number(3, 57);
     static final long MMAP = number(9, 222);
     static final long MUNMAP = number(11, 215);
+    static final long SIGPROCMASK = number(14, 135);
     static final long IOCTL = number(16, 29);
     static final long PREAD = number(17, 67);
     static final long PWRITE = number(18, 68);
     static final long MINCORE = number(27, 232);
+    static final long SENDFILE = number(40, 71);
     static final long KILL = number(62, 129);
     static final long FDATASYNC = number(75, 83);
     static final long GETEUID = number(107, 175);
+    static final long SIGTIMEDWAIT = number(128, 137);
+    static final long GETTID = number(186, 178);
     static final long FADVISE = number(221, 223);
+    static final long TGKILL = number(234, 131);
     static final long OPENAT = number(257, 56);
     static final long PREADV = number(295, 69);
+    static final long PREADV2 = number(327, 286);
     static final long IO_URING_SETUP = 425;
     static final long IO_URING_ENTER = 426;
 
@@ -36,14 +42,25 @@ final class Syscall {
     private static final ThreadLocal<MemorySegment> THREAD_CALL_STATE =
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(CALL_STATE));
 
-    private static final MethodHandle SYSCALL = bind(
-            "syscall",
-            FunctionDescriptor.of(
-                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-            Linker.Option.firstVariadicArg(1),
-            Linker.Option.captureCallState("errno"));
+    private static final FunctionDescriptor SIGNATURE = FunctionDescriptor.of(
+            JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
+    private static final MethodHandle SYSCALL =
+            bind("syscall", SIGNATURE, Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
 
     private Syscall() {}
+
+    /**
+     * For a hot call that does nothing when it fails. Capturing errno allocates until the optimising compiler has been
+     * at it, so this asks for it only by repeating a call that failed.
+     */
+    static long callRepeatable(long number, long a, long b, long c, long d) {
+        try {
+            long result = (long) Plain.SYSCALL.invokeExact(number, a, b, c, d, 0L, 0L);
+            return result == -1 ? call(number, a, b, c, d, 0, 0) : result;
+        } catch (Throwable failure) {
+            throw unexpected(failure);
+        }
+    }
 
     /** Returns what the kernel does: the result, or the negated error number. Allocates nothing. */
     static long call(long number, long a, long b, long c, long d, long e, long f) {
@@ -88,5 +105,9 @@ final class Syscall {
 
     private static long number(long onX86, long onArm) {
         return Linux.X86_64 ? onX86 : onArm;
+    }
+
+    private static final class Plain {
+        static final MethodHandle SYSCALL = bind("syscall", SIGNATURE, Linker.Option.firstVariadicArg(1));
     }
 }

@@ -7,8 +7,12 @@ import java.util.Optional;
 import pgahead.stream.reader.ReaderBuilder;
 
 /**
- * Opens files and streams, and owns what its streams share: buffers, worker threads and the rate limit. Any number of
- * threads may use one reader. Not meant to be implemented by callers.
+ * Opens files and streams, and owns what its streams share: buffers, worker threads, the rate limit, and what they have
+ * learnt about the device. Keep one reader for each device; any number of threads may use it. Not meant to be
+ * implemented by callers.
+ *
+ * <p>Unless told otherwise, a stream adapts: it finds the depth that the device needs, merges neighbours, reads through
+ * gaps where that is cheaper, and copies cached blocks without any hand-off.
  */
 public interface BlockReader extends AutoCloseable {
     /** Starts a reader's configuration. */
@@ -32,6 +36,14 @@ public interface BlockReader extends AutoCloseable {
      */
     ReadStream stream(BlockFile file, BlockSource source) throws IOException;
 
+    /**
+     * Starts a stream that only fills the page cache. Each block is delivered once it is there, with empty {@link
+     * ReadStream#data}. On Linux nothing is copied, and the method is advice unless it is set to pread or workers.
+     *
+     * @throws IllegalStateException if this reader is direct
+     */
+    ReadStream prefetch(BlockFile file, BlockSource source) throws IOException;
+
     /** Why the method that was asked for is not always the one in use, such as a seccomp filter against io_uring. */
     Optional<String> fallbackReason();
 
@@ -54,7 +66,7 @@ public interface BlockReader extends AutoCloseable {
         Builder workers(int workers);
 
         /**
-         * Reads ahead by a fixed amount.
+         * Reads ahead by a fixed amount instead of adapting.
          *
          * @param depth reads in flight, from 0 (read each when it is needed) to 65,536
          * @param combineBlocks the most blocks in one read, gaps included, from 1 to 1,024
@@ -63,13 +75,21 @@ public interface BlockReader extends AutoCloseable {
         Builder fixed(int depth, int combineBlocks, int gapBlocks);
 
         /**
+         * Gives the adaptive policy a head start, such as from {@code pgahead tune}. What it then measures overrides this.
+         *
+         * @param peakIops for small random reads
+         * @param peakBytesPerSecond for long reads
+         */
+        Builder profile(double peakIops, double peakBytesPerSecond);
+
+        /**
          * Bounds the buffers of all streams together; 64 MB unless set or a fixed depth needs more. Memory becomes
          * resident only when it is used. An open stream holds at least 16 blocks, and looks less far ahead when memory
          * is short.
          */
         Builder memoryLimitBytes(long bytes);
 
-        /** Bounds the requests per second of all streams together. */
+        /** Bounds the requests per second of all streams together. Blocks that adapting finds cached are free. */
         Builder maxRequestsPerSecond(long requests);
 
         /** Bounds the bytes per second that all streams together ask for. */

@@ -1,8 +1,10 @@
 package pgahead.stream;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.PrimitiveIterator;
 import java.util.stream.LongStream;
+import pgahead.stream.policy.BitmapSource;
 
 /** Names the blocks to read, in any order, repeats included. The stream asks only as far as it looks ahead. */
 @FunctionalInterface
@@ -34,6 +36,14 @@ public interface BlockSource {
                 return true;
             }
         };
+    }
+
+    /**
+     * The blocks of a bitmap, ascending, each tagged with its position, from 0. Knowing the whole set lets the stream
+     * plan its first reads. The bitmap must not change while the stream is open.
+     */
+    static BlockSource of(BitSet blocks) {
+        return new BitmapSource(blocks);
     }
 
     /** The blocks from {@code first} up to, but not including, {@code end}, each tagged with its position, from 0. */

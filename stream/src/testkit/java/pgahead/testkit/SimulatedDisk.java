@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.stream.LongStream;
 import pgahead.linux.Errno;
 import pgahead.linux.IoVector;
 import pgahead.stream.BlockSource;
@@ -140,6 +141,15 @@ public final class SimulatedDisk implements FileHandle, Clock {
     public long read(Read read, IoVector scratch) {
         sleepUntil(fetch("read", read.positionBytes(), read.remainingBytes()));
         return copy(read);
+    }
+
+    @Override
+    public long readIfCached(Read read, IoVector scratch) {
+        nowNanos += CALL_NANOS;
+        long first = read.positionBytes() / Blocks.BYTES;
+        boolean cached = LongStream.range(first, read.firstBlock() + read.blocks())
+                .allMatch(block -> cachedAtNanos.getOrDefault(block, Long.MAX_VALUE) <= nowNanos);
+        return cached ? copy(read) : -Errno.EAGAIN;
     }
 
     @Override

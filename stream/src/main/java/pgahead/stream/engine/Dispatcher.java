@@ -41,6 +41,10 @@ final class Dispatcher {
         return reach;
     }
 
+    long nanos() {
+        return clock.nanos();
+    }
+
     int readsAhead() {
         return readsAhead;
     }
@@ -72,6 +76,9 @@ final class Dispatcher {
         readsAhead++;
         if (!file.canHold(read.firstBlock())) {
             read.state = Read.State.FINISHED;
+        } else if ((read.issue == Issue.AHEAD_UNLESS_CACHED || read.issue == Issue.AHEAD_WITH_KERNEL)
+                && copyIfCached(read)) {
+            counters.countRequest(read.bytes(), 0);
         } else if (read.issue != Issue.ON_ARRIVAL && reach != IoMethod.Reach.NONE) {
             if (reach == IoMethod.Reach.BUFFERS) {
                 assignBuffers(read);
@@ -146,6 +153,18 @@ final class Dispatcher {
         }
     }
 
+    private boolean copyIfCached(Read read) throws IOException {
+        // A miss starts the read at once. Were it to overtake those still queued, a drive would have to seek back.
+        submit();
+        assignBuffers(read);
+        read.doneBytes = Math.max(0, read.file().readIfCached(read, scratch));
+        read.cached = read.remainingBytes() == 0;
+        if (read.cached) {
+            read.state = Read.State.FINISHED;
+        }
+        return read.cached;
+    }
+
     private boolean await(Read read, Window window) throws IOException {
         long arrivedNanos = clock.nanos();
         for (collect(true); read.state == Read.State.IN_FLIGHT; collect(true)) {
@@ -204,6 +223,10 @@ final class Dispatcher {
     }
 
     private void assignBuffers(Read read) {
+        if (read.hasBuffers) {
+            return;
+        }
+        read.hasBuffers = true;
         Slot slot = read.first();
         for (int index = 0; index < read.blocks(); index++) {
             slot = index == 0 ? slot : slot.following();

@@ -14,6 +14,11 @@ public interface FileHandle extends AutoCloseable {
      */
     long read(Read read, IoVector scratch);
 
+    /** As {@link #read}, but takes only what is in the page cache. Where that cannot be told, it takes nothing. */
+    default long readIfCached(Read read, IoVector scratch) {
+        return 0;
+    }
+
     /** Asks for a range to be brought into the page cache, without waiting for it. */
     void advise(long offsetBytes, long bytes);
 

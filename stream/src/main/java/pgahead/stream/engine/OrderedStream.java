@@ -47,6 +47,7 @@ public final class OrderedStream implements ReadStream {
             window.recycle(current);
             current = null;
         }
+        policy.blockWanted(window);
         if (window.startedBlocks() == 0 && !begin()) {
             upcoming.throwIfSourceFailed();
             return false;
@@ -143,6 +144,9 @@ public final class OrderedStream implements ReadStream {
         if (bytes == 0) {
             throw new EOFException(
                     "block " + slot.block + " is past the end of " + read.file().name());
+        }
+        if (file.onlyFillsCache()) {
+            return MemorySegment.NULL;
         }
         return bytes == slot.data.byteSize() ? slot.data : slot.data.asSlice(0, bytes);
     }

@@ -7,6 +7,9 @@ public interface Policy {
     /** The most reads that it ever has in flight. */
     int maxDepth();
 
+    /** The consumer has come back for another block. */
+    default void blockWanted(Window window) {}
+
     /** The consumer wants a block and none is started. Must start at least one, unless the source has ended. */
     void begin(Window window) throws IOException;
 

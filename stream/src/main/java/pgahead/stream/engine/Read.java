@@ -31,6 +31,8 @@ public final class Read {
 
     Issue issue = Issue.ON_ARRIVAL;
     State state = State.DEFERRED;
+    boolean hasBuffers;
+    boolean cached;
     long doneBytes;
     long result;
     int errno;
@@ -57,6 +59,8 @@ public final class Read {
         this.issue = issue;
         firstBlock = first.block;
         state = State.DEFERRED;
+        hasBuffers = false;
+        cached = false;
         doneBytes = 0;
         errno = 0;
         cause = null;
@@ -91,6 +95,11 @@ public final class Read {
         return issue;
     }
 
+    /** Whether {@link Issue#AHEAD_UNLESS_CACHED} found all of it. Such a read has no latency, and no depth. */
+    public boolean wasCached() {
+        return cached;
+    }
+
     /** Where the next attempt starts. */
     public long positionBytes() {
         return offsetBytes + doneBytes;
@@ -103,6 +112,10 @@ public final class Read {
     /** From being issued until the stream saw it finish. */
     public long latencyNanos() {
         return finishedNanos - startedNanos;
+    }
+
+    public long startedNanos() {
+        return startedNanos;
     }
 
     public long finishedNanos() {

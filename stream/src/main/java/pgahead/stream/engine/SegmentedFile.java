@@ -2,6 +2,7 @@ package pgahead.stream.engine;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import pgahead.stream.BlockFile;
 
 /** Maps block numbers to files and offsets. */
@@ -10,6 +11,7 @@ public final class SegmentedFile implements BlockFile {
     private final long blocksPerSegment;
     private final int blockBytes;
     private final boolean direct;
+    private final boolean onlyFillsCache;
     private final SharedResource descriptors;
 
     public SegmentedFile(List<? extends FileHandle> segments, long blocksPerSegment, int blockBytes, boolean direct) {
@@ -17,7 +19,17 @@ public final class SegmentedFile implements BlockFile {
         this.blocksPerSegment = blocksPerSegment;
         this.blockBytes = blockBytes;
         this.direct = direct;
+        onlyFillsCache = false;
         descriptors = new SharedResource("the file", () -> this.segments.forEach(FileHandle::close));
+    }
+
+    private SegmentedFile(SegmentedFile original, UnaryOperator<FileHandle> filler) {
+        segments = original.segments.stream().map(filler).toList();
+        blocksPerSegment = original.blocksPerSegment;
+        blockBytes = original.blockBytes;
+        direct = original.direct;
+        onlyFillsCache = true;
+        descriptors = original.descriptors;
     }
 
     public SegmentedFile(FileHandle file, int blockBytes, boolean direct) {
@@ -41,6 +53,15 @@ public final class SegmentedFile implements BlockFile {
 
     public boolean isDirect() {
         return direct;
+    }
+
+    /** A view whose streams deliver no bytes, with each segment read through {@code filler}. */
+    public SegmentedFile fillingCacheWith(UnaryOperator<FileHandle> filler) {
+        return new SegmentedFile(this, filler);
+    }
+
+    boolean onlyFillsCache() {
+        return onlyFillsCache;
     }
 
     public SharedResource descriptors() {

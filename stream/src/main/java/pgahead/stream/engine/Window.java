@@ -86,6 +86,10 @@ public final class Window {
         return upcoming.block;
     }
 
+    public long nanos() {
+        return dispatcher.nanos();
+    }
+
     public boolean upcomingIsHeld() {
         return upcoming.kind == Slot.Kind.HELD;
     }
@@ -141,7 +145,7 @@ public final class Window {
     }
 
     /** Starts the first {@code blocks} pending blocks, none of them held, as one read. */
-    public void start(int blocks, Issue issue) throws IOException {
+    public Read start(int blocks, Issue issue) throws IOException {
         Slot first = Objects.requireNonNull(firstPending);
         Read read = dispatcher.newRead(first, blocks, issue);
         Slot slot = first;
@@ -154,6 +158,12 @@ public final class Window {
         pendingBlocks -= blocks;
         startedBlocks += blocks;
         dispatcher.start(read);
+        return read;
+    }
+
+    /** Hands what has been started to the kernel now, as otherwise happens when the policy's turn ends. */
+    public void submit() throws IOException {
+        dispatcher.submit();
     }
 
     /** Blocks until fewer than {@code depth} reads are in flight, for methods that see completions. */

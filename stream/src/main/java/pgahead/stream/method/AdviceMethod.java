@@ -18,6 +18,6 @@ public final class AdviceMethod implements IoMethod {
 
     @Override
     public void start(Read read) {
-        read.file().advise(read.positionBytes(), read.bytes());
+        read.file().advise(read.positionBytes(), read.remainingBytes());
     }
 }

@@ -44,7 +44,7 @@ public final class IoUringMethod implements IoMethod {
         int id = freeIds[--freeCount];
         readsById[id] = read;
         ring.queueRead(
-                ((NativeFile) read.file()).descriptor(),
+                ((NativeFile) read.file()).descriptorFor(read),
                 read.describeRemaining(scratch),
                 read.positionBytes(),
                 read.issue() == Issue.AHEAD_OFFLOADED,

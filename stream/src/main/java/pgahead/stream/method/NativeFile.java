@@ -3,9 +3,12 @@ package pgahead.stream.method;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import pgahead.linux.Errno;
 import pgahead.linux.IoVector;
 import pgahead.linux.LinuxFile;
 import pgahead.stream.engine.FileHandle;
+import pgahead.stream.engine.Issue;
 import pgahead.stream.engine.Read;
 
 /** A file read through Linux system calls. */
@@ -15,7 +18,11 @@ public final class NativeFile implements FileHandle {
 
     private final LinuxFile file;
     private final String name;
+
+    private volatile boolean kernelReadsAhead = true;
+    private @Nullable LinuxFile second;
     private volatile long adviceLimitBytes;
+    private volatile boolean cannotTellCached;
 
     private NativeFile(LinuxFile file, String name) {
         this.file = file;
@@ -29,6 +36,12 @@ public final class NativeFile implements FileHandle {
     /** Leaves all reading ahead to the stream. */
     public void disableKernelReadAhead() {
         file.disableReadAhead();
+        kernelReadsAhead = false;
+    }
+
+    /** The descriptor that a read should use. */
+    LinuxFile descriptorFor(Read read) {
+        return kernelReadsAhead || read.issue() != Issue.AHEAD_WITH_KERNEL ? file : withReadAhead();
     }
 
     LinuxFile descriptor() {
@@ -38,7 +51,20 @@ public final class NativeFile implements FileHandle {
     @Override
     @SuppressWarnings("exports") // This package and pgahead.linux go to the same modules.
     public long read(Read read, IoVector scratch) {
-        return file.read(read.describeRemaining(scratch), read.positionBytes());
+        return descriptorFor(read).read(read.describeRemaining(scratch), read.positionBytes());
+    }
+
+    @Override
+    @SuppressWarnings("exports") // This package and pgahead.linux go to the same modules.
+    public long readIfCached(Read read, IoVector scratch) {
+        if (cannotTellCached) {
+            return 0;
+        }
+        long result = descriptorFor(read).readWithoutWaiting(read.describeRemaining(scratch), read.positionBytes());
+        if (result == -Errno.EOPNOTSUPP || result == -Errno.ENOSYS) {
+            cannotTellCached = true;
+        }
+        return result;
     }
 
     @Override
@@ -60,8 +86,23 @@ public final class NativeFile implements FileHandle {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         file.close();
+        if (second != null) {
+            second.close();
+        }
+    }
+
+    /** Read-ahead is a property of a descriptor, and other streams still need it off. */
+    private synchronized LinuxFile withReadAhead() {
+        if (second == null) {
+            try {
+                second = LinuxFile.openForReading(file.reopenPath(), false);
+            } catch (IOException outOfDescriptors) {
+                second = file;
+            }
+        }
+        return second;
     }
 
     /** The kernel silently cuts advice to the larger of the read-ahead window and the device's largest request. */

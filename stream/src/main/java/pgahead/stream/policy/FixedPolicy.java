@@ -84,7 +84,7 @@ public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implement
     }
 
     private boolean startRun(Window window, Issue issue) throws IOException {
-        if (!Runs.gather(window, combineBlocks, gapBlocks)) {
+        if (!Runs.gather(window, combineBlocks, gapBlocks, _ -> {})) {
             return false;
         }
         if (window.pendingUntilHeld() == 0) {

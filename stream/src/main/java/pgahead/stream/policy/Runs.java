@@ -1,5 +1,6 @@
 package pgahead.stream.policy;
 
+import java.util.function.LongConsumer;
 import pgahead.stream.engine.Window;
 
 /** Merging, as the fixed and adaptive policies both do it. */
@@ -12,7 +13,7 @@ final class Runs {
      * @return true if there is a run to start; false if the source has ended, or memory is short and the consumer has
      *     other blocks to get on with
      */
-    static boolean gather(Window window, int combineBlocks, int gapBlocks) {
+    static boolean gather(Window window, int combineBlocks, int gapBlocks, LongConsumer onWanted) {
         while (window.pendingBlocks() < combineBlocks && window.peek()) {
             boolean held = window.upcomingIsHeld();
             long gap = window.gapToUpcoming();
@@ -26,6 +27,7 @@ final class Runs {
             if (held) {
                 break;
             }
+            onWanted.accept(window.upcomingBlock());
         }
         return window.pendingBlocks() > 0;
     }

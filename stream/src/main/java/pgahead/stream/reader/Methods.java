@@ -38,6 +38,14 @@ final class Methods implements AutoCloseable {
         };
     }
 
+    /** A ring can only read into memory. */
+    IoMethod openForPrefetch() {
+        if (wanted == ReadMethod.PREAD) {
+            return new PreadMethod();
+        }
+        return nativeCalls && wanted != ReadMethod.WORKER ? new AdviceMethod() : new WorkerMethod(workers);
+    }
+
     Optional<String> fallbackReason() {
         return Optional.ofNullable(fallbackReason);
     }
@@ -58,7 +66,7 @@ final class Methods implements AutoCloseable {
         try {
             return new IoUringMethod(maxDepth);
         } catch (ErrnoException refused) {
-            return fallBack("io_uring is not available: " + IoUringRefusal.explain(refused));
+            return fallBack(IoUringRefusal.explain(refused));
         }
     }
 

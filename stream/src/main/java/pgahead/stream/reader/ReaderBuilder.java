@@ -1,6 +1,7 @@
 package pgahead.stream.reader;
 
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import pgahead.linux.Linux;
 import pgahead.linux.LinuxFile;
 import pgahead.stream.BlockReader;
@@ -21,7 +22,12 @@ public final class ReaderBuilder implements BlockReader.Builder {
     ReadMethod method = ReadMethod.AUTO;
     boolean direct;
     int workers = 32;
-    FixedPolicy fixed = new FixedPolicy(16, 16, 0);
+
+    @Nullable
+    FixedPolicy fixed;
+
+    double peakIops;
+    double peakBytesPerSecond;
     long requestsPerSecond = RateLimiter.UNLIMITED;
     long bytesPerSecond = RateLimiter.UNLIMITED;
     boolean nativeCalls = Linux.isSupported();
@@ -54,6 +60,16 @@ public final class ReaderBuilder implements BlockReader.Builder {
     @Override
     public ReaderBuilder fixed(int depth, int combineBlocks, int gapBlocks) {
         fixed = new FixedPolicy(depth, combineBlocks, gapBlocks);
+        return this;
+    }
+
+    @Override
+    public ReaderBuilder profile(double iops, double bytes) {
+        if (!(iops >= 1 && iops <= 1e9 && bytes >= 1 && bytes <= 1e13)) {
+            throw new IllegalArgumentException("no device has " + iops + " IOPS and " + bytes + " bytes a second");
+        }
+        peakIops = iops;
+        peakBytesPerSecond = bytes;
         return this;
     }
 
@@ -99,7 +115,7 @@ public final class ReaderBuilder implements BlockReader.Builder {
     }
 
     long memoryBytes() {
-        long wantedBytes = BufferPool.bytesFor(fixed.blocksAtFullDepth(), blockBytes);
+        long wantedBytes = BufferPool.bytesFor(fixed == null ? 0 : fixed.blocksAtFullDepth(), blockBytes);
         return memoryLimitBytes > 0
                 ? memoryLimitBytes
                 : Math.clamp(wantedBytes, DEFAULT_MEMORY_BYTES, MAX_DEFAULT_MEMORY_BYTES);

@@ -6,11 +6,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Mappings;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
 import pgahead.stream.BlockSource;
+import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.BufferPool;
 import pgahead.stream.engine.Clock;
@@ -22,8 +25,11 @@ import pgahead.stream.engine.RateLimiter;
 import pgahead.stream.engine.SegmentedFile;
 import pgahead.stream.engine.SharedResource;
 import pgahead.stream.engine.StreamParts;
+import pgahead.stream.method.CacheFiller;
 import pgahead.stream.method.ChannelFile;
 import pgahead.stream.method.NativeFile;
+import pgahead.stream.policy.AdaptivePolicy;
+import pgahead.stream.policy.DeviceCosts;
 
 /** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
 public final class StreamReader implements BlockReader {
@@ -36,7 +42,11 @@ public final class StreamReader implements BlockReader {
     private final int blockBytes;
     private final boolean direct;
     private final boolean nativeCalls;
-    private final Policy defaultPolicy;
+    private final @Nullable Policy fixed;
+    private final DeviceCosts costs;
+    /** The adaptive policy decides for each read whether the kernel may read ahead. */
+    private final boolean kernelReadsAhead;
+
     private final BufferPool pool;
     private final RateLimiter limiter;
     private final Methods methods;
@@ -47,7 +57,12 @@ public final class StreamReader implements BlockReader {
         blockBytes = settings.blockBytes;
         direct = settings.direct;
         nativeCalls = settings.nativeCalls;
-        defaultPolicy = settings.fixed;
+        fixed = settings.fixed;
+        costs = new DeviceCosts(blockBytes);
+        if (settings.peakIops > 0) {
+            costs.assume(settings.peakIops, settings.peakBytesPerSecond);
+        }
+        kernelReadsAhead = fixed != null || settings.method == ReadMethod.PREAD;
         limiter = new RateLimiter(settings.requestsPerSecond, settings.bytesPerSecond, Clock.SYSTEM);
         Arena arena = Arena.ofShared();
         pool = new BufferPool(
@@ -75,13 +90,18 @@ public final class StreamReader implements BlockReader {
         List<FileHandle> handles = new ArrayList<>();
         try {
             for (Path path : segments) {
-                handles.add(nativeCalls ? NativeFile.open(path, path.toString(), direct) : new ChannelFile(path));
+                handles.add(openOne(path, path.toString()));
             }
         } catch (IOException | RuntimeException failure) {
             handles.forEach(FileHandle::close);
             throw failure;
         }
         return new SegmentedFile(handles, blocksPerSegment, blockBytes, direct);
+    }
+
+    /** Opens a file that goes by another name in messages. */
+    public BlockFile open(Path path, String name) throws IOException {
+        return adopt(openOne(path, name));
     }
 
     /** Takes over a file that was opened to suit this reader. */
@@ -91,7 +111,21 @@ public final class StreamReader implements BlockReader {
 
     @Override
     public ReadStream stream(BlockFile file, BlockSource source) throws IOException {
-        return stream(file, source, defaultPolicy);
+        return stream(file, source, newPolicy(source));
+    }
+
+    @Override
+    public ReadStream prefetch(BlockFile file, BlockSource source) throws IOException {
+        if (direct) {
+            throw new IllegalStateException("a direct reader bypasses the page cache, and so cannot fill it");
+        }
+        UnaryOperator<FileHandle> filler = nativeCalls ? CacheFiller.factory() : UnaryOperator.identity();
+        return stream(own(file).fillingCacheWith(filler), source, newPolicy(source), _ -> methods.openForPrefetch());
+    }
+
+    /** The policy that a stream of this reader gets unless it brings its own. */
+    public Policy newPolicy(BlockSource source) {
+        return fixed != null ? fixed : new AdaptivePolicy(costs, source);
     }
 
     public ReadStream stream(BlockFile file, BlockSource source, Policy policy) throws IOException {
@@ -100,11 +134,7 @@ public final class StreamReader implements BlockReader {
 
     public ReadStream stream(BlockFile file, BlockSource source, Policy policy, MethodFactory factory)
             throws IOException {
-        if (!(file instanceof SegmentedFile segments)
-                || segments.blockBytes() != blockBytes
-                || segments.isDirect() != direct) {
-            throw new IllegalArgumentException("the file was opened by a reader with other settings");
-        }
+        SegmentedFile segments = own(file);
         List<Runnable> undo = new ArrayList<>();
         try {
             resources.retain();
@@ -135,5 +165,25 @@ public final class StreamReader implements BlockReader {
     @Override
     public void close() {
         resources.close();
+    }
+
+    private FileHandle openOne(Path path, String name) throws IOException {
+        if (!nativeCalls) {
+            return new ChannelFile(path);
+        }
+        NativeFile file = NativeFile.open(path, name, direct);
+        if (!kernelReadsAhead) {
+            file.disableKernelReadAhead();
+        }
+        return file;
+    }
+
+    private SegmentedFile own(BlockFile file) {
+        if (file instanceof SegmentedFile segments
+                && segments.blockBytes() == blockBytes
+                && segments.isDirect() == direct) {
+            return segments;
+        }
+        throw new IllegalArgumentException("the file was opened by a reader with other settings");
     }
 }

@@ -1,0 +1,229 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.nio.IntBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import pgahead.common.BadInputException;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.SystemFiles;
+import pgahead.linux.Linux;
+import pgahead.report.SweepText;
+import pgahead.report.Text;
+import pgahead.result.ResultFile;
+import pgahead.result.SweepResult;
+import pgahead.scratch.ScratchFile;
+import pgahead.sweep.Pattern;
+import pgahead.sweep.Sweep;
+import pgahead.sweep.TraceFile;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "sweep",
+        abbreviateSynopsis = true,
+        description =
+                "Time ways of reading ahead on patterns of blocks, against no prefetch. Lists are comma-separated.")
+final class SweepCommand implements Callable<Integer> {
+    enum Format {
+        TEXT,
+        CSV,
+        JSON
+    }
+
+    enum Cache {
+        COLD,
+        WARM
+    }
+
+    enum Colour {
+        AUTO,
+        ALWAYS,
+        NEVER
+    }
+
+    private static final long TRACE_FILE_BYTES = Units.GB;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "DIR",
+            description = "A writable directory on the disk (default: the current one).")
+    private Path directory = Path.of(".");
+
+    @Option(
+            names = "--pattern",
+            split = ",",
+            paramLabel = "PATTERN",
+            converter = Values.BlockPattern.class,
+            description = "random, random-8, random-32, sequential, alternating, index (default: all).")
+    private @Nullable List<Pattern> patterns;
+
+    @Option(
+            names = "--fraction",
+            split = ",",
+            paramLabel = "SHARE",
+            description = "The share of the blocks to read, as 0.05 or 5%% (default: 1%%,5%%,25%%,50%%).")
+    private List<String> fractions = List.of("1%", "5%", "25%", "50%");
+
+    @Option(names = "--trace", paramLabel = "FILE", description = "Read the blocks in this file, one number a line.")
+    private @Nullable Path trace;
+
+    @Mixin
+    private GridOptions grid = new GridOptions();
+
+    @Option(names = "--cache", paramLabel = "STATE", description = "cold (default) or warm.")
+    private Cache cache = Cache.COLD;
+
+    @Option(
+            names = "--held",
+            paramLabel = "SHARE",
+            converter = Values.Share.class,
+            description = "For index and traces: the share of blocks that the caller holds (default: 0).")
+    private double heldShare;
+
+    @Option(
+            names = "--cached",
+            paramLabel = "SHARE",
+            converter = Values.Share.class,
+            description = "For index and traces: the share of the rest that starts in the page cache (default: 0).")
+    private double cachedShare;
+
+    @Option(
+            names = "--work",
+            paramLabel = "TIME",
+            converter = Values.WorkTime.class,
+            description = "Processor time to spend on each block, such as 5us (default: none).")
+    private Duration work = Duration.ZERO;
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = Values.FileSize.class,
+            description = "The size of the file that every pattern spans (default: as much of 1GB as fits in --time).")
+    private @Nullable Long sizeBytes;
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Values.RunTime.class,
+            description = "Without --size, about how long to run at most (default: 2min).")
+    private Duration time = Duration.ofMinutes(2);
+
+    @Option(names = "--runs", paramLabel = "N", description = "Runs of each cell (default: 3).")
+    private int runs = 3;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), csv or json.")
+    private Format format = Format.TEXT;
+
+    @Option(names = "--color", paramLabel = "WHEN", description = "auto (default), always or never.")
+    private Colour colour = Colour.AUTO;
+
+    @Mixin
+    private ResultOptions output = new ResultOptions();
+
+    @Spec
+    private CommandSpec command = CommandSpec.create();
+
+    @Override
+    public Integer call() throws IOException {
+        output.checkBeforeMeasuring(format);
+        Sweep.Request request = request();
+        Host host = Host.inspect(directory, SystemFiles.REAL);
+        try (Interruption interruption = new Interruption()) {
+            Sweep sweep;
+            IOException failure = null;
+            try (ConsoleProgress progress =
+                    new ConsoleProgress(command.commandLine().getErr())) {
+                sweep = new Sweep(request, host, progress, interruption);
+                try {
+                    sweep.run();
+                } catch (IOException midway) {
+                    failure = midway;
+                }
+            }
+            if (failure == null || !sweep.cells().isEmpty()) {
+                deliver(SweepResult.of(sweep, request.conditions(), host.machine()));
+            }
+            if (failure != null) {
+                throw failure;
+            }
+            return sweep.isTrusted() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
+        }
+    }
+
+    private Sweep.Request request() {
+        GridOptions.requireRange("--runs", List.of(runs), 1, 1000);
+        if (grid.direct && (cache == Cache.WARM || cachedShare > 0)) {
+            throw new BadInputException(
+                    "direct reads bypass the page cache, so --direct cannot go with --cache warm or --cached");
+        }
+        List<Sweep.Row> rows = rows();
+        boolean ordered =
+                rows.stream().anyMatch(row -> row.pattern() == Pattern.INDEX || row.pattern() == Pattern.TRACE);
+        if (!ordered && (heldShare > 0 || cachedShare > 0)) {
+            throw new BadInputException("--held and --cached apply only to --pattern index and to --trace");
+        }
+        OptionalLong fileBytes = sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes);
+        int[] blocks = {};
+        if (trace != null) {
+            blocks = TraceFile.read(trace, fileBytes.orElse(TRACE_FILE_BYTES) / Units.BLOCK_BYTES);
+            long neededMb =
+                    Math.ceilDiv((Arrays.stream(blocks).max().orElseThrow() + 1L) * Units.BLOCK_BYTES, Units.MB);
+            fileBytes = OptionalLong.of(fileBytes.orElse(Math.max(ScratchFile.MIN_BYTES, neededMb * Units.MB)));
+        }
+        return new Sweep.Request(
+                rows,
+                IntBuffer.wrap(blocks),
+                grid.toGrid().setups(),
+                new Sweep.Conditions(cache == Cache.WARM, grid.direct, heldShare, cachedShare, work.toNanos() / 1e3),
+                fileBytes,
+                time,
+                runs);
+    }
+
+    private List<Sweep.Row> rows() {
+        List<Pattern> generated = Arrays.stream(Pattern.values())
+                .filter(pattern -> pattern != Pattern.TRACE)
+                .toList();
+        List<Pattern> chosen = patterns != null ? patterns : trace == null ? generated : List.of();
+        if (trace == null && chosen.contains(Pattern.TRACE)) {
+            throw new BadInputException("the pattern trace needs --trace FILE");
+        }
+        List<Sweep.Row> rows = new ArrayList<>();
+        for (Pattern pattern :
+                chosen.stream().distinct().filter(generated::contains).toList()) {
+            Fractions.parse(fractions).forEach(fraction -> rows.add(new Sweep.Row(pattern, fraction)));
+        }
+        if (trace != null) {
+            rows.add(new Sweep.Row(Pattern.TRACE, 1));
+        }
+        if (rows.isEmpty()) {
+            throw new BadInputException("--pattern and --fraction each need at least one value");
+        }
+        return rows;
+    }
+
+    private void deliver(SweepResult result) throws IOException {
+        boolean coloured = colour == Colour.ALWAYS
+                || (colour == Colour.AUTO
+                        && Linux.isTerminal(1)
+                        && System.getenv().getOrDefault("NO_COLOR", "").isEmpty());
+        if (format == Format.CSV || (output.json && !(result.trusted() && result.complete()))) {
+            result.warnings()
+                    .forEach(warning -> command.commandLine().getErr().println("pgahead: " + Text.printable(warning)));
+        }
+        String text = format == Format.CSV ? ResultFile.toCsv(result.results()) : SweepText.render(result, coloured);
+        output.deliver(result, text, command.commandLine().getOut());
+    }
+}

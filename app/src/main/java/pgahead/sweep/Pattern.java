@@ -1,0 +1,23 @@
+package pgahead.sweep;
+
+/** Which blocks are read. The first five are the layouts of the published bitmap-scan experiment. */
+public enum Pattern {
+    /** Blocks chosen one by one, ascending. */
+    RANDOM,
+    /** Aligned runs of 8 blocks, ascending. */
+    RANDOM_8,
+    RANDOM_32,
+    /** One run. */
+    SEQUENTIAL,
+    /** Every second block of one stretch, and so at most half of the file. */
+    ALTERNATING,
+    /** Unsorted and with repeats, as an index scan visits a table. */
+    INDEX,
+    /** The user's own list. */
+    TRACE;
+
+    @Override
+    public String toString() {
+        return Named.withHyphens(this);
+    }
+}

@@ -1,0 +1,23 @@
+package pgahead.sweep;
+
+import java.util.Optional;
+import pgahead.baseline.Rules;
+
+/** The policies that a sweep can run. */
+public enum PolicyKind {
+    FIXED,
+    ADAPTIVE,
+    PG16,
+    PG17,
+    PG18,
+    PG19;
+
+    Optional<Rules> rules() {
+        return this == FIXED || this == ADAPTIVE ? Optional.empty() : Optional.of(Rules.valueOf(name()));
+    }
+
+    @Override
+    public String toString() {
+        return Named.withHyphens(this);
+    }
+}
