@@ -21,6 +21,11 @@
       <artifactId>pgahead-app</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.lucene</groupId>
+      <artifactId>lucene-core</artifactId>
+      <version>10.6.0</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -87,7 +87,7 @@ build_if_stale() {
   ) 9<"$root/pom.xml"
 }
 
-# run_module MODULE MAIN-CLASS ARGUMENT...
+# run_module MODULE MAIN-CLASS ARGUMENT...; the array java_options may add to the options.
 run_module() {
   # The JVM decodes file names by the locale, and the plain C locale cannot hold accents.
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
@@ -95,6 +95,7 @@ run_module() {
   # leaves no file in /tmp.
   # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.
   exec "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms16m -Xmn8m -XX:-UsePerfData -XX:+DisplayVMOutputToStderr \
-    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux ${PGAHEAD_JAVA_OPTIONS:-} \
+    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux ${java_options[@]+"${java_options[@]}"} \
+    ${PGAHEAD_JAVA_OPTIONS:-} \
     --module-path "$root/$1/target/pgahead-$1.jar:$root/$1/target/lib" --module "pgahead.$1/$2" "${@:3}"
 }

@@ -6,7 +6,9 @@ module pgahead.benchmarks {
     requires static org.jspecify;
     requires info.picocli;
     requires jdk.management;
+    requires org.apache.lucene.core;
     requires pgahead.app;
+    requires pgahead.linux;
     requires pgahead.stream;
     requires tools.jackson.databind;
 

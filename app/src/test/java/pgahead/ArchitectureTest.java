@@ -26,7 +26,9 @@ class ArchitectureTest {
                 .layer("cli")
                 .definedBy("pgahead.cli")
                 .layer("probe")
-                .definedBy("pgahead.probe", "pgahead.host")
+                .definedBy("pgahead.probe", "pgahead.host", "pgahead.scratch")
+                .layer("experiments")
+                .definedBy("pgahead.sweep", "pgahead.ipc")
                 .layer("profile")
                 .definedBy("pgahead.profile")
                 .layer("advice")
@@ -42,7 +44,9 @@ class ArchitectureTest {
                 .whereLayer("advice")
                 .mayOnlyAccessLayers("profile")
                 .whereLayer("report")
-                .mayOnlyAccessLayers("advice", "profile")
+                .mayOnlyAccessLayers("advice", "profile", "experiments")
+                .whereLayer("experiments")
+                .mayOnlyAccessLayers("probe", "profile")
                 .check(CLASSES);
         slices().matching("pgahead.(*)..").should().beFreeOfCycles().check(CLASSES);
     }

@@ -13,9 +13,9 @@ final class Choice {
 
     private Choice() {}
 
-    /** About the standard error of the ratio of two medians, each of that many rounds with this spread. */
+    /** About two standard errors of the ratio of two medians, each of that many rounds with this spread. */
     static double noise(double spread, int rounds) {
-        return Math.min(MAX_NOISE, 1.3 * spread / Math.sqrt(Math.max(1, rounds)));
+        return Math.min(MAX_NOISE, 2.6 * spread / Math.sqrt(Math.max(1, rounds)));
     }
 
     /** The least candidate whose cost is as low as any, within the tolerance and the noise. */

@@ -2,7 +2,6 @@ package pgahead.cli;
 
 import java.io.PrintWriter;
 import java.time.Duration;
-import java.util.Optional;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
@@ -42,10 +41,11 @@ final class ConsoleProgress implements Progress, AutoCloseable {
                     .setExtraMessage(activity)
                     .refresh();
         } else {
-            Optional<String> left = Optional.of(shareDone)
-                    .filter(share -> nowNanos - startNanos > LINE_INTERVAL.toNanos() / 2 && share > 0)
-                    .map(share -> Units.format(", %.0f s left", (nowNanos - startNanos) / 1e9 * (1 - share) / share));
-            err.println("pgahead: " + activity + " (" + Units.percent(shareDone) + left.orElse("") + ")");
+            double seconds = (nowNanos - startNanos) / 1e9;
+            String left = seconds > 1 && shareDone > 0
+                    ? Units.format(", %.0f s left", seconds * (1 - shareDone) / shareDone)
+                    : "";
+            err.println("pgahead: " + activity + " (" + Units.percent(shareDone) + left + ")");
         }
     }
 

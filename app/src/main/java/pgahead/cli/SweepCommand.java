@@ -193,16 +193,14 @@ final class SweepCommand implements Callable<Integer> {
     }
 
     private List<Sweep.Row> rows() {
-        List<Pattern> generated = Arrays.stream(Pattern.values())
-                .filter(pattern -> pattern != Pattern.TRACE)
-                .toList();
-        List<Pattern> chosen = patterns != null ? patterns : trace == null ? generated : List.of();
+
+        List<Pattern> chosen = patterns != null ? patterns : trace == null ? Pattern.GENERATED : List.of();
         if (trace == null && chosen.contains(Pattern.TRACE)) {
             throw new BadInputException("the pattern trace needs --trace FILE");
         }
         List<Sweep.Row> rows = new ArrayList<>();
         for (Pattern pattern :
-                chosen.stream().distinct().filter(generated::contains).toList()) {
+                chosen.stream().distinct().filter(Pattern.GENERATED::contains).toList()) {
             Fractions.parse(fractions).forEach(fraction -> rows.add(new Sweep.Row(pattern, fraction)));
         }
         if (trace != null) {

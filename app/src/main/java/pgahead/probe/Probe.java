@@ -119,7 +119,7 @@ public final class Probe {
                     flush.push(4 * sliceNanos);
                     survey.listen();
                 },
-                _ -> progress.update("measuring, round " + (rounds.roundsDone() + 1), shareDone()));
+                () -> progress.update("measuring, round " + (rounds.roundsDone() + 1), shareDone()));
 
         judge(survey, random);
         Conditions conditions = new Conditions(

@@ -3,7 +3,6 @@ package pgahead.probe;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.DoubleConsumer;
 import pgahead.common.Samples;
 
 /**
@@ -50,8 +49,7 @@ final class Rounds {
     }
 
     /** Runs whole rounds until another would pass the deadline. */
-    void run(long deadlineNanos, long sliceNanos, Step beforeRound, DoubleConsumer progress) throws IOException {
-        long startNanos = System.nanoTime();
+    void run(long deadlineNanos, long sliceNanos, Step beforeRound, Runnable afterTrial) throws IOException {
 
         long slice = sliceNanos;
         while (true) {
@@ -59,8 +57,7 @@ final class Rounds {
             beforeRound.run();
             for (Entry entry : roundsDone % 2 == 0 ? entries : entries.reversed()) {
                 entry.samples().add(entry.trial().measure(roundsDone, (long) (entry.weight() * slice)));
-                progress.accept(Math.min(
-                        1, (double) (System.nanoTime() - startNanos) / Math.max(1, deadlineNanos - startNanos)));
+                afterTrial.run();
             }
             roundsDone++;
             long nowNanos = System.nanoTime();

@@ -1,23 +1,29 @@
 package pgahead.scratch;
 
+import java.io.File;
 import java.io.IOException;
-import java.nio.file.FileStore;
-import java.nio.file.Files;
+import java.nio.file.AccessMode;
 import java.nio.file.Path;
+import java.util.Locale;
 import pgahead.common.BadInputException;
+import pgahead.common.InputFiles;
 import pgahead.common.Units;
 
 /** The room for scratch data: what is free, less 10% of the file system or 2 GB, whichever is smaller. */
 public record FreeSpace(Path directory, long freeBytes, long reserveBytes) {
     private static final long MAX_RESERVE_BYTES = 2 * Units.GB;
 
-    public static FreeSpace in(Path directory) throws IOException {
-        FileStore store = Files.getFileStore(directory);
-        if (store.isReadOnly() || !Files.isWritable(directory)) {
+    public static FreeSpace in(Path directory) {
+        try {
+            directory.getFileSystem().provider().checkAccess(directory, AccessMode.WRITE);
+        } catch (IOException refused) {
             throw new BadInputException(
-                    directory + (store.isReadOnly() ? " is read-only" : " is not writable by this user")
-                            + "; name a writable directory on the same disk");
+                    "cannot write in " + directory + " ("
+                            + InputFiles.reason(refused).toLowerCase(Locale.ROOT)
+                            + "); name a writable directory on the same disk",
+                    refused);
         }
+        File store = directory.toFile();
         // ramfs and some network file systems report no size at all.
         return store.getTotalSpace() == 0
                 ? new FreeSpace(directory, Long.MAX_VALUE, 0)

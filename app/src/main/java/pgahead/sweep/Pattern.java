@@ -1,5 +1,7 @@
 package pgahead.sweep;
 
+import java.util.List;
+
 /** Which blocks are read. The first five are the layouts of the published bitmap-scan experiment. */
 public enum Pattern {
     /** Blocks chosen one by one, ascending. */
@@ -15,6 +17,9 @@ public enum Pattern {
     INDEX,
     /** The user's own list. */
     TRACE;
+
+    /** All but the trace. */
+    public static final List<Pattern> GENERATED = List.of(RANDOM, RANDOM_8, RANDOM_32, SEQUENTIAL, ALTERNATING, INDEX);
 
     @Override
     public String toString() {

@@ -22,7 +22,9 @@ public final class Workload {
     /** The blocks that the stream has to get from the file. */
     private final BitSet read = new BitSet();
 
+    /** By position in {@link #order}. */
     private final BitSet held = new BitSet();
+
     private final BitSet cached = new BitSet();
 
     private Workload(Pattern pattern, double fraction, int extentBlocks, int[] order) {
@@ -35,7 +37,7 @@ public final class Workload {
     /**
      * The shares apply to the index pattern alone.
      *
-     * @param heldShare of the blocks, those that the caller holds
+     * @param heldShare of the visits, those that find the block held, evenly spread as in a scan that stays on each page for a few rows
      * @param cachedShare of the others, those that are in the page cache when a cold run starts
      */
     public static Workload of(
@@ -101,6 +103,7 @@ public final class Workload {
         return order.length > 0 ? order.clone() : read.stream().toArray();
     }
 
+    /** By position in {@link #toArray}. */
     public IntPredicate isHeld() {
         return held::get;
     }
@@ -120,7 +123,7 @@ public final class Workload {
                     return false;
                 }
                 request.block(order[next]);
-                if (held.get(order[next++])) {
+                if (held.get(next++)) {
                     request.held(MemorySegment.NULL);
                 }
                 return true;
@@ -132,11 +135,12 @@ public final class Workload {
             Pattern pattern, double fraction, int extentBlocks, int[] order, double heldShare, double cachedShare) {
         Workload workload = new Workload(pattern, fraction, extentBlocks, order);
         SplittableRandom random = new SplittableRandom(~SEED);
-        for (int block : order) {
-            if (!workload.read.get(block) && !workload.held.get(block)) {
-                boolean isHeld = random.nextDouble() < heldShare;
-                (isHeld ? workload.held : workload.read).set(block);
-                workload.cached.set(block, !isHeld && random.nextDouble() < cachedShare);
+        for (int position = 0; position < order.length; position++) {
+            if (Math.floor((position + 1) * heldShare) > Math.floor(position * heldShare)) {
+                workload.held.set(position);
+            } else if (!workload.read.get(order[position])) {
+                workload.read.set(order[position]);
+                workload.cached.set(order[position], random.nextDouble() < cachedShare);
             }
         }
         return workload;

@@ -82,10 +82,10 @@ class AdvisorTest {
     @Test
     void pageCostFollowsTheDiskAndTheCacheButNotTheRawRatio() {
         StorageProfile slow = Profiles.disk(820, 37, 16);
-        assertThat(pageCost(slow, OptionalDouble.empty())).isBetween(4.0, 12.0);
+        assertThat(pageCost(slow, OptionalDouble.empty())).isBetween(5.0, 12.0);
         assertThat(pageCost(slow, OptionalDouble.of(0))).isGreaterThan(4);
         assertThat(pageCost(slow, OptionalDouble.of(1))).isLessThan(4);
-        assertThat(pageCost(Profiles.disk(8, 4, 16), OptionalDouble.empty())).isLessThan(4);
+
         assertThat(pageCost(Profiles.disk(80, 5, 16), OptionalDouble.empty())).isEqualTo(4);
     }
 

@@ -14,6 +14,8 @@ import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.Policy;
+import pgahead.stream.policy.AdaptivePolicy;
+import pgahead.stream.policy.DeviceCosts;
 import pgahead.stream.policy.FixedPolicy;
 import pgahead.testkit.Blocks;
 import pgahead.testkit.SimulatedDisk;
@@ -23,10 +25,10 @@ class EveryPolicyTest {
     private static final int DISK_BLOCKS = 2000;
     private static final int[] STEPS = {1, 1, 1, 1, 2, 3, 5, 0, -1, 40, -333};
 
-    @Property(tries = 600, seed = "1")
+    @Property(tries = 1000, seed = "1")
     void keepsOrderBytesAndBounds(
             @ForAll long seed,
-            @ForAll @IntRange(max = 4) int kind,
+            @ForAll @IntRange(max = 7) int kind,
             @ForAll ReadMethod method,
             @ForAll @IntRange(max = 40) int depth,
             @ForAll @IntRange(min = 1, max = 40) int combine)
@@ -36,7 +38,9 @@ class EveryPolicyTest {
                 ? List.of(Rules.values())
                         .get(kind)
                         .newPolicy(new ScanSettings(depth, combine, 1 + random.nextInt(300), random.nextInt(4) == 0, 1))
-                : new FixedPolicy(depth, combine, random.nextInt(6));
+                : kind == Rules.values().length
+                        ? new FixedPolicy(depth, combine, random.nextInt(6))
+                        : new AdaptivePolicy(new DeviceCosts(Blocks.BYTES), _ -> false);
         long badBlock = random.nextInt(DISK_BLOCKS);
         int memoryBlocks = 16 * (1 + random.nextInt(20));
         SimulatedDisk disk = new SimulatedDisk(
@@ -89,7 +93,9 @@ class EveryPolicyTest {
             }
             assertThat(stream.next()).isFalse();
             assertThat(stream.statistics().maxDepth()).isLessThanOrEqualTo(policy.maxDepth());
-            assertThat(disk.calls()).allMatch(call -> call.blocks() <= Math.min(combine, memoryBlocks));
+            assertThat(disk.calls())
+                    .allMatch(call ->
+                            call.blocks() <= Math.min(policy instanceof AdaptivePolicy ? 128 : combine, memoryBlocks));
         }
     }
 }

@@ -1,5 +1,7 @@
 package pgahead.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +13,13 @@ import tools.jackson.databind.json.JsonMapper;
 /** One run of ./pgahead. */
 final class Launcher {
     record Ended(int status, String out, String err) {
+        void assertRefused(String words) {
+            assertThat(status).as(err).isEqualTo(2);
+            assertThat(out).isEmpty();
+            assertThat(err).contains(words).startsWith("pgahead: ");
+            assertThat(err.lines()).hasSizeLessThanOrEqualTo(2);
+        }
+
         JsonNode json() {
             return new JsonMapper().readTree(out);
         }

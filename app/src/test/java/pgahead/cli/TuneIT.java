@@ -168,11 +168,7 @@ class TuneIT {
                 "tun | Did you mean"
             })
     void badInputGetsOneOrTwoLines(String arguments, String words) throws Exception {
-        Ended ended = Launcher.run((Object[]) arguments.split(" ", -1));
-        assertThat(ended.status()).isEqualTo(2);
-        assertThat(ended.out()).isEmpty();
-        assertThat(ended.err()).contains(words).startsWith("pgahead: ");
-        assertThat(ended.err().lines()).hasSizeLessThanOrEqualTo(2);
+        Launcher.run((Object[]) arguments.split(" ", -1)).assertRefused(words);
     }
 
     @Test

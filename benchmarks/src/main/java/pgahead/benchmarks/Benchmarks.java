@@ -8,7 +8,15 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "benchmarks/run",
         description = "Runs a benchmark on the disk under DIR. Run nothing else meanwhile.",
-        subcommands = {TuneAgainstFio.class, RingAgainstFio.class},
+        subcommands = {
+            TuneAgainstFio.class,
+            RingAgainstFio.class,
+            AdaptiveAgainstFixed.class,
+            AdaptiveAgainstPostgres.class,
+            AdaptiveAgainstPeers.class,
+            CachedReads.class,
+            Scaling.class
+        },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT)
 public final class Benchmarks {

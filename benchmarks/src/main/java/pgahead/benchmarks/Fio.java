@@ -23,12 +23,14 @@ record Fio(ScratchFile file) {
                 / 1e3;
     }
 
-    /** fio would otherwise advise the kernel to double its read-ahead, which PostgreSQL does not do. */
+    /**
+     * Without fio's usual advice to double the read-ahead, which PostgreSQL does not give. An untimed run comes first: a
+     * virtual machine may have given its free memory back, and the first touch of that would be timed as reading.
+     */
     double sequentialUs(Duration time) throws IOException, InterruptedException {
-        return 1e6
-                / run(time, "--rw=read", "--ioengine=psync", "--fadvise_hint=0", "--invalidate=1")
-                        .path("iops")
-                        .asDouble();
+        String[] options = {"--rw=read", "--ioengine=psync", "--fadvise_hint=0", "--invalidate=1"};
+        run(time.plus(time.dividedBy(2)), options);
+        return 1e6 / run(time, options).path("iops").asDouble();
     }
 
     /** After an untimed lead-in of a fifth of the time. fio times the draining of its queue too, so give it long. */

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import pgahead.common.Samples;
 import pgahead.common.Units;
-import pgahead.scratch.Pace;
 import pgahead.scratch.ScratchFile;
 import pgahead.scratch.Shuffle;
 import pgahead.stream.BlockFile;
@@ -38,8 +37,7 @@ final class RingAgainstFio implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        try (ScratchFile file =
-                ScratchFile.write(directory, 512 * Units.MB, ScratchFile.NO_TIME_LIMIT, Pace.FULL_SPEED, _ -> {})) {
+        try (ScratchFile file = Bench.newFile(directory, 512 * Units.MB)) {
             Duration time = Fio.timeFor(1e6 / read(file, 1, Fio.LEAST_TIME).iops());
             for (int depth : List.of(1, 8, 64)) {
                 Samples ours = new Samples();

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import pgahead.common.Samples;
 import pgahead.common.Units;
-import pgahead.scratch.Pace;
 import pgahead.scratch.ScratchFile;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -38,8 +37,7 @@ final class TuneAgainstFio implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         Map<String, List<String>> advised = new LinkedHashMap<>();
-        try (ScratchFile file =
-                ScratchFile.write(directory, 512 * Units.MB, ScratchFile.NO_TIME_LIMIT, Pace.FULL_SPEED, _ -> {})) {
+        try (ScratchFile file = Bench.newFile(directory, 512 * Units.MB)) {
             for (int run = 0; run < runs; run++) {
                 JsonProgram tune = JsonProgram.pgahead("tune", directory.toString(), "--pg-version", "18");
                 samples(ours, "seconds").add(tune.seconds());

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import pgahead.testkit.Blocks;
 import pgahead.testkit.Seccomp;
@@ -66,6 +67,19 @@ class BlockReaderTest {
             Thread.ofPlatform().start(task);
             assertThat(task.get()).isEqualTo(ReadMethod.WORKER);
             assertThat(reader.fallbackReason()).get().asString().contains("seccomp");
+        }
+    }
+
+    @Test
+    void fallsBackMidwayWhenALaterStreamIsRefused() throws Exception {
+        try (BlockReader reader = BlockReader.builder().direct(true).build()) {
+            assertThat(List.of(readOneBlock(reader), readOneBlock(reader))).containsOnly(ReadMethod.IO_URING);
+            FutureTask<ReadMethod> task = new FutureTask<>(() -> {
+                Seccomp.denyIoUringToThisThread();
+                return readOneBlock(reader);
+            });
+            Thread.ofPlatform().start(task);
+            assertThat(task.get()).isEqualTo(ReadMethod.WORKER);
         }
     }
 
@@ -133,13 +147,14 @@ class BlockReaderTest {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void allocatesNothingForABlock(ReadMethod method) throws IOException {
+    @CsvSource({"AUTO, false", "PREAD, true", "FADVISE, true", "WORKER, true", "IO_URING, true"})
+    void allocatesNothingForABlock(ReadMethod method, boolean fixed) throws IOException {
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         AtomicLong next = new AtomicLong();
         BlockSource endless = request -> request.block(next.addAndGet(7) % 64) != null;
-        try (BlockReader reader =
-                        BlockReader.builder().method(method).workers(2).build();
+        BlockReader.Builder settings =
+                BlockReader.builder().method(method).workers(2).direct(method == ReadMethod.IO_URING);
+        try (BlockReader reader = (fixed ? settings.fixed(16, 16, 0) : settings).build();
                 BlockFile file = reader.open(path);
                 ReadStream stream = reader.stream(file, endless)) {
             long leastBytes = Long.MAX_VALUE;

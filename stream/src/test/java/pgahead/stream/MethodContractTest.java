@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -84,6 +85,13 @@ class MethodContractTest {
         if (method != ReadMethod.PREAD && combine == 1) {
             assertThat(statistics.maxDepth()).isEqualTo(Math.min(depth, blocks.length));
         }
+    }
+
+    @Test
+    void adaptsToAColdFileAndThenToAWarmOne() throws IOException {
+        long[] blocks = LongStream.concat(LongStream.range(0, FILE_BLOCKS), Arrays.stream(mixedBlocks(6000)))
+                .toArray();
+        assertThat(readAll(builder(), blocks).requests()).isLessThan(blocks.length * 3L / 4);
     }
 
     @Test

@@ -56,7 +56,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
     private long nowNanos;
     private long admissionNanos;
     private long busFreeNanos;
-    private long deviceRequests;
+
     private double faultChance;
     private long badBlock = -1;
     private long memoryBlocks = 8192;
@@ -101,10 +101,6 @@ public final class SimulatedDisk implements FileHandle, Clock {
 
     public List<Call> calls() {
         return calls;
-    }
-
-    public long deviceRequests() {
-        return deviceRequests;
     }
 
     /** Lets time pass, as a consumer's own work does. */
@@ -192,7 +188,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
     }
 
     private long serve(long bytes) {
-        deviceRequests++;
+
         long startNanos = Math.max(nowNanos, Math.max(admissionNanos, channelFreeNanos.remove()));
         admissionNanos = model.iops() > 0 ? startNanos + (long) (1e9 / model.iops()) : 0;
         long transferNanos = (long) (bytes * 1e3 / model.mbPerS());

@@ -2,6 +2,7 @@ package pgahead.stream.method;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+import pgahead.linux.ErrnoException;
 import pgahead.linux.IoUring;
 import pgahead.linux.IoVector;
 import pgahead.stream.ReadMethod;
@@ -19,7 +20,8 @@ public final class IoUringMethod implements IoMethod {
 
     private int freeCount;
 
-    public IoUringMethod(int maxDepth) throws IOException {
+    @SuppressWarnings("exports") // This package and pgahead.linux go to the same modules.
+    public IoUringMethod(int maxDepth) throws ErrnoException {
         int depth = Math.max(1, maxDepth);
         ring = IoUring.open(depth);
         readsById = new Read[depth];

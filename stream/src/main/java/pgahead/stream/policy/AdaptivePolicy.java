@@ -63,6 +63,9 @@ public final class AdaptivePolicy implements Policy {
     private boolean lookingAhead;
     private long blocksDelivered;
     private int blocksSinceMiss;
+    /** Among hits, filling the depth takes more distance than its reads alone would; stalls show how much. */
+    private int stallDistanceBlocks = 16;
+
     private int missesAhead;
     private int triesLeft = 1;
     private long readsStarted;
@@ -134,6 +137,7 @@ public final class AdaptivePolicy implements Policy {
             depthControl.readReached(read, stalled);
             if (stalled) {
                 round.countStall();
+                stallDistanceBlocks = Math.min(2 * stallDistanceBlocks, maxDistanceBlocks);
             }
         }
     }
@@ -149,7 +153,9 @@ public final class AdaptivePolicy implements Policy {
             return;
         }
         long earnedBlocks = firstReadBlocks + blocksDelivered;
-        long distanceBlocks = Math.min(maxDistanceBlocks, 4L * earnedBlocks + (long) depth * firstReadBlocks / 2);
+        long wantedBlocks = Math.max(stallDistanceBlocks, (long) depth * merging.combineBlocks());
+        long distanceBlocks = Math.min(
+                Math.min(wantedBlocks, maxDistanceBlocks), 4L * earnedBlocks + (long) depth * firstReadBlocks / 2);
         int combineBlocks = (int) Math.min(merging.combineBlocks(), earnedBlocks);
         boolean started = true;
         while (started

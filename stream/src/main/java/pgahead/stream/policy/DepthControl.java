@@ -99,7 +99,7 @@ final class DepthControl {
         if (sorting == Sorting.PRESUMED
                 || (sorting == Sorting.ON_TRIAL && round.meanLatencyNanos() < 2 * ceiling * round.nanosPerRead())) {
             sortingReads += round.reads();
-            sortingNanos += round.reads() * round.nanosPerRead();
+            sortingNanos += (double) round.elapsedNanos();
         }
         if (sorting == Sorting.PRESUMED && sortingReads >= READS_BEFORE_SORTING_TRIAL) {
             deepNanosPerRead = sortingNanos / sortingReads;

@@ -62,7 +62,7 @@ final class Round {
 
     boolean isComplete(int depth) {
         return reads >= Math.max(bytes >= LONG_ROUND_BYTES ? MIN_LONG_READS : MIN_READS, first ? 0 : depth)
-                && lastEndedNanos - endedBeforeNanos >= MIN_NANOS;
+                && elapsedNanos() >= MIN_NANOS;
     }
 
     int reads() {
@@ -78,7 +78,12 @@ final class Round {
      * that fast, so taking the slower of the two paces leaves errors in one direction only.
      */
     double nanosPerRead() {
-        return (double) Math.max(lastEndedNanos - endedBeforeNanos, lastStartedNanos - startedBeforeNanos) / reads;
+        return (double) Math.max(elapsedNanos(), lastStartedNanos - startedBeforeNanos) / reads;
+    }
+
+    /** By their ends alone, for sums over many rounds, in which a pause and its burst cancel out. */
+    long elapsedNanos() {
+        return lastEndedNanos - endedBeforeNanos;
     }
 
     double meanLatencyNanos() {
@@ -91,6 +96,6 @@ final class Round {
 
     /** True if the consumer's own work set the pace, so that the round says nothing of the device. */
     boolean wasPacedByConsumer() {
-        return 2 * consumerNanos > lastEndedNanos - endedBeforeNanos && !stalledOften();
+        return 2 * consumerNanos > elapsedNanos() && !stalledOften();
     }
 }

@@ -1,6 +1,5 @@
 package pgahead.stream.reader;
 
-import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.ErrnoException;
@@ -18,6 +17,7 @@ final class Methods implements AutoCloseable {
     private final ReadMethod wanted;
     private final boolean nativeCalls;
     private final WorkerPool workers;
+    private volatile boolean hadRing;
     private volatile @Nullable String fallbackReason;
 
     Methods(ReaderBuilder settings) {
@@ -29,7 +29,7 @@ final class Methods implements AutoCloseable {
         }
     }
 
-    IoMethod open(int maxDepth) throws IOException {
+    IoMethod open(int maxDepth) {
         return switch (wanted) {
             case PREAD -> new PreadMethod();
             case WORKER -> new WorkerMethod(workers);
@@ -55,7 +55,7 @@ final class Methods implements AutoCloseable {
         workers.close();
     }
 
-    private IoMethod openRing(int maxDepth) throws IOException {
+    private IoMethod openRing(int maxDepth) {
         if (!nativeCalls) {
             return fallBack("io_uring needs Linux on x86-64 or aarch64");
         }
@@ -63,8 +63,15 @@ final class Methods implements AutoCloseable {
         if (Thread.currentThread().isVirtual()) {
             return fallBack("a virtual thread cannot drive an io_uring");
         }
+        // The first stream finds out at once, so that a refusal can be reported before anything is read.
+        return hadRing ? new LazyRing(() -> tryRing(maxDepth)) : tryRing(maxDepth);
+    }
+
+    private IoMethod tryRing(int maxDepth) {
         try {
-            return new IoUringMethod(maxDepth);
+            IoMethod ring = new IoUringMethod(maxDepth);
+            hadRing = true;
+            return ring;
         } catch (ErrnoException refused) {
             return fallBack(IoUringRefusal.explain(refused));
         }

@@ -153,7 +153,7 @@ public final class StreamReader implements BlockReader {
     }
 
     /** The method that a stream opened now, on this thread, would use. */
-    public IoMethod openMethod(int maxDepth) throws IOException {
+    public IoMethod openMethod(int maxDepth) {
         return methods.open(maxDepth);
     }
 

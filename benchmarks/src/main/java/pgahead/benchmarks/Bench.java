@@ -1,0 +1,131 @@
+package pgahead.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import pgahead.common.Samples;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.SystemFiles;
+import pgahead.scratch.FreeSpace;
+import pgahead.scratch.Pace;
+import pgahead.scratch.ScratchFile;
+import pgahead.stream.ReadMethod;
+import pgahead.sweep.CacheState;
+import pgahead.sweep.Pattern;
+import pgahead.sweep.PolicyKind;
+import pgahead.sweep.Run;
+import pgahead.sweep.Runner;
+import pgahead.sweep.Setup;
+import pgahead.sweep.Variant;
+import pgahead.sweep.Workload;
+
+/** A scratch file, and verified runs on it that are the same as those of {@code pgahead sweep}. */
+final class Bench implements AutoCloseable {
+    /** Something to time; it returns its milliseconds. */
+    @FunctionalInterface
+    interface Contestant {
+        double millis() throws Exception;
+    }
+
+    static final Setup ADAPTIVE = Setup.adaptive(ReadMethod.AUTO);
+    static final Setup DEFAULTS_OF_18 = new Setup(ReadMethod.WORKER, PolicyKind.PG18, Variant.PLAIN, 16, 16, 0, 3, 0);
+    static final List<Double> FRACTIONS = List.of(0.01, 0.05, 0.25, 0.5);
+
+    private static final double CELL_MILLIS = 300;
+    private static final double WARM_UP_MILLIS = 250;
+
+    final ScratchFile file;
+    final CacheState cache;
+    private final Runner runner;
+
+    Bench(Path directory, long bytes, boolean warm) throws IOException {
+        FreeSpace.in(directory).require(bytes);
+        file = newFile(directory, bytes);
+        cache = new CacheState(file, Host.inspect(directory, SystemFiles.REAL), warm);
+        runner = new Runner(file, cache, false, 0);
+    }
+
+    static ScratchFile newFile(Path directory, long bytes) throws IOException {
+        return ScratchFile.write(directory, bytes, ScratchFile.NO_TIME_LIMIT, Pace.FULL_SPEED, _ -> {});
+    }
+
+    /** The medians of contestants that take turns, forwards and backwards. */
+    static List<Double> race(int rounds, List<Contestant> contestants) throws Exception {
+        List<Samples> times = new ArrayList<>();
+        contestants.forEach(_ -> times.add(new Samples()));
+        for (int round = 0; round < rounds; round++) {
+            for (int turn = 0; turn < contestants.size(); turn++) {
+                int next = round % 2 == 0 ? turn : contestants.size() - 1 - turn;
+                times.get(next).add(contestants.get(next).millis());
+            }
+        }
+        return times.stream().map(Samples::median).toList();
+    }
+
+    /** Gives the compiler its turn first: with two cores it would take one from whichever contestant ran first. */
+    void warmUp(List<Setup> setups) throws IOException {
+        for (Pattern pattern : List.of(Pattern.RANDOM, Pattern.INDEX, Pattern.SEQUENTIAL, Pattern.ALTERNATING)) {
+            for (Setup setup : setups) {
+                millis(Workload.of(pattern, 0.25, (int) Math.min(file.blocks(), 1 << 16), 0, 0), setup, WARM_UP_MILLIS);
+            }
+        }
+    }
+
+    /** A workload that the adaptive policy reads in about 300 ms, or the largest that the file holds. */
+    Workload sized(Pattern pattern, double fraction) throws IOException {
+        long extent = Math.min(file.blocks(), (long) (64 / fraction));
+        while (true) {
+            Workload workload = Workload.of(pattern, fraction, (int) extent, 0, 0);
+            double growth = CELL_MILLIS / millis(workload, ADAPTIVE, Double.MAX_VALUE);
+            if (extent == file.blocks() || growth < 1.15) {
+                return workload;
+            }
+            extent = Math.min(file.blocks(), (long) (extent * Math.min(growth, 8)));
+        }
+    }
+
+    Contestant contestant(Workload workload, Setup setup) {
+        return () -> millis(workload, setup, Double.MAX_VALUE);
+    }
+
+    /** Infinite if it has not finished within the limit. */
+    double millis(Workload workload, Setup setup, double limitMillis) throws IOException {
+        long[] startNanos = {0};
+        Run run = runner.run(workload, setup, () -> {
+            startNanos[0] = startNanos[0] == 0 ? System.nanoTime() : startNanos[0];
+            return (System.nanoTime() - startNanos[0]) / 1e6 > limitMillis;
+        });
+        if (run.finished() && !run.verified()) {
+            throw new IOException("the cache was not in the state asked for");
+        }
+        return run.finished() ? run.millis() : Double.POSITIVE_INFINITY;
+    }
+
+    /** Times a reader other than the stream, from the same verified state. */
+    Contestant contestant(Workload workload, Contestant reader) {
+        return () -> {
+            cache.prepare(workload);
+            double millis = reader.millis();
+            if (!cache.verify(workload)) {
+                throw new IOException("the cache was not in the state asked for");
+            }
+            return millis;
+        };
+    }
+
+    /** In one stretch the fraction sets only the length, and the length is chosen by time, so one fraction serves. */
+    static List<Double> fractionsOf(Pattern pattern) {
+        return pattern == Pattern.SEQUENTIAL || pattern == Pattern.ALTERNATING ? List.of(0.5) : FRACTIONS;
+    }
+
+    static String name(Workload workload) {
+        return Units.format("%-11s %3s", workload.pattern(), Units.percent(workload.fraction()));
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}
