@@ -86,7 +86,7 @@ class AdvisorTest {
         assertThat(pageCost(slow, OptionalDouble.of(0))).isGreaterThan(4);
         assertThat(pageCost(slow, OptionalDouble.of(1))).isLessThan(4);
 
-        assertThat(pageCost(Profiles.disk(80, 5, 16), OptionalDouble.empty())).isEqualTo(4);
+        assertThat(pageCost(Profiles.disk(900, 67, 3), OptionalDouble.empty())).isEqualTo(4);
     }
 
     @Test

@@ -29,8 +29,8 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of(".");
 
-    @Option(names = "--size", description = "Default: 3GB.")
-    private String size = "3GB";
+    @Option(names = "--size", description = "Default: 2GB.")
+    private String size = "2GB";
 
     @Option(names = "--rounds", description = "Default: 5.")
     private int rounds = 5;

@@ -20,9 +20,11 @@ public final class OrderedStream implements ReadStream {
     private final StreamBuffers buffers;
     private final Dispatcher dispatcher;
     private final Window window;
+    private final Shortcut shortcut;
 
     private @Nullable Slot current;
     private @Nullable MemorySegment data;
+    private boolean currentIsInWindow;
     private boolean closed;
 
     public OrderedStream(SegmentedFile file, BlockSource source, StreamParts parts) throws IOException {
@@ -34,6 +36,7 @@ public final class OrderedStream implements ReadStream {
         buffers = new StreamBuffers(parts.pool());
         dispatcher = new Dispatcher(file, buffers, parts, counters);
         window = new Window(file, upcoming, buffers, dispatcher);
+        shortcut = new Shortcut(file, upcoming, buffers, counters);
     }
 
     @Override
@@ -43,10 +46,21 @@ public final class OrderedStream implements ReadStream {
             throw new IllegalStateException("the stream is closed");
         }
         data = null;
-        if (current != null) {
-            window.recycle(current);
-            current = null;
+        if (currentIsInWindow) {
+            window.recycle(currentSlot());
+            currentIsInWindow = false;
         }
+        if (policy.isIdle() && window.isEmpty() && shortcut.deliver(policy, window)) {
+            current = shortcut.slot;
+            data = current.data;
+            counters.countBlock(0);
+            return true;
+        }
+        return nextFromWindow();
+    }
+
+    private boolean nextFromWindow() throws IOException {
+        current = null;
         policy.blockWanted(window);
         if (window.startedBlocks() == 0 && !begin()) {
             upcoming.throwIfSourceFailed();
@@ -54,6 +68,7 @@ public final class OrderedStream implements ReadStream {
         }
         Slot slot = advance();
         current = slot;
+        currentIsInWindow = true;
         counters.countBlock(window.startedBlocks());
         policy.blockDelivered(window);
         dispatcher.submit();

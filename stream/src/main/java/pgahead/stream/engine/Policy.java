@@ -7,6 +7,16 @@ public interface Policy {
     /** The most reads that it ever has in flight. */
     int maxDepth();
 
+    /** True while it looks no further than the next run, so that held blocks may bypass it and the window. */
+    default boolean isIdle() {
+        return false;
+    }
+
+    /** While idle: whether the next block may bypass it too, and be read with a plain blocking call. */
+    default boolean expectsCached() {
+        return false;
+    }
+
     /** The consumer has come back for another block. */
     default void blockWanted(Window window) {}
 

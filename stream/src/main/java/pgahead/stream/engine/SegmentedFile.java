@@ -11,6 +11,7 @@ public final class SegmentedFile implements BlockFile {
     private final long blocksPerSegment;
     private final int blockBytes;
     private final boolean direct;
+    private final long endBlock;
     private final boolean onlyFillsCache;
     private final SharedResource descriptors;
 
@@ -19,6 +20,10 @@ public final class SegmentedFile implements BlockFile {
         this.blocksPerSegment = blocksPerSegment;
         this.blockBytes = blockBytes;
         this.direct = direct;
+        long reachableBlocks = Long.MAX_VALUE / 2 / blockBytes;
+        endBlock = blocksPerSegment > reachableBlocks / segments.size()
+                ? reachableBlocks
+                : blocksPerSegment * segments.size();
         onlyFillsCache = false;
         descriptors = new SharedResource("the file", () -> this.segments.forEach(FileHandle::close));
     }
@@ -28,6 +33,7 @@ public final class SegmentedFile implements BlockFile {
         blocksPerSegment = original.blocksPerSegment;
         blockBytes = original.blockBytes;
         direct = original.direct;
+        endBlock = original.endBlock;
         onlyFillsCache = true;
         descriptors = original.descriptors;
     }
@@ -70,7 +76,7 @@ public final class SegmentedFile implements BlockFile {
 
     /** False for a block that lies past the last segment, or at an offset that no file can reach. */
     boolean canHold(long block) {
-        return segmentOf(block) < segments.size() && block < Long.MAX_VALUE / 2 / blockBytes;
+        return block < endBlock;
     }
 
     long segmentOf(long block) {

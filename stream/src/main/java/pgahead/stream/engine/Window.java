@@ -171,6 +171,16 @@ public final class Window {
         dispatcher.awaitDepthBelow(depth);
     }
 
+    /** Makes a block that was taken from the source elsewhere the start of a pending run. The window must be empty. */
+    void putBack(long block, long tag) {
+        buffers.reserve(1);
+        append(Slot.Kind.BUFFERED, block).tag = tag;
+    }
+
+    boolean isEmpty() {
+        return head == null;
+    }
+
     /** The next slot for the consumer; there must be one started. */
     Slot head() {
         return Objects.requireNonNull(head);

@@ -47,6 +47,10 @@ public final class AdaptivePolicy implements Policy {
     private static final int READS_PER_CACHE_TRY = 16;
 
     private static final int TRIES_AFTER_A_HIT = 64;
+    /** Asking whether a block is cached costs a tenth of copying it, so after many hits a few reads go unasked. */
+    private static final int HITS_PER_UNCHECKED_READ = 32;
+
+    private static final int MAX_UNCHECKED_READS = 15;
     private static final int BATCHES_PER_DEPTH = 8;
 
     private final DeviceCosts costs;
@@ -62,7 +66,8 @@ public final class AdaptivePolicy implements Policy {
 
     private boolean lookingAhead;
     private long blocksDelivered;
-    private int blocksSinceMiss;
+    private long blocksSinceMiss;
+    private long uncheckedLeft;
     /** Among hits, filling the depth takes more distance than its reads alone would; stalls show how much. */
     private int stallDistanceBlocks = 16;
 
@@ -91,6 +96,20 @@ public final class AdaptivePolicy implements Policy {
     @Override
     public int maxDepth() {
         return DepthControl.MAX_DEPTH;
+    }
+
+    @Override
+    public boolean isIdle() {
+        return !lookingAhead;
+    }
+
+    @Override
+    public boolean expectsCached() {
+        if (uncheckedLeft == 0) {
+            return false;
+        }
+        uncheckedLeft--;
+        return true;
     }
 
     @Override
@@ -177,13 +196,14 @@ public final class AdaptivePolicy implements Policy {
         int blocks = window.pendingUntilHeld();
         if (blocks == 0) {
             window.passHeld();
-            blocksSinceMiss += lookingAhead ? 1 : 0;
+            blocksSinceMiss++;
         } else if (window.reach() == IoMethod.Reach.NONE) {
             window.start(blocks, Issue.ON_ARRIVAL);
         } else {
             if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
                 triesLeft = TRIES_AFTER_A_HIT;
-                blocksSinceMiss += lookingAhead ? blocks : 0;
+                blocksSinceMiss += blocks;
+                uncheckedLeft = Math.min(MAX_UNCHECKED_READS, blocksSinceMiss / HITS_PER_UNCHECKED_READ);
             } else {
                 missed(window);
             }

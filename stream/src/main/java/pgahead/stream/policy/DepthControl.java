@@ -87,7 +87,9 @@ final class DepthControl {
         // Too low a ceiling would slow the rounds that are to correct it, so the best case sets it.
         double nanosPerRead = Math.min(
                 measuredNanos, model.map(known -> known.leastNanos(nextBlocks)).orElse(measuredNanos));
-        ceiling = (int) Math.min(LEAST_CEILING + (PRODUCTS * delayNanos + ABSENCE_NANOS) / nanosPerRead, MAX_DEPTH);
+        // Until reads queue, the product is only known to be greater than the depth.
+        double products = hadEnough(round) ? PRODUCTS : 2 * PRODUCTS;
+        ceiling = (int) Math.min(LEAST_CEILING + (products * delayNanos + ABSENCE_NANOS) / nanosPerRead, MAX_DEPTH);
         if (presumesSorting(round)) {
             ceiling = Math.max(ceiling, DRIVE_QUEUE_DEPTH);
         }

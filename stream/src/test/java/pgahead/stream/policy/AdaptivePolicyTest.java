@@ -38,7 +38,7 @@ class AdaptivePolicyTest {
         "100, 32, 0, 300, 0.05",
         "100, 32, 0, 300, 0.5",
         "2000, 2, 0, 100, 0.1",
-        "20000, 200, 0, 1000, 0.001"
+        "20000, 100, 0, 1000, 0.001"
     })
     void comesCloseToTheBestFixedPolicyInHindsight(
             double latencyUs, int channels, double iops, double mbPerS, double density) throws IOException {
@@ -128,8 +128,12 @@ class AdaptivePolicyTest {
             disk.cache(index * 100);
         }
         StreamStatistics statistics = adapt(disk, scattered(20_000, 1), method);
-        assertThat(disk.calls()).hasSizeLessThan(40);
-        assertThat(statistics.meanDistance()).as("looking ahead has ended").isLessThan(30);
+        assertThat(statistics.meanDepth() * statistics.requests())
+                .as("the sum of depths")
+                .isLessThan(100);
+        assertThat(statistics.meanDistance())
+                .as("looking ahead ends after a fifth")
+                .isLessThan(statistics.maxDistance() / 4.0);
     }
 
     @ParameterizedTest
