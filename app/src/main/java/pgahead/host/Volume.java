@@ -107,6 +107,13 @@ public final class Volume {
                         SECTOR_BYTES * (Long.parseLong(fields.get(2)) + Long.parseLong(fields.get(6)))));
     }
 
+    /** False if that is not known. */
+    public boolean hasReadsInFlight() {
+        return device.map(known -> SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))))
+                .filter(counts -> !counts.isEmpty() && SystemFiles.number(counts.getFirst()).orElse(0) > 0)
+                .isPresent();
+    }
+
     /** True if both are one file system, or lie on a common disk, through partitions, LVM or RAID. */
     boolean sharesDeviceWith(Volume other) {
         return backing.map(Mount::deviceNumber).equals(other.backing.map(Mount::deviceNumber))

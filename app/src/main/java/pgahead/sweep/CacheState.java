@@ -1,4 +1,5 @@
 package pgahead.sweep;
+import pgahead.stream.engine.Clock;
 
 import java.io.IOException;
 import pgahead.common.Units;
@@ -13,6 +14,7 @@ public final class CacheState {
     private final ScratchFile scratch;
     private final Host host;
     private final boolean warm;
+    private int patienceMillis = 1000;
     private boolean readyBefore;
     private long bytesBefore;
 
@@ -31,6 +33,7 @@ public final class CacheState {
             }
             readyBefore = scratch.residentShare(0, extent) >= 1 - TOLERANCE;
         } else {
+            awaitQuiet();
             // The whole file, since the kernel may have read ahead past the extent.
             scratch.drop(0, scratch.blocks());
             readyBefore = scratch.evict(0, extent) <= TOLERANCE;
@@ -51,5 +54,17 @@ public final class CacheState {
                 && (warm
                         ? fromStorageBlocks <= TOLERANCE * workload.blocks() + 128
                         : fromStorageBlocks >= (1 - TOLERANCE) * workload.coldBlocks());
+    }
+
+    /** Pages that the last run's read-ahead is still fetching can be neither evicted nor seen. */
+    private void awaitQuiet() {
+        for (int waitedMillis = 0; host.volume().hasReadsInFlight(); waitedMillis++) {
+            if (waitedMillis >= patienceMillis) {
+                // Someone else keeps the device busy, and would have every run wait as long.
+                patienceMillis = Math.max(10, patienceMillis / 2);
+                return;
+            }
+            Clock.SYSTEM.sleepUntil(System.nanoTime() + 1_000_000);
+        }
     }
 }
