@@ -109,8 +109,10 @@ public final class Volume {
 
     /** False if that is not known. */
     public boolean hasReadsInFlight() {
-        return device.map(known -> SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))))
-                .filter(counts -> !counts.isEmpty() && SystemFiles.number(counts.getFirst()).orElse(0) > 0)
+        return device.map(known ->
+                        SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))))
+                .filter(counts -> !counts.isEmpty()
+                        && SystemFiles.number(counts.getFirst()).orElse(0) > 0)
                 .isPresent();
     }
 

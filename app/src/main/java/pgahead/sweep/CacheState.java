@@ -1,11 +1,11 @@
 package pgahead.sweep;
-import pgahead.stream.engine.Clock;
 
 import java.io.IOException;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.scratch.ScratchFile;
 import pgahead.stream.BlockSource;
+import pgahead.stream.engine.Clock;
 
 /** Puts the page cache into the state that a run is meant to start from, and checks before and after that it was. */
 public final class CacheState {

@@ -65,6 +65,7 @@ public final class AdaptivePolicy implements Policy {
     private Merging merging;
 
     private boolean lookingAhead;
+    private boolean skippingIsFutile;
     private long blocksDelivered;
     private long blocksSinceMiss;
     private long uncheckedLeft;
@@ -245,6 +246,11 @@ public final class AdaptivePolicy implements Policy {
             merging = new Merging(merging.combineBlocks(), merging.gapBlocks() / 2);
         } else if (hadEnoughDepth) {
             costs.record(round.meanBlocks(), round.nanosPerRead(), round.reads());
+            skippingIsFutile = depthControl.seeks()
+                    && (skippingIsFutile
+                            || planner()
+                                    .paysForSkippedGaps(
+                                            sample, merging, costs.model().orElseThrow(), round));
             plan();
         }
         depthControl.setCeiling(round, costs.model(), sample.meanBlocksPerRead(merging));
@@ -257,7 +263,9 @@ public final class AdaptivePolicy implements Policy {
         if (knownSet != null) {
             knownSet.preview(sample);
         }
-        costs.model().ifPresent(model -> merging = planner().choose(sample, merging, model));
+        costs.model()
+                .ifPresent(model -> merging =
+                        skippingIsFutile ? planner().widest() : planner().choose(sample, merging, model));
     }
 
     /** Made on the first miss, so that a stream that meets none does not pay for it. */

@@ -54,6 +54,11 @@ final class DepthControl {
         depth = firstDepth;
     }
 
+    /** Whether the device is taken for a drive that seeks. */
+    boolean seeks() {
+        return sorting != Sorting.NONE;
+    }
+
     int depth() {
         return depth;
     }
