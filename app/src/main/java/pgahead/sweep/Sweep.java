@@ -15,6 +15,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import pgahead.common.BadInputException;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.host.Host;
@@ -97,6 +98,10 @@ public final class Sweep {
         })) {
             fileBytes = scratch.bytes();
             Conditions conditions = request.conditions();
+            if (conditions.direct() && !scratch.acceptsDirect()) {
+                throw new BadInputException(
+                        "the file system of " + host.directory() + " refuses O_DIRECT; leave out --direct");
+            }
             Runner runner =
                     new Runner(scratch, new CacheState(scratch, host, conditions.warm()), conditions.direct(), (long)
                             (1e3 * conditions.workUs()));

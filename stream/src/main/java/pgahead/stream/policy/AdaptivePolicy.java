@@ -43,10 +43,13 @@ public final class AdaptivePolicy implements Policy {
     private static final int MAX_DISTANCE_BLOCKS = 4096;
     private static final int FIRST_READ_BYTES = 128 << 10;
     private static final int LONG_RUN_BYTES = 2 << 20;
-    /** While all miss, only every so many reads are tried in the page cache, to notice when that changes. */
+    /** While most miss, only every so many reads are tried in the page cache, to notice when that changes. */
     private static final int READS_PER_CACHE_TRY = 16;
 
-    private static final int TRIES_AFTER_A_HIT = 64;
+    /** A try that misses breaks up a batch, so every read is tried only while a third or more of the tries hit. */
+    private static final int TRIES_PER_HIT = 2;
+
+    private static final int MAX_TRIES = 64;
     /** Asking whether a block is cached costs a tenth of copying it, so after many hits a few reads go unasked. */
     private static final int HITS_PER_UNCHECKED_READ = 32;
 
@@ -202,7 +205,7 @@ public final class AdaptivePolicy implements Policy {
             window.start(blocks, Issue.ON_ARRIVAL);
         } else {
             if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
-                triesLeft = TRIES_AFTER_A_HIT;
+                triesLeft = Math.min(MAX_TRIES, triesLeft + TRIES_PER_HIT);
                 blocksSinceMiss += blocks;
                 uncheckedLeft = Math.min(MAX_UNCHECKED_READS, blocksSinceMiss / HITS_PER_UNCHECKED_READ);
             } else {
