@@ -35,7 +35,10 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     @Option(names = "--rounds", description = "Default: 5.")
     private int rounds = 5;
 
-    @Override
+    @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8 (default: all).")
+private List<Pattern> patterns = Pattern.GENERATED;
+
+@Override
     public Integer call() throws Exception {
         List<Double> ratios = new ArrayList<>();
         try (Bench bench = new Bench(directory, Units.parseBytes(size), false)) {
@@ -44,7 +47,7 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
                     fixed(ReadMethod.FADVISE, 64, 32, 2),
                     fixed(ReadMethod.IO_URING, 64, 32, 2),
                     Bench.ADAPTIVE));
-            for (Pattern pattern : Pattern.GENERATED) {
+            for (Pattern pattern : patterns) {
                 for (double fraction : Bench.fractionsOf(pattern)) {
                     Workload workload = bench.sized(pattern, fraction);
                     List<Setup> finalists = search(bench, workload);

@@ -60,6 +60,7 @@ public final class AdaptivePolicy implements Policy {
     private final @Nullable BitmapSource knownSet;
     private final BlockSample sample = new BlockSample();
     private final Round round = new Round();
+    private final GapTrial gapTrial = new GapTrial();
     private final DepthControl depthControl;
     private final int maxDistanceBlocks;
     private final int firstReadBlocks;
@@ -68,7 +69,7 @@ public final class AdaptivePolicy implements Policy {
     private Merging merging;
 
     private boolean lookingAhead;
-    private boolean skippingIsFutile;
+
     private long blocksDelivered;
     private long blocksSinceMiss;
     private long uncheckedLeft;
@@ -249,11 +250,9 @@ public final class AdaptivePolicy implements Policy {
             merging = new Merging(merging.combineBlocks(), merging.gapBlocks() / 2);
         } else if (hadEnoughDepth) {
             costs.record(round.meanBlocks(), round.nanosPerRead(), round.reads());
-            skippingIsFutile = depthControl.seeks()
-                    && (skippingIsFutile
-                            || planner()
-                                    .paysForSkippedGaps(
-                                            sample, merging, costs.model().orElseThrow(), round));
+            if (depthControl.seeks()) {
+                gapTrial.observe(round, sample, merging, planner().gapless());
+            }
             plan();
         }
         depthControl.setCeiling(round, costs.model(), sample.meanBlocksPerRead(merging));
@@ -266,9 +265,13 @@ public final class AdaptivePolicy implements Policy {
         if (knownSet != null) {
             knownSet.preview(sample);
         }
-        costs.model()
-                .ifPresent(model -> merging =
-                        skippingIsFutile ? planner().widest() : planner().choose(sample, merging, model));
+        if (depthControl.seeks() && gapTrial.isRunning()) {
+            merging = planner().gapless();
+        } else if (depthControl.seeks() && gapTrial.skippingIsFutile()) {
+            merging = planner().widest();
+        } else {
+            costs.model().ifPresent(model -> merging = planner().choose(sample, merging, model));
+        }
     }
 
     /** Made on the first miss, so that a stream that meets none does not pay for it. */

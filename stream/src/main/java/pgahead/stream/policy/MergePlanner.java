@@ -17,7 +17,6 @@ final class MergePlanner {
     private static final double LONG_READ_PENALTY = 1.25;
 
     private static final double CHANGE_PENALTY = 1.02;
-    private static final double UNEXPLAINED = 1.2;
 
     private final List<Merging> candidates = new ArrayList<>();
 
@@ -36,21 +35,14 @@ final class MergePlanner {
         return candidates.getFirst();
     }
 
-    /** Reads through every gap that it may. */
-    Merging widest() {
-        return candidates.getLast();
+    /** Reads through every gap that it may, in reads of the usual length. */
+    Merging gapless() {
+        return new Merging(cautious().combineBlocks(), widest().gapBlocks());
     }
 
-    /**
-     * A drive passes over a short gap in the time that it would take to read it, which no price for requests or blocks
-     * can express. The sign is a round that is slower than they explain, and than reading the gaps too would be.
-     */
-    boolean paysForSkippedGaps(BlockSample sample, Merging current, CostModel model, Round round) {
-        sample.merge(current);
-        double measuredNanos = sample.blocksRead() * round.nanosPerRead() / round.meanBlocks();
-        sample.merge(widest());
-        return round.nanosPerRead() > UNEXPLAINED * model.leastNanos(round.meanBlocks())
-                && measuredNanos > sample.reads() * model.leastNanos((double) sample.blocksRead() / sample.reads());
+    /** The same, in the longest reads. */
+    Merging widest() {
+        return candidates.getLast();
     }
 
     Merging choose(BlockSample sample, Merging current, CostModel model) {
