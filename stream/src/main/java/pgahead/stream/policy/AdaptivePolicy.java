@@ -256,9 +256,18 @@ public final class AdaptivePolicy implements Policy {
             plan();
         }
         depthControl.setCeiling(round, costs.model(), sample.meanBlocksPerRead(merging));
-        // After a change to shorter reads, the first queue of them is still started at the pace of the longer ones.
-        boolean shorter = merging.gapBlocks() < before.gapBlocks() || merging.combineBlocks() < before.combineBlocks();
-        round.restart(merging.equals(before) ? 0 : window.readsInFlight() + (shorter ? depthControl.depth() : 0));
+        round.restart(readsInTransition(window.readsInFlight(), before));
+    }
+
+    /** How many of the next reads to end will show the pace of neither the old settings nor the new. */
+    private int readsInTransition(int inFlight, Merging before) {
+        int depth = depthControl.depth();
+        if (merging.gapBlocks() < before.gapBlocks() || merging.combineBlocks() < before.combineBlocks()) {
+            // The first queue of shorter reads is still started at the pace of the longer ones.
+            return inFlight + depth;
+        }
+        // Nothing starts while the queue drains to a lower depth, and that pause ends with the first new read.
+        return merging.equals(before) && 4 * inFlight <= 5 * depth ? 0 : inFlight + 1;
     }
 
     private void plan() {
@@ -267,6 +276,8 @@ public final class AdaptivePolicy implements Policy {
         }
         if (depthControl.seeks() && gapTrial.isRunning()) {
             merging = planner().gapless();
+        } else if (depthControl.seeks() && gapTrial.isConfirming()) {
+            merging = planner().cautious();
         } else if (depthControl.seeks() && gapTrial.skippingIsFutile()) {
             merging = planner().widest();
         } else {

@@ -14,6 +14,9 @@ package pgahead.stream.policy;
  */
 record CostModel(
         double nanosPerRead, double nanosPerBlock, boolean readPriceKnown, boolean blockPriceKnown, double kneeExcess) {
+    /** How far from the knee a read's length must be for just one of the two limits to bind. */
+    static final double CLEAR_OF_KNEE = 1.4;
+
     private static final double HOPE = 0.35;
     private static final double LEAST_EXCESS = 1.05;
 
@@ -24,7 +27,10 @@ record CostModel(
 
     double hopedNanos(double blocks) {
         boolean pastKnee = nanosPerBlock * blocks > nanosPerRead;
-        double forRead = nanosPerRead * (readPriceKnown || pastKnee ? 1 : HOPE);
+        // Near the knee a round settles nothing, and the shortest reads may lie there: hope would hold the stream for
+        // ever.
+        boolean clearlyShort = CLEAR_OF_KNEE * nanosPerBlock * blocks < nanosPerRead;
+        double forRead = nanosPerRead * (readPriceKnown || !clearlyShort ? 1 : HOPE);
         double forBlocks = nanosPerBlock * blocks * (blockPriceKnown || !pastKnee ? 1 : HOPE);
         double greater = Math.max(forRead, forBlocks);
         if (kneeExcess < LEAST_EXCESS) {

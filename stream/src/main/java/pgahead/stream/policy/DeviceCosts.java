@@ -15,11 +15,9 @@ public final class DeviceCosts {
 
     private static final double MAX_RISE = 1.03;
     private static final double NEAR_RECORD = 1.12;
-    /** How far from the knee a read's length must be for just one of the two limits to bind. */
-    private static final double CLEAR_OF_KNEE = 1.4;
 
     /** A shorter round may fall wholly within one hiccup of the processor, and counts for less. */
-    private static final double FULL_VISIT_NANOS = 5_000_000;
+    private static final double FULL_VISIT_NANOS = 4_000_000;
 
     private static final int ROUNDS_TO_TRUST_KNEE = 5;
     private static final double LONG_READ_BYTES = 1 << 20;
@@ -89,9 +87,9 @@ public final class DeviceCosts {
         for (int point = 0; point < POINTS; point++) {
             double length = lengthBlocks[point];
             double excess = nanosPerRead[point] / Math.max(perRead, perBlock * length);
-            if (length > CLEAR_OF_KNEE * kneeBlocks) {
+            if (length > CostModel.CLEAR_OF_KNEE * kneeBlocks) {
                 blockLimit.add(point, excess);
-            } else if (length > kneeBlocks / CLEAR_OF_KNEE) {
+            } else if (length > kneeBlocks / CostModel.CLEAR_OF_KNEE) {
                 kneeExcess = Math.min(kneeExcess, excess);
                 kneeRounds += recentRounds[point];
             } else if (length > 0) {
@@ -120,7 +118,7 @@ public final class DeviceCosts {
      * sought again; each confirmation makes it last longer.
      */
     private final class Evidence {
-        private static final int LIFE_ROUNDS = 2;
+        private static final int LIFE_ROUNDS = 4;
         private static final int LIFE_GROWTH = 4;
         private static final int MAX_CONFIRMATIONS = 4;
 

@@ -11,15 +11,21 @@ final class GapTrial {
     private enum State {
         UNTRIED,
         RUNNING,
+        /** One slow round before the trial may have been a hiccup, so the trial has to beat the one after it too. */
+        CONFIRMING,
         SKIPPING_PAYS,
         SKIPPING_IS_FUTILE
     }
 
     private State state = State.UNTRIED;
-    private double nanosPerBlockBefore;
+    private double previousNanosPerBlock;
 
     boolean isRunning() {
         return state == State.RUNNING;
+    }
+
+    boolean isConfirming() {
+        return state == State.CONFIRMING;
     }
 
     boolean skippingIsFutile() {
@@ -32,13 +38,15 @@ final class GapTrial {
         int reads = sample.reads();
         double nanosPerBlock = round.nanosPerRead() / round.meanBlocks() * sample.blocksRead() / sample.blocksWanted();
         if (state == State.RUNNING) {
-            state = nanosPerBlock < nanosPerBlockBefore ? State.SKIPPING_IS_FUTILE : State.SKIPPING_PAYS;
+            state = nanosPerBlock < previousNanosPerBlock ? State.CONFIRMING : State.SKIPPING_PAYS;
+        } else if (state == State.CONFIRMING) {
+            state = previousNanosPerBlock < nanosPerBlock ? State.SKIPPING_IS_FUTILE : State.SKIPPING_PAYS;
         } else if (state == State.UNTRIED) {
             sample.merge(gapless);
             if (sample.reads() < WORTHWHILE_READS * reads) {
-                nanosPerBlockBefore = nanosPerBlock;
                 state = State.RUNNING;
             }
         }
+        previousNanosPerBlock = nanosPerBlock;
     }
 }
