@@ -95,7 +95,7 @@ run_module() {
   # leaves no file in /tmp.
   # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.
   exec "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms16m -Xmn8m -XX:-UsePerfData -XX:+DisplayVMOutputToStderr \
-    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux ${java_options[@]+"${java_options[@]}"} \
+    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux,org.newsclub.net.unix ${java_options[@]+"${java_options[@]}"} \
     ${PGAHEAD_JAVA_OPTIONS:-} \
     --module-path "$root/$1/target/pgahead-$1.jar:$root/$1/target/lib" --module "pgahead.$1/$2" "${@:3}"
 }

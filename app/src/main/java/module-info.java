@@ -6,7 +6,13 @@ import org.jspecify.annotations.NullMarked;
 module pgahead.app {
     requires static org.jspecify;
     requires HdrHistogram;
+    requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;
+    requires java.sql;
+    requires org.apache.commons.statistics.distribution;
+    requires org.newsclub.net.unix;
+    requires org.postgresql.jdbc;
+    requires tpch;
     requires me.tongfei.progressbar;
     requires org.apache.commons.statistics.descriptive;
     requires pgahead.linux;
@@ -23,7 +29,23 @@ module pgahead.app {
             pgahead.benchmarks;
     exports pgahead.sweep to
             pgahead.benchmarks;
+    exports pgahead.advice to
+            pgahead.benchmarks;
+    exports pgahead.postgres to
+            pgahead.benchmarks;
+    exports pgahead.prove to
+            pgahead.benchmarks;
+    exports pgahead.testbed to
+            pgahead.benchmarks;
+    exports pgahead.workload to
+            pgahead.benchmarks;
 
+    opens pgahead.prove to
+            tools.jackson.databind;
+    opens pgahead.testbed to
+            tools.jackson.databind;
+    opens pgahead.workload to
+            tools.jackson.databind;
     opens pgahead.ipc to
             tools.jackson.databind;
     opens pgahead.sweep to

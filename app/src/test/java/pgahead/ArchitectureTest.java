@@ -29,6 +29,8 @@ class ArchitectureTest {
                 .definedBy("pgahead.probe", "pgahead.host", "pgahead.scratch")
                 .layer("experiments")
                 .definedBy("pgahead.sweep", "pgahead.ipc")
+                .layer("proof")
+                .definedBy("pgahead.prove", "pgahead.testbed", "pgahead.workload")
                 .layer("profile")
                 .definedBy("pgahead.profile")
                 .layer("advice")
@@ -44,7 +46,9 @@ class ArchitectureTest {
                 .whereLayer("advice")
                 .mayOnlyAccessLayers("profile")
                 .whereLayer("report")
-                .mayOnlyAccessLayers("advice", "profile", "experiments")
+                .mayOnlyAccessLayers("advice", "profile", "experiments", "proof")
+                .whereLayer("proof")
+                .mayOnlyAccessLayers("advice", "profile", "probe", "experiments")
                 .whereLayer("experiments")
                 .mayOnlyAccessLayers("probe", "profile")
                 .check(CLASSES);
@@ -80,6 +84,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Linker.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyOnePackageSpeaksJdbc() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("pgahead.sql")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.sql", "org.postgresql..")
                 .check(CLASSES);
     }
 

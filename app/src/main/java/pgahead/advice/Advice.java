@@ -23,6 +23,10 @@ public record Advice(
         }
     }
 
+    public Advice because(String newReason) {
+        return new Advice(name, value, current, source, scope, restart, newReason);
+    }
+
     public boolean changes() {
         return !value.equals(current);
     }

@@ -1,6 +1,5 @@
 package pgahead.advice;
 
-import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -8,8 +7,8 @@ import pgahead.common.Units;
 import pgahead.profile.StorageProfile;
 
 /** Advises the {@code random_page_cost} whose worst plan is least bad. */
-final class PageCostAdvisor {
-    private static final List<Double> CANDIDATES =
+public final class PageCostAdvisor {
+    public static final List<Double> CANDIDATES =
             List.of(1.1, 1.3, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0, 12.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0);
     /** This setting changes plans, which is a risk in itself, and the model's table is not the user's. */
     private static final double LEAST_MARGIN = 1.25;
@@ -33,7 +32,7 @@ final class PageCostAdvisor {
         double worstThen = advisor.worstSlowdown(best);
         double noise = 1 + Math.max(storage.randomReadSpread(), storage.sequentialReadSpread());
         String when = server.cacheHit().isPresent()
-                ? "at " + plain(100 * server.cacheHit().getAsDouble()) + "% cache hits"
+                ? "at " + Units.plain(100 * server.cacheHit().getAsDouble()) + "% cache hits"
                 : "cold or warm";
         if (worstNow / worstThen <= Math.max(LEAST_MARGIN, noise)) {
             return server.keep(
@@ -43,18 +42,20 @@ final class PageCostAdvisor {
         }
         return server.advise(
                 Setting.RANDOM_PAGE_COST,
-                plain(best),
+                Units.plain(best),
                 "Worst modelled plan, " + when + ": " + Units.times(worstThen) + " slower than the best, against "
-                        + Units.times(worstNow) + " at " + plain(current) + ".");
+                        + Units.times(worstNow) + " at " + Units.plain(current) + ". Cost: where a plan changes, "
+                        + advisor.losses(current, best) + ".");
+    }
+
+    private String losses(double before, double after) {
+        return "up to " + Units.times(model.worstLoss(before, after, 0)) + " the time cold and "
+                + Units.times(model.worstLoss(before, after, 1)) + " warm";
     }
 
     private double worstSlowdown(double randomPageCost) {
         return cacheHit.isPresent()
                 ? model.worstSlowdown(randomPageCost, cacheHit.getAsDouble())
                 : Math.max(model.worstSlowdown(randomPageCost, 0), model.worstSlowdown(randomPageCost, 1));
-    }
-
-    private static String plain(double value) {
-        return BigDecimal.valueOf(Units.significant(value)).stripTrailingZeros().toPlainString();
     }
 }

@@ -2,6 +2,9 @@ package pgahead.advice;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import pgahead.baseline.ScanSettings;
 
 /**
@@ -40,34 +43,56 @@ final class PlannerModel {
     /** Costs this close count as equal, and the plan that starts sooner wins. */
     private static final double FUZZ = 1.01;
 
-    // Processor time, fitted to PostgreSQL 18 reading from the page cache; see docs/tune.md.
+    // Processor time, fitted to PostgreSQL 18; see docs/tune.md.
     private static final double BUFFER_US = 2.0;
-    private static final double FILTER_ROW_US = 0.02;
-    private static final double FETCH_ROW_US = 0.4;
-    private static final double DESCENT_US = 2.5;
+
+    private static final double HIT_US = 0.3;
+
+    private static final double FILTER_ROW_US = 0.06;
+    private static final double FETCH_ROW_US = 0.3;
+    private static final double DESCENT_US = 1.2;
     private static final double HASH_ROW_US = 0.06;
 
     private final ColdPageTimes cold;
     private final double warmPageUs;
+    /** Half of the pages that are looked up are found in shared buffers. A large scan uses a ring, and finds none. */
+    private final double lookUpUs;
 
     PlannerModel(ColdPageTimes cold, double cachedReadUs) {
         this.cold = cold;
         warmPageUs = cachedReadUs + BUFFER_US;
+        lookUpUs = (HIT_US + warmPageUs) / 2;
     }
 
     /** The most that any query loses by the plan that the planner picks, against its best plan. */
     double worstSlowdown(double randomPageCost, double cacheHit) {
-        double worst = 1;
-        for (double rows = SMALLEST_QUERY_ROWS; rows < ROWS; rows *= QUERY_STEP) {
-            for (List<Plan> plans : List.of(rangePlans(rows, randomPageCost), joinPlans(rows, randomPageCost))) {
-                double bestUs = plans.stream()
-                        .mapToDouble(plan -> plan.us(cacheHit))
-                        .min()
-                        .orElseThrow();
-                worst = Math.max(worst, pick(plans).us(cacheHit) / bestUs);
-            }
-        }
-        return worst;
+        return queries(randomPageCost).stream()
+                .mapToDouble(plans -> pick(plans).us(cacheHit)
+                        / plans.stream()
+                                .mapToDouble(plan -> plan.us(cacheHit))
+                                .min()
+                                .orElseThrow())
+                .max()
+                .orElseThrow();
+    }
+
+    /** The most that any query loses by a change of the setting. */
+    double worstLoss(double before, double after, double cacheHit) {
+        List<List<Plan>> now = queries(before);
+        List<List<Plan>> then = queries(after);
+        return IntStream.range(0, now.size())
+                .mapToDouble(query -> pick(then.get(query)).us(cacheHit)
+                        / pick(now.get(query)).us(cacheHit))
+                .max()
+                .orElseThrow();
+    }
+
+    /** Each is a list of its plans. */
+    private List<List<Plan>> queries(double randomPageCost) {
+        return DoubleStream.iterate(SMALLEST_QUERY_ROWS, rows -> rows < ROWS, rows -> rows * QUERY_STEP)
+                .boxed()
+                .flatMap(rows -> Stream.of(rangePlans(rows, randomPageCost), joinPlans(rows, randomPageCost)))
+                .toList();
     }
 
     /** The planner's choice among plans listed by how soon they start. */
@@ -87,10 +112,10 @@ final class PlannerModel {
         double indexColdUs = INDEX_LEVELS * cold.blockingUs() + leaves * cold.fullScanUs();
         double estimatedPages = estimatedPages(rows, TABLE_PAGES);
         double pages = distinctPages(rows, TABLE_PAGES);
-        double rowsUs = leaves * warmPageUs + rows * FETCH_ROW_US;
+        double rowsUs = leaves * lookUpUs + rows * FETCH_ROW_US;
 
         List<Plan> plans = new ArrayList<>();
-        double indexWarmUs = rowsUs + rows * warmPageUs;
+        double indexWarmUs = rowsUs + rows * lookUpUs;
         plans.add(new Plan(
                 "index scan",
                 indexCost + estimatedPages * randomPageCost + rows * TUPLE_COST,
@@ -98,7 +123,7 @@ final class PlannerModel {
                 indexWarmUs));
         plans.add(fullScan("sequential scan", ROWS * 2 * OPERATOR_COST, 0));
         double pageCost = randomPageCost - (randomPageCost - 1) * Math.sqrt(estimatedPages / TABLE_PAGES);
-        double bitmapWarmUs = rowsUs + pages * warmPageUs;
+        double bitmapWarmUs = rowsUs + pages * lookUpUs;
         plans.add(new Plan(
                 "bitmap scan",
                 indexCost + estimatedPages * pageCost + rows * (TUPLE_COST + 2.1 * OPERATOR_COST),
@@ -111,7 +136,7 @@ final class PlannerModel {
     List<Plan> joinPlans(double keys, double randomPageCost) {
         double estimatedReads = estimatedPages(keys, TABLE_PAGES) + estimatedPages(keys, LEAF_PAGES);
         double reads = distinctPages(keys, TABLE_PAGES) + distinctPages(keys, LEAF_PAGES);
-        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, LEAF_PAGES)) * warmPageUs;
+        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, LEAF_PAGES)) * lookUpUs;
         return List.of(
                 new Plan(
                         "nested loop",

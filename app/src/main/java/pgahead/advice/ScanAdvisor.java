@@ -27,8 +27,6 @@ final class ScanAdvisor {
     /** Longer reads pin more buffers, and past the default they too need a restart. */
     private static final double COMBINE_MARGIN = 1.25;
 
-    private static final int DEFAULT_WORKERS = 3;
-
     private final StorageProfile storage;
     private final ServerFacts server;
     private final ScanTable all;
@@ -44,18 +42,19 @@ final class ScanAdvisor {
         all = new ScanTable(storage.scans());
         byWorkers = plain(Method.WORKER).varying(Scan::workers, Scan::ioConcurrency);
         workers = byWorkers.of(SPARSE, DENSE, FULL).isEmpty()
-                ? Math.clamp(storage.saturatingDepth(), DEFAULT_WORKERS, Scan.MAX_WORKERS)
-                : byWorkers
-                        .of(SPARSE, DENSE, FULL)
-                        .leastGoodValue(Scan::workers, storage.conditions().rounds());
+                ? Math.clamp(storage.saturatingDepth(), Scan.DEFAULT_WORKERS, Scan.MAX_WORKERS)
+                : Math.max(
+                        // The depth curve is surer than the scans, and tells whether the default falls short.
+                        storage.saturatingDepth() > Scan.DEFAULT_WORKERS
+                                ? Scan.DEFAULT_WORKERS + 1
+                                : Scan.DEFAULT_WORKERS,
+                        byWorkers.of(SPARSE, DENSE, FULL).leastGoodValue(Scan::workers));
         method = server.version() < 18 || speedupOverWorkers(Method.SYNC) > METHOD_MARGIN ? Method.SYNC : Method.WORKER;
         ScanTable measured = plain(method).of(SPARSE, DENSE);
         byConcurrency = (measured.isEmpty() ? plain(Method.SYNC).of(SPARSE, DENSE) : measured)
                 .varying(Scan::ioConcurrency, Scan::workers);
-        concurrency = byConcurrency.isEmpty()
-                ? storage.saturatingDepth()
-                : byConcurrency.leastGoodValue(
-                        Scan::ioConcurrency, storage.conditions().rounds());
+        concurrency =
+                byConcurrency.isEmpty() ? storage.saturatingDepth() : byConcurrency.leastGoodValue(Scan::ioConcurrency);
     }
 
     /** False if the profile has no scans to advise from. */
@@ -140,10 +139,10 @@ final class ScanAdvisor {
                             + ". Their cost when warm was not measured.");
         }
         ScanTable advised = ample(Method.WORKER);
-        if (workers == DEFAULT_WORKERS) {
+        if (workers == Scan.DEFAULT_WORKERS) {
             return server.keep(Setting.IO_WORKERS, "More gain nothing cold, and cost CPU when many clients are warm.");
         }
-        ScanTable current = byWorkers.at(Scan::workers, DEFAULT_WORKERS);
+        ScanTable current = byWorkers.at(Scan::workers, Scan.DEFAULT_WORKERS);
         return server.advise(
                 Setting.IO_WORKERS,
                 workers,
@@ -160,8 +159,7 @@ final class ScanAdvisor {
         if (byCombine.by(Scan::combineBlocks).size() < 2) {
             return server.keep(Setting.IO_COMBINE_LIMIT, "Other lengths were not measured.");
         }
-        int blocks = byCombine.leastGoodValue(
-                Scan::combineBlocks, storage.conditions().rounds());
+        int blocks = byCombine.leastGoodValue(Scan::combineBlocks);
         double speedup = byCombine
                 .at(Scan::combineBlocks, blocks)
                 .speedupOver(byCombine.at(Scan::combineBlocks, ScanSettings.DEFAULT_COMBINE_BLOCKS), FULL)

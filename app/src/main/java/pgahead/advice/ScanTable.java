@@ -10,12 +10,14 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import pgahead.baseline.ScanSettings;
-import pgahead.common.Samples;
 import pgahead.profile.Scan;
 import pgahead.profile.ScanTime;
 
 /** Measured scan times, to be narrowed down and compared. */
 record ScanTable(List<ScanTime> times) {
+    /** Fixed, since an allowance that followed each run's spread would itself move the advice. */
+    private static final double QUIET_NOISE = 0.04;
+
     boolean isEmpty() {
         return times.isEmpty();
     }
@@ -60,15 +62,17 @@ record ScanTable(List<ScanTime> times) {
      * The least value of a setting whose worst slowdown is as small as any: its time relative to the best value's, on
      * the pattern where that is greatest.
      */
-    int leastGoodValue(ToIntFunction<Scan> setting, int rounds) {
+    int leastGoodValue(ToIntFunction<Scan> setting) {
         NavigableMap<Integer, Double> worst = new TreeMap<>();
         for (ScanTime time : times) {
-            double slowdown = time.usPerBlock() / bestUs(time.scan().pattern()).orElseThrow();
+            double slowdown = time.quietUs()
+                    / of(time.scan().pattern()).times.stream()
+                            .mapToDouble(ScanTime::quietUs)
+                            .min()
+                            .orElseThrow();
             worst.merge(setting.applyAsInt(time.scan()), slowdown, Math::max);
         }
-        double spread =
-                Samples.of(times.stream().map(ScanTime::spread).toList()).median();
-        return Choice.leastNearBest(worst, Choice.noise(spread, rounds));
+        return Choice.leastNearBest(worst, QUIET_NOISE);
     }
 
     /** The scans at this value of a setting, or at the nearest one below that was measured. */

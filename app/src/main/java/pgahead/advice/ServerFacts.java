@@ -1,23 +1,32 @@
 package pgahead.advice;
 
+import java.util.Map;
 import java.util.OptionalDouble;
 
 /**
- * What advice may know of the server. Its current settings are taken to be its version's defaults.
+ * What advice may know of the server.
  *
  * @param cacheHit the share of reads that memory serves; if empty, advice has to suit both a cold and a warm cache
+ * @param inForce what was read from the server; any other setting is taken to be at its version's default
  */
-public record ServerFacts(int version, OptionalDouble cacheHit) {
-    String current(Setting setting) {
-        return setting.defaultIn(version);
+public record ServerFacts(int version, OptionalDouble cacheHit, Map<Setting, InForce> inForce) {
+    /** The source is {@code default}, {@code file:line}, or the server's own word for it. */
+    public record InForce(String value, String source) {}
+
+    public ServerFacts(int version, OptionalDouble cacheHit) {
+        this(version, cacheHit, Map.of());
     }
 
-    Advice advise(Setting setting, Object value, String reason) {
+    public String current(Setting setting) {
+        return now(setting).value();
+    }
+
+    public Advice advise(Setting setting, Object value, String reason) {
         return new Advice(
                 setting.settingName(),
                 value.toString(),
                 current(setting),
-                "default",
+                now(setting).source(),
                 Advice.Scope.SERVER,
                 setting.needsRestart(),
                 reason);
@@ -25,5 +34,9 @@ public record ServerFacts(int version, OptionalDouble cacheHit) {
 
     Advice keep(Setting setting, String reason) {
         return advise(setting, current(setting), reason);
+    }
+
+    private InForce now(Setting setting) {
+        return inForce.getOrDefault(setting, new InForce(setting.defaultIn(version), "default"));
     }
 }

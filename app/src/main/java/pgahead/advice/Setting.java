@@ -1,6 +1,8 @@
 package pgahead.advice;
 
 import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The server settings that get advice, in the order shown, with the version that first has each. */
 public enum Setting {
@@ -29,7 +31,18 @@ public enum Setting {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    boolean existsIn(int version) {
+    public static Optional<Setting> named(String name) {
+        return Stream.of(values())
+                .filter(setting -> setting.settingName().equals(name))
+                .findFirst();
+    }
+
+    /** Whether a session can change it for itself. */
+    public boolean isPerSession() {
+        return !restart && this != IO_WORKERS;
+    }
+
+    public boolean existsIn(int version) {
         return version >= firstVersion;
     }
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.linux.Linux;
+import pgahead.report.Text;
 
 /** Progress on standard error: a bar on a terminal, and elsewhere a line every few seconds. */
 final class ConsoleProgress implements Progress, AutoCloseable {
@@ -52,14 +53,20 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     @Override
     public void note(String message) {
         erase();
-        err.println("pgahead: " + message);
+        err.println("pgahead: " + Text.printable(message));
     }
 
     @Override
     public void close() {
+        finish();
+    }
+
+    /** Takes the bar away, so that a result can be printed. */
+    void finish() {
         if (bar != null) {
             bar.close();
             erase();
+            bar = null;
         }
     }
 

@@ -1,8 +1,12 @@
 package pgahead.cli;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.BadInputException;
+import pgahead.profile.Scan;
+import pgahead.prove.ServerSweep;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.Window;
 import pgahead.stream.policy.FixedPolicy;
@@ -13,12 +17,14 @@ import picocli.CommandLine.Option;
 
 /** The lists of a sweep that say how to read. */
 final class GridOptions {
+    private static final List<Integer> PUBLISHED_CONCURRENCIES = List.of(1, 2, 4, 8, 16, 32, 64, 128, 256, 1000);
+
     @Option(
             names = "--method",
             split = ",",
             paramLabel = "METHOD",
             converter = Values.Method.class,
-            description = "auto (default), pread, fadvise, worker, io_uring.")
+            description = "auto (default), pread, fadvise (or sync), worker, io_uring.")
     private List<ReadMethod> methods = List.of(ReadMethod.AUTO);
 
     @Option(
@@ -78,11 +84,11 @@ final class GridOptions {
     boolean direct;
 
     Grid toGrid() {
-        requireRange("--depth", depths, 0, FixedPolicy.MAX_DEPTH);
-        requireRange("--combine", combines, 1, Window.MAX_READ_BLOCKS);
-        requireRange("--gap", gaps, 0, Window.MAX_READ_BLOCKS);
-        requireRange("--workers", workers, 1, 1024);
-        requireRange("--batch", batches, 1, FixedPolicy.MAX_DEPTH);
+        Usage.requireRange("--depth", depths, 0, FixedPolicy.MAX_DEPTH);
+        Usage.requireRange("--combine", combines, 1, Window.MAX_READ_BLOCKS);
+        Usage.requireRange("--gap", gaps, 0, Window.MAX_READ_BLOCKS);
+        Usage.requireRange("--workers", workers, 1, 1024);
+        Usage.requireRange("--batch", batches, 1, FixedPolicy.MAX_DEPTH);
         if (List.of(methods, policies, depths, combines, gaps, variants, batches)
                 .contains(List.of())) {
             throw new BadInputException("a list is empty; separate values with commas, as in --depth 1,16");
@@ -90,11 +96,44 @@ final class GridOptions {
         return new Grid(methods, policies, variants, depths, combines, gaps, workers, batches, direct);
     }
 
-    static void requireRange(String option, List<Integer> values, int least, int most) {
-        for (int value : values) {
-            if (value < least || value > most) {
-                throw new BadInputException(option + " must be from " + least + " to " + most + ", not " + value);
+    /** The same lists, as a server's settings. */
+    List<ServerSweep.Way> toWays(int version, boolean depthsGiven) {
+        Usage.requireRange("--depth", depths, 0, 1000);
+        Usage.requireRange("--workers", workers, 1, Scan.MAX_WORKERS);
+        Usage.requireRange("--combine", combines, 1, ScanSettings.MAX_COMBINE_BLOCKS);
+        if (version < 18 && (!workers.isEmpty() || !combines.equals(List.of(ScanSettings.DEFAULT_COMBINE_BLOCKS)))) {
+            throw new BadInputException(
+                    "--workers and --combine act on bitmap scans only from PostgreSQL 18, and this is " + version);
+        }
+        List<ServerSweep.Way> ways = new ArrayList<>();
+        for (String method : methods.stream()
+                .flatMap(method -> ioMethods(method, version).stream())
+                .distinct()
+                .toList()) {
+            for (int count : !method.equals("worker")
+                    ? List.of(0)
+                    : workers.isEmpty() ? List.of(Scan.DEFAULT_WORKERS) : workers) {
+                for (int combine : combines) {
+                    (depthsGiven ? depths : PUBLISHED_CONCURRENCIES)
+                            .forEach(depth -> ways.add(new ServerSweep.Way(method, depth, count, combine)));
+                }
             }
         }
+        if (ways.isEmpty() || ways.size() > Grid.MAX_SETUPS) {
+            throw new BadInputException(
+                    "the lists must make from 1 to " + Grid.MAX_SETUPS + " combinations, not " + ways.size());
+        }
+        return ways.stream().distinct().toList();
+    }
+
+    private static List<String> ioMethods(ReadMethod method, int version) {
+        String name = method.name().toLowerCase(Locale.ROOT);
+        if (method == ReadMethod.PREAD || (version < 18 && method != ReadMethod.AUTO && method != ReadMethod.FADVISE)) {
+            throw new BadInputException("PostgreSQL " + version + " has no method " + name + "; use --method "
+                    + (version < 18 ? "sync" : "sync, worker or io_uring"));
+        }
+        return method == ReadMethod.FADVISE || version < 18
+                ? List.of("sync")
+                : method == ReadMethod.AUTO ? List.of("sync", "worker", "io_uring") : List.of(name);
     }
 }

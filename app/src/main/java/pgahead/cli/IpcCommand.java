@@ -44,7 +44,7 @@ final class IpcCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        GridOptions.requireRange("--workers", List.of(workers), 1, 1024);
+        Usage.requireRange("--workers", List.of(workers), 1, 1024);
         output.checkBeforeMeasuring();
         // Every read is cached, so any file system will do.
         String temporary = System.getenv().getOrDefault("TMPDIR", "");

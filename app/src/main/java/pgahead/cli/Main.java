@@ -4,6 +4,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -22,8 +23,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "pgahead",
         description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
-        subcommands = {TuneCommand.class, SweepCommand.class, IpcCommand.class},
-        mixinStandardHelpOptions = true,
+        subcommands = {TuneCommand.class, ProveCommand.class, SweepCommand.class, IpcCommand.class},
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
@@ -34,6 +34,16 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
     @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show stack traces with errors.")
     private boolean verbose;
+
+    @Option(names = "--help", scope = ScopeType.INHERIT, usageHelp = true, description = "Show this help.")
+    boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            scope = ScopeType.INHERIT,
+            versionHelp = true,
+            description = "Show the version.")
+    boolean version;
 
     private Main() {}
 
@@ -50,7 +60,12 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((failure, _) -> wrongUsage(failure, err))
                 .setExecutionExceptionHandler((failure, _, _) -> main.failed(failure, err));
-        int status = commandLine.execute(arguments);
+        // Before other words -h names a host, as it does in psql; with none after it, it can only ask for help.
+        String[] meant = arguments.clone();
+        if (meant.length > 0 && meant[meant.length - 1].equals("-h")) {
+            meant[meant.length - 1] = "--help";
+        }
+        int status = commandLine.execute(meant);
         if (out.checkError() && status == ExitStatus.DONE) {
             err.println("pgahead: the result could not be written to standard output");
             status = ExitStatus.FAILED;
@@ -62,7 +77,7 @@ public final class Main {
     private static int wrongUsage(ParameterException failure, PrintWriter err) {
         List<String> suggestions =
                 failure instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
-        err.println("pgahead: " + Text.printable(String.valueOf(failure.getMessage())));
+        err.println("pgahead: " + Text.printable(withoutPasswords(String.valueOf(failure.getMessage()))));
         err.println((suggestions.isEmpty() ? "" : "Did you mean " + suggestions.getFirst() + "? ") + "See "
                 + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help.");
         return ExitStatus.WRONG_INPUT;
@@ -76,14 +91,22 @@ public final class Main {
             case BadInputException _, IOException _ -> String.valueOf(cause.getMessage());
             default -> "unexpected " + failure + "; run again with --verbose and report this";
         };
-        err.println("pgahead: " + Text.printable(message));
+        err.println("pgahead: " + Text.printable(withoutPasswords(message)));
         if (message.endsWith("Input/output error")) {
             err.println("The device reported an error; see the kernel's log (dmesg) before trusting it with data.");
         }
         if (verbose) {
-            failure.printStackTrace(err);
+            StringWriter trace = new StringWriter();
+            failure.printStackTrace(new PrintWriter(trace));
+            err.print(withoutPasswords(trace.toString()));
         }
         return failure instanceof BadInputException ? ExitStatus.WRONG_INPUT : ExitStatus.FAILED;
+    }
+
+    /** A connection string that was given in the wrong place is quoted back, as a path or an unknown argument. */
+    private static String withoutPasswords(String message) {
+        return message.replaceAll("(?i)(postgres\\w*:/+[^:\\s]*:)\\S*@", "$1***@")
+                .replaceAll("(?i)(password\\s*=).*", "$1***");
     }
 
     private static PrintWriter writerTo(FileDescriptor descriptor) {

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -15,14 +16,18 @@ import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
+import pgahead.postgres.Installation;
+import pgahead.prove.ServerSweep;
 import pgahead.report.SweepText;
 import pgahead.report.Text;
 import pgahead.result.ResultFile;
 import pgahead.result.SweepResult;
 import pgahead.scratch.ScratchFile;
+import pgahead.sweep.Findings;
 import pgahead.sweep.Pattern;
 import pgahead.sweep.Sweep;
 import pgahead.sweep.TraceFile;
+import pgahead.workload.ModelTable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -53,7 +58,9 @@ final class SweepCommand implements Callable<Integer> {
         NEVER
     }
 
+    private static final List<Double> USUAL_FRACTIONS = List.of(0.01, 0.05, 0.25, 0.5);
     private static final long TRACE_FILE_BYTES = Units.GB;
+    private static final long TABLE_BYTES = 128 * Units.MB;
 
     @Parameters(
             arity = "0..1",
@@ -74,7 +81,7 @@ final class SweepCommand implements Callable<Integer> {
             split = ",",
             paramLabel = "SHARE",
             description = "The share of the blocks to read, as 0.05 or 5%% (default: 1%%,5%%,25%%,50%%).")
-    private List<String> fractions = List.of("1%", "5%", "25%", "50%");
+    private @Nullable List<String> fractions;
 
     @Option(names = "--trace", paramLabel = "FILE", description = "Read the blocks in this file, one number a line.")
     private @Nullable Path trace;
@@ -123,6 +130,15 @@ final class SweepCommand implements Callable<Integer> {
     @Option(names = "--runs", paramLabel = "N", description = "Runs of each cell (default: 3).")
     private int runs = 3;
 
+    @Option(
+            names = "--postgres",
+            description =
+                    "Run bitmap scans on a scratch cluster instead: by default the published grid, once, on 128MB.")
+    private boolean postgres;
+
+    @Mixin
+    private ServerOptions server = new ServerOptions();
+
     @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), csv or json.")
     private Format format = Format.TEXT;
 
@@ -138,37 +154,75 @@ final class SweepCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
-        Sweep.Request request = request();
+
+        Usage.requireRange("--runs", List.of(runs), 1, 1000);
+        Findings findings = new Findings();
         Host host = Host.inspect(directory, SystemFiles.REAL);
-        try (Interruption interruption = new Interruption()) {
-            Sweep sweep;
-            IOException failure = null;
-            try (ConsoleProgress progress =
-                    new ConsoleProgress(command.commandLine().getErr())) {
-                sweep = new Sweep(request, host, progress, interruption);
-                try {
-                    sweep.run();
-                } catch (IOException midway) {
-                    failure = midway;
-                }
+        try (ConsoleProgress progress =
+                        new ConsoleProgress(command.commandLine().getErr());
+                Interruption interruption = new Interruption()) {
+            Optional<IOException> failure = interruption.attempt(
+                    postgres
+                            ? new ServerSweep(serverRequest(), host, progress, findings)::run
+                            : new Sweep(request(), host, progress, interruption, findings)::run);
+            progress.finish();
+            if (failure.isEmpty() || !findings.cells().isEmpty()) {
+                deliver(SweepResult.of(findings, conditions(), host.machine()));
             }
-            if (failure == null || !sweep.cells().isEmpty()) {
-                deliver(SweepResult.of(sweep, request.conditions(), host.machine()));
+            if (failure.isPresent()) {
+                throw failure.get();
             }
-            if (failure != null) {
-                throw failure;
-            }
-            return sweep.isTrusted() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
+            return findings.isTrusted() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
         }
     }
 
+    private ServerSweep.Request serverRequest() {
+        Usage.refuse(
+                command,
+                "is for pgahead's own reads, and cannot go with --postgres",
+                List.of(
+                        "--trace",
+                        "--policy",
+                        "--gap",
+                        "--variant",
+                        "--batch",
+                        "--direct",
+                        "--held",
+                        "--cached",
+                        "--work",
+                        "--time"));
+        List<Sweep.Row> rows = rows(ModelTable.LAYOUTS, ModelTable.FRACTIONS);
+        for (Sweep.Row row : rows) {
+            if (!ModelTable.LAYOUTS.contains(row.pattern()) || row.fraction() < ModelTable.LEAST_FRACTION) {
+                throw new BadInputException("--postgres takes the patterns " + ModelTable.LAYOUTS
+                        + ", and fractions from " + Units.exactPercent(ModelTable.LEAST_FRACTION));
+            }
+        }
+        if (sizeBytes != null && sizeBytes > ModelTable.MAX_BYTES) {
+            throw new BadInputException(
+                    "with --postgres, --size is " + Units.exactSize(ModelTable.MAX_BYTES) + " at most");
+        }
+        Installation installation = server.installation();
+        return new ServerSweep.Request(
+                installation,
+                rows,
+                grid.toWays(installation.majorVersion(), Usage.isGiven(command, "--depth")),
+                cache == Cache.WARM,
+                sizeBytes == null ? TABLE_BYTES : sizeBytes,
+                Usage.isGiven(command, "--runs") ? runs : 1);
+    }
+
+    private Sweep.Conditions conditions() {
+        return new Sweep.Conditions(cache == Cache.WARM, grid.direct, heldShare, cachedShare, work.toNanos() / 1e3);
+    }
+
     private Sweep.Request request() {
-        GridOptions.requireRange("--runs", List.of(runs), 1, 1000);
+        Usage.refuse(command, "needs --postgres", ServerOptions.NAMES);
         if (grid.direct && (cache == Cache.WARM || cachedShare > 0)) {
             throw new BadInputException(
                     "direct reads bypass the page cache, so --direct cannot go with --cache warm or --cached");
         }
-        List<Sweep.Row> rows = rows();
+        List<Sweep.Row> rows = rows(Pattern.GENERATED, USUAL_FRACTIONS);
         boolean ordered =
                 rows.stream().anyMatch(row -> row.pattern() == Pattern.INDEX || row.pattern() == Pattern.TRACE);
         if (!ordered && (heldShare > 0 || cachedShare > 0)) {
@@ -183,25 +237,19 @@ final class SweepCommand implements Callable<Integer> {
             fileBytes = OptionalLong.of(fileBytes.orElse(Math.max(ScratchFile.MIN_BYTES, neededMb * Units.MB)));
         }
         return new Sweep.Request(
-                rows,
-                IntBuffer.wrap(blocks),
-                grid.toGrid().setups(),
-                new Sweep.Conditions(cache == Cache.WARM, grid.direct, heldShare, cachedShare, work.toNanos() / 1e3),
-                fileBytes,
-                time,
-                runs);
+                rows, IntBuffer.wrap(blocks), grid.toGrid().setups(), conditions(), fileBytes, time, runs);
     }
 
-    private List<Sweep.Row> rows() {
-
-        List<Pattern> chosen = patterns != null ? patterns : trace == null ? Pattern.GENERATED : List.of();
+    private List<Sweep.Row> rows(List<Pattern> usualPatterns, List<Double> usualFractions) {
+        List<Pattern> chosen = patterns != null ? patterns : trace == null ? usualPatterns : List.of();
         if (trace == null && chosen.contains(Pattern.TRACE)) {
             throw new BadInputException("the pattern trace needs --trace FILE");
         }
         List<Sweep.Row> rows = new ArrayList<>();
         for (Pattern pattern :
                 chosen.stream().distinct().filter(Pattern.GENERATED::contains).toList()) {
-            Fractions.parse(fractions).forEach(fraction -> rows.add(new Sweep.Row(pattern, fraction)));
+            (fractions == null ? usualFractions : Fractions.parse(fractions))
+                    .forEach(fraction -> rows.add(new Sweep.Row(pattern, fraction)));
         }
         if (trace != null) {
             rows.add(new Sweep.Row(Pattern.TRACE, 1));

@@ -15,7 +15,6 @@ import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.Installation;
 import pgahead.probe.Probe;
-import pgahead.report.Snippets;
 import pgahead.report.Text;
 import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
@@ -31,13 +30,6 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "tune", description = "Measure a disk and advise PostgreSQL's I/O settings. Needs no database or root.")
 final class TuneCommand implements Callable<Integer> {
-    enum Format {
-        TEXT,
-        CONF,
-        SQL,
-        JSON
-    }
-
     @Parameters(
             arity = "0..1",
             paramLabel = "DIR",
@@ -89,11 +81,8 @@ final class TuneCommand implements Callable<Integer> {
     @Option(names = "--profile", paramLabel = "FILE", description = "Advise from a saved result, without measuring.")
     private @Nullable Path profile;
 
-    @Option(
-            names = "--format",
-            paramLabel = "FORMAT",
-            description = "text (default), json, or only what to paste: conf or sql.")
-    private Format format = Format.TEXT;
+    @Option(names = "--format", paramLabel = "FORMAT", description = AdviceFormat.HELP)
+    private AdviceFormat format = AdviceFormat.TEXT;
 
     @Mixin
     private ResultOptions output = new ResultOptions();
@@ -103,7 +92,7 @@ final class TuneCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        boolean snippet = format == Format.CONF || format == Format.SQL;
+
         output.checkBeforeMeasuring(format);
         PrintWriter err = command.commandLine().getErr();
         Measurement measured = profile == null ? measure(err) : load(profile);
@@ -114,13 +103,9 @@ final class TuneCommand implements Callable<Integer> {
                                 ? version
                                 : Math.min(measured.storage().scanVersion(), Installation.NEWEST_VERSION),
                         cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit)));
-        String text = switch (format) {
-            case TEXT, JSON -> TuneText.render(result);
-            case CONF -> Snippets.conf(result);
-            case SQL -> Snippets.sql(result);
-        };
+        String text = format.render(result.advice(), result.machine(), () -> TuneText.render(result));
         boolean trusted = result.storage().trusted();
-        if (snippet || (output.json && !trusted)) {
+        if (format.isSnippet() || (output.json && !trusted)) {
             result.notesAndWarnings().forEach(note -> err.println("pgahead: " + Text.printable(note)));
         }
         if (!trusted) {
@@ -145,7 +130,7 @@ final class TuneCommand implements Callable<Integer> {
 
     private Measurement load(Path file) {
         boolean measuringOption = Stream.of("--time", "--size", "--max-iops", "--max-throughput")
-                .anyMatch(command.commandLine().getParseResult()::hasMatchedOption);
+                .anyMatch(option -> Usage.isGiven(command, option));
         if (directory != null || measuringOption) {
             command.commandLine()
                     .getErr()

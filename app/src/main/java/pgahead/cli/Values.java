@@ -13,6 +13,7 @@ import pgahead.stream.ReadMethod;
 import pgahead.sweep.Pattern;
 import pgahead.sweep.PolicyKind;
 import pgahead.sweep.Variant;
+import pgahead.workload.ModelTable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -28,6 +29,27 @@ final class Values {
             long bytes = parsed(() -> Units.parseBytes(text));
             require(bytes >= ScratchFile.MIN_BYTES && bytes <= 1024 * Units.GB, text, "from 8MB to 1TB");
             return bytes / Units.MB * Units.MB;
+        }
+    }
+
+    static final class TableSize implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            long bytes = parsed(() -> Units.parseBytes(text));
+            require(
+                    bytes >= ScratchFile.MIN_BYTES && bytes <= ModelTable.MAX_BYTES,
+                    text,
+                    "from 8MB to " + Units.exactSize(ModelTable.MAX_BYTES));
+            return bytes;
+        }
+    }
+
+    static final class Timeout implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            Duration time = parsed(() -> Units.parseTime(text));
+            require(time.toMillis() >= 10 && time.compareTo(Duration.ofHours(1)) <= 0, text, "from 10ms to 1h");
+            return time;
         }
     }
 
@@ -110,7 +132,8 @@ final class Values {
     static final class Method implements ITypeConverter<ReadMethod> {
         @Override
         public ReadMethod convert(String text) {
-            return oneOf(text, ReadMethod.values());
+            // PostgreSQL's name for the method that gives advice.
+            return text.strip().equalsIgnoreCase("sync") ? ReadMethod.FADVISE : oneOf(text, ReadMethod.values());
         }
     }
 

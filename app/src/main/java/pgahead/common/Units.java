@@ -66,6 +66,11 @@ public final class Units {
         return BigDecimal.valueOf(value).round(new MathContext(5)).doubleValue();
     }
 
+    /** As a setting takes it: 4, not 4.0. */
+    public static String plain(double value) {
+        return BigDecimal.valueOf(significant(value)).stripTrailingZeros().toPlainString();
+    }
+
     public static String times(double ratio) {
         return format(ratio >= 9.95 ? "%.0fx" : "%.1fx", ratio);
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import pgahead.common.BadInputException;
+import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.linux.Linux;
 import pgahead.profile.Machine;
@@ -33,16 +34,44 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
 
     public Machine machine() {
         return new Machine(
-                System.getProperty("os.name", "") + " " + System.getProperty("os.version", ""),
+                kernel(),
                 System.getProperty("os.arch", ""),
                 Runtime.getRuntime().availableProcessors(),
-                files.labelled("/proc/meminfo", "MemTotal:").orElse(0) * Units.KB,
+                memoryBytes(files),
                 boxed(limits.memoryBytes()),
                 directory.toString(),
                 volume.fileSystem(),
                 volume.deviceName(),
                 boxed(volume.readAheadKb()),
                 volume.readAheadFile());
+    }
+
+    /** This machine, for a command that measures none of its disks. */
+    public static Machine withoutDisk() {
+        return new Machine(
+                kernel(),
+                System.getProperty("os.arch", ""),
+                Runtime.getRuntime().availableProcessors(),
+                memoryBytes(SystemFiles.REAL),
+                Optional.empty(),
+                "",
+                "",
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty());
+    }
+
+    /** As {@link #warnings}, for work that does not hold back. A server that will feel it is mentioned at once. */
+    public List<String> warningsForFullLoad(Progress progress) {
+        List<String> warnings = new ArrayList<>(warnings());
+        volume.memoryKind().ifPresent(kind -> warnings.add("This is " + kind + ", which is memory and not a disk."));
+        serverOnDevice().ifPresent(server -> {
+            warnings.add(
+                    "A PostgreSQL server (process " + server.pid() + ") " + (server.certain() ? "is" : "may be")
+                            + " running on this device. This command loads the device fully, and the two will disturb each other.");
+            progress.note(warnings.getLast());
+        });
+        return warnings;
     }
 
     /** What the file system and the cgroup do to any measurement here. */
@@ -69,6 +98,14 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
     /** The bytes that this process has had storage read, asynchronous reads included; 0 where that is not counted. */
     public long bytesReadFromStorage() {
         return files.labelled("/proc/self/io", "read_bytes:").orElse(0);
+    }
+
+    private static String kernel() {
+        return System.getProperty("os.name", "") + " " + System.getProperty("os.version", "");
+    }
+
+    private static long memoryBytes(SystemFiles files) {
+        return files.labelled("/proc/meminfo", "MemTotal:").orElse(0) * Units.KB;
     }
 
     private static Optional<Long> boxed(OptionalLong value) {

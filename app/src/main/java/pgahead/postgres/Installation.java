@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import pgahead.common.BadInputException;
 
 /** A directory of PostgreSQL's server programs. */
 public record Installation(Path bin, int majorVersion) {
@@ -51,6 +52,43 @@ public record Installation(Path bin, int majorVersion) {
         }
         found.sort(Comparator.comparingInt(Installation::majorVersion));
         return found;
+    }
+
+    /** The one in {@code directory} if that is given, else the newest on the machine; in both cases of {@code version}. */
+    public static Installation choose(
+            Optional<Path> directory, Optional<Integer> version, Map<String, String> environment) {
+        List<Installation> found = directory.map(bin -> List.of(named(bin))).orElseGet(() -> findAll(environment));
+        return found.reversed().stream()
+                .filter(next -> version.orElse(next.majorVersion) == next.majorVersion)
+                .findFirst()
+                .orElseThrow(
+                        () -> new BadInputException(
+                                directory.isPresent()
+                                        ? directory.get() + " has PostgreSQL " + found.getFirst().majorVersion
+                                                + ", not " + version.orElseThrow()
+                                        : "no PostgreSQL "
+                                                + version.map(String::valueOf)
+                                                        .orElse(OLDEST_VERSION + " to " + NEWEST_VERSION)
+                                                + " server was found. Name its bin directory with --pg-bin, or install one: apt install postgresql,"
+                                                + " dnf install postgresql-server, or micromamba install -c conda-forge postgresql"));
+    }
+
+    private static Installation named(Path directory) {
+        Installation found = at(directory)
+                .or(() -> at(directory.resolve("bin")))
+                .filter(next -> Files.isExecutable(next.program("initdb")))
+                .orElseThrow(() ->
+                        new BadInputException(directory + " has no working postgres and initdb; name the directory"
+                                + " that has them, such as /usr/lib/postgresql/18/bin"));
+        requireSupported(found.majorVersion, directory.toString());
+        return found;
+    }
+
+    public static void requireSupported(int version, String where) {
+        if (version < OLDEST_VERSION || version > NEWEST_VERSION) {
+            throw new BadInputException(where + " has PostgreSQL " + version + ", and pgahead knows " + OLDEST_VERSION
+                    + " to " + NEWEST_VERSION);
+        }
     }
 
     /** The installation in a directory, if it has a server that runs. */

@@ -1,6 +1,7 @@
 package pgahead.postgres;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import pgahead.connection.Target;
+import pgahead.sql.Connector;
+import pgahead.sql.Session;
 
 /**
  * A throwaway PostgreSQL cluster, reachable only through a private socket. It is stopped and removed on closing or on
@@ -22,7 +26,7 @@ public final class ScratchCluster implements AutoCloseable {
     private static final String DATA = "data";
     private static final Duration COMMAND_TIME = Duration.ofMinutes(5);
     private static final Duration START_TIME = Duration.ofMinutes(2);
-    private static final Duration POLL_TIME = Duration.ofMillis(10);
+    private static final Duration POLL_TIME = Duration.ofMillis(2);
     /** The line of postmaster.pid, from 0, that says "ready". */
     private static final int STATUS_LINE = 7;
 
@@ -43,6 +47,7 @@ public final class ScratchCluster implements AutoCloseable {
 
     /** Makes a stopped cluster in a new directory under {@code parent}. */
     public static ScratchCluster create(Installation installation, Path parent) throws IOException {
+        ServerAccount.requireWayTo(parent.toRealPath());
         ScratchDirectory home = ScratchDirectory.create(parent, ScratchCluster::stopOrphan);
         ScratchCluster cluster;
         try {
@@ -69,16 +74,17 @@ public final class ScratchCluster implements AutoCloseable {
         return socketHome.path().resolve("socket");
     }
 
-    /** Starts the server with these lines of configuration, in place of those of any earlier start. */
+    /** Starts the server, or restarts it, with these lines of configuration, in place of those of any earlier start. */
     public void start(String configuration) throws IOException {
         start(configuration, List.of());
     }
 
     /** Starts the server through a wrapping command, such as one that sets limits or traces it. */
     public synchronized void start(String configuration, List<String> wrapper) throws IOException {
-        if (closed || server != null) {
-            throw new IllegalStateException("the scratch cluster is " + (closed ? "removed" : "already running"));
+        if (closed) {
+            throw new InterruptedIOException("the scratch cluster has been removed");
         }
+        stop();
         Path log = home.path().resolve("server.log");
         Path settings = home.path().resolve("settings.conf");
         Files.writeString(settings, configuration);
@@ -98,29 +104,31 @@ public final class ScratchCluster implements AutoCloseable {
             if (!started.isAlive() || Instant.now().isAfter(deadline)) {
                 kill();
                 throw new IOException("PostgreSQL " + installation.majorVersion() + " did not start: "
-                        + Programs.lastLines(Files.readString(log, StandardCharsets.ISO_8859_1)));
+                        + complaint(Files.readString(log, StandardCharsets.ISO_8859_1)));
             }
             LockSupport.parkNanos(POLL_TIME.toNanos());
         }
     }
 
     /** Shuts down cleanly, so that the next start needs no recovery. */
-    public synchronized void stop() throws IOException {
+    public synchronized void stop() {
         if (server != null) {
-            run("pg_ctl", "stop", "--pgdata", DATA, "--mode", "fast");
+            Postmaster.shutDown(dataDirectory());
+            // Only a server that would not stop is still there to be killed.
+            Postmaster.quit(dataDirectory());
             server.onExit().join();
             server = null;
         }
     }
 
-    /** Runs statements through psql, one transaction each, and returns their rows, unaligned. */
-    public String sql(String... statements) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of("-XAtq", "-v", "ON_ERROR_STOP=1", "-d", "postgres"));
-        arguments.addAll(List.of("-h", socketDirectory().toString(), "-U", USER));
-        for (String statement : statements) {
-            arguments.addAll(List.of("-c", statement));
-        }
-        return run("psql", arguments.toArray(String[]::new)).strip();
+    /** A superuser's session. */
+    public Session connect() throws IOException {
+        return new Connector(Target.privateSocket(socketDirectory(), USER, "postgres"), Connector.PasswordPrompt.NONE)
+                .open();
+    }
+
+    public int majorVersion() {
+        return installation.majorVersion();
     }
 
     @Override
@@ -156,6 +164,14 @@ public final class ScratchCluster implements AutoCloseable {
                 new ArrayList<>(List.of(installation.program(program).toString()));
         command.addAll(List.of(arguments));
         return Programs.run(ServerAccount.command(command, home.path()), COMMAND_TIME);
+    }
+
+    private static String complaint(String log) {
+        return log.lines()
+                .filter(line -> line.matches(".*(LOG:  invalid|FATAL:|PANIC:).*"))
+                .findFirst()
+                .map(line -> line.replaceFirst(".*?[A-Z]{3,5}: +", ""))
+                .orElse(Programs.lastLines(log));
     }
 
     private boolean isReady() {

@@ -6,6 +6,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import pgahead.common.BadInputException;
 import pgahead.linux.Linux;
 
 /**
@@ -28,6 +29,15 @@ final class ServerAccount {
         builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
         builder.environment().put("LC_ALL", "C");
         return builder;
+    }
+
+    /** The server finds its files by their full path, so it has to be let through every directory above them. */
+    static void requireWayTo(Path directory) throws IOException {
+        if (isRoot() && !Programs.succeeds(command(List.of("test", "-x", directory.toString()), Path.of("/")))) {
+            throw new BadInputException(
+                    "PostgreSQL refuses to run as root, and the user nobody may not enter " + directory
+                            + "; name a directory on the same disk that all may enter, or run this as that directory's owner");
+        }
     }
 
     static void giveTo(Path path) throws IOException {

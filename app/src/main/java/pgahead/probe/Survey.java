@@ -150,7 +150,8 @@ final class Survey {
                         .map(entry -> new ScanTime(
                                 entry.getKey(),
                                 significant(entry.getValue().median()),
-                                significant(entry.getValue().spread())))
+                                significant(entry.getValue().spread()),
+                                Optional.of(significant(entry.getValue().quantile(0.1)))))
                         .toList(),
                 conditions);
     }

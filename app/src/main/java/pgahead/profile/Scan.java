@@ -8,6 +8,7 @@ import java.util.Locale;
  * @param workers 0 unless the method is {@link Method#WORKER}
  */
 public record Scan(Pattern pattern, Method method, int workers, int ioConcurrency, int combineBlocks) {
+    public static final int DEFAULT_WORKERS = 3;
     public static final int MAX_WORKERS = 32;
 
     public enum Pattern {

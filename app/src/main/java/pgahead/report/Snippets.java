@@ -3,7 +3,7 @@ package pgahead.report;
 import java.util.List;
 import java.util.function.Function;
 import pgahead.advice.Advice;
-import pgahead.result.TuneResult;
+import pgahead.profile.Machine;
 
 /**
  * Advice as text to paste. Settings left at their default are included, since the server that gets them may not be at
@@ -12,39 +12,41 @@ import pgahead.result.TuneResult;
 public final class Snippets {
     private Snippets() {}
 
-    public static String conf(TuneResult result) {
-        return render(result, "#", advice -> advice.name() + " = " + advice.value(), "");
+    public static String conf(List<Advice> advice, Machine machine) {
+        return render(advice, machine, "#", next -> next.name() + " = " + next.value(), "");
     }
 
-    public static String sql(TuneResult result) {
+    public static String sql(List<Advice> advice, Machine machine) {
         return render(
-                result,
+                advice,
+                machine,
                 "--",
-                advice -> "ALTER SYSTEM SET " + advice.name() + " = '" + advice.value() + "';",
+                next -> "ALTER SYSTEM SET " + next.name() + " = '" + next.value() + "';",
                 "SELECT pg_reload_conf();\n");
     }
 
-    static List<String> kernelCommands(TuneResult result) {
-        return result.advice().stream()
-                .filter(advice -> advice.scope() == Advice.Scope.KERNEL && advice.changes())
-                .map(advice -> "echo " + advice.value() + " | sudo tee '"
-                        + result.machine().readAheadFile().orElseThrow() + "'")
+    static List<String> kernelCommands(List<Advice> advice, Machine machine) {
+        return advice.stream()
+                .filter(next -> next.scope() == Advice.Scope.KERNEL && next.changes())
+                .map(next -> "echo " + next.value() + " | sudo tee '"
+                        + machine.readAheadFile().orElseThrow() + "'")
                 .toList();
     }
 
-    private static String render(TuneResult result, String comment, Function<Advice, String> statement, String ending) {
-        if (result.advice().isEmpty()) {
+    private static String render(
+            List<Advice> advice, Machine machine, String comment, Function<Advice, String> statement, String ending) {
+        if (advice.isEmpty()) {
             return "";
         }
         StringBuilder out = new StringBuilder();
-        for (Advice advice : result.advice()) {
-            if (advice.scope() == Advice.Scope.SERVER) {
-                out.append(statement.apply(advice));
-                out.append(advice.restart() && advice.changes() ? "  " + comment + " needs a restart\n" : "\n");
+        for (Advice next : advice) {
+            if (next.scope() == Advice.Scope.SERVER) {
+                out.append(statement.apply(next));
+                out.append(next.restart() && next.changes() ? "  " + comment + " needs a restart\n" : "\n");
             }
         }
         out.append(ending);
-        kernelCommands(result)
+        kernelCommands(advice, machine)
                 .forEach(command -> out.append(comment + " In a shell, and again at each boot: " + command + "\n"));
         return out.toString();
     }

@@ -47,11 +47,12 @@ public final class SweepText {
 
     private String render() {
         out.append(Text.printable(format(
-                "%s: %s %s reads of a %s file. Times relative to no prefetch, by depth; below 1 is faster.",
+                "%s: %s %s reads of a %s %s. Times relative to no prefetch, by depth; below 1 is faster.",
                 result.machine().directory(),
                 result.conditions().warm() ? "warm" : "cold",
                 result.conditions().direct() ? "direct" : "buffered",
-                Units.size(result.fileBytes()))));
+                Units.size(result.fileBytes()),
+                result.results().stream().anyMatch(cell -> cell.policy() == PolicyKind.POSTGRES) ? "table" : "file")));
         out.append(format(
                 "\n\n%-11s %8s %8s %11s  %-" + labelWidth + "s",
                 "Pattern",

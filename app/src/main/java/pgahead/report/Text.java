@@ -14,6 +14,26 @@ public final class Text {
         return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
     }
 
+    /** The first column is aligned left and the others right. A row may be shorter than the first. */
+    static String table(List<List<String>> rows) {
+        int[] widths = new int[rows.getFirst().size()];
+        for (List<String> row : rows) {
+            for (int column = 0; column < row.size(); column++) {
+                widths[column] = Math.max(widths[column], row.get(column).length());
+            }
+        }
+        StringBuilder out = new StringBuilder();
+        for (List<String> row : rows) {
+            for (int column = 0; column < row.size(); column++) {
+                String cell = printable(row.get(column));
+                String padding = " ".repeat(widths[column] - cell.length());
+                out.append(column == 0 ? cell + padding : "  " + padding + cell);
+            }
+            out.append('\n');
+        }
+        return out.toString();
+    }
+
     /** {@code lead}, then {@code text} wrapped into the columns to its right. */
     static String hanging(String lead, String text) {
         List<String> lines = new ArrayList<>();

@@ -3,7 +3,6 @@ package pgahead.report;
 import static pgahead.common.Units.format;
 import static pgahead.common.Units.number;
 
-import pgahead.advice.Advice;
 import pgahead.advice.CostRatio;
 import pgahead.common.Units;
 import pgahead.profile.Machine;
@@ -12,7 +11,6 @@ import pgahead.result.TuneResult;
 
 /** A result of {@code tune} on one screen. */
 public final class TuneText {
-    private static final String ROW = "%-26s  %-7s  %-7s  %-7s  ";
 
     private TuneText() {}
 
@@ -21,7 +19,9 @@ public final class TuneText {
         describeDisk(result, out);
         out.append('\n');
         if (result.storage().trusted()) {
-            listAdvice(result, out);
+            out.append(AdviceText.table(result.pgVersion(), result.advice(), result.machine()));
+            out.append(
+                    "\nCurrent values are the version's defaults. --format conf or sql prints the settings to paste.\n");
         } else {
             out.append("No advice: these figures cannot be trusted.\n");
         }
@@ -62,19 +62,5 @@ public final class TuneText {
         out.append("\n  Cost ratio");
         result.costByCacheHit().forEach(row -> out.append(format("%7.1f", row.ratio())));
         out.append("   (random to sequential; not itself the setting)\n");
-    }
-
-    private static void listAdvice(TuneResult result, StringBuilder out) {
-        out.append(format(ROW + "Reason\n", "PostgreSQL " + result.pgVersion(), "Current", "Advised", "Restart"));
-        for (Advice advice : result.advice()) {
-            String restart = advice.changes() ? (advice.restart() ? "yes" : "no") : "-";
-            out.append(Text.hanging(
-                    format(ROW, advice.name(), advice.current(), advice.value(), restart), advice.reason()));
-        }
-        out.append("\nCurrent values are the version's defaults. --format conf or sql prints the settings to paste.\n");
-        Snippets.kernelCommands(result)
-                .forEach(command -> out.append("Run, and again at each boot: ")
-                        .append(command)
-                        .append('\n'));
     }
 }

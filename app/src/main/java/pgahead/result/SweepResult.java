@@ -1,9 +1,11 @@
 package pgahead.result;
 
+import java.util.ArrayList;
 import java.util.List;
 import pgahead.common.ResultFormat;
 import pgahead.profile.Machine;
 import pgahead.sweep.Cell;
+import pgahead.sweep.Findings;
 import pgahead.sweep.Sweep;
 
 /**
@@ -24,17 +26,25 @@ public record SweepResult(
         List<Cell> baselines,
         List<Cell> results) {
 
-    public static SweepResult of(Sweep sweep, Sweep.Conditions conditions, Machine machine) {
+    public static SweepResult of(Findings findings, Sweep.Conditions conditions, Machine machine) {
+        List<String> warnings = new ArrayList<>(findings.warnings());
+        if (!findings.isTrusted()) {
+            warnings.addFirst("Some runs could not be verified as " + (conditions.warm() ? "warm" : "cold")
+                    + "; their cells are marked, and cannot be trusted.");
+        }
+        if (!findings.isComplete()) {
+            warnings.add("Interrupted: only the cells that had finished are here.");
+        }
         return new SweepResult(
                 ResultFormat.CURRENT,
                 "sweep",
                 machine,
-                sweep.warnings(),
-                sweep.isComplete(),
-                sweep.isTrusted(),
-                sweep.fileBytes(),
+                warnings,
+                findings.isComplete(),
+                findings.isTrusted(),
+                findings.fileBytes(),
                 conditions,
-                sweep.baselines(),
-                sweep.cells());
+                findings.baselines(),
+                findings.cells());
     }
 }

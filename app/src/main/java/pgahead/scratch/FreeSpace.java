@@ -42,7 +42,7 @@ public record FreeSpace(Path directory, long freeBytes, long reserveBytes) {
         if (bytes > roomBytes()) {
             throw new BadInputException("not enough free space in " + directory + ": " + Units.size(bytes)
                     + " is needed, " + Units.size(freeBytes) + " is free, and " + Units.size(reserveBytes)
-                    + " is always left; free some, or give a smaller --size");
+                    + " is always left; free some, or give a smaller --size or --scale");
         }
     }
 }

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.function.Function;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.BadInputException;
+import pgahead.profile.Scan;
 import pgahead.stream.ReadMethod;
 
 /**
@@ -28,8 +29,7 @@ public record Grid(
         List<Integer> batches,
         boolean direct) {
 
-    private static final int MAX_SETUPS = 10_000;
-    private static final int POSTGRES_WORKERS = 3;
+    public static final int MAX_SETUPS = 10_000;
     private static final int LIBRARY_WORKERS = 32;
     private static final int PREFETCH_THREADS = 1;
 
@@ -78,6 +78,9 @@ public record Grid(
 
     private Optional<String> obstacle(Kind kind) {
         ReadMethod method = kind.resolvedMethod();
+        if (kind.policy() == PolicyKind.POSTGRES) {
+            return Optional.of("for a real server, give --postgres in place of --policy");
+        }
         if (kind.variant() != Variant.PLAIN && (kind.policy() != PolicyKind.FIXED || method != ReadMethod.FADVISE)) {
             return Optional.of("the variant " + kind.variant() + " needs --policy fixed and --method fadvise");
         }
@@ -98,7 +101,8 @@ public record Grid(
         boolean postgres = kind.policy().rules().isPresent();
         List<Integer> workerCounts = none;
         if (kind.method() == ReadMethod.WORKER || kind.variant().usesThreads()) {
-            int usual = kind.variant().usesThreads() ? PREFETCH_THREADS : postgres ? POSTGRES_WORKERS : LIBRARY_WORKERS;
+            int usual =
+                    kind.variant().usesThreads() ? PREFETCH_THREADS : postgres ? Scan.DEFAULT_WORKERS : LIBRARY_WORKERS;
             workerCounts = workers.isEmpty() ? List.of(usual) : workers;
         }
         for (int workerCount : workerCounts) {

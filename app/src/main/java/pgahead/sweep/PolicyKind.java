@@ -10,10 +10,14 @@ public enum PolicyKind {
     PG16,
     PG17,
     PG18,
-    PG19;
+    PG19,
+    /** A real server. */
+    POSTGRES;
 
     Optional<Rules> rules() {
-        return this == FIXED || this == ADAPTIVE ? Optional.empty() : Optional.of(Rules.valueOf(name()));
+        return this == FIXED || this == ADAPTIVE || this == POSTGRES
+                ? Optional.empty()
+                : Optional.of(Rules.valueOf(name()));
     }
 
     @Override

@@ -5,12 +5,11 @@ import java.nio.IntBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
@@ -58,31 +57,21 @@ public final class Sweep {
     private final Host host;
     private final Progress progress;
     private final BooleanSupplier stop;
-    private final List<Cell> baselines = new ArrayList<>();
-    private final List<Cell> cells = new ArrayList<>();
-    private final Set<String> warnings = new LinkedHashSet<>();
-    private boolean complete;
-    private long fileBytes;
+    private final Findings findings;
     private long deadlineNanos;
 
-    public Sweep(Request request, Host host, Progress progress, BooleanSupplier stop) {
+    public Sweep(Request request, Host host, Progress progress, BooleanSupplier stop, Findings findings) {
+        this.findings = findings;
         this.request = request;
         this.host = host;
         this.progress = progress;
         this.stop = stop;
     }
 
-    /** Whether this returns, throws or is stopped, the cells finished so far stay available. */
+    /** Whether this returns, throws or is stopped, the cells finished so far are in the findings. */
     public void run() throws IOException {
         deadlineNanos = System.nanoTime() + request.time().toNanos();
-        warnings.addAll(host.warnings());
-        host.serverOnDevice().ifPresent(server -> {
-            String message =
-                    "A PostgreSQL server (process " + server.pid() + ") " + (server.certain() ? "is" : "may be")
-                            + " running on this device. A sweep loads the device fully, and the two will disturb each other.";
-            progress.note(message);
-            warnings.add(message);
-        });
+        host.warningsForFullLoad(progress).forEach(findings::warn);
         FreeSpace space = FreeSpace.in(host.directory());
         long wantedBytes = request.fileBytes()
                 .orElse(Math.clamp(space.roomBytes() / 2, ScratchFile.MIN_BYTES, DEFAULT_FILE_BYTES));
@@ -96,7 +85,7 @@ public final class Sweep {
                 throw new CancellationException();
             }
         })) {
-            fileBytes = scratch.bytes();
+            findings.setFileBytes(scratch.bytes());
             Conditions conditions = request.conditions();
             if (conditions.direct() && !scratch.acceptsDirect()) {
                 throw new BadInputException(
@@ -109,44 +98,10 @@ public final class Sweep {
             for (int row = 0; row < request.rows().size(); row++) {
                 measure(runner, row, workload(runner, row));
             }
-            complete = true;
+            findings.markComplete();
         } catch (CancellationException stopped) {
-            warnings.add("Interrupted: only the cells that had finished are here.");
+            // The findings are left incomplete.
         }
-    }
-
-    public List<Cell> baselines() {
-        return List.copyOf(baselines);
-    }
-
-    public List<Cell> cells() {
-        return List.copyOf(cells);
-    }
-
-    public long fileBytes() {
-        return fileBytes;
-    }
-
-    public boolean isComplete() {
-        return complete;
-    }
-
-    public boolean isTrusted() {
-        return baselines.stream().allMatch(Cell::verified) && cells.stream().allMatch(Cell::verified);
-    }
-
-    public List<String> warnings() {
-        List<String> all = new ArrayList<>(warnings);
-        if (!isTrusted()) {
-            all.addFirst("Some runs could not be verified as "
-                    + (request.conditions().warm() ? "warm" : "cold")
-                    + host.volume()
-                            .memoryKind()
-                            .map(kind -> ", since this is " + kind + " and not a disk")
-                            .orElse("")
-                    + "; their cells are marked, and cannot be trusted.");
-        }
-        return all;
     }
 
     /** Otherwise the first cells would time the interpreter. Cached blocks make it quick on any disk. */
@@ -206,20 +161,19 @@ public final class Sweep {
                     progress.update(activity, (row + rowShare) / request.rows().size());
                     Setup setup = setups.get(round % 2 == 0 ? turn : setups.size() - 1 - turn);
                     Run run = finish(runner, workload, setup);
-                    run.fallbackReason().ifPresent(reason -> warnings.add(reason + ". See method_used."));
+                    run.fallbackReason().ifPresent(reason -> findings.warn(reason + ". See method_used."));
                     runs.computeIfAbsent(setup, _ -> new ArrayList<>()).add(run);
                 }
             }
         } finally {
-            Optional.ofNullable(runs.get(Setup.NO_PREFETCH)).ifPresent(noPrefetch -> {
-                baselines.add(Cell.of(workload, Setup.NO_PREFETCH, noPrefetch, noPrefetch));
-                for (Setup setup : request.setups()) {
-                    List<Run> done = runs.get(setup);
-                    if (done != null) {
-                        cells.add(Cell.of(workload, setup, done, noPrefetch));
-                    }
-                }
-            });
+            Optional.ofNullable(runs.get(Setup.NO_PREFETCH))
+                    .ifPresent(noPrefetch -> findings.addRow(
+                            Cell.of(workload, Setup.NO_PREFETCH, noPrefetch, noPrefetch),
+                            request.setups().stream()
+                                    .filter(runs::containsKey)
+                                    .map(setup -> Cell.of(
+                                            workload, setup, Objects.requireNonNull(runs.get(setup)), noPrefetch))
+                                    .toList()));
         }
     }
 

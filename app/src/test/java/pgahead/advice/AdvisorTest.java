@@ -82,7 +82,8 @@ class AdvisorTest {
     @Test
     void pageCostFollowsTheDiskAndTheCacheButNotTheRawRatio() {
         StorageProfile slow = Profiles.disk(820, 37, 16);
-        assertThat(pageCost(slow, OptionalDouble.empty())).isBetween(5.0, 12.0);
+        assertThat(pageCost(slow, OptionalDouble.empty())).isBetween(4.0, 12.0);
+        assertThat(pageCost(Profiles.disk(6000, 50, 2), OptionalDouble.empty())).isBetween(6.0, 25.0);
         assertThat(pageCost(slow, OptionalDouble.of(0))).isGreaterThan(4);
         assertThat(pageCost(slow, OptionalDouble.of(1))).isLessThan(4);
 

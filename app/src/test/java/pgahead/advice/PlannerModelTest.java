@@ -27,7 +27,8 @@ class PlannerModelTest {
         cluster.start(
                 "fsync = off\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\nwork_mem = 256MB");
         long rows = (long) PlannerModel.ROWS;
-        cluster.sql(
+        Servers.sql(
+                cluster,
                 "create unlogged table t as select (i * 1000003 % " + rows
                         + ")::int as k, 0 as v, repeat('x', 256) as padding" + " from generate_series(1::bigint, "
                         + rows + ") i",
@@ -69,7 +70,7 @@ class PlannerModelTest {
             throws IOException {
         StringBuilder script = new StringBuilder("set random_page_cost = " + randomPageCost + ";");
         switches.forEach(name -> script.append("set enable_" + name + " = " + name.equals(only) + ";"));
-        Matcher cost = TOTAL_COST.matcher(cluster.sql(script.toString(), "explain " + query));
+        Matcher cost = TOTAL_COST.matcher(Servers.sql(cluster, script.toString(), "explain " + query));
         assertThat(cost.find()).isTrue();
         return cost;
     }

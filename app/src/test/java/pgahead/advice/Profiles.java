@@ -86,7 +86,7 @@ public final class Profiles {
                 List.of(new Throughput(128, 200, 0), new Throughput(512, 480, 0), new Throughput(2048, 500, 0)),
                 18,
                 scans.stream()
-                        .map(scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0))
+                        .map(scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, Optional.empty()))
                         .toList(),
                 new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1));
     }

@@ -67,7 +67,8 @@ class RealServerRulesTest {
         cluster = Servers.cluster(version);
         cluster.start(SETTINGS);
         table = cluster.dataDirectory()
-                .resolve(cluster.sql(
+                .resolve(Servers.sql(
+                        cluster,
                         "create table t (page int, id int, padding text)",
                         "insert into t select i / " + ROWS_PER_BLOCK + ", i, repeat('x', 256)"
                                 + " from generate_series(0, " + (TABLE_BLOCKS * ROWS_PER_BLOCK - 1) + ") i",
@@ -161,8 +162,11 @@ class RealServerRulesTest {
                         log.toString()));
         String fetchHeld =
                 held.stream().map(block -> "\"(" + block + ",1)\"").collect(Collectors.joining(",", "'{", "}'"));
-        cluster.sql("set enable_seqscan = off", "select count(*) from t where ctid = any (" + fetchHeld + "::tid[])");
-        cluster.sql(query);
+        Servers.sql(
+                cluster,
+                "set enable_seqscan = off",
+                "select count(*) from t where ctid = any (" + fetchHeld + "::tid[])");
+        Servers.sql(cluster, query);
         cluster.stop();
 
         List<String> lines = new ArrayList<>();

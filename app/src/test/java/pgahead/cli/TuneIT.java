@@ -90,7 +90,7 @@ class TuneIT {
             cluster.stop();
             cluster.start(conf);
             assertSettings(cluster, advice, "value");
-            cluster.sql(sql.lines().toArray(String[]::new));
+            Servers.sql(cluster, sql.lines().toArray(String[]::new));
             cluster.stop();
             cluster.start("");
             assertSettings(cluster, advice, "value");
@@ -204,7 +204,7 @@ class TuneIT {
     private static void assertSettings(ScratchCluster cluster, JsonNode advice, String field) throws Exception {
         for (JsonNode setting : advice) {
             if (setting.get("scope").asString().equals("server")) {
-                assertThat(cluster.sql("show " + setting.get("name").asString()))
+                assertThat(Servers.sql(cluster, "show " + setting.get("name").asString()))
                         .isEqualTo(setting.get(field).asString());
             }
         }

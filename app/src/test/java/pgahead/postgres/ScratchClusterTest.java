@@ -28,7 +28,8 @@ class ScratchClusterTest {
             cluster.start("listen_addresses = '*'\nwork_mem = 7MB");
             data = cluster.dataDirectory();
             socket = cluster.socketDirectory();
-            assertThat(cluster.sql("show work_mem", "show listen_addresses")).isEqualTo("7MB");
+            assertThat(Servers.sql(cluster, "show work_mem", "show listen_addresses"))
+                    .isEqualTo("7MB");
             assertThat(Files.getPosixFilePermissions(socket))
                     .allMatch(right -> right.name().startsWith("OWNER"));
             assertThat(Files.getAttribute(data, "unix:uid")).isNotEqualTo(0);
@@ -44,7 +45,7 @@ class ScratchClusterTest {
                     .isThrownBy(() -> cluster.start("effective_io_concurrency = 5000"))
                     .withMessageContaining("5000");
             cluster.start("");
-            assertThat(cluster.sql("select 1")).isEqualTo("1");
+            assertThat(Servers.sql(cluster, "select 1")).isEqualTo("1");
         }
     }
 

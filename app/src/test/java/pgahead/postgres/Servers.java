@@ -2,7 +2,9 @@ package pgahead.postgres;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import pgahead.sql.Session;
 import pgahead.testkit.Needs;
 
 /** The real servers that ./check installs. */
@@ -25,6 +27,21 @@ public final class Servers {
     public static Installation newest() {
         Needs.that(!INSTALLED.isEmpty(), "PostgreSQL, which ./check installs");
         return INSTALLED.getLast();
+    }
+
+    /** Runs statements in one session, and returns their rows, a line each. */
+    public static String sql(ScratchCluster cluster, String... statements) throws IOException {
+        try (Session session = cluster.connect()) {
+            return sql(session, statements);
+        }
+    }
+
+    static String sql(Session session, String... statements) throws IOException {
+        List<String> lines = new ArrayList<>();
+        for (String statement : statements) {
+            session.rows(statement).forEach(row -> lines.add(String.join("|", row)));
+        }
+        return String.join("\n", lines).strip();
     }
 
     public static ScratchCluster cluster(int version) throws IOException {

@@ -36,9 +36,9 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     private int rounds = 5;
 
     @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8 (default: all).")
-private List<Pattern> patterns = Pattern.GENERATED;
+    private List<Pattern> patterns = Pattern.GENERATED;
 
-@Override
+    @Override
     public Integer call() throws Exception {
         List<Double> ratios = new ArrayList<>();
         try (Bench bench = new Bench(directory, Units.parseBytes(size), false)) {

@@ -10,6 +10,7 @@ import picocli.CommandLine.ScopeType;
         description = "Runs a benchmark on the disk under DIR. Run nothing else meanwhile.",
         subcommands = {
             TuneAgainstFio.class,
+            AdviceAgainstGrid.class,
             RingAgainstFio.class,
             AdaptiveAgainstFixed.class,
             AdaptiveAgainstPostgres.class,

@@ -57,14 +57,17 @@ final class TuneAgainstFio implements Callable<Integer> {
                 }
             }
         }
-        compare("random_read_us", samples(fios, "random").median());
-        compare("sequential_read_us", samples(fios, "sequential").median());
-        compare(
-                "peak_iops",
-                DEPTHS.stream()
-                        .mapToDouble(depth -> samples(fios, "depth " + depth).median())
-                        .max()
-                        .orElseThrow());
+        if (fioRounds > 0) {
+            compare("random_read_us", samples(fios, "random").median());
+            compare("sequential_read_us", samples(fios, "sequential").median());
+            compare(
+                    "peak_iops",
+                    DEPTHS.stream()
+                            .mapToDouble(
+                                    depth -> samples(fios, "depth " + depth).median())
+                            .max()
+                            .orElseThrow());
+        }
         System.out.println(format(
                 "longest run %.1f s, most resident %.0f MB",
                 samples(ours, "seconds").quantile(1), samples(ours, "resident").quantile(1)));

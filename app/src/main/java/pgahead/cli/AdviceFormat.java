@@ -1,0 +1,29 @@
+package pgahead.cli;
+
+import java.util.List;
+import java.util.function.Supplier;
+import pgahead.advice.Advice;
+import pgahead.profile.Machine;
+import pgahead.report.Snippets;
+
+/** How a command that advises prints its result. */
+enum AdviceFormat {
+    TEXT,
+    CONF,
+    SQL,
+    JSON;
+
+    static final String HELP = "text (default), json, or only what to paste: conf or sql.";
+
+    boolean isSnippet() {
+        return this == CONF || this == SQL;
+    }
+
+    String render(List<Advice> advice, Machine machine, Supplier<String> text) {
+        return switch (this) {
+            case TEXT, JSON -> text.get();
+            case CONF -> Snippets.conf(advice, machine);
+            case SQL -> Snippets.sql(advice, machine);
+        };
+    }
+}

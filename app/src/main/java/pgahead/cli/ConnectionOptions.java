@@ -1,0 +1,66 @@
+package pgahead.cli;
+
+import java.io.PrintWriter;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import pgahead.connection.Keyword;
+import pgahead.connection.Target;
+import pgahead.report.Text;
+import pgahead.sql.Connector;
+import picocli.CommandLine.Option;
+
+/** psql's options for reaching a server. */
+final class ConnectionOptions {
+    @Option(
+            names = {"-d", "--dbname"},
+            paramLabel = "CONN",
+            description = "A database name, a URL or key=value pairs. PG* variables, .pgpass and services apply.")
+    private @Nullable String connectionString;
+
+    @Option(
+            names = {"-h", "--host"},
+            paramLabel = "HOST",
+            description = "The server's host, or its socket's directory.")
+    private @Nullable String host;
+
+    @Option(
+            names = {"-p", "--port"},
+            paramLabel = "PORT",
+            description = "The server's port.")
+    private @Nullable String port;
+
+    @Option(
+            names = {"-U", "--username"},
+            paramLabel = "USER",
+            description = "The role to connect as.")
+    private @Nullable String user;
+
+    @Option(
+            names = {"-w", "--no-password"},
+            description = "Never ask for a password.")
+    private boolean neverAsk;
+
+    boolean isGiven() {
+        return connectionString != null || !flags().isEmpty();
+    }
+
+    Connector connector(PrintWriter err) {
+        Target target = Target.resolve(
+                Objects.requireNonNullElse(connectionString, ""),
+                flags(),
+                System.getenv(),
+                warning -> err.println("pgahead: " + Text.printable(warning)));
+        return new Connector(target, neverAsk ? Connector.PasswordPrompt.NONE : Terminal::askPassword);
+    }
+
+    private Map<Keyword, String> flags() {
+        Map<Keyword, String> flags = new EnumMap<>(Keyword.class);
+        Optional.ofNullable(host).ifPresent(value -> flags.put(Keyword.HOST, value));
+        Optional.ofNullable(port).ifPresent(value -> flags.put(Keyword.PORT, value));
+        Optional.ofNullable(user).ifPresent(value -> flags.put(Keyword.USER, value));
+        return flags;
+    }
+}

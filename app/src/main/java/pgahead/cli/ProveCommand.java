@@ -1,0 +1,300 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgahead.advice.ServerFacts;
+import pgahead.common.BadInputException;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.SystemFiles;
+import pgahead.postgres.ScratchCluster;
+import pgahead.profile.StorageProfile;
+import pgahead.prove.Proof;
+import pgahead.prove.ScratchProof;
+import pgahead.report.ProveText;
+import pgahead.report.Text;
+import pgahead.result.ProveResult;
+import pgahead.result.ResultFile;
+import pgahead.result.TuneResult;
+import pgahead.sql.Session;
+import pgahead.testbed.LiveTestbed;
+import pgahead.workload.QueryFile;
+import pgahead.workload.QuerySet;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "prove",
+        abbreviateSynopsis = true,
+        description = {
+            "Time real queries under each candidate's settings, and advise the winner.",
+            "With DIR, on a scratch cluster on that disk. With --queries, your own queries on a running server, read-only."
+        })
+final class ProveCommand implements Callable<Integer> {
+    private static final int MAX_CLIENTS = 256;
+    private static final double LEAST_SCALE = 0.01;
+    private static final double MOST_SCALE = 1000;
+    private static final Duration LIVE_RUN_TIME = Duration.ofSeconds(30);
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "DIR",
+            description = "A writable directory on the data disk (default: the current one).")
+    private @Nullable Path directory;
+
+    @Mixin
+    private ServerOptions server = new ServerOptions();
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Values.RunTime.class,
+            description = "How long to run (default: 5min).")
+    private Duration time = Duration.ofMinutes(5);
+
+    @Option(
+            names = "--workload",
+            paramLabel = "NAME",
+            description = "mixed (default); layouts, which adds every layout at every fraction; or tpch.")
+    private ScratchProof.WorkloadKind workload = ScratchProof.WorkloadKind.MIXED;
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = Values.TableSize.class,
+            description = "Of the larger built-in table (default: 64MB to 1GB, as fits in --time).")
+    private @Nullable Long sizeBytes;
+
+    @Option(names = "--scale", paramLabel = "N", description = "TPC-H's scale factor; 1 is about 2 GB (default: 0.1).")
+    private double scale = 0.1;
+
+    @Option(
+            names = "--clients",
+            paramLabel = "N",
+            description = "Also run some queries from this many clients at once.")
+    private int clients = 1;
+
+    @Option(
+            names = "--cache-hit",
+            paramLabel = "SHARE",
+            converter = Values.Share.class,
+            description = "Judge by this mix of warm and cold times (default: count both).")
+    private @Nullable Double cacheHit;
+
+    @Option(
+            names = "--profile",
+            paramLabel = "FILE",
+            description = "Take the advice from a saved result of tune, without measuring the disk.")
+    private @Nullable Path profile;
+
+    @Option(
+            names = "--queries",
+            paramLabel = "FILE",
+            description = "Time the queries in this file on a running server.")
+    private @Nullable Path queryFile;
+
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            converter = Values.Timeout.class,
+            description =
+                    "The limit for one statement (default: 30s with --queries, else a 40th of --time and 5s at least).")
+    private @Nullable Duration runTime;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = AdviceFormat.HELP)
+    private AdviceFormat format = AdviceFormat.TEXT;
+
+    @Mixin
+    private ResultOptions output = new ResultOptions();
+
+    @Spec
+    private CommandSpec command = CommandSpec.create();
+
+    private final long startNanos = System.nanoTime();
+
+    @Override
+    public Integer call() throws IOException {
+        output.checkBeforeMeasuring(format);
+        Optional<TuneResult.Measurement> saved = Optional.ofNullable(profile)
+                .map(file -> ResultFile.read(file, TuneResult.COMMAND, TuneResult.Measurement.class));
+        if (saved.filter(measured -> !measured.storage().trusted()).isPresent()) {
+            return untrusted(profile + " holds a measurement that cannot be trusted; measure again");
+        }
+        try (ConsoleProgress progress = new ConsoleProgress(err())) {
+            return queryFile == null ? proveOnScratch(saved, progress) : proveOnServer(queryFile, saved, progress);
+        } catch (ScratchProof.Untrusted refusal) {
+            return untrusted(String.valueOf(refusal.getMessage()));
+        }
+    }
+
+    private int proveOnScratch(Optional<TuneResult.Measurement> saved, ConsoleProgress progress)
+            throws IOException, ScratchProof.Untrusted {
+        checkScratchOptions();
+        Host host = Host.inspect(directory == null ? Path.of(".") : directory, SystemFiles.REAL);
+        ScratchProof scratch = new ScratchProof(
+                new ScratchProof.Request(
+                        server.installation(),
+                        workload,
+                        Optional.ofNullable(sizeBytes),
+                        scale,
+                        clients,
+                        cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit),
+                        saved.map(TuneResult.Measurement::storage),
+                        time,
+                        Optional.ofNullable(runTime)),
+                host,
+                progress);
+        try (ScratchCluster cluster = scratch.createCluster()) {
+            ScratchProof.Prepared prepared = scratch.prepare(cluster);
+            try (Interruption interruption = new Interruption()) {
+                Proof proof = new Proof(
+                        prepared.request(), prepared.testbed(), progress.within(scratch::shareUsed), interruption);
+                return finish(
+                        proof,
+                        interruption,
+                        progress,
+                        () -> ProveResult.of(
+                                proof.outcome(prepared.testbed().isVerified()),
+                                new ProveResult.Setup(
+                                        cluster.majorVersion(),
+                                        Optional.empty(),
+                                        workload.toString(),
+                                        Optional.of(prepared.dataBytes()),
+                                        clients,
+                                        Optional.ofNullable(cacheHit),
+                                        seconds()),
+                                host.machine(),
+                                prepared.request().storage(),
+                                prepared.warnings(),
+                                List.of()));
+            }
+        }
+    }
+
+    private int proveOnServer(Path file, Optional<TuneResult.Measurement> saved, ConsoleProgress progress)
+            throws IOException {
+        if (directory != null) {
+            throw new BadInputException(
+                    "--queries runs on an existing server, and takes no DIR; name the server with -d");
+        }
+        Usage.refuse(
+                command,
+                "is for a scratch cluster, and cannot go with --queries",
+                Stream.concat(
+                                ServerOptions.NAMES.stream(),
+                                Stream.of("--workload", "--size", "--scale", "--clients", "--cache-hit"))
+                        .toList());
+        QueryFile script = QueryFile.read(file);
+        script.leftOut().forEach(statement -> progress.note(statement.name() + " is left out: " + statement.reason()));
+        BadInputException nothingToRun = new BadInputException(file + " has no query that could be run");
+        if (script.queries().isEmpty()) {
+            throw nothingToRun;
+        }
+        try (Session session = connection.connector(err()).open();
+                Interruption interruption = new Interruption(session::abandon)) {
+            LiveTestbed testbed = new LiveTestbed(session);
+            ServerFacts facts = testbed.facts();
+            Optional<StorageProfile> storage = saved.map(TuneResult.Measurement::storage);
+            Proof proof = new Proof(
+                    new Proof.Request(
+                            facts,
+                            storage,
+                            saved.map(measured ->
+                                            TuneResult.advise(measured, facts).advice())
+                                    .orElse(List.of()),
+                            new QuerySet(script.queries(), script.queries(), List.of()),
+                            new Proof.Limits(time, runTime == null ? LIVE_RUN_TIME : runTime)),
+                    testbed,
+                    progress,
+                    interruption);
+            return finish(proof, interruption, progress, () -> {
+                Proof.Outcome outcome = proof.outcome(true);
+                if (outcome.leftOut().size() == script.queries().size()) {
+                    throw nothingToRun;
+                }
+                return ProveResult.of(
+                        outcome,
+                        new ProveResult.Setup(
+                                facts.version(),
+                                Optional.of(session.address()),
+                                file.toString(),
+                                Optional.empty(),
+                                1,
+                                Optional.empty(),
+                                seconds()),
+                        Host.withoutDisk(),
+                        storage,
+                        List.of(),
+                        script.leftOut());
+            });
+        }
+    }
+
+    /** Hands over what has finished before it lets a failure end the command. */
+    private int finish(Proof proof, Interruption interruption, ConsoleProgress progress, Supplier<ProveResult> results)
+            throws IOException {
+        Optional<IOException> failure = interruption.attempt(proof::run);
+        progress.finish();
+        ProveResult result = results.get();
+        if (format.isSnippet()) {
+            result.warnings().forEach(warning -> err().println("pgahead: " + Text.printable(warning)));
+            err().println("pgahead: " + Text.printable(result.verdict()));
+        }
+        output.deliver(
+                result,
+                format.render(result.advice(), result.machine(), () -> ProveText.render(result)),
+                command.commandLine().getOut());
+        if (failure.isPresent()) {
+            throw failure.get();
+        }
+        return !result.trusted()
+                ? ExitStatus.UNTRUSTED
+                : result.winner().isPresent() ? ExitStatus.DONE : ExitStatus.FAILED;
+    }
+
+    private void checkScratchOptions() {
+        if (connection.isGiven()) {
+            throw new BadInputException(
+                    "on an existing server prove runs only your own queries; name a file of them with --queries");
+        }
+        Usage.requireRange("--clients", List.of(clients), 1, MAX_CLIENTS);
+        if (workload == ScratchProof.WorkloadKind.TPCH) {
+            Usage.refuse(command, "does not apply to TPC-H; give --scale", List.of("--size"));
+        } else {
+            Usage.refuse(command, "applies only to --workload tpch", List.of("--scale"));
+        }
+        if (!(scale >= LEAST_SCALE && scale <= MOST_SCALE)) {
+            throw new BadInputException(
+                    "--scale must be from " + LEAST_SCALE + " to " + Units.plain(MOST_SCALE) + ", not " + scale);
+        }
+    }
+
+    private int untrusted(String reason) {
+        err().println("pgahead: nothing can be proved: " + Text.printable(reason));
+        return ExitStatus.UNTRUSTED;
+    }
+
+    private double seconds() {
+        return Units.significant((System.nanoTime() - startNanos) / 1e9);
+    }
+
+    private PrintWriter err() {
+        return command.commandLine().getErr();
+    }
+}

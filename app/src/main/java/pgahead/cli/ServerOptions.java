@@ -1,0 +1,30 @@
+package pgahead.cli;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import pgahead.postgres.Installation;
+import picocli.CommandLine.Option;
+
+/** Which PostgreSQL a scratch cluster is made with. */
+final class ServerOptions {
+    static final List<String> NAMES = List.of("--pg-bin", "--pg-version");
+
+    @Option(
+            names = "--pg-bin",
+            paramLabel = "DIR",
+            description = "The directory with postgres and initdb (default: the newest installed).")
+    private @Nullable Path bin;
+
+    @Option(
+            names = "--pg-version",
+            paramLabel = "N",
+            converter = Values.MajorVersion.class,
+            description = "Use the installation of this version, 13 to 18.")
+    private @Nullable Integer version;
+
+    Installation installation() {
+        return Installation.choose(Optional.ofNullable(bin), Optional.ofNullable(version), System.getenv());
+    }
+}

@@ -1,0 +1,29 @@
+package pgahead.cli;
+
+import java.util.List;
+import pgahead.common.BadInputException;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** Checks on how options go together. */
+final class Usage {
+    private Usage() {}
+
+    /** Refuses the first of these options that was given, rather than let it seem to have had an effect. */
+    static void refuse(CommandSpec command, String why, List<String> options) {
+        options.stream().filter(option -> isGiven(command, option)).findFirst().ifPresent(option -> {
+            throw new BadInputException(option + " " + why);
+        });
+    }
+
+    static boolean isGiven(CommandSpec command, String option) {
+        return command.commandLine().getParseResult().hasMatchedOption(option);
+    }
+
+    static void requireRange(String option, List<Integer> values, int least, int most) {
+        for (int value : values) {
+            if (value < least || value > most) {
+                throw new BadInputException(option + " must be from " + least + " to " + most + ", not " + value);
+            }
+        }
+    }
+}

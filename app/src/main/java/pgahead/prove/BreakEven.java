@@ -1,0 +1,100 @@
+package pgahead.prove;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import pgahead.common.Units;
+import pgahead.testbed.Plan;
+import pgahead.testbed.Settings;
+import pgahead.testbed.Timing;
+import pgahead.workload.Ladder;
+import pgahead.workload.Query;
+
+/**
+ * The share of a table's rows from which scanning it all beats looking them up: as measured, and as the planner thinks.
+ * A share is absent if looking up won at every size.
+ */
+public record BreakEven(String query, Optional<Double> coldShare, Optional<Double> warmShare, List<Planners> planner) {
+    public record Planners(double randomPageCost, double share) {}
+
+    private static final double LEAST_SHARE = 1e-5;
+    private static final int HALVINGS = 9;
+
+    static BreakEven of(
+            Ladder ladder,
+            Function<Query, Map<Plan, Timing>> timings,
+            Referee referee,
+            Settings settings,
+            Set<Double> values)
+            throws IOException {
+        List<Planners> planner = new ArrayList<>();
+        for (double value : values) {
+            planner.add(new Planners(value, plannersShare(ladder, referee, PlanStudy.at(settings, value))));
+        }
+        List<Map<Plan, Timing>> rungs = ladder.queries().stream().map(timings).toList();
+        return new BreakEven(
+                ladder.name(),
+                measuredShare(ladder, rungs, Scoring.COLD),
+                measuredShare(ladder, rungs, Scoring.WARM),
+                planner);
+    }
+
+    private static double plannersShare(Ladder ladder, Referee referee, Settings settings) throws IOException {
+        double low = LEAST_SHARE;
+        double high = 1;
+        for (int step = 0; step < HALVINGS; step++) {
+            double middle = Math.sqrt(low * high);
+            if (referee.plan(ladder.at().apply(middle), settings).orElseThrow().scansAllOf(ladder.table())) {
+                high = middle;
+            } else {
+                low = middle;
+            }
+        }
+        return Units.significant(high);
+    }
+
+    private static Optional<Double> measuredShare(Ladder ladder, List<Map<Plan, Timing>> rungs, Scoring state) {
+        Predicate<Plan> scans = plan -> plan.scansAllOf(ladder.table());
+        ToDoubleFunction<Timing> time = state.times().getFirst();
+        List<Double> lookUpOverScan = rungs.stream()
+                .map(plans -> time.applyAsDouble(best(plans, scans.negate(), time))
+                        / time.applyAsDouble(best(plans, scans, time)))
+                .toList();
+        for (int rung = 0; rung < rungs.size(); rung++) {
+            if (lookUpOverScan.get(rung) >= 1) {
+                boolean exact = state.equals(Scoring.WARM)
+                        || !best(rungs.get(rung), scans.negate(), time).cutShort();
+                return Optional.of(Units.significant(crossing(ladder.shares(), lookUpOverScan, rung, exact)));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Between two measured sizes, on logarithmic axes; from only one, by taking look-ups to cost in proportion. */
+    static double crossing(List<Double> shares, List<Double> lookUpOverScan, int firstLost, boolean exact) {
+        if (firstLost == 0) {
+            return shares.getFirst() / lookUpOverScan.getFirst();
+        }
+        double won = shares.get(firstLost - 1);
+        double lead = lookUpOverScan.get(firstLost - 1);
+        double between = won
+                * Math.pow(
+                        shares.get(firstLost) / won, Math.log(lead) / Math.log(lead / lookUpOverScan.get(firstLost)));
+        return exact ? between : Math.min(between, won / lead);
+    }
+
+    private static Timing best(Map<Plan, Timing> plans, Predicate<Plan> wanted, ToDoubleFunction<Timing> time) {
+        return plans.entrySet().stream()
+                .filter(entry -> wanted.test(entry.getKey()))
+                .map(Map.Entry::getValue)
+                .min(Comparator.comparingDouble(time))
+                .orElseThrow();
+    }
+}

@@ -1,0 +1,187 @@
+package pgahead.prove;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.ToDoubleFunction;
+import pgahead.advice.PageCostAdvisor;
+import pgahead.advice.Setting;
+import pgahead.common.Samples;
+import pgahead.common.Units;
+import pgahead.testbed.Plan;
+import pgahead.testbed.Settings;
+import pgahead.testbed.Timing;
+import pgahead.workload.Ladder;
+import pgahead.workload.Query;
+import pgahead.workload.QuerySet;
+
+/**
+ * Finds the {@code random_page_cost} whose plans are fastest. The setting changes nothing but the choice of plan, so
+ * each distinct plan is timed once, and the planner is asked which it picks at each value.
+ */
+public final class PlanStudy {
+    /** A plan that no value picks is there to show what the best one could be. */
+    public record TimedPlan(
+            String plan, Optional<Double> coldMs, double warmMs, boolean cutShort, List<Double> pickedAt) {}
+
+    public record QueryPlans(String name, List<TimedPlan> plans) {}
+
+    /** Each is the picked plan's time over the best plan's; the mean is geometric. */
+    public record Slowdown(double randomPageCost, double mean, Optional<Double> worstCold, double worstWarm) {}
+
+    public record Outcome(List<QueryPlans> queries, List<Slowdown> slowdowns, List<BreakEven> breakEven) {}
+
+    /** Changing plans is a risk in itself, so the value that was advised stays unless it loses by more. */
+    private static final double TOLERANCE = 1.03;
+    /** A plan that nobody picks need only show whether it is the best. */
+    private static final double UNPICKED_PATIENCE = 3;
+
+    private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings) {
+        double slowdown(double value, ToDoubleFunction<Timing> time) {
+            return time.applyAsDouble(Objects.requireNonNull(timings.get(picks.get(value))))
+                    / timings.values().stream().mapToDouble(time).min().orElseThrow();
+        }
+    }
+
+    private final Referee referee;
+    private final Scoring scoring;
+    private final Map<Query, Studied> studied = new LinkedHashMap<>();
+    private final List<BreakEven> breakEvens = new ArrayList<>();
+    private final Set<Double> values = new TreeSet<>(PageCostAdvisor.CANDIDATES);
+
+    PlanStudy(Referee referee, Scoring scoring) {
+        this.referee = referee;
+        this.scoring = scoring;
+    }
+
+    /** Studies as many queries as fit. Only if those are all, and a value beats that of {@code start}, does it change. */
+    Settings improve(Settings start, Settings current, QuerySet queries, double untilShare) throws IOException {
+        double incumbent = valueOf(start);
+        values.addAll(List.of(incumbent, valueOf(current)));
+        referee.announce("timing each plan");
+        for (Query query :
+                queries.all().stream().filter(Query::isPlannersChoice).toList()) {
+            if (referee.shareUsed() > untilShare) {
+                return start;
+            }
+            study(
+                    query,
+                    start,
+                    queries.ladders().stream()
+                            .filter(ladder -> ladder.queries().contains(query))
+                            .flatMap(ladder -> ladder.alternatives().stream())
+                            .toList());
+        }
+        for (Ladder ladder : queries.ladders()) {
+            breakEvens.add(BreakEven.of(
+                    ladder, query -> Objects.requireNonNull(studied.get(query)).timings(), referee, start, values));
+        }
+        if (studied.isEmpty()) {
+            return start;
+        }
+        double least = values.stream().mapToDouble(this::meanSlowdown).min().orElseThrow();
+        // Values that pick the same plans tie, and the middle one is furthest from picking others.
+        List<Double> best =
+                values.stream().filter(value -> meanSlowdown(value) == least).toList();
+        return meanSlowdown(incumbent) <= TOLERANCE * least ? start : at(start, best.get(best.size() / 2));
+    }
+
+    Outcome outcome() {
+        List<QueryPlans> plans = studied.entrySet().stream()
+                .map(entry -> describe(entry.getKey(), entry.getValue()))
+                .toList();
+        List<Slowdown> slowdowns = studied.isEmpty()
+                ? List.of()
+                : values.stream()
+                        .map(value -> new Slowdown(
+                                value,
+                                Units.significant(meanSlowdown(value)),
+                                Optional.of(value)
+                                        .filter(_ -> referee.testbed().controlsCache())
+                                        .map(_ -> worst(value, Scoring.COLD)),
+                                worst(value, Scoring.WARM)))
+                        .toList();
+        return new Outcome(plans, slowdowns, List.copyOf(breakEvens));
+    }
+
+    static Settings at(Settings settings, double value) {
+        return settings.with(Setting.RANDOM_PAGE_COST, Units.plain(value));
+    }
+
+    private void study(Query query, Settings start, List<Map<String, String>> alternatives) throws IOException {
+        Map<Double, Plan> picks = new TreeMap<>();
+        for (double value : values) {
+            referee.plan(query, at(start, value)).ifPresent(plan -> picks.put(value, plan));
+        }
+        Map<Plan, Query> forced = new LinkedHashMap<>();
+        for (Map<String, String> switches : alternatives) {
+            referee.plan(query.with(switches), start).ifPresent(plan -> forced.put(plan, query.with(switches)));
+        }
+        if (forced.isEmpty() && Set.copyOf(picks.values()).size() < 2) {
+            // No value makes a difference to this query.
+            return;
+        }
+        Map<Plan, Timing> timings = new LinkedHashMap<>();
+        for (Map.Entry<Double, Plan> pick : picks.entrySet()) {
+            if (!timings.containsKey(pick.getValue())) {
+                referee.time(query, at(start, pick.getKey()), referee.runLimit())
+                        .ifPresent(timing -> timings.put(pick.getValue(), timing));
+            }
+        }
+        forced.keySet().removeAll(timings.keySet());
+        for (Map.Entry<Plan, Query> other : forced.entrySet()) {
+            double bestMs =
+                    timings.values().stream().mapToDouble(Timing::totalMs).min().orElseThrow();
+            Duration patience = Duration.ofMillis(Math.min(
+                    (long) (UNPICKED_PATIENCE * bestMs) + 100,
+                    referee.runLimit().toMillis()));
+            referee.time(other.getValue(), start, patience).ifPresent(timing -> timings.put(other.getKey(), timing));
+        }
+        if (!referee.hasFailed(query)) {
+            studied.put(query, new Studied(picks, timings));
+        }
+    }
+
+    private double meanSlowdown(double value) {
+        return Samples.geometricMean(slowdowns(value, scoring));
+    }
+
+    private double worst(double value, Scoring state) {
+        return Units.significant(Collections.max(slowdowns(value, state)));
+    }
+
+    private List<Double> slowdowns(double value, Scoring by) {
+        return studied.values().stream()
+                .flatMap(query -> by.times().stream().map(time -> query.slowdown(value, time)))
+                .toList();
+    }
+
+    private QueryPlans describe(Query query, Studied found) {
+        return new QueryPlans(
+                query.name(),
+                found.timings().entrySet().stream()
+                        .map(entry -> new TimedPlan(
+                                entry.getKey().summary(),
+                                entry.getValue().coldMs().map(Units::significant),
+                                Units.significant(entry.getValue().warmMs()),
+                                entry.getValue().cutShort(),
+                                values.stream()
+                                        .filter(value -> entry.getKey()
+                                                .equals(found.picks().get(value)))
+                                        .toList()))
+                        .toList());
+    }
+
+    private static double valueOf(Settings settings) {
+        return Double.parseDouble(settings.get(Setting.RANDOM_PAGE_COST));
+    }
+}

@@ -1,0 +1,180 @@
+package pgahead.prove;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgahead.advice.Advice;
+import pgahead.advice.ServerFacts;
+import pgahead.advice.Setting;
+import pgahead.common.Progress;
+import pgahead.profile.StorageProfile;
+import pgahead.testbed.Settings;
+import pgahead.testbed.Testbed;
+import pgahead.workload.QueryFile;
+import pgahead.workload.QuerySet;
+
+/**
+ * Searches around the advice, studies the plans, and then judges all candidates on fresh runs. docs/prove.md gives the
+ * method.
+ */
+public final class Proof {
+    /** The time is for the whole proof, and the run time for each statement. */
+    public record Limits(Duration time, Duration runTime) {}
+
+    /** The profile, if there is one, is of the server's disk, and the advice is tune's from it. */
+    public record Request(
+            ServerFacts server,
+            Optional<StorageProfile> storage,
+            List<Advice> tuneAdvice,
+            QuerySet queries,
+            Limits limits) {}
+
+    public record QueryCheck(String name, String sql, Testbed.Rows rows) {}
+
+    /** Without a winner there is no advice, and the verdict says why. */
+    public record Outcome(
+            boolean complete,
+            boolean trusted,
+            String verdict,
+            Optional<String> winner,
+            int rounds,
+            List<CandidateResult> candidates,
+            List<Advice> advice,
+            List<QueryCheck> queries,
+            List<QueryFile.LeftOut> leftOut,
+            List<Search.Step> search,
+            PlanStudy.Outcome plans,
+            List<String> warnings) {}
+
+    private static final double SEARCH_ENDS = 0.3;
+    private static final double STUDY_ENDS = 0.6;
+
+    private final Request request;
+    private final Testbed testbed;
+    private final Referee referee;
+    private final Scoring scoring;
+    private final Search search;
+    private final PlanStudy study;
+    private final Settings current;
+    private final Optional<Settings> advised;
+    private final List<String> warnings = new ArrayList<>();
+    private @Nullable Confirmation confirmation;
+    private boolean complete;
+
+    public Proof(Request request, Testbed testbed, Progress progress, BooleanSupplier stop) {
+        this.request = request;
+        this.testbed = testbed;
+        referee = new Referee(testbed, request.limits(), progress, stop);
+        scoring = Scoring.of(testbed, request.server().cacheHit());
+        search = new Search(referee, scoring);
+        study = new PlanStudy(referee, scoring);
+        current = Settings.current(request.server()).only(setting -> testbed.controlsCache() || setting.isPerSession());
+        advised = request.storage().map(_ -> current.following(request.tuneAdvice()));
+    }
+
+    /** Whether this returns, throws or is stopped, what has finished stays in {@link #outcome}. */
+    public void run() throws IOException {
+        try {
+            List<String> methods = startingMethods();
+            Settings start = withMethodFrom(methods, advised.orElse(current));
+            Settings found = search.improve(start, request.queries(), methods, SEARCH_ENDS);
+            found = study.improve(found, current, request.queries(), STUDY_ENDS);
+
+            List<Candidate> candidates = new ArrayList<>(List.of(new Candidate(Candidate.DEFAULT, current)));
+            candidates.add(new Candidate(Candidate.ADVISED, advised.isPresent() ? start : found));
+            if (advised.isPresent() && !found.equals(start)) {
+                candidates.add(new Candidate(Candidate.MEASURED, found));
+            }
+            candidates.add(new Candidate(
+                    Candidate.RULE_OF_THUMB,
+                    withMethodFrom(methods, Candidate.ruleOfThumb(current, advised, request.storage()))));
+            confirmation = new Confirmation(
+                    referee, scoring, candidates, request.queries().all());
+            confirmation.run();
+            complete = true;
+            if (referee.shareUsed() > 1.1) {
+                warnings.add(
+                        "Two rounds of fresh runs took longer than --time allowed, and so few give wide intervals.");
+            }
+        } catch (CancellationException stopped) {
+            warnings.add(stopped.getMessage() + " Only what had finished is here.");
+        }
+    }
+
+    /** Not {@code verified} if a run that should have been cold may not have been. */
+    public Outcome outcome(boolean verified) {
+        Optional<Confirmation> runs = Optional.ofNullable(confirmation);
+        List<QueryCheck> checks = runs.stream()
+                .flatMap(done -> done.finishedQueries().stream()
+                        .map(query -> new QueryCheck(query.name(), query.sql(), done.rows(query))))
+                .toList();
+        List<String> doubts = new ArrayList<>();
+        List<String> remarks = new ArrayList<>(warnings);
+        if (!verified) {
+            doubts.add("The tables stayed in the page cache after eviction, so the cold runs were not cold.");
+        }
+        checks.forEach(check -> rowsWarning(check)
+                .ifPresent(
+                        testbed.controlsCache() && check.rows() == Testbed.Rows.DIFFERENT
+                                ? doubts::add
+                                : remarks::add));
+        Optional<Judgement> judgement = runs.filter(done -> done.canJudge() && doubts.isEmpty())
+                .map(done -> new Judgement(request, done, advised, search.steps(), testbed.controlsCache()));
+        judgement.ifPresent(judged -> remarks.addAll(judged.remarks()));
+        return new Outcome(
+                complete,
+                doubts.isEmpty(),
+                judgement
+                        .map(Judgement::verdict)
+                        .orElse(
+                                doubts.isEmpty()
+                                        ? "none: two rounds of fresh runs were not finished"
+                                        : "none: the runs cannot be trusted"),
+                judgement.map(judged -> judged.winner().name()),
+                runs.map(Confirmation::rounds).orElse(0),
+                runs.map(Confirmation::results).orElse(List.of()),
+                judgement.map(Judgement::advice).orElse(List.of()),
+                checks,
+                referee.failures(),
+                search.steps(),
+                study.outcome(),
+                Stream.concat(doubts.stream(), remarks.stream()).toList());
+    }
+
+    private List<String> startingMethods() throws IOException {
+        List<String> methods = new ArrayList<>();
+        for (String method :
+                current.has(Setting.IO_METHOD) ? List.of("sync", "worker", Candidate.IO_URING) : List.<String>of()) {
+            testbed.refusal(current.with(Setting.IO_METHOD, method))
+                    .ifPresentOrElse(
+                            reason -> warnings.add("io_method = " + method
+                                    + " is left out, and candidates with it ran with the default. " + reason + "."),
+                            () -> methods.add(method));
+        }
+        return methods;
+    }
+
+    private Settings withMethodFrom(List<String> methods, Settings settings) {
+        return !settings.has(Setting.IO_METHOD) || methods.contains(settings.get(Setting.IO_METHOD))
+                ? settings
+                : settings.with(Setting.IO_METHOD, current.get(Setting.IO_METHOD));
+    }
+
+    private static Optional<String> rowsWarning(QueryCheck check) {
+        return switch (check.rows()) {
+            case SAME -> Optional.empty();
+            case DIFFERENT ->
+                Optional.of(check.name() + " gave different rows under different settings. A LIMIT without a full"
+                        + " ORDER BY or a floating-point sum can do that, and so can a damaged index or disk.");
+            case UNSTABLE ->
+                Optional.of(check.name() + " gives other rows each time, so the candidates' rows cannot be compared.");
+            case UNCHECKED -> Optional.of(check.name() + " did not finish in time for its rows to be compared.");
+        };
+    }
+}

@@ -1,0 +1,164 @@
+package pgahead.prove;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
+import pgahead.advice.Advice;
+import pgahead.advice.Advisor;
+import pgahead.advice.ServerFacts;
+import pgahead.common.Progress;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.postgres.Installation;
+import pgahead.postgres.ScratchCluster;
+import pgahead.probe.Probe;
+import pgahead.profile.StorageProfile;
+import pgahead.scratch.FreeSpace;
+import pgahead.scratch.LoadLimit;
+import pgahead.testbed.ScratchTestbed;
+import pgahead.workload.ModelSuite;
+import pgahead.workload.Suite;
+import pgahead.workload.TpchSuite;
+
+/** A proof on a scratch cluster: measures the disk, loads tables of a size that fits the time, and runs the proof. */
+public final class ScratchProof {
+    public enum WorkloadKind {
+        MIXED,
+        LAYOUTS,
+        TPCH;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /**
+     * What to run.
+     *
+     * @param storage if given, the disk is not measured again
+     * @param tableBytes of the larger built-in table; if empty, as much as fits in the time
+     */
+    public record Request(
+            Installation installation,
+            WorkloadKind workload,
+            Optional<Long> tableBytes,
+            double scale,
+            int clients,
+            OptionalDouble cacheHit,
+            Optional<StorageProfile> storage,
+            Duration time,
+            Optional<Duration> runTime) {}
+
+    /** Everything but the proof itself. */
+    public record Prepared(Proof.Request request, ScratchTestbed testbed, long dataBytes, List<String> warnings) {}
+
+    /** The disk cannot be measured, so that there is nothing to prove. */
+    public static final class Untrusted extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        Untrusted(String reason) {
+            super(reason);
+        }
+    }
+
+    private static final double PROBING_SHARE = 0.15;
+    private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
+    private static final Duration MOST_PROBING = Duration.ofSeconds(45);
+    private static final int RUN_LIMITS_IN_TIME = 40;
+    private static final Duration LEAST_RUN_TIME = Duration.ofSeconds(5);
+
+    private final Request request;
+    private final Host host;
+    private final Progress progress;
+    private final long startNanos = System.nanoTime();
+
+    public ScratchProof(Request request, Host host, Progress progress) {
+        this.request = request;
+        this.host = host;
+        this.progress = progress;
+    }
+
+    /** Whatever can be refused is refused here, before any time has gone on measuring. */
+    public ScratchCluster createCluster() throws IOException, Untrusted {
+
+        Optional<String> memory = host.volume().memoryKind();
+        if (memory.isPresent()) {
+            throw new Untrusted("this is " + memory.get()
+                    + ", which is memory and not a disk; name a directory on the disk that holds the data");
+        }
+        FreeSpace.in(host.directory())
+                .require(suite(request.tableBytes().orElse(ModelSuite.LEAST_FITTED_BYTES))
+                                .neededBytes()
+                        + ScratchTestbed.CLUSTER_BYTES);
+        progress.update("creating the scratch cluster", 0);
+        return ScratchCluster.create(request.installation(), host.directory());
+    }
+
+    public Prepared prepare(ScratchCluster cluster) throws IOException, Untrusted {
+        List<String> warnings = new ArrayList<>(host.warningsForFullLoad(progress));
+        StorageProfile storage =
+                request.storage().isPresent() ? request.storage().get() : probe(warnings);
+        ServerFacts server = new ServerFacts(cluster.majorVersion(), request.cacheHit());
+        List<Advice> advice = Advisor.advise(storage, host.machine(), server).advice();
+
+        Duration forQueries = timeLeft()
+                .dividedBy(request.workload() == WorkloadKind.LAYOUTS ? 2 : 1)
+                .multipliedBy(8)
+                .dividedBy(7L + Math.min(request.clients(), 16));
+        Suite suite = suite(request.tableBytes()
+                .orElse(ModelSuite.bytesFitting(
+                        forQueries, storage, FreeSpace.in(host.directory()).roomBytes())));
+        ScratchTestbed testbed = ScratchTestbed.load(
+                cluster, suite, share -> progress.update("loading, " + Units.percent(share) + " done", shareUsed()));
+
+        Duration runTime = request.runTime()
+                .orElse(Collections.max(List.of(LEAST_RUN_TIME, request.time().dividedBy(RUN_LIMITS_IN_TIME))));
+        return new Prepared(
+                new Proof.Request(
+                        server, Optional.of(storage), advice, suite.queries(), new Proof.Limits(timeLeft(), runTime)),
+                testbed,
+                testbed.dataBytes(),
+                warnings);
+    }
+
+    public double shareUsed() {
+        return Math.min(
+                1, (double) (System.nanoTime() - startNanos) / request.time().toNanos());
+    }
+
+    private StorageProfile probe(List<String> warnings) throws IOException, Untrusted {
+        Duration time = Duration.ofMillis(Math.clamp(
+                (long) (PROBING_SHARE * request.time().toMillis()), LEAST_PROBING.toMillis(), MOST_PROBING.toMillis()));
+        Probe.Outcome outcome = Probe.run(
+                new Probe.Request(
+                        request.installation().majorVersion(),
+                        time,
+                        OptionalLong.empty(),
+                        new LoadLimit(LoadLimit.NONE, LoadLimit.NONE)),
+                host,
+                progress.within(this::shareUsed));
+        if (!outcome.profile().trusted()) {
+            throw new Untrusted(String.join(" ", outcome.warnings()));
+        }
+        warnings.addAll(outcome.warnings());
+        return outcome.profile();
+    }
+
+    private Suite suite(long tableBytes) {
+        return request.workload() == WorkloadKind.TPCH
+                ? new TpchSuite(request.scale(), request.clients())
+                : new ModelSuite(tableBytes, request.workload() == WorkloadKind.LAYOUTS, request.clients());
+    }
+
+    /** However long the loading took, the proof keeps a quarter of the time. */
+    private Duration timeLeft() {
+        return Duration.ofNanos((long) (request.time().toNanos() * Math.max(0.25, 1 - shareUsed())));
+    }
+}

@@ -1,0 +1,26 @@
+package pgahead.report;
+
+import static pgahead.common.Units.format;
+
+import java.util.List;
+import pgahead.advice.Advice;
+import pgahead.profile.Machine;
+
+/** The table of settings that every advising command prints. */
+final class AdviceText {
+    private static final String ROW = "%-26s  %-7s  %-7s  %-7s  ";
+
+    private AdviceText() {}
+
+    static String table(int version, List<Advice> advice, Machine machine) {
+        StringBuilder out =
+                new StringBuilder(format(ROW + "Reason\n", "PostgreSQL " + version, "Current", "Advised", "Restart"));
+        for (Advice row : advice) {
+            String restart = row.changes() ? (row.restart() ? "yes" : "no") : "-";
+            out.append(Text.hanging(format(ROW, row.name(), row.current(), row.value(), restart), row.reason()));
+        }
+        Snippets.kernelCommands(advice, machine)
+                .forEach(command -> out.append("Run, and again at each boot: " + command + "\n"));
+        return out.toString();
+    }
+}

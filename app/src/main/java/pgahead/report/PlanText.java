@@ -1,0 +1,96 @@
+package pgahead.report;
+
+import static pgahead.common.Units.format;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import pgahead.advice.Setting;
+import pgahead.common.Units;
+import pgahead.prove.BreakEven;
+import pgahead.prove.CandidateResult;
+import pgahead.prove.PlanStudy;
+
+/** What {@code random_page_cost} does to plans. */
+final class PlanText {
+    private static final List<Double> LANDMARKS = List.of(1.1, 2.0, 10.0, 25.0);
+
+    private PlanText() {}
+
+    /** Shows the candidates' values and a few others; the JSON has them all. */
+    static String study(PlanStudy.Outcome study, List<CandidateResult> candidates) {
+        Set<Double> values = new HashSet<>(LANDMARKS);
+        candidates.forEach(candidate -> values.add(
+                Double.valueOf(candidate.settings().getOrDefault(Setting.RANDOM_PAGE_COST.settingName(), "4"))));
+        List<PlanStudy.Slowdown> shown = study.slowdowns().stream()
+                .filter(row -> values.contains(row.randomPageCost()))
+                .toList();
+        if (shown.isEmpty()) {
+            return "";
+        }
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(row(
+                "random_page_cost",
+                shown,
+                slowdown -> Units.plain(slowdown.randomPageCost()),
+                study.breakEven().isEmpty() ? List.of() : List.of("Really, cold", "warm")));
+        rows.add(row("Plan picked over best plan, mean", shown, slowdown -> Units.number(slowdown.mean()), List.of()));
+        if (shown.getFirst().worstCold().isPresent()) {
+            rows.add(row(
+                    "  worst cold",
+                    shown,
+                    slowdown -> Units.number(slowdown.worstCold().orElseThrow()),
+                    List.of()));
+        }
+        rows.add(row("  worst warm", shown, slowdown -> Units.number(slowdown.worstWarm()), List.of()));
+        for (BreakEven even : study.breakEven()) {
+            rows.add(row(
+                    "Rows from which a " + even.query() + " scans it all",
+                    shown,
+                    slowdown -> share(even.planner().stream()
+                            .filter(at -> at.randomPageCost() == slowdown.randomPageCost())
+                            .map(BreakEven.Planners::share)
+                            .findFirst()),
+                    List.of(share(even.coldShare()), share(even.warmShare()))));
+        }
+        return "\n" + Text.table(rows);
+    }
+
+    static String changes(List<CandidateResult> candidates) {
+        StringBuilder out = new StringBuilder();
+        for (CandidateResult candidate : candidates) {
+            for (CandidateResult.QueryResult query : candidate.queries()) {
+                query.planChange()
+                        .ifPresent(change -> out.append(Text.hanging(
+                                "  ",
+                                query.name() + ", " + candidate.name() + ": " + change + ". Time: "
+                                        + (query.cold().isPresent()
+                                                ? "cold " + ProveText.ratio(query.cold()) + ", warm "
+                                                : "")
+                                        + ProveText.ratio(query.warm()) + ".")));
+            }
+        }
+        return out.isEmpty()
+                ? "\nEvery candidate has the default's plans.\n"
+                : "\nPlans that differ from the default's:\n" + out;
+    }
+
+    private static List<String> row(
+            String label,
+            List<PlanStudy.Slowdown> columns,
+            Function<PlanStudy.Slowdown, String> cell,
+            List<String> further) {
+        return Stream.of(Stream.of(label), columns.stream().map(cell), further.stream())
+                .flatMap(cells -> cells)
+                .toList();
+    }
+
+    private static String share(Optional<Double> share) {
+        return share.map(known -> format(known < 0.001 ? "%.3f%%" : known < 0.1 ? "%.2f%%" : "%.0f%%", 100 * known))
+                .orElse("not seen");
+    }
+}

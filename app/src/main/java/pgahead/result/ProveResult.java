@@ -1,0 +1,83 @@
+package pgahead.result;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import pgahead.advice.Advice;
+import pgahead.common.ResultFormat;
+import pgahead.profile.Machine;
+import pgahead.profile.StorageProfile;
+import pgahead.prove.CandidateResult;
+import pgahead.prove.PlanStudy;
+import pgahead.prove.Proof;
+import pgahead.prove.Search;
+import pgahead.workload.QueryFile;
+
+/**
+ * What {@code prove} prints and saves; docs/reference.md explains each field.
+ *
+ * @param machine the one that pgahead ran on, which with {@code server} need not be the server's
+ */
+public record ProveResult(
+        int format,
+        String command,
+        Machine machine,
+        List<String> warnings,
+        boolean complete,
+        boolean trusted,
+        Setup setup,
+        String verdict,
+        Optional<String> winner,
+        int rounds,
+        List<Advice> advice,
+        List<CandidateResult> candidates,
+        List<Proof.QueryCheck> queries,
+        List<QueryFile.LeftOut> leftOut,
+        List<Search.Step> search,
+        PlanStudy.Outcome planStudy,
+        Optional<StorageProfile> storage) {
+
+    /**
+     * What was run.
+     *
+     * @param server its address, if it was not a scratch cluster
+     * @param dataBytes of a scratch cluster's tables and indexes
+     */
+    public record Setup(
+            int pgVersion,
+            Optional<String> server,
+            String workload,
+            Optional<Long> dataBytes,
+            int clients,
+            Optional<Double> cacheHit,
+            double seconds) {}
+
+    public static ProveResult of(
+            Proof.Outcome outcome,
+            Setup setup,
+            Machine machine,
+            Optional<StorageProfile> storage,
+            List<String> warnings,
+            List<QueryFile.LeftOut> leftOut) {
+        return new ProveResult(
+                ResultFormat.CURRENT,
+                "prove",
+                machine,
+                Stream.concat(outcome.warnings().stream(), warnings.stream())
+                        .distinct()
+                        .toList(),
+                outcome.complete(),
+                outcome.trusted(),
+                setup,
+                outcome.verdict(),
+                outcome.winner(),
+                outcome.rounds(),
+                outcome.advice(),
+                outcome.candidates(),
+                outcome.queries(),
+                Stream.concat(leftOut.stream(), outcome.leftOut().stream()).toList(),
+                outcome.search(),
+                outcome.plans(),
+                storage);
+    }
+}

@@ -1,0 +1,91 @@
+package pgahead.testbed;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import pgahead.advice.Setting;
+import pgahead.postgres.ScratchCluster;
+import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
+import pgahead.workload.Query;
+
+/** The sessions that run one query, each its own statement and all at once. */
+final class Clients implements AutoCloseable {
+    /** Without rows if it was cut short. */
+    record Outcome(double ms, Optional<List<String>> sortedRows) {}
+
+    private final Query query;
+    private final List<Session> sessions = new ArrayList<>();
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+
+    Clients(Query query) {
+        this.query = query;
+    }
+
+    /** Plans each statement once, so that no run pays for a new backend's first look at the catalogs. */
+    void connect(ScratchCluster cluster, Settings settings) throws IOException {
+        for (String statement : query.plannable().statements()) {
+            sessions.add(cluster.connect());
+            sessions.getLast().set(settings.only(Setting::isPerSession).byName());
+            sessions.getLast().set(query.switches());
+            sessions.getLast().execute("EXPLAIN " + statement);
+        }
+    }
+
+    void limit(Duration time) throws IOException {
+        for (Session session : sessions) {
+            session.set(Map.of("statement_timeout", Math.max(1, time.toMillis()) + "ms"));
+        }
+    }
+
+    /** The time until the last has finished. */
+    Outcome run() throws IOException {
+        long startNanos = System.nanoTime();
+        try {
+            List<List<String>> rows = sessions.size() == 1 ? sessions.getFirst().rows(query.sql()) : runAll();
+            double ms = (System.nanoTime() - startNanos) / 1e6;
+            return new Outcome(
+                    ms, Optional.of(rows.stream().map(List::toString).sorted().toList()));
+        } catch (SqlFailure failure) {
+            if (!failure.isTimeout()) {
+                throw failure;
+            }
+            return new Outcome((System.nanoTime() - startNanos) / 1e6, Optional.empty());
+        }
+    }
+
+    @Override
+    public void close() {
+        sessions.forEach(Session::close);
+        threads.close();
+    }
+
+    private List<List<String>> runAll() throws IOException {
+        List<Callable<List<List<String>>>> tasks = IntStream.range(0, sessions.size())
+                .<Callable<List<List<String>>>>mapToObj(client ->
+                        () -> sessions.get(client).rows(query.statements().get(client)))
+                .toList();
+        try {
+            List<List<String>> rows = new ArrayList<>();
+            for (Future<List<List<String>>> finished : threads.invokeAll(tasks)) {
+                rows.addAll(finished.get());
+            }
+            return rows;
+        } catch (ExecutionException failed) {
+            throw failed.getCause() instanceof IOException failure ? failure : new IOException(failed);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while clients ran");
+        }
+    }
+}

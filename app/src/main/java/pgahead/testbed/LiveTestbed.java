@@ -1,0 +1,148 @@
+package pgahead.testbed;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Set;
+import pgahead.advice.ServerFacts;
+import pgahead.advice.Setting;
+import pgahead.common.Units;
+import pgahead.postgres.Installation;
+import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
+import pgahead.workload.Query;
+import tools.jackson.databind.JsonNode;
+
+/** The user's server. Everything runs in a read-only transaction that is rolled back, with settings local to it. */
+public final class LiveTestbed implements Testbed {
+    private static final Duration PLANNING_TIME = Duration.ofSeconds(30);
+    /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
+    private static final double MOSTLY = 0.95;
+
+    private record QueryPlan(Query query, Plan plan) {}
+
+    private final Session session;
+    private final Set<Query> vetted = new HashSet<>();
+    private final Map<QueryPlan, Timing.Run> firstRuns = new HashMap<>();
+
+    public LiveTestbed(Session session) {
+        this.session = session;
+    }
+
+    /** What is in force for this session, with where it comes from if the role may see that. */
+    public ServerFacts facts() throws IOException {
+        int version = session.majorVersion();
+        Installation.requireSupported(version, session.address());
+        Map<Setting, ServerFacts.InForce> inForce = new EnumMap<>(Setting.class);
+        for (List<String> row : session.rows("SELECT name, pg_catalog.current_setting(name),"
+                + " coalesce(sourcefile || ':' || sourceline, source) FROM pg_catalog.pg_settings")) {
+            Setting.named(row.getFirst())
+                    .ifPresent(setting -> inForce.put(setting, new ServerFacts.InForce(row.get(1), row.get(2))));
+        }
+        return new ServerFacts(version, OptionalDouble.empty(), inForce);
+    }
+
+    @Override
+    public boolean controlsCache() {
+        return false;
+    }
+
+    @Override
+    public Optional<String> refusal(Settings settings) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Plan plan(Query query, Settings settings) throws IOException {
+        return session.rolledBack(true, PLANNING_TIME, () -> {
+            session.setLocal(settings.byName());
+            if (!vetted.contains(query)) {
+                // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A cursor takes only what merely reads.
+                session.execute("DECLARE pgahead NO SCROLL CURSOR FOR " + query.sql());
+                vetted.add(query);
+            }
+            return Plan.of(session, query.sql());
+        });
+    }
+
+    @Override
+    public Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException {
+        QueryPlan key = new QueryPlan(query, plan(query, settings));
+        Timing.Run first = firstRuns.get(key);
+        if (first == null) {
+            first = run(query, settings, limit, true);
+            firstRuns.put(key, first);
+        }
+        boolean hadToRead = !first.cache().equals("cached");
+        Timing.Run repeat = run(query, settings, limit, false);
+        return new Timing(
+                Optional.of(first.ms()).filter(_ -> hadToRead),
+                repeat.ms(),
+                repeat.cache().equals("unknown"),
+                List.of(first, repeat));
+    }
+
+    /** In one snapshot, so that others' writes make no difference; and in the server, so that no rows travel. */
+    @Override
+    public Rows compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException {
+        Map<Plan, Settings> byPlan = new LinkedHashMap<>();
+        for (Settings candidate : candidates) {
+            byPlan.putIfAbsent(plan(query, candidate), candidate);
+        }
+        try {
+            return session.rolledBack(true, limit, () -> {
+                String expected = digest(query, candidates.getFirst());
+                if (!digest(query, candidates.getFirst()).equals(expected)) {
+                    return Rows.UNSTABLE;
+                }
+                for (Settings candidate : byPlan.values().stream().skip(1).toList()) {
+                    if (!digest(query, candidate).equals(expected)) {
+                        return Rows.DIFFERENT;
+                    }
+                }
+                return Rows.SAME;
+            });
+        } catch (SqlFailure failure) {
+            if (failure.isConnectionLost()) {
+                throw failure;
+            }
+            return Rows.UNCHECKED;
+        }
+    }
+
+    private String digest(Query query, Settings settings) throws IOException {
+        session.setLocal(settings.byName());
+        return session.rows(
+                        "SELECT pg_catalog.count(*), pg_catalog.sum(pg_catalog.hashtextextended(pgahead_row::text, 0)) FROM ("
+                                + query.sql() + ") AS pgahead_row")
+                .toString();
+    }
+
+    private Timing.Run run(Query query, Settings settings, Duration limit, boolean first) throws IOException {
+        try {
+            JsonNode report = session.rolledBack(true, limit, () -> {
+                session.setLocal(settings.byName());
+                return Plan.explain(session, "ANALYZE, BUFFERS, TIMING OFF", query.sql());
+            });
+            long hit = report.at("/Plan/Shared Hit Blocks").asLong(0);
+            long read = report.at("/Plan/Shared Read Blocks").asLong(0);
+            String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
+            double ms = report.path("Planning Time").asDouble()
+                    + report.path("Execution Time").asDouble();
+            // The server reports whole microseconds.
+            return new Timing.Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
+        } catch (SqlFailure failure) {
+            if (!failure.isTimeout()) {
+                throw failure;
+            }
+            return new Timing.Run((double) limit.toMillis(), first, 0, 0, "unknown");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package pgahead.testbed;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgahead.advice.Advice;
+import pgahead.advice.ServerFacts;
+import pgahead.advice.Setting;
+
+/** A value for each setting that a candidate decides. */
+public record Settings(Map<Setting, String> values) {
+    public Settings {
+        values = Collections.unmodifiableMap(new TreeMap<>(values));
+    }
+
+    /** All that the server's version has, as they are now. */
+    public static Settings current(ServerFacts server) {
+        return new Settings(Stream.of(Setting.values())
+                .filter(setting -> setting.existsIn(server.version()))
+                .collect(Collectors.toMap(setting -> setting, server::current)));
+    }
+
+    public boolean has(Setting setting) {
+        return values.containsKey(setting);
+    }
+
+    public String get(Setting setting) {
+        return Objects.requireNonNull(values.get(setting), setting.settingName());
+    }
+
+    /** Unchanged if this has no such setting, so that callers need not ask for the version. */
+    public Settings with(Setting setting, Object value) {
+        Map<Setting, String> changed = new HashMap<>(values);
+        changed.replace(setting, value.toString());
+        return new Settings(changed);
+    }
+
+    public Settings following(List<Advice> advice) {
+        Settings followed = this;
+        for (Advice next : advice) {
+            Optional<Setting> setting = Setting.named(next.name());
+            followed = setting.isPresent() ? followed.with(setting.get(), next.value()) : followed;
+        }
+        return followed;
+    }
+
+    public Settings only(Predicate<Setting> wanted) {
+        Map<Setting, String> kept = new HashMap<>(values);
+        kept.keySet().removeIf(wanted.negate());
+        return new Settings(kept);
+    }
+
+    public Map<String, String> byName() {
+        Map<String, String> named = new LinkedHashMap<>();
+        values.forEach((setting, value) -> named.put(setting.settingName(), value));
+        return named;
+    }
+}

@@ -1,0 +1,11 @@
+package pgahead.workload;
+
+import java.util.List;
+
+/**
+ * What candidates are judged on.
+ *
+ * @param searched the few on which the settings for reading ahead are searched
+ * @param ladders their queries are among {@code all}
+ */
+public record QuerySet(List<Query> all, List<Query> searched, List<Ladder> ladders) {}

@@ -1,0 +1,88 @@
+package pgahead.postgres;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import pgahead.connection.Target;
+import pgahead.sql.Connector;
+import pgahead.sql.Session;
+
+/** A scratch cluster as a user's server would be: on a port of the loopback interface, with TLS and passwords. */
+public final class NetworkServer implements AutoCloseable {
+    public static final String PASSWORD = "p:w@d \\'é";
+
+    public final ScratchCluster cluster;
+    public final int port;
+    /** Self-signed, for the name localhost; it is also the certificate of the role of that name. */
+    public final Path certificate;
+
+    public final Path key;
+
+    public NetworkServer(Installation installation, Path clientFiles) throws IOException {
+        cluster = ScratchCluster.create(installation, Servers.PARENT);
+        certificate = clientFiles.resolve("server.crt");
+        key = clientFiles.resolve("server.key");
+        Programs.run(
+                new ProcessBuilder(
+                        "openssl",
+                        "req",
+                        "-x509",
+                        "-newkey",
+                        "rsa:2048",
+                        "-nodes",
+                        "-subj",
+                        "/CN=localhost",
+                        "-out",
+                        certificate.toString(),
+                        "-keyout",
+                        key.toString()),
+                Duration.ofMinutes(1));
+        for (Path file : List.of(certificate, key)) {
+            ServerAccount.giveTo(Files.copy(file, cluster.dataDirectory().resolve(file.getFileName())));
+        }
+        Files.writeString(cluster.dataDirectory().resolve("pg_hba.conf"), """
+                local all pgahead trust
+                local all all scram-sha-256
+                hostssl all localhost 127.0.0.1/32 cert
+                host all all 127.0.0.1/32 scram-sha-256
+                """);
+        cluster.start("");
+        Servers.sql(
+                cluster,
+                "SET password_encryption = 'scram-sha-256'",
+                "CREATE ROLE localhost LOGIN",
+                "CREATE ROLE \"ann e\" LOGIN PASSWORD $$" + PASSWORD + "$$",
+                "CREATE DATABASE \"d:b/é+?\"");
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        // The last option on a command line wins, so a wrapper can undo the cluster's privacy.
+        cluster.start(
+                "ssl = on\nssl_ca_file = 'server.crt'\nport = " + port,
+                List.of("sh", "-c", "exec \"$@\" -c listen_addresses=127.0.0.1", "-"));
+    }
+
+    /** As the superuser. */
+    public String sql(String... statements) throws IOException {
+        try (Session session = new Connector(
+                        Target.resolve(
+                                "host=" + cluster.socketDirectory() + " port=" + port + " user=pgahead dbname=postgres",
+                                Map.of(),
+                                Map.of(),
+                                _ -> {}),
+                        Connector.PasswordPrompt.NONE)
+                .open()) {
+            return Servers.sql(session, statements);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        cluster.close();
+    }
+}
