@@ -91,21 +91,21 @@ public final class Search {
                 return incumbent;
             }
             double leadMs = leadMs(race, race.entrants());
-            race.retire(entrant -> race.bestMs(entrant, scoring) > BEATEN * leadMs);
+            race.retire(entrant -> !entrant.equals(incumbent) && race.bestMs(entrant, scoring) > BEATEN * leadMs);
         } while (race.rounds() < MAX_ROUNDS
                 && race.entrants().size() > 1
                 && (race.hasTimeForRound(fairShare) || (race.rounds() == 1 && isChallenged(race, incumbent))));
 
-        List<Settings> advisable =
-                entrants.stream().filter(Candidate::isAdvisable).toList();
-        double leadMs = leadMs(race, advisable);
         double incumbentMs = race.bestMs(incumbent, scoring);
-        Settings chosen = leadMs > LEAST_GAIN * incumbentMs
-                ? incumbent
-                : advisable.stream()
-                        .filter(entrant -> race.bestMs(entrant, scoring) <= NEAR_BEST * leadMs)
-                        .findFirst()
-                        .orElseThrow();
+        List<Settings> better = race.entrants().stream()
+                .filter(entrant ->
+                        Candidate.isAdvisable(entrant) && race.bestMs(entrant, scoring) <= LEAST_GAIN * incumbentMs)
+                .filter(entrant -> isLikely(race.ratio(entrant, incumbent, race.finishedQueries(), scoring)))
+                .toList();
+        Settings chosen = better.stream()
+                .filter(entrant -> race.bestMs(entrant, scoring) <= NEAR_BEST * leadMs(race, better))
+                .findFirst()
+                .orElse(incumbent);
         for (Settings entrant : entrants) {
             steps.add(new Step(
                     question,
@@ -116,6 +116,14 @@ public final class Search {
                     entrant.equals(chosen)));
         }
         return chosen;
+    }
+
+    /**
+     * A change that is only noise would be advised along with any real one, since the fresh runs judge them together. So
+     * it has to clear half of its interval, and all of it among the disturbances of a server in use.
+     */
+    private boolean isLikely(Ratio gain) {
+        return referee.testbed().controlsCache() ? gain.ratio() * gain.high() < 1 : gain.faster();
     }
 
     /** One round is too little to change a setting on. */
@@ -148,9 +156,11 @@ public final class Search {
         return around;
     }
 
-    private static List<Settings> concurrencies(Settings start) {
+    /** Where the runs are repeats, less reading ahead may win only because they are warm. */
+    private List<Settings> concurrencies(Settings start) {
         int now = number(start, Setting.EFFECTIVE_IO_CONCURRENCY);
         return IntStream.of(0, now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
+                .filter(value -> value > now || referee.testbed().controlsCache())
                 .mapToObj(value -> start.with(Setting.EFFECTIVE_IO_CONCURRENCY, Math.min(value, MAX_CONCURRENCY)))
                 .toList();
     }

@@ -38,8 +38,7 @@ import tools.jackson.databind.JsonNode;
         name = "prove",
         description = "The advice of tune and of prove on a real server, against the best of a grid of settings.")
 final class AdviceAgainstGrid implements Callable<Integer> {
-    private static final ToDoubleFunction<Timing> COLD =
-            timing -> timing.coldMs().orElseThrow();
+    private static final ToDoubleFunction<Timing> COLD = AdviceAgainstGrid::coldMs;
     private static final ToDoubleFunction<Timing> WARM = Timing::warmMs;
     private static final double SLOWER = 1.10;
 
@@ -203,6 +202,10 @@ final class AdviceAgainstGrid implements Callable<Integer> {
                 }
             }
         }
+    }
+
+    private static double coldMs(Timing timing) {
+        return timing.coldMs().orElseThrow();
     }
 
     private static double score(List<List<Timing>> byQuery, ToDoubleFunction<Timing> state) {
