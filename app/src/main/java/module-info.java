@@ -46,6 +46,10 @@ module pgahead.app {
             tools.jackson.databind;
     opens pgahead.workload to
             tools.jackson.databind;
+    opens pgahead.apply to
+            tools.jackson.databind;
+    opens pgahead.server to
+            tools.jackson.databind;
     opens pgahead.ipc to
             tools.jackson.databind;
     opens pgahead.sweep to

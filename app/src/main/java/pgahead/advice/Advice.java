@@ -1,6 +1,7 @@
 package pgahead.advice;
 
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * One setting. Values are strings, as {@code postgresql.conf} takes them; one best left alone has {@code value} equal to
@@ -10,7 +11,14 @@ import java.util.Locale;
  * @param restart whether a change takes effect only when the server restarts
  */
 public record Advice(
-        String name, String value, String current, String source, Scope scope, boolean restart, String reason) {
+        String name,
+        String value,
+        String current,
+        String source,
+        Scope scope,
+        Optional<String> tablespace,
+        boolean restart,
+        String reason) {
 
     public enum Scope {
         SERVER,
@@ -24,7 +32,7 @@ public record Advice(
     }
 
     public Advice because(String newReason) {
-        return new Advice(name, value, current, source, scope, restart, newReason);
+        return new Advice(name, value, current, source, scope, tablespace, restart, newReason);
     }
 
     public boolean changes() {

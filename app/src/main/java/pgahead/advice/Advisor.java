@@ -41,6 +41,8 @@ public final class Advisor {
                         + ", so concurrency advice for " + server.version()
                         + " is approximate; measure again with --pg-version " + server.version() + ".");
             }
+        } else if (CurveAdvisor.canAdvise(storage)) {
+            advice.addAll(CurveAdvisor.advise(storage, server));
         }
         cacheSize(machine, server).ifPresent(advice::add);
         readAhead(storage, machine).ifPresent(advice::add);
@@ -48,8 +50,7 @@ public final class Advisor {
     }
 
     private static Optional<Advice> cacheSize(Machine machine, ServerFacts server) {
-        long memoryBytes =
-                Math.min(machine.memoryBytes(), machine.memoryLimitBytes().orElse(Long.MAX_VALUE));
+        long memoryBytes = machine.usableMemoryBytes();
         long wantedBytes = Math.min(MAX_CACHE_BYTES, (long) (CACHE_SHARE_OF_MEMORY * memoryBytes));
         long unitBytes = wantedBytes >= 8 * Units.GB ? Units.GB : Units.MB;
         if (wantedBytes < unitBytes) {
@@ -88,6 +89,7 @@ public final class Advisor {
                 String.valueOf(currentKb),
                 machine.readAheadFile().get() + ":1",
                 Advice.Scope.KERNEL,
+                Optional.empty(),
                 false,
                 raise
                         ? "Sequential reads: " + Units.number(thenMbPerS) + " MB/s against " + Units.number(nowMbPerS)

@@ -6,7 +6,9 @@ import static pgahead.profile.Scan.Pattern.SPARSE;
 import static pgahead.profile.Scan.Pattern.WARM;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -20,7 +22,7 @@ import pgahead.profile.StorageProfile;
 /** Advises the settings that govern reading ahead, from the scans that were timed under them. */
 final class ScanAdvisor {
     /**
-     * Leaving the default method costs a restart, and the scans only imitate PostgreSQL's processes, so the other has to
+     * Changing the method costs a restart, and the scans only imitate PostgreSQL's processes, so the other has to
      * win clearly.
      */
     private static final double METHOD_MARGIN = 1.5;
@@ -49,12 +51,23 @@ final class ScanAdvisor {
                                 ? Scan.DEFAULT_WORKERS + 1
                                 : Scan.DEFAULT_WORKERS,
                         byWorkers.of(SPARSE, DENSE, FULL).leastGoodValue(Scan::workers));
-        method = server.version() < 18 || speedupOverWorkers(Method.SYNC) > METHOD_MARGIN ? Method.SYNC : Method.WORKER;
-        ScanTable measured = plain(method).of(SPARSE, DENSE);
+        method = server.version() < 18 ? Method.SYNC : chooseMethod();
+        // io_uring is timed at one concurrency only, and follows the same rules as workers.
+        ScanTable measured =
+                plain(method == Method.IO_URING ? Method.WORKER : method).of(SPARSE, DENSE);
         byConcurrency = (measured.isEmpty() ? plain(Method.SYNC).of(SPARSE, DENSE) : measured)
                 .varying(Scan::ioConcurrency, Scan::workers);
         concurrency =
                 byConcurrency.isEmpty() ? storage.saturatingDepth() : byConcurrency.leastGoodValue(Scan::ioConcurrency);
+    }
+
+    private Method chooseMethod() {
+        Method current = Method.valueOf(server.current(Setting.IO_METHOD).toUpperCase(Locale.ROOT));
+        return Stream.of(Method.values())
+                .filter(other -> other != Method.IO_URING || server.ioUringProved())
+                .filter(other -> speedupOverWorkers(other) > METHOD_MARGIN * speedupOverWorkers(current))
+                .max(Comparator.comparingDouble(this::speedupOverWorkers))
+                .orElse(current);
     }
 
     /** False if the profile has no scans to advise from. */
@@ -74,16 +87,24 @@ final class ScanAdvisor {
             Advice combine = combineLimit();
             advice.add(combine);
             if (Setting.IO_MAX_COMBINE_LIMIT.existsIn(server.version())) {
-                advice.add(server.advise(Setting.IO_MAX_COMBINE_LIMIT, combine.value(), "It caps io_combine_limit."));
+                boolean tooLow = Units.parseBytes(server.current(Setting.IO_MAX_COMBINE_LIMIT))
+                        < Units.parseBytes(combine.value());
+                advice.add(server.advise(
+                        Setting.IO_MAX_COMBINE_LIMIT,
+                        tooLow ? combine.value() : server.current(Setting.IO_MAX_COMBINE_LIMIT),
+                        "It caps io_combine_limit."));
             }
         }
         return advice;
     }
 
-    /** Says so if io_uring measured best. It is never advised from a probe, since it can stop a server from starting. */
+    /** Says so if io_uring measured best. A probe alone is no ground to advise it, since it can stop a server from starting. */
     Optional<String> ioUringNote() {
         double speedup = speedupOverWorkers(Method.IO_URING) / speedupOverWorkers(method);
-        return server.version() >= 18 && !plain(Method.IO_URING).isEmpty() && speedup > Choice.TOLERANCE
+        return server.version() >= 18
+                        && !server.ioUringProved()
+                        && !plain(Method.IO_URING).isEmpty()
+                        && speedup > Choice.TOLERANCE
                 ? Optional.of("io_uring measured best (" + Units.times(speedup) + " faster than " + method
                         + "), but is not advised: under seccomp or a low memlock limit the server would not start.")
                 : Optional.empty();
@@ -122,7 +143,7 @@ final class ScanAdvisor {
         if (byWorkers.isEmpty()) {
             return server.keep(Setting.IO_METHOD, "The methods were not compared.");
         }
-        Method other = method == Method.SYNC ? Method.WORKER : Method.SYNC;
+        Method other = method == Method.WORKER ? Method.SYNC : Method.WORKER;
         String effect = Wording.compare(ample(method), ample(other), SPARSE, DENSE, FULL, WARM);
         return server.advise(Setting.IO_METHOD, method, "Scans against " + other + ": " + effect + ".");
     }
@@ -140,9 +161,12 @@ final class ScanAdvisor {
         }
         ScanTable advised = ample(Method.WORKER);
         if (workers == Scan.DEFAULT_WORKERS) {
-            return server.keep(Setting.IO_WORKERS, "More gain nothing cold, and cost CPU when many clients are warm.");
+            return server.advise(
+                    Setting.IO_WORKERS, workers, "More gain nothing cold, and cost CPU when many clients are warm.");
         }
-        ScanTable current = byWorkers.at(Scan::workers, Scan.DEFAULT_WORKERS);
+        int now = Integer.parseInt(server.current(Setting.IO_WORKERS));
+        ScanTable current = byWorkers.at(
+                Scan::workers, now == workers ? Scan.DEFAULT_WORKERS : Math.max(now, Scan.DEFAULT_WORKERS));
         return server.advise(
                 Setting.IO_WORKERS,
                 workers,

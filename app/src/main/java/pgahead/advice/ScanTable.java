@@ -1,5 +1,6 @@
 package pgahead.advice;
 
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import pgahead.baseline.ScanSettings;
+import pgahead.common.Samples;
 import pgahead.profile.Scan;
 import pgahead.profile.ScanTime;
 
@@ -64,15 +66,28 @@ record ScanTable(List<ScanTime> times) {
      */
     int leastGoodValue(ToIntFunction<Scan> setting) {
         NavigableMap<Integer, Double> worst = new TreeMap<>();
-        for (ScanTime time : times) {
-            double slowdown = time.quietUs()
-                    / of(time.scan().pattern()).times.stream()
-                            .mapToDouble(ScanTime::quietUs)
-                            .min()
-                            .orElseThrow();
-            worst.merge(setting.applyAsInt(time.scan()), slowdown, Math::max);
+        for (Scan.Pattern pattern : Scan.Pattern.values()) {
+            NavigableMap<Integer, Double> curve = of(pattern).smoothed(setting);
+            curve.forEach((value, us) -> worst.merge(value, us / Collections.min(curve.values()), Math::max));
         }
         return Choice.leastNearBest(worst, QUIET_NOISE);
+    }
+
+    /**
+     * Each time is replaced by the middle one of it and its neighbours. That leaves a curve that only falls as it is, and
+     * takes out the one lucky or unlucky point that would decide where the curve is nearly flat.
+     */
+    private NavigableMap<Integer, Double> smoothed(ToIntFunction<Scan> setting) {
+        NavigableMap<Integer, Double> raw = new TreeMap<>();
+        times.forEach(time -> raw.merge(setting.applyAsInt(time.scan()), time.quietUs(), Math::min));
+        List<Integer> values = List.copyOf(raw.keySet());
+        List<Double> us = List.copyOf(raw.values());
+        for (int index = 1; index + 1 < values.size(); index++) {
+            raw.put(
+                    values.get(index),
+                    Samples.of(us.subList(index - 1, index + 2)).median());
+        }
+        return raw;
     }
 
     /** The scans at this value of a setting, or at the nearest one below that was measured. */

@@ -1,6 +1,7 @@
 package pgahead.advice;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
@@ -8,13 +9,23 @@ import java.util.OptionalDouble;
  *
  * @param cacheHit the share of reads that memory serves; if empty, advice has to suit both a cold and a warm cache
  * @param inForce what was read from the server; any other setting is taken to be at its version's default
+ * @param ioUringProved whether the server is known to start with io_uring
  */
-public record ServerFacts(int version, OptionalDouble cacheHit, Map<Setting, InForce> inForce) {
+public record ServerFacts(
+        int version,
+        OptionalDouble cacheHit,
+        Map<Setting, InForce> inForce,
+        Map<String, Map<Setting, String>> tablespaceOptions,
+        boolean ioUringProved) {
     /** The source is {@code default}, {@code file:line}, or the server's own word for it. */
     public record InForce(String value, String source) {}
 
     public ServerFacts(int version, OptionalDouble cacheHit) {
-        this(version, cacheHit, Map.of());
+        this(version, cacheHit, Map.of(), Map.of(), false);
+    }
+
+    public ServerFacts withIoUringProved() {
+        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, true);
     }
 
     public String current(Setting setting) {
@@ -28,6 +39,7 @@ public record ServerFacts(int version, OptionalDouble cacheHit, Map<Setting, InF
                 current(setting),
                 now(setting).source(),
                 Advice.Scope.SERVER,
+                Optional.empty(),
                 setting.needsRestart(),
                 reason);
     }

@@ -37,6 +37,15 @@ public enum Setting {
                 .findFirst();
     }
 
+    /** Whether its value is a size, which the server counts in pages. */
+    public boolean isSize() {
+        return defaultFrom18.endsWith("B");
+    }
+
+    public boolean isTablespaceOption() {
+        return this == RANDOM_PAGE_COST || this == EFFECTIVE_IO_CONCURRENCY || this == MAINTENANCE_IO_CONCURRENCY;
+    }
+
     /** Whether a session can change it for itself. */
     public boolean isPerSession() {
         return !restart && this != IO_WORKERS;
@@ -50,7 +59,7 @@ public enum Setting {
         return version >= 18 ? defaultFrom18 : defaultBefore18;
     }
 
-    boolean needsRestart() {
+    public boolean needsRestart() {
         return restart;
     }
 }

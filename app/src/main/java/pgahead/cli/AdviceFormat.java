@@ -11,12 +11,15 @@ enum AdviceFormat {
     TEXT,
     CONF,
     SQL,
+    PATRONI,
+    CNPG,
+    PARAMETERS,
     JSON;
 
-    static final String HELP = "text (default), json, or only what to paste: conf or sql.";
+    static final String HELP = "text (default), json, or only what to paste: conf, sql, patroni, cnpg or parameters.";
 
     boolean isSnippet() {
-        return this == CONF || this == SQL;
+        return this != TEXT && this != JSON;
     }
 
     String render(List<Advice> advice, Machine machine, Supplier<String> text) {
@@ -24,6 +27,9 @@ enum AdviceFormat {
             case TEXT, JSON -> text.get();
             case CONF -> Snippets.conf(advice, machine);
             case SQL -> Snippets.sql(advice, machine);
+            case PATRONI -> Snippets.patroni(advice, machine);
+            case CNPG -> Snippets.cloudNativePg(advice, machine);
+            case PARAMETERS -> Snippets.parameterGroup(advice, machine);
         };
     }
 }

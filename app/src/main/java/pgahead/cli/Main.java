@@ -11,6 +11,7 @@ import java.nio.file.FileSystemException;
 import java.util.List;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
+import pgahead.common.UntrustedException;
 import pgahead.report.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -23,7 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "pgahead",
         description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
-        subcommands = {TuneCommand.class, ProveCommand.class, SweepCommand.class, IpcCommand.class},
+        subcommands = {TuneCommand.class, ProveCommand.class, ApplyCommand.class, SweepCommand.class, IpcCommand.class},
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
@@ -88,7 +89,7 @@ public final class Main {
                 failure instanceof UncheckedIOException && failure.getCause() != null ? failure.getCause() : failure;
         String message = switch (cause) {
             case FileSystemException file -> file.getFile() + ": " + InputFiles.reason(file);
-            case BadInputException _, IOException _ -> String.valueOf(cause.getMessage());
+            case BadInputException _, UntrustedException _, IOException _ -> String.valueOf(cause.getMessage());
             default -> "unexpected " + failure + "; run again with --verbose and report this";
         };
         err.println("pgahead: " + Text.printable(withoutPasswords(message)));
@@ -100,7 +101,11 @@ public final class Main {
             failure.printStackTrace(new PrintWriter(trace));
             err.print(withoutPasswords(trace.toString()));
         }
-        return failure instanceof BadInputException ? ExitStatus.WRONG_INPUT : ExitStatus.FAILED;
+        return switch (failure) {
+            case BadInputException _ -> ExitStatus.WRONG_INPUT;
+            case UntrustedException _ -> ExitStatus.UNTRUSTED;
+            default -> ExitStatus.FAILED;
+        };
     }
 
     /** A connection string that was given in the wrong place is quoted back, as a path or an unknown argument. */

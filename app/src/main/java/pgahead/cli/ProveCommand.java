@@ -11,12 +11,16 @@ import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgahead.advice.Advisor;
 import pgahead.advice.ServerFacts;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
+import pgahead.common.UntrustedException;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
+import pgahead.postgres.Installation;
 import pgahead.postgres.ScratchCluster;
+import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
 import pgahead.prove.Proof;
 import pgahead.prove.ScratchProof;
@@ -25,6 +29,7 @@ import pgahead.report.Text;
 import pgahead.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
+import pgahead.server.LiveServer;
 import pgahead.sql.Session;
 import pgahead.testbed.LiveTestbed;
 import pgahead.workload.QueryFile;
@@ -132,19 +137,16 @@ final class ProveCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
         Optional<TuneResult.Measurement> saved = Optional.ofNullable(profile)
-                .map(file -> ResultFile.read(file, TuneResult.COMMAND, TuneResult.Measurement.class));
+                .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), TuneResult.Measurement.class));
         if (saved.filter(measured -> !measured.storage().trusted()).isPresent()) {
-            return untrusted(profile + " holds a measurement that cannot be trusted; measure again");
+            throw new UntrustedException(profile + " holds a measurement that cannot be trusted; measure again");
         }
         try (ConsoleProgress progress = new ConsoleProgress(err())) {
             return queryFile == null ? proveOnScratch(saved, progress) : proveOnServer(queryFile, saved, progress);
-        } catch (ScratchProof.Untrusted refusal) {
-            return untrusted(String.valueOf(refusal.getMessage()));
         }
     }
 
-    private int proveOnScratch(Optional<TuneResult.Measurement> saved, ConsoleProgress progress)
-            throws IOException, ScratchProof.Untrusted {
+    private int proveOnScratch(Optional<TuneResult.Measurement> saved, ConsoleProgress progress) throws IOException {
         checkScratchOptions();
         Host host = Host.inspect(directory == null ? Path.of(".") : directory, SystemFiles.REAL);
         ScratchProof scratch = new ScratchProof(
@@ -179,6 +181,7 @@ final class ProveCommand implements Callable<Integer> {
                                         clients,
                                         Optional.ofNullable(cacheHit),
                                         seconds()),
+                                Optional.empty(),
                                 host.machine(),
                                 prepared.request().storage(),
                                 prepared.warnings(),
@@ -209,14 +212,17 @@ final class ProveCommand implements Callable<Integer> {
         try (Session session = connection.connector(err()).open();
                 Interruption interruption = new Interruption(session::abandon)) {
             LiveTestbed testbed = new LiveTestbed(session);
-            ServerFacts facts = testbed.facts();
+            LiveServer live = new LiveServer(session);
+            Installation.requireSupported(live.version(), session.address());
+            ServerFacts facts = live.facts(OptionalDouble.empty());
+            Optional<ServerIdentity> identity = Optional.of(live.identity());
             Optional<StorageProfile> storage = saved.map(TuneResult.Measurement::storage);
             Proof proof = new Proof(
                     new Proof.Request(
                             facts,
                             storage,
-                            saved.map(measured ->
-                                            TuneResult.advise(measured, facts).advice())
+                            saved.map(measured -> Advisor.advise(measured.storage(), measured.machine(), facts)
+                                            .advice())
                                     .orElse(List.of()),
                             new QuerySet(script.queries(), script.queries(), List.of()),
                             new Proof.Limits(time, runTime == null ? LIVE_RUN_TIME : runTime)),
@@ -238,6 +244,7 @@ final class ProveCommand implements Callable<Integer> {
                                 1,
                                 Optional.empty(),
                                 seconds()),
+                        identity,
                         Host.withoutDisk(),
                         storage,
                         List.of(),
@@ -283,11 +290,6 @@ final class ProveCommand implements Callable<Integer> {
             throw new BadInputException(
                     "--scale must be from " + LEAST_SCALE + " to " + Units.plain(MOST_SCALE) + ", not " + scale);
         }
-    }
-
-    private int untrusted(String reason) {
-        err().println("pgahead: nothing can be proved: " + Text.printable(reason));
-        return ExitStatus.UNTRUSTED;
     }
 
     private double seconds() {

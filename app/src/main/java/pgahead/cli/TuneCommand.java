@@ -5,22 +5,30 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.advice.ServerFacts;
+import pgahead.common.Progress;
+import pgahead.config.DataDirectory;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.Installation;
+import pgahead.probe.DataFileProbe;
 import pgahead.probe.Probe;
 import pgahead.report.Text;
 import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
 import pgahead.result.TuneResult.Measurement;
-import pgahead.scratch.LoadLimit;
+import pgahead.server.LiveServer;
+import pgahead.sql.Connector;
+import pgahead.sql.Session;
+import pgahead.tuning.LiveAdvice;
+import pgahead.tuning.ServerDisks;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -28,12 +36,20 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-@Command(name = "tune", description = "Measure a disk and advise PostgreSQL's I/O settings. Needs no database or root.")
+@Command(
+        name = "tune",
+        abbreviateSynopsis = true,
+        description = {
+            "Measure a disk and advise PostgreSQL's I/O settings. Needs no database or root.",
+            "With -d, measure a running server's own disks, and advise from what is in force there."
+        })
 final class TuneCommand implements Callable<Integer> {
+    private static final List<String> FOR_SERVER = List.of("--read-only", "--sql-only", "--table");
+
     @Parameters(
             arity = "0..1",
             paramLabel = "DIR",
-            description = "A writable directory on the data disk (default: the current one).")
+            description = "A writable directory on the data disk (default: the current one, or the server's).")
     private @Nullable Path directory;
 
     @Option(
@@ -47,39 +63,38 @@ final class TuneCommand implements Callable<Integer> {
             names = "--cache-hit",
             paramLabel = "SHARE",
             converter = Values.Share.class,
-            description = "The share of reads that memory serves, such as 0.9 (default: suit both cold and warm).")
+            description =
+                    "The share of reads that memory serves, such as 0.9 (default: the server's, or suit both cold and warm).")
     private @Nullable Double cacheHit;
 
-    @Option(
-            names = "--time",
-            paramLabel = "TIME",
-            converter = Values.RunTime.class,
-            description = "How long to run (default: 45s).")
-    private Duration time = Duration.ofSeconds(45);
-
-    @Option(
-            names = "--size",
-            paramLabel = "SIZE",
-            converter = Values.FileSize.class,
-            description = "The scratch file's size (default: 1GB, or less on a slow or nearly full disk).")
-    private @Nullable Long sizeBytes;
-
-    @Option(
-            names = "--max-iops",
-            paramLabel = "N",
-            converter = Values.Iops.class,
-            description = "Cap the requests a second.")
-    private long maxIops = LoadLimit.NONE;
-
-    @Option(
-            names = "--max-throughput",
-            paramLabel = "SIZE",
-            converter = Values.Throughput.class,
-            description = "Cap the bytes a second, such as 50MB.")
-    private long maxBytesPerSecond = LoadLimit.NONE;
+    @Mixin
+    private ProbeOptions probe = new ProbeOptions();
 
     @Option(names = "--profile", paramLabel = "FILE", description = "Advise from a saved result, without measuring.")
     private @Nullable Path profile;
+
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
+
+    @Option(
+            names = {"-D", "--pgdata"},
+            paramLabel = "PGDATA",
+            description = "A stopped server's data or configuration directory.")
+    private @Nullable Path dataDirectory;
+
+    @Option(
+            names = "--read-only",
+            description = "With -d or -D: read the server's data files directly, and write nothing.")
+    private boolean readOnly;
+
+    @Option(names = "--sql-only", description = "With -d: measure through SQL even on the server's host.")
+    private boolean sqlOnly;
+
+    @Option(
+            names = "--table",
+            paramLabel = "NAME",
+            description = "The table to read through SQL (default: the largest that the role may).")
+    private @Nullable String table;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = AdviceFormat.HELP)
     private AdviceFormat format = AdviceFormat.TEXT;
@@ -92,51 +107,106 @@ final class TuneCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-
         output.checkBeforeMeasuring(format);
-        PrintWriter err = command.commandLine().getErr();
-        Measurement measured = profile == null ? measure(err) : load(profile);
-        TuneResult result = TuneResult.advise(
-                measured,
-                new ServerFacts(
-                        version != null
-                                ? version
-                                : Math.min(measured.storage().scanVersion(), Installation.NEWEST_VERSION),
-                        cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit)));
-        String text = format.render(result.advice(), result.machine(), () -> TuneText.render(result));
+        Optional<Measurement> saved = Optional.ofNullable(profile).map(this::load);
+        TuneResult result;
+        try (ConsoleProgress progress = new ConsoleProgress(err())) {
+            result = connection.isGiven()
+                    ? forRunningServer(saved, progress)
+                    : dataDirectory != null
+                            ? forStoppedServer(dataDirectory, saved, progress)
+                            : forDirectory(saved, progress);
+        }
         boolean trusted = result.storage().trusted();
         if (format.isSnippet() || (output.json && !trusted)) {
-            result.notesAndWarnings().forEach(note -> err.println("pgahead: " + Text.printable(note)));
+            result.notesAndWarnings().forEach(note -> err().println("pgahead: " + Text.printable(note)));
         }
         if (!trusted) {
-            err.println("pgahead: no advice, since the measurement cannot be trusted");
+            err().println("pgahead: no advice, since the measurement cannot be trusted");
         }
-        output.deliver(result, text, command.commandLine().getOut());
+        output.deliver(
+                result,
+                format.render(result.advice(), result.machine(), () -> TuneText.render(result)),
+                command.commandLine().getOut());
         return trusted ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
     }
 
-    private Measurement measure(PrintWriter err) throws IOException {
-        Host host = Host.inspect(directory == null ? Path.of(".") : directory, SystemFiles.REAL);
-        Probe.Request request = new Probe.Request(
-                version != null ? version : newestInstalled(),
-                time,
-                sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes),
-                new LoadLimit(maxIops, maxBytesPerSecond));
-        try (ConsoleProgress progress = new ConsoleProgress(err)) {
-            Probe.Outcome outcome = Probe.run(request, host, progress);
-            return new Measurement(host.machine(), outcome.warnings(), outcome.profile());
+    private TuneResult forDirectory(Optional<Measurement> saved, Progress progress) throws IOException {
+        Usage.refuse(command, "needs a server; name one with -d", FOR_SERVER);
+        int wanted = version != null
+                ? version
+                : saved.map(measured -> Math.min(measured.storage().scanVersion(), Installation.NEWEST_VERSION))
+                        .orElseGet(TuneCommand::newestInstalled);
+        return TuneResult.advise(
+                saved.isPresent() ? saved.get() : measure(Path.of("."), wanted, progress),
+                new ServerFacts(wanted, cacheHit()));
+    }
+
+    private TuneResult forStoppedServer(Path given, Optional<Measurement> saved, Progress progress) throws IOException {
+        Usage.refuse(command, "cannot go with -D", List.of("--pg-version", "--sql-only", "--table"));
+        DataDirectory data = DataDirectory.at(given);
+        Installation.requireSupported(data.version(), data.path().toString());
+        ServerFacts facts = new ServerFacts(data.version(), cacheHit(), data.settings(), Map.of(), false);
+        TuneResult result = TuneResult.advise(
+                saved.isPresent() ? saved.get() : measure(data.path(), data.version(), progress), facts);
+        return result.forServer(
+                result.advice(),
+                List.of("Current values are from the files" + (data.isRunning() ? ", though the server is running" : "")
+                        + ". Tablespaces, the command line and overrides by database or role are seen only with -d."),
+                Optional.empty());
+    }
+
+    private TuneResult forRunningServer(Optional<Measurement> saved, Progress progress) throws IOException {
+        Usage.refuse(command, "cannot go with -d, since the server tells it", List.of("--pg-version", "-D"));
+        Connector connector = connection.connector(err());
+        try (Session session = connector.open()) {
+            session.limitStatements(Duration.ofMinutes(1));
+            LiveServer server = new LiveServer(session);
+            server.requireMonitoring();
+            Measurement measured = saved.isPresent()
+                    ? saved.get()
+                    : new ServerDisks(
+                                    server,
+                                    probe.request(Math.min(server.version(), Installation.NEWEST_VERSION)),
+                                    new ServerDisks.Options(
+                                            Optional.ofNullable(directory),
+                                            readOnly,
+                                            sqlOnly || table != null,
+                                            Optional.ofNullable(table)),
+                                    progress)
+                            .measure(connector);
+            try (Session fresh = connector.open()) {
+                // The first may have been idle for long enough to be closed.
+                fresh.limitStatements(Duration.ofMinutes(1));
+                return LiveAdvice.of(measured, new LiveServer(fresh), cacheHit());
+            }
         }
     }
 
+    private Measurement measure(Path usualDirectory, int forVersion, Progress progress) throws IOException {
+        Host host = Host.inspect(directory == null ? usualDirectory : directory, SystemFiles.REAL);
+        Probe.Outcome outcome = readOnly
+                ? DataFileProbe.run(probe.request(forVersion), host, progress)
+                : Probe.run(probe.request(forVersion), host, progress);
+        return new Measurement(
+                host.machine(), outcome.warnings(), outcome.profile(), Optional.empty(), Optional.empty());
+    }
+
     private Measurement load(Path file) {
-        boolean measuringOption = Stream.of("--time", "--size", "--max-iops", "--max-throughput")
-                .anyMatch(option -> Usage.isGiven(command, option));
-        if (directory != null || measuringOption) {
-            command.commandLine()
-                    .getErr()
-                    .println("pgahead: --profile measures nothing, so DIR and the options for measuring are ignored");
+        if (directory != null
+                || Stream.concat(ProbeOptions.NAMES.stream(), FOR_SERVER.stream())
+                        .anyMatch(option -> Usage.isGiven(command, option))) {
+            err().println("pgahead: --profile measures nothing, so DIR and the options for measuring are ignored");
         }
-        return ResultFile.read(file, TuneResult.COMMAND, Measurement.class);
+        return ResultFile.read(file, List.of(TuneResult.COMMAND), Measurement.class);
+    }
+
+    private OptionalDouble cacheHit() {
+        return cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit);
+    }
+
+    private PrintWriter err() {
+        return command.commandLine().getErr();
     }
 
     private static int newestInstalled() {

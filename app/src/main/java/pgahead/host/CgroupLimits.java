@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The tightest limits on this process, from its cgroup and every ancestor in sight, version 1 or 2.
+ * The tightest limits on a process, from its cgroup and every ancestor in sight, version 1 or 2.
  *
  * @param readLimits those that apply to the volume, as the kernel words them
  */
@@ -18,7 +18,11 @@ public record CgroupLimits(OptionalLong memoryBytes, OptionalDouble cores, List<
     private static final long UNLIMITED_FROM = 1L << 60;
 
     public static CgroupLimits read(SystemFiles files, Volume volume) {
-        List<Path> groups = groups(files);
+        return read(files, volume, "self");
+    }
+
+    static CgroupLimits read(SystemFiles files, Volume volume, String process) {
+        List<Path> groups = groups(files, process);
         OptionalLong memory = groups.stream()
                 .flatMap(group -> Stream.of("memory.max", "memory.high", "memory.limit_in_bytes")
                         .map(group::resolve))
@@ -64,10 +68,10 @@ public record CgroupLimits(OptionalLong memoryBytes, OptionalDouble cores, List<
                 .flatMap(words -> words.stream().skip(1));
     }
 
-    private static List<Path> groups(SystemFiles files) {
+    private static List<Path> groups(SystemFiles files, String process) {
         List<Path> groups = new ArrayList<>();
         List<Mount> mounts = Mount.readAll(files);
-        for (String line : files.text("/proc/self/cgroup").lines().toList()) {
+        for (String line : files.text("/proc/" + process + "/cgroup").lines().toList()) {
             String[] fields = line.split(":", 3);
             for (Mount mount : mounts) {
                 if (fields.length == 3 && serves(mount, fields[1])) {

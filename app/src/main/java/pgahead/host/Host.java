@@ -91,6 +91,11 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
         return warnings;
     }
 
+    public Optional<Long> memoryLimitOf(ServerProcess server) {
+        return boxed(
+                CgroupLimits.read(files, volume, String.valueOf(server.pid())).memoryBytes());
+    }
+
     public Optional<RunningServers.Server> serverOnDevice() {
         return RunningServers.near(volume, files);
     }

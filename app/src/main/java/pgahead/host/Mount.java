@@ -18,7 +18,11 @@ record Mount(String deviceNumber, String root, Path point, String type, String s
     private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
 
     static List<Mount> readAll(SystemFiles files) {
-        return files.text("/proc/self/mountinfo")
+        return readAll(files, "self");
+    }
+
+    static List<Mount> readAll(SystemFiles files, String process) {
+        return files.text("/proc/" + process + "/mountinfo")
                 .lines()
                 .map(line -> List.of(line.split(" ", -1)))
                 .filter(fields -> fields.indexOf("-") >= 6 && fields.size() >= fields.indexOf("-") + 4)

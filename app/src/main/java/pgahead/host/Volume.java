@@ -117,7 +117,7 @@ public final class Volume {
     }
 
     /** True if both are one file system, or lie on a common disk, through partitions, LVM or RAID. */
-    boolean sharesDeviceWith(Volume other) {
+    public boolean sharesDeviceWith(Volume other) {
         return backing.map(Mount::deviceNumber).equals(other.backing.map(Mount::deviceNumber))
                 || !Collections.disjoint(deviceNumbers(), other.deviceNumbers());
     }

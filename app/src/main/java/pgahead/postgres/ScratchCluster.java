@@ -31,6 +31,7 @@ public final class ScratchCluster implements AutoCloseable {
     private static final int STATUS_LINE = 7;
 
     private final Installation installation;
+    private final ServerAccount account;
     private final ScratchDirectory home;
     /** Apart from the data, since a socket's path may have only about 100 bytes. */
     private final ScratchDirectory socketHome;
@@ -39,7 +40,9 @@ public final class ScratchCluster implements AutoCloseable {
     private @Nullable Process server;
     private boolean closed;
 
-    private ScratchCluster(Installation installation, ScratchDirectory home, ScratchDirectory socketHome) {
+    private ScratchCluster(
+            Installation installation, ServerAccount account, ScratchDirectory home, ScratchDirectory socketHome) {
+        this.account = account;
         this.installation = installation;
         this.home = home;
         this.socketHome = socketHome;
@@ -47,12 +50,17 @@ public final class ScratchCluster implements AutoCloseable {
 
     /** Makes a stopped cluster in a new directory under {@code parent}. */
     public static ScratchCluster create(Installation installation, Path parent) throws IOException {
-        ServerAccount.requireWayTo(parent.toRealPath());
+        return create(installation, parent, ServerAccount.NOBODY);
+    }
+
+    public static ScratchCluster create(Installation installation, Path parent, ServerAccount account)
+            throws IOException {
+        account.requireWayTo(parent.toRealPath());
         ScratchDirectory home = ScratchDirectory.create(parent, ScratchCluster::stopOrphan);
         ScratchCluster cluster;
         try {
             cluster = new ScratchCluster(
-                    installation, home, ScratchDirectory.create(Path.of("/tmp"), ScratchCluster::stopOrphan));
+                    installation, account, home, ScratchDirectory.create(Path.of("/tmp"), ScratchCluster::stopOrphan));
         } catch (IOException failure) {
             home.close();
             throw failure;
@@ -88,13 +96,13 @@ public final class ScratchCluster implements AutoCloseable {
         Path log = home.path().resolve("server.log");
         Path settings = home.path().resolve("settings.conf");
         Files.writeString(settings, configuration);
-        ServerAccount.giveTo(settings);
+        account.giveTo(settings);
         List<String> command = new ArrayList<>(wrapper);
         command.addAll(List.of(installation.program("postgres").toString(), "-D", DATA));
         // On the command line, where no configuration can open the server to others.
         command.addAll(
                 List.of("-c", "listen_addresses=", "-k", socketDirectory().toString()));
-        Process started = ServerAccount.command(command, home.path())
+        Process started = account.command(command, home.path())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
@@ -150,8 +158,8 @@ public final class ScratchCluster implements AutoCloseable {
 
     private synchronized void initialise() throws IOException {
         Runtime.getRuntime().addShutdownHook(exitHook);
-        home.createPrivate(DATA);
-        socketHome.createPrivate("socket");
+        home.createPrivate(DATA, account);
+        socketHome.createPrivate("socket", account);
         run("initdb", "--pgdata", DATA, "--username", USER, "--auth=trust", "--no-sync", "--locale=C", "-E", "UTF8");
         Files.writeString(
                 dataDirectory().resolve("postgresql.conf"),
@@ -163,7 +171,7 @@ public final class ScratchCluster implements AutoCloseable {
         List<String> command =
                 new ArrayList<>(List.of(installation.program(program).toString()));
         command.addAll(List.of(arguments));
-        return Programs.run(ServerAccount.command(command, home.path()), COMMAND_TIME);
+        return Programs.run(account.command(command, home.path()), COMMAND_TIME);
     }
 
     private static String complaint(String log) {

@@ -50,10 +50,10 @@ final class ScratchDirectory implements AutoCloseable {
     }
 
     /** A subdirectory that only the server's account can enter. */
-    Path createPrivate(String name) throws IOException {
+    Path createPrivate(String name, ServerAccount account) throws IOException {
         Path directory = Files.createDirectory(
                 path.resolve(name), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        ServerAccount.giveTo(directory);
+        account.giveTo(directory);
         return directory;
     }
 

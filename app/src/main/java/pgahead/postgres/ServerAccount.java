@@ -10,18 +10,23 @@ import pgahead.common.BadInputException;
 import pgahead.linux.Linux;
 
 /**
- * Who runs a scratch server: the caller, unless that is root, whom PostgreSQL refuses. Root uses {@code nobody} rather
- * than {@code postgres}, so that a scratch server has no right to a real server's files or processes.
+ * Who runs a scratch server: the caller, unless that is root, whom PostgreSQL refuses.
+ *
+ * @param limits options for prlimit; they come first, since only root may raise one
  */
-final class ServerAccount {
-    private static final int NOBODY = 65_534;
+public record ServerAccount(int userId, int groupId, List<String> limits) {
+    /** Rather than {@code postgres}, so that a scratch server has no right to a real server's files or processes. */
+    static final ServerAccount NOBODY = new ServerAccount(65_534, 65_534, List.of());
 
-    private ServerAccount() {}
-
-    static ProcessBuilder command(List<String> arguments, Path workingDirectory) {
+    ProcessBuilder command(List<String> arguments, Path workingDirectory) {
         List<String> command = new ArrayList<>();
+        if (!limits.isEmpty()) {
+            command.add("prlimit");
+            command.addAll(limits);
+            command.add("--");
+        }
         if (isRoot()) {
-            command.addAll(List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups", "--"));
+            command.addAll(List.of("setpriv", "--reuid=" + userId, "--regid=" + groupId, "--clear-groups", "--"));
         }
         command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command).directory(workingDirectory.toFile());
@@ -32,18 +37,18 @@ final class ServerAccount {
     }
 
     /** The server finds its files by their full path, so it has to be let through every directory above them. */
-    static void requireWayTo(Path directory) throws IOException {
+    void requireWayTo(Path directory) throws IOException {
         if (isRoot() && !Programs.succeeds(command(List.of("test", "-x", directory.toString()), Path.of("/")))) {
-            throw new BadInputException(
-                    "PostgreSQL refuses to run as root, and the user nobody may not enter " + directory
-                            + "; name a directory on the same disk that all may enter, or run this as that directory's owner");
+            throw new BadInputException("PostgreSQL refuses to run as root, and the user "
+                    + (equals(NOBODY) ? "nobody" : userId) + " may not enter " + directory
+                    + "; name a directory on the same disk that all may enter, or run this as that directory's owner");
         }
     }
 
-    static void giveTo(Path path) throws IOException {
+    void giveTo(Path path) throws IOException {
         if (isRoot()) {
-            Files.setAttribute(path, "unix:uid", NOBODY, LinkOption.NOFOLLOW_LINKS);
-            Files.setAttribute(path, "unix:gid", NOBODY, LinkOption.NOFOLLOW_LINKS);
+            Files.setAttribute(path, "unix:uid", userId, LinkOption.NOFOLLOW_LINKS);
+            Files.setAttribute(path, "unix:gid", groupId, LinkOption.NOFOLLOW_LINKS);
         }
     }
 

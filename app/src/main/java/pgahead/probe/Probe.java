@@ -27,7 +27,12 @@ public final class Probe {
      * @param time for everything, but for writing a file whose size was asked for
      * @param fileBytes if empty, 1 GB or as much as space and time allow
      */
-    public record Request(int version, Duration time, OptionalLong fileBytes, LoadLimit limit) {}
+    public record Request(int version, Duration time, OptionalLong fileBytes, LoadLimit limit, boolean gentle) {
+        /** Gentle even if the server's files cannot be seen on the device, as in a container. */
+        public Request besideServer() {
+            return new Request(version, time, fileBytes, limit, true);
+        }
+    }
 
     public record Outcome(StorageProfile profile, List<String> warnings) {}
 
@@ -76,7 +81,7 @@ public final class Probe {
                         .orElse(Math.clamp(space.roomBytes() / 2, ScratchFile.MIN_BYTES, DEFAULT_FILE_BYTES))
                 : ScratchFile.MIN_BYTES;
         space.require(fileBytes);
-        Pace pace = new Pace(request.limit(), noticeServer());
+        Pace pace = new Pace(request.limit(), request.gentle() || noticeServer());
         try (ScratchFile scratch = writeScratch(fileBytes, pace);
                 ScratchFile flush = writeFlush(scratch, pace);
                 RandomReads random = openRandomReads(scratch);
@@ -130,7 +135,8 @@ public final class Probe {
                 random.isDirect(),
                 pace.gentle(),
                 Units.significant(proof.residentBefore()),
-                Units.significant(proof.reachedShare()));
+                Units.significant(proof.reachedShare()),
+                Optional.empty());
         return new Outcome(survey.toProfile(trusted, request.version(), conditions), warnings);
     }
 

@@ -30,9 +30,38 @@ final class RandomReads implements AutoCloseable {
     /** What reading the same few blocks twice shows of the layers below. */
     record Reread(boolean reachedStorage, double firstUs, double againUs) {}
 
+    /** What is read. */
+    interface Target {
+        long blocks();
+
+        BlockFile open(StreamReader reader, boolean direct) throws IOException;
+
+        /** Returns the share that stayed in the page cache. */
+        double evictAll() throws IOException;
+    }
+
+    private record Scratch(ScratchFile file) implements Target {
+        @Override
+        public long blocks() {
+            return file.blocks();
+        }
+
+        @Override
+        public BlockFile open(StreamReader reader, boolean direct) throws IOException {
+            NativeFile handle = file.open(direct);
+            handle.disableKernelReadAhead();
+            return reader.adopt(handle);
+        }
+
+        @Override
+        public double evictAll() throws IOException {
+            return file.evict(0, file.blocks());
+        }
+    }
+
     private static final int REREAD_BLOCKS = 24;
 
-    private final ScratchFile scratch;
+    private final Target target;
     private final Host host;
     private final ColdProof proof;
     private final boolean direct;
@@ -44,11 +73,15 @@ final class RandomReads implements AutoCloseable {
 
     /** Unless {@code direct}, reads are buffered, without read-ahead, and evicted before each trial. */
     RandomReads(ScratchFile scratch, Host host, LoadLimit limit, ColdProof proof, boolean direct) throws IOException {
-        this.scratch = scratch;
+        this(new Scratch(scratch), host, limit, proof, direct);
+    }
+
+    RandomReads(Target target, Host host, LoadLimit limit, ColdProof proof, boolean direct) throws IOException {
+        this.target = target;
         this.host = host;
         this.proof = proof;
         this.direct = direct;
-        blocks = new Shuffle(scratch.blocks(), new SplittableRandom().nextInt());
+        blocks = new Shuffle(target.blocks(), new SplittableRandom().nextInt());
         reader = new ReaderBuilder()
                 .method(ReadMethod.IO_URING)
                 .workers(MAX_DEPTH)
@@ -84,6 +117,15 @@ final class RandomReads implements AutoCloseable {
         return run(depth, blocksPerRead, sliceNanos, latencyNanos).readsPerSecond();
     }
 
+    /** As the kernel reads ahead: the next window is asked for when reading enters one. */
+    double sequentialPageUs(int windowBlocks, long sliceNanos) throws IOException {
+        SteadyState timer = new SteadyState(new FixedPolicy(2, windowBlocks, 0), sliceNanos, newHistogram());
+        long[] next = {blocks.next() / 2};
+        long endBlock = target.blocks();
+        drain(request -> request.block(next[0]) != null && next[0]++ < endBlock && !timer.isOver(), timer);
+        return 1e6 / Math.max(1, timer.readsPerSecond()) / windowBlocks;
+    }
+
     Reread reread() throws IOException {
         long[] few = LongStream.generate(blocks::next).limit(REREAD_BLOCKS).toArray();
         double firstUs = medianUs(few);
@@ -115,7 +157,7 @@ final class RandomReads implements AutoCloseable {
 
     private SteadyState run(int depth, int blocksPerRead, long sliceNanos, Histogram latencyNanos) throws IOException {
         if (!direct) {
-            proof.addResidency(scratch.evict(0, scratch.blocks()));
+            proof.addResidency(target.evictAll());
         }
         SteadyState timer = new SteadyState(new FixedPolicy(depth, blocksPerRead, 0), sliceNanos, latencyNanos);
         long bytesBefore = host.bytesReadFromStorage();
@@ -125,9 +167,7 @@ final class RandomReads implements AutoCloseable {
     }
 
     private long drain(BlockSource source, SteadyState timer) throws IOException {
-        NativeFile handle = scratch.open(direct);
-        handle.disableKernelReadAhead();
-        try (BlockFile file = reader.adopt(handle);
+        try (BlockFile file = target.open(reader, direct);
                 ReadStream stream = reader.stream(file, source, timer, this::methodFor)) {
             while (stream.next()) {
                 // Only the reads matter.
@@ -152,7 +192,7 @@ final class RandomReads implements AutoCloseable {
         Runs(int blocksPerRun, SteadyState timer) {
             this.blocksPerRun = blocksPerRun;
             this.timer = timer;
-            long runCount = scratch.blocks() / blocksPerRun;
+            long runCount = target.blocks() / blocksPerRun;
             runs = blocksPerRun == 1 ? blocks : new Shuffle(runCount, blocks.next());
             // Read through the page cache, a block is cold only once.
             runsLeft = direct ? Long.MAX_VALUE : runCount;

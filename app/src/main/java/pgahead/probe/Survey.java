@@ -181,14 +181,18 @@ final class Survey {
 
     private List<DepthPoint> depthCurve() {
         List<DepthPoint> curve = new ArrayList<>();
-        byDepth.forEach((depth, measured) -> curve.add(new DepthPoint(
-                depth,
-                significant(measured.iops().median()),
-                significant(measured.iops().spread()),
-                significant(measured.latencyNanos().getValueAtPercentile(50) / 1e3),
-                significant(measured.latencyNanos().getValueAtPercentile(95) / 1e3),
-                significant(measured.latencyNanos().getValueAtPercentile(99) / 1e3))));
+        byDepth.forEach((depth, measured) -> curve.add(depthPoint(depth, measured.iops(), measured.latencyNanos())));
         return curve;
+    }
+
+    static DepthPoint depthPoint(int depth, Samples iops, Histogram latencyNanos) {
+        return new DepthPoint(
+                depth,
+                significant(iops.median()),
+                significant(iops.spread()),
+                significant(latencyNanos.getValueAtPercentile(50) / 1e3),
+                significant(latencyNanos.getValueAtPercentile(95) / 1e3),
+                significant(latencyNanos.getValueAtPercentile(99) / 1e3));
     }
 
     private double peakMbPerS() {

@@ -6,7 +6,7 @@ import java.util.Optional;
  * Where a measurement was made.
  *
  * @param memoryBytes 0 if unknown
- * @param memoryLimitBytes of the measuring process's cgroup
+ * @param memoryLimitBytes of the server's cgroup where that was in sight, else of the measuring process's
  */
 public record Machine(
         String kernel,
@@ -32,5 +32,24 @@ public record Machine(
                 .matches("/sys/(block/[\\w!-]{1,64}/queue|class/bdi/[\\d:]{1,32})/read_ahead_kb")) {
             throw new IllegalArgumentException("read_ahead_file is not a device's read_ahead_kb under /sys");
         }
+    }
+
+    /** Within the limit; 0 if unknown. */
+    public long usableMemoryBytes() {
+        return Math.min(memoryBytes, memoryLimitBytes.orElse(Long.MAX_VALUE));
+    }
+
+    public Machine withMemory(long bytes, Optional<Long> limitBytes) {
+        return new Machine(
+                kernel,
+                architecture,
+                cores,
+                bytes,
+                limitBytes,
+                directory,
+                fileSystem,
+                device,
+                readAheadKb,
+                readAheadFile);
     }
 }

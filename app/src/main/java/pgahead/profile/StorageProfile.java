@@ -1,6 +1,8 @@
 package pgahead.profile;
 
 import java.util.List;
+import pgahead.common.Samples;
+import pgahead.common.Units;
 
 /**
  * All that was measured of a disk. Each figure is the median over the rounds, and its spread is the distance between
@@ -50,6 +52,37 @@ public record StorageProfile(
         byRequestSize = List.copyOf(byRequestSize);
         byReadAhead = List.copyOf(byReadAhead);
         scans = List.copyOf(scans);
+    }
+
+    /** Where only page times and the depth curve could be measured. */
+    public static StorageProfile withoutScans(
+            boolean trusted,
+            boolean lowerBound,
+            Samples cachedUs,
+            Samples sequentialUs,
+            Samples randomUs,
+            double peakMbPerS,
+            List<DepthPoint> curve,
+            int version,
+            Conditions conditions) {
+        return new StorageProfile(
+                trusted,
+                lowerBound,
+                Units.significant(cachedUs.median()),
+                Units.significant(cachedUs.spread()),
+                Units.significant(sequentialUs.median()),
+                Units.significant(sequentialUs.spread()),
+                Units.significant(randomUs.median()),
+                Units.significant(randomUs.spread()),
+                DepthPoint.peakIops(curve),
+                Units.significant(peakMbPerS),
+                DepthPoint.saturatingDepth(curve),
+                curve,
+                List.of(),
+                List.of(),
+                version,
+                List.of(),
+                conditions);
     }
 
     /** The IOPS at the deepest measured depth that is no greater than this one. */

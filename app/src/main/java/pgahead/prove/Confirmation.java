@@ -146,19 +146,7 @@ final class Confirmation {
                 ratio(candidate, List.of(query), Scoring.COLD),
                 ratio(candidate, List.of(query), Scoring.WARM),
                 plan.map(Plan::summary),
-                plan.flatMap(after -> defaultPlan.flatMap(before -> change(before, after))),
+                plan.flatMap(after -> defaultPlan.flatMap(before -> after.changeFrom(before))),
                 runs);
-    }
-
-    private static Optional<String> change(Plan before, Plan after) {
-        if (before.equals(after)) {
-            return Optional.empty();
-        }
-        List<String> gone = before.stepsBeyond(after);
-        List<String> come = after.stepsBeyond(before);
-        return Optional.of(
-                gone.isEmpty() || come.isEmpty()
-                        ? "the same scans and joins, in another order or by other indexes"
-                        : String.join(", ", gone) + " -> " + String.join(", ", come));
     }
 }

@@ -104,8 +104,13 @@ final class Judgement {
         if (!tunes.get().equals(value)) {
             return "Corrects tune's " + tunes.get() + ": the candidate with this was the faster on fresh runs.";
         }
+        String tunesReason = request.tuneAdvice().stream()
+                .filter(next -> next.name().equals(setting.settingName()))
+                .map(Advice::reason)
+                .findFirst()
+                .orElse("");
         return changes
-                ? "tune's advice, confirmed on fresh runs."
+                ? "Confirmed on fresh runs. " + tunesReason
                 : "tune would keep it, and no change was confirmed as faster.";
     }
 }

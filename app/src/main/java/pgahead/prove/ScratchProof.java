@@ -14,6 +14,7 @@ import pgahead.advice.Advisor;
 import pgahead.advice.ServerFacts;
 import pgahead.common.Progress;
 import pgahead.common.Units;
+import pgahead.common.UntrustedException;
 import pgahead.host.Host;
 import pgahead.postgres.Installation;
 import pgahead.postgres.ScratchCluster;
@@ -59,15 +60,6 @@ public final class ScratchProof {
     /** Everything but the proof itself. */
     public record Prepared(Proof.Request request, ScratchTestbed testbed, long dataBytes, List<String> warnings) {}
 
-    /** The disk cannot be measured, so that there is nothing to prove. */
-    public static final class Untrusted extends Exception {
-        private static final long serialVersionUID = 1L;
-
-        Untrusted(String reason) {
-            super(reason);
-        }
-    }
-
     private static final double PROBING_SHARE = 0.15;
     private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
     private static final Duration MOST_PROBING = Duration.ofSeconds(45);
@@ -86,11 +78,11 @@ public final class ScratchProof {
     }
 
     /** Whatever can be refused is refused here, before any time has gone on measuring. */
-    public ScratchCluster createCluster() throws IOException, Untrusted {
+    public ScratchCluster createCluster() throws IOException {
 
         Optional<String> memory = host.volume().memoryKind();
         if (memory.isPresent()) {
-            throw new Untrusted("this is " + memory.get()
+            throw new UntrustedException("this is " + memory.get()
                     + ", which is memory and not a disk; name a directory on the disk that holds the data");
         }
         FreeSpace.in(host.directory())
@@ -101,7 +93,7 @@ public final class ScratchProof {
         return ScratchCluster.create(request.installation(), host.directory());
     }
 
-    public Prepared prepare(ScratchCluster cluster) throws IOException, Untrusted {
+    public Prepared prepare(ScratchCluster cluster) throws IOException {
         List<String> warnings = new ArrayList<>(host.warningsForFullLoad(progress));
         StorageProfile storage =
                 request.storage().isPresent() ? request.storage().get() : probe(warnings);
@@ -133,19 +125,16 @@ public final class ScratchProof {
                 1, (double) (System.nanoTime() - startNanos) / request.time().toNanos());
     }
 
-    private StorageProfile probe(List<String> warnings) throws IOException, Untrusted {
+    private StorageProfile probe(List<String> warnings) throws IOException {
         Duration time = Duration.ofMillis(Math.clamp(
                 (long) (PROBING_SHARE * request.time().toMillis()), LEAST_PROBING.toMillis(), MOST_PROBING.toMillis()));
         Probe.Outcome outcome = Probe.run(
                 new Probe.Request(
-                        request.installation().majorVersion(),
-                        time,
-                        OptionalLong.empty(),
-                        new LoadLimit(LoadLimit.NONE, LoadLimit.NONE)),
+                        request.installation().majorVersion(), time, OptionalLong.empty(), LoadLimit.UNLIMITED, false),
                 host,
                 progress.within(this::shareUsed));
         if (!outcome.profile().trusted()) {
-            throw new Untrusted(String.join(" ", outcome.warnings()));
+            throw new UntrustedException(String.join(" ", outcome.warnings()));
         }
         warnings.addAll(outcome.warnings());
         return outcome.profile();

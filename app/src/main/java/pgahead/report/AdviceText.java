@@ -3,6 +3,7 @@ package pgahead.report;
 import static pgahead.common.Units.format;
 
 import java.util.List;
+import java.util.Optional;
 import pgahead.advice.Advice;
 import pgahead.profile.Machine;
 
@@ -15,9 +16,22 @@ final class AdviceText {
     static String table(int version, List<Advice> advice, Machine machine) {
         StringBuilder out =
                 new StringBuilder(format(ROW + "Reason\n", "PostgreSQL " + version, "Current", "Advised", "Restart"));
+        Optional<String> tablespace = Optional.empty();
         for (Advice row : advice) {
-            String restart = row.changes() ? (row.restart() ? "yes" : "no") : "-";
-            out.append(Text.hanging(format(ROW, row.name(), row.current(), row.value(), restart), row.reason()));
+            if (!row.tablespace().equals(tablespace)) {
+                tablespace = row.tablespace();
+                out.append(Text.printable("Tablespace " + tablespace.orElse("")))
+                        .append('\n');
+            }
+            String restart = row.changes() || tablespace.isPresent() ? (row.restart() ? "yes" : "no") : "-";
+            out.append(Text.hanging(
+                    format(ROW, row.name(), row.current(), row.value(), restart),
+                    row.reason()
+                            + (row.changes()
+                                            && row.scope() != Advice.Scope.KERNEL
+                                            && !row.source().equals("default")
+                                    ? " Now from " + row.source() + "."
+                                    : "")));
         }
         Snippets.kernelCommands(advice, machine)
                 .forEach(command -> out.append("Run, and again at each boot: " + command + "\n"));

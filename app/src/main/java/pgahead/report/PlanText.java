@@ -4,7 +4,9 @@ import static pgahead.common.Units.format;
 
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -14,6 +16,7 @@ import pgahead.common.Units;
 import pgahead.prove.BreakEven;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.PlanStudy;
+import pgahead.prove.Ratio;
 
 /** What {@code random_page_cost} does to plans. */
 final class PlanText {
@@ -62,21 +65,28 @@ final class PlanText {
 
     static String changes(List<CandidateResult> candidates) {
         StringBuilder out = new StringBuilder();
-        for (CandidateResult candidate : candidates) {
-            for (CandidateResult.QueryResult query : candidate.queries()) {
+        for (int index = 0; index < candidates.getFirst().queries().size(); index++) {
+            Map<String, List<String>> timesByChange = new LinkedHashMap<>();
+            for (CandidateResult candidate : candidates) {
+                CandidateResult.QueryResult query = candidate.queries().get(index);
                 query.planChange()
-                        .ifPresent(change -> out.append(Text.hanging(
-                                "  ",
-                                query.name() + ", " + candidate.name() + ": " + change + ". Time: "
-                                        + (query.cold().isPresent()
-                                                ? "cold " + ProveText.ratio(query.cold()) + ", warm "
-                                                : "")
-                                        + ProveText.ratio(query.warm()) + ".")));
+                        .ifPresent(change -> timesByChange
+                                .computeIfAbsent(query.name() + ": " + change + ".", _ -> new ArrayList<>())
+                                .add(candidate.name()
+                                        + (query.cold().isPresent() ? " cold " + brief(query.cold()) + ", warm " : " ")
+                                        + brief(query.warm())));
             }
+            timesByChange.forEach((change, times) ->
+                    out.append(Text.hanging("  ", change + " Time: " + String.join("; ", times) + ".")));
         }
         return out.isEmpty()
                 ? "\nEvery candidate has the default's plans.\n"
                 : "\nPlans that differ from the default's:\n" + out;
+    }
+
+    private static String brief(Optional<Ratio> ratio) {
+        return ratio.map(known -> known.differs() ? Units.number(known.ratio()) : "the same")
+                .orElse("-");
     }
 
     private static List<String> row(

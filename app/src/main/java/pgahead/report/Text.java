@@ -15,7 +15,7 @@ public final class Text {
     }
 
     /** The first column is aligned left and the others right. A row may be shorter than the first. */
-    static String table(List<List<String>> rows) {
+    public static String table(List<List<String>> rows) {
         int[] widths = new int[rows.getFirst().size()];
         for (List<String> row : rows) {
             for (int column = 0; column < row.size(); column++) {
@@ -35,7 +35,7 @@ public final class Text {
     }
 
     /** {@code lead}, then {@code text} wrapped into the columns to its right. */
-    static String hanging(String lead, String text) {
+    public static String hanging(String lead, String text) {
         List<String> lines = new ArrayList<>();
         StringBuilder line = new StringBuilder();
         for (String word : printable(text).split(" ", -1)) {

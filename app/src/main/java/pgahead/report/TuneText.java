@@ -3,14 +3,21 @@ package pgahead.report;
 import static pgahead.common.Units.format;
 import static pgahead.common.Units.number;
 
+import java.util.List;
+import pgahead.advice.Advice;
 import pgahead.advice.CostRatio;
 import pgahead.common.Units;
 import pgahead.profile.Machine;
+import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
 import pgahead.result.TuneResult;
+import pgahead.server.PlanChanges;
+import pgahead.server.ServerReport;
 
 /** A result of {@code tune} on one screen. */
 public final class TuneText {
+
+    private static final int QUERY_LENGTH = 100;
 
     private TuneText() {}
 
@@ -20,8 +27,19 @@ public final class TuneText {
         out.append('\n');
         if (result.storage().trusted()) {
             out.append(AdviceText.table(result.pgVersion(), result.advice(), result.machine()));
-            out.append(
-                    "\nCurrent values are the version's defaults. --format conf or sql prints the settings to paste.\n");
+            result.inForce().flatMap(ServerReport::planChanges).ifPresent(plans -> listPlanChanges(plans, out));
+            if (result.storage().conditions().via().filter("sql"::equals).isPresent()) {
+                List<Advice> changes =
+                        result.advice().stream().filter(Advice::changes).toList();
+                out.append(
+                        changes.isEmpty()
+                                ? ""
+                                : "\nFor a parameter group:\n"
+                                        + Snippets.parameterGroup(changes, result.machine())
+                                                .indent(2));
+            }
+            out.append("\n" + (result.currentIsDefault() ? "Current values are the version's defaults. " : "")
+                    + "--format conf or sql prints the settings to paste.\n");
         } else {
             out.append("No advice: these figures cannot be trusted.\n");
         }
@@ -29,15 +47,41 @@ public final class TuneText {
         return out.toString();
     }
 
+    private static void listPlanChanges(PlanChanges plans, StringBuilder out) {
+        out.append('\n')
+                .append(Text.hanging(
+                        "",
+                        plans.checked() == 0 && plans.limitation().isPresent()
+                                ? "Which queries the new random_page_cost would plan otherwise is not known: "
+                                        + plans.limitation().get() + "."
+                                : "With the new random_page_cost, "
+                                        + plans.changes().size() + " of the " + plans.checked()
+                                        + " queries that take most time change their generic plan"
+                                        + plans.limitation()
+                                                .map(why -> "; " + why)
+                                                .orElse("") + "."));
+        for (PlanChanges.Change change : plans.changes()) {
+            String query = change.query().strip().replaceAll("\\s+", " ");
+            out.append(Text.hanging(
+                    format("  %4s  ", Units.percent(change.shareOfTime())),
+                    query.length() > QUERY_LENGTH ? query.substring(0, QUERY_LENGTH) + "..." : query));
+            out.append(Text.hanging("        ", change.change()));
+        }
+    }
+
     private static void describeDisk(TuneResult result, StringBuilder out) {
         Machine machine = result.machine();
         StorageProfile storage = result.storage();
         out.append(Text.printable(format(
-                        "%s: %s%s; %s file, %d rounds in %.0f s",
-                        machine.directory(),
-                        machine.fileSystem(),
-                        machine.device().map(name -> " on " + name).orElse(""),
+                        "%s; %s %s, %d rounds in %.0f s",
+                        machine.directory().isEmpty()
+                                ? result.server().map(ServerIdentity::toString).orElse("") + ", through SQL"
+                                : machine.directory() + ": " + machine.fileSystem()
+                                        + machine.device()
+                                                .map(name -> " on " + name)
+                                                .orElse(""),
                         Units.size(storage.conditions().fileBytes()),
+                        storage.conditions().via().isPresent() ? "table" : "file",
                         storage.conditions().rounds(),
                         storage.conditions().seconds())))
                 .append('\n');
@@ -50,7 +94,7 @@ public final class TuneText {
                 Units.percent(storage.randomReadSpread())));
         out.append(format(
                 storage.lowerBound()
-                        ? "  Peak        at least %1$s IOPS and %3$s MB/s (capped)\n"
+                        ? "  Peak        at least %1$s IOPS and %3$s MB/s\n"
                         : "  Peak        %s IOPS from depth %d, %s MB/s\n",
                 number(storage.peakIops()),
                 storage.saturatingDepth(),
@@ -62,5 +106,16 @@ public final class TuneText {
         out.append("\n  Cost ratio");
         result.costByCacheHit().forEach(row -> out.append(format("%7.1f", row.ratio())));
         out.append("   (random to sequential; not itself the setting)\n");
+        result.tablespaces()
+                .forEach(disk -> out.append(Text.hanging(
+                        "",
+                        format(
+                                "Tablespace %s, on %s: sequential %s us, random %s us, %s IOPS from depth %d",
+                                String.join(", ", disk.names()),
+                                disk.machine().device().orElse(disk.machine().fileSystem()),
+                                number(disk.storage().sequentialReadUs()),
+                                number(disk.storage().randomReadUs()),
+                                number(disk.storage().peakIops()),
+                                disk.storage().saturatingDepth()))));
     }
 }

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import pgahead.advice.Advice;
 import pgahead.common.ResultFormat;
 import pgahead.profile.Machine;
+import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.PlanStudy;
@@ -35,7 +36,10 @@ public record ProveResult(
         List<QueryFile.LeftOut> leftOut,
         List<Search.Step> search,
         PlanStudy.Outcome planStudy,
-        Optional<StorageProfile> storage) {
+        Optional<StorageProfile> storage,
+        Optional<ServerIdentity> server) {
+
+    public static final String COMMAND = "prove";
 
     /**
      * What was run.
@@ -55,13 +59,14 @@ public record ProveResult(
     public static ProveResult of(
             Proof.Outcome outcome,
             Setup setup,
+            Optional<ServerIdentity> server,
             Machine machine,
             Optional<StorageProfile> storage,
             List<String> warnings,
             List<QueryFile.LeftOut> leftOut) {
         return new ProveResult(
                 ResultFormat.CURRENT,
-                "prove",
+                COMMAND,
                 machine,
                 Stream.concat(outcome.warnings().stream(), warnings.stream())
                         .distinct()
@@ -78,6 +83,7 @@ public record ProveResult(
                 Stream.concat(leftOut.stream(), outcome.leftOut().stream()).toList(),
                 outcome.search(),
                 outcome.plans(),
-                storage);
+                storage,
+                server);
     }
 }

@@ -1,18 +1,14 @@
 package pgahead.result;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import pgahead.common.BadInputException;
+import pgahead.common.DurableFiles;
 import pgahead.common.InputFiles;
 import pgahead.common.ResultFormat;
 import pgahead.common.Units;
@@ -92,33 +88,21 @@ public final class ResultFile {
 
     /** Replaces a file in one step, so that a failure leaves an earlier result whole. */
     public static void save(String text, Path file) throws IOException {
-        boolean exists = Files.exists(file);
-        if (exists && !Files.isRegularFile(file)) {
+        if (Files.exists(file) && !Files.isRegularFile(file)) {
             // A pipe or a device must be written to, not replaced.
             Files.writeString(file, text);
             return;
         }
-        Path target = exists ? file.toRealPath() : file;
-        Path draft = target.resolveSibling(".pgahead-" + UUID.randomUUID());
         try {
-            try (FileChannel channel =
-                    FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                for (ByteBuffer bytes = StandardCharsets.UTF_8.encode(text); bytes.hasRemaining(); ) {
-                    channel.write(bytes);
-                }
-                channel.force(true);
-            }
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+            DurableFiles.replace(file, text.getBytes(StandardCharsets.UTF_8));
         } catch (IOException failure) {
             throw new IOException("cannot save to " + file + ": " + InputFiles.reason(failure), failure);
-        } finally {
-            Files.deleteIfExists(draft);
         }
     }
 
     /** Reads the parts of a command's saved result that {@code type} names. */
-    public static <T extends Record> T read(Path file, String command, Class<T> type) {
-        String damaged = file + " is not a whole result of pgahead " + command + ": ";
+    public static <T extends Record> T read(Path file, List<String> commands, Class<T> type) {
+        String damaged = file + " is not a whole result of pgahead " + String.join(" or ", commands) + ": ";
         try {
             JsonNode tree = JSON.readTree(InputFiles.readText(file, MAX_BYTES));
             if (!tree.path("format").isIntegralNumber()) {
@@ -131,12 +115,16 @@ public final class ResultFile {
                                 + ResultFormat.CURRENT + "; use the version that saved it, or a newer one");
             }
             if (!tree.path("command").isString()
-                    || !tree.path("command").asString().equals(command)) {
+                    || !commands.contains(tree.path("command").asString())) {
                 throw new BadInputException(damaged + "its command is " + tree.get("command"));
             }
             return JSON.treeToValue(tree, type);
         } catch (JacksonException failure) {
-            throw new BadInputException(damaged + describe(failure) + "; measure again with --save", failure);
+            throw new BadInputException(
+                    damaged
+                            + describe(failure)
+                            + (commands.contains(TuneResult.COMMAND) ? "; measure again with --save" : ""),
+                    failure);
         }
     }
 

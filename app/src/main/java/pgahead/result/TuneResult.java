@@ -7,15 +7,21 @@ import pgahead.advice.Advice;
 import pgahead.advice.Advisor;
 import pgahead.advice.CostRatio;
 import pgahead.advice.ServerFacts;
+import pgahead.advice.TablespaceAdvisor;
 import pgahead.common.ResultFormat;
 import pgahead.profile.Machine;
+import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
+import pgahead.profile.TablespaceDisk;
+import pgahead.server.ServerReport;
 
 /**
  * What {@code tune} prints and saves. Its fields are a promise to scripts, and to files that users have kept.
  *
  * @param warnings about the measurement; they stay with it when it is advised from again
  * @param notes about this advice
+ * @param server the one through which it was measured
+ * @param inForce on the running server that the advice is for
  */
 public record TuneResult(
         int format,
@@ -27,12 +33,22 @@ public record TuneResult(
         StorageProfile storage,
         List<CostRatio> costByCacheHit,
         List<Advice> advice,
-        List<String> notes) {
+        List<String> notes,
+        List<TablespaceDisk> tablespaces,
+        Optional<ServerIdentity> server,
+        Optional<ServerReport> inForce,
+        boolean currentIsDefault) {
 
     /** The part of a saved result that advice is made from. */
-    public record Measurement(Machine machine, List<String> warnings, StorageProfile storage) {
+    public record Measurement(
+            Machine machine,
+            List<String> warnings,
+            StorageProfile storage,
+            Optional<List<TablespaceDisk>> tablespaces,
+            Optional<ServerIdentity> server) {
         public Measurement {
             warnings = List.copyOf(warnings);
+            tablespaces = tablespaces.map(List::copyOf);
         }
     }
 
@@ -40,6 +56,7 @@ public record TuneResult(
 
     public static TuneResult advise(Measurement measured, ServerFacts server) {
         Advisor.Outcome outcome = Advisor.advise(measured.storage(), measured.machine(), server);
+        List<TablespaceDisk> tablespaces = measured.tablespaces().orElse(List.of());
         return new TuneResult(
                 ResultFormat.CURRENT,
                 COMMAND,
@@ -49,8 +66,31 @@ public record TuneResult(
                 server.cacheHit().stream().boxed().findFirst(),
                 measured.storage(),
                 outcome.costByCacheHit(),
-                outcome.advice(),
-                outcome.notes());
+                TablespaceAdvisor.extend(outcome.advice(), tablespaces, server),
+                outcome.notes(),
+                tablespaces,
+                measured.server(),
+                Optional.empty(),
+                true);
+    }
+
+    /** Once the current values are a real server's. */
+    public TuneResult forServer(List<Advice> fitted, List<String> furtherNotes, Optional<ServerReport> report) {
+        return new TuneResult(
+                format,
+                command,
+                machine,
+                warnings,
+                pgVersion,
+                cacheHit,
+                storage,
+                costByCacheHit,
+                fitted,
+                Stream.concat(furtherNotes.stream(), notes.stream()).toList(),
+                tablespaces,
+                server,
+                report,
+                false);
     }
 
     public List<String> notesAndWarnings() {

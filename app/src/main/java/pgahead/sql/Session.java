@@ -26,6 +26,13 @@ public final class Session implements AutoCloseable {
         T run() throws IOException;
     }
 
+    /** To be used as a resource, so that its own failure does not hide that of the work before it. */
+    @FunctionalInterface
+    public interface Cleanup extends AutoCloseable {
+        @Override
+        void close() throws IOException;
+    }
+
     /** How much longer than a statement's own limit to wait before taking the server for gone. */
     private static final Duration GRACE = Duration.ofSeconds(15);
 
@@ -94,14 +101,9 @@ public final class Session implements AutoCloseable {
 
     /** Works in one snapshot, with a limit on each statement and on waits for locks, and rolls everything back. */
     public <T> T rolledBack(boolean readOnly, Duration statementLimit, Work<T> work) throws IOException {
-        try {
-            connection.setNetworkTimeout(
-                    Runnable::run, Math.toIntExact(statementLimit.plus(GRACE).toMillis()));
-        } catch (SQLException failure) {
-            throw new SqlFailure(failure);
-        }
+        awaitAnswersFor(statementLimit);
         execute("BEGIN ISOLATION LEVEL REPEATABLE READ" + (readOnly ? ", READ ONLY" : ""));
-        try (AutoRollback _ = () -> execute("ROLLBACK")) {
+        try (Cleanup _ = () -> execute("ROLLBACK")) {
             setLocal(Map.of(
                     "statement_timeout", Math.max(1, statementLimit.toMillis()) + "ms",
                     "lock_timeout", LOCK_TIME.toMillis() + "ms",
@@ -109,6 +111,25 @@ public final class Session implements AutoCloseable {
                     "standard_conforming_strings", "on"));
             return work.run();
         }
+    }
+
+    /** For statements outside a transaction. */
+    public void limitStatements(Duration limit) throws IOException {
+        awaitAnswersFor(limit);
+        set(Map.of("statement_timeout", limit.toMillis() + "ms", "lock_timeout", LOCK_TIME.toMillis() + "ms"));
+    }
+
+    public String identifier(String name) throws IOException {
+        return rows("SELECT pg_catalog.quote_ident(?)", List.of(name))
+                .getFirst()
+                .getFirst();
+    }
+
+    /** For statements that take no parameters. */
+    public String literal(String text) throws IOException {
+        return rows("SELECT pg_catalog.quote_literal(?::text)", List.of(text))
+                .getFirst()
+                .getFirst();
     }
 
     /** Until the transaction ends. */
@@ -153,6 +174,15 @@ public final class Session implements AutoCloseable {
         }
     }
 
+    private void awaitAnswersFor(Duration statementLimit) throws IOException {
+        try {
+            connection.setNetworkTimeout(
+                    Runnable::run, Math.toIntExact(statementLimit.plus(GRACE).toMillis()));
+        } catch (SQLException failure) {
+            throw new SqlFailure(failure);
+        }
+    }
+
     private static List<List<String>> collect(ResultSet result) throws SQLException {
         List<List<String>> rows = new ArrayList<>();
         int columns = result.getMetaData().getColumnCount();
@@ -164,11 +194,5 @@ public final class Session implements AutoCloseable {
             rows.add(row);
         }
         return rows;
-    }
-
-    /** As a resource, so that its own failure does not hide the work's. */
-    private interface AutoRollback extends AutoCloseable {
-        @Override
-        void close() throws IOException;
     }
 }

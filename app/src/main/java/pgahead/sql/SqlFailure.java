@@ -31,6 +31,13 @@ public final class SqlFailure extends IOException {
         return endsSession(state);
     }
 
+    /** For callers that can do without a statement, but not without the session. */
+    public void throwIfConnectionLost() throws SqlFailure {
+        if (isConnectionLost()) {
+            throw this;
+        }
+    }
+
     private static boolean endsSession(String state) {
         return state.startsWith("08") || state.startsWith("57P");
     }

@@ -1,19 +1,17 @@
 package pgahead.testbed;
 
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import pgahead.advice.Setting;
+import pgahead.common.Threads;
 import pgahead.postgres.ScratchCluster;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
@@ -75,17 +73,6 @@ final class Clients implements AutoCloseable {
                 .<Callable<List<List<String>>>>mapToObj(client ->
                         () -> sessions.get(client).rows(query.statements().get(client)))
                 .toList();
-        try {
-            List<List<String>> rows = new ArrayList<>();
-            for (Future<List<List<String>>> finished : threads.invokeAll(tasks)) {
-                rows.addAll(finished.get());
-            }
-            return rows;
-        } catch (ExecutionException failed) {
-            throw failed.getCause() instanceof IOException failure ? failure : new IOException(failed);
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted while clients ran");
-        }
+        return Threads.all(threads, tasks).stream().flatMap(List::stream).toList();
     }
 }

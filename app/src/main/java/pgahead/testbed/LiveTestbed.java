@@ -2,19 +2,14 @@ package pgahead.testbed;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Set;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
-import pgahead.postgres.Installation;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
 import pgahead.workload.Query;
@@ -34,19 +29,6 @@ public final class LiveTestbed implements Testbed {
 
     public LiveTestbed(Session session) {
         this.session = session;
-    }
-
-    /** What is in force for this session, with where it comes from if the role may see that. */
-    public ServerFacts facts() throws IOException {
-        int version = session.majorVersion();
-        Installation.requireSupported(version, session.address());
-        Map<Setting, ServerFacts.InForce> inForce = new EnumMap<>(Setting.class);
-        for (List<String> row : session.rows("SELECT name, pg_catalog.current_setting(name),"
-                + " coalesce(sourcefile || ':' || sourceline, source) FROM pg_catalog.pg_settings")) {
-            Setting.named(row.getFirst())
-                    .ifPresent(setting -> inForce.put(setting, new ServerFacts.InForce(row.get(1), row.get(2))));
-        }
-        return new ServerFacts(version, OptionalDouble.empty(), inForce);
     }
 
     @Override
@@ -110,9 +92,7 @@ public final class LiveTestbed implements Testbed {
                 return Rows.SAME;
             });
         } catch (SqlFailure failure) {
-            if (failure.isConnectionLost()) {
-                throw failure;
-            }
+            failure.throwIfConnectionLost();
             return Rows.UNCHECKED;
         }
     }

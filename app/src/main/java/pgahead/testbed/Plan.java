@@ -3,6 +3,7 @@ package pgahead.testbed;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -34,7 +35,7 @@ public record Plan(String shape, List<String> steps, Set<String> relations) {
         return new Plan(describe(explain(session, "COSTS OFF", sql).path("Plan"), steps, relations), steps, relations);
     }
 
-    static JsonNode explain(Session session, String options, String sql) throws IOException {
+    public static JsonNode explain(Session session, String options, String sql) throws IOException {
         return JsonMapper.shared()
                 .readTree(session.value("EXPLAIN (" + options + ", FORMAT JSON) " + sql))
                 .path(0);
@@ -44,8 +45,20 @@ public record Plan(String shape, List<String> steps, Set<String> relations) {
         return steps.contains("Seq Scan on " + table);
     }
 
-    /** The steps that this has and the other has not. */
-    public List<String> stepsBeyond(Plan other) {
+    /** In words; empty if they are the same. */
+    public Optional<String> changeFrom(Plan before) {
+        if (equals(before)) {
+            return Optional.empty();
+        }
+        List<String> gone = before.stepsBeyond(this);
+        List<String> come = stepsBeyond(before);
+        return Optional.of(
+                gone.isEmpty() || come.isEmpty()
+                        ? "the same scans and joins, in another order or by other indexes"
+                        : String.join(", ", gone) + " -> " + String.join(", ", come));
+    }
+
+    private List<String> stepsBeyond(Plan other) {
         List<String> beyond = new ArrayList<>(steps);
         other.steps.forEach(beyond::remove);
         return beyond;

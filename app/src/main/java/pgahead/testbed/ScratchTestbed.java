@@ -82,6 +82,11 @@ public final class ScratchTestbed implements Testbed {
         return files.bytes();
     }
 
+    /** Drops the tables and indexes from the page cache, though not from shared buffers. */
+    public void evict() throws IOException {
+        verified = verified && files.evict();
+    }
+
     /** False once a run that was meant to be cold may not have been. */
     public boolean isVerified() {
         return verified;
@@ -171,7 +176,7 @@ public final class ScratchTestbed implements Testbed {
         restart(settings);
         clients.connect(cluster, settings);
         clients.limit(limit);
-        verified = verified && files.evict();
+        evict();
         return noteRows(query, clients.run());
     }
 

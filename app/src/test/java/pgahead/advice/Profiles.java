@@ -88,6 +88,6 @@ public final class Profiles {
                 scans.stream()
                         .map(scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, Optional.empty()))
                         .toList(),
-                new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1));
+                new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1, Optional.empty()));
     }
 }

@@ -43,7 +43,7 @@ public final class NetworkServer implements AutoCloseable {
                         key.toString()),
                 Duration.ofMinutes(1));
         for (Path file : List.of(certificate, key)) {
-            ServerAccount.giveTo(Files.copy(file, cluster.dataDirectory().resolve(file.getFileName())));
+            ServerAccount.NOBODY.giveTo(Files.copy(file, cluster.dataDirectory().resolve(file.getFileName())));
         }
         Files.writeString(cluster.dataDirectory().resolve("pg_hba.conf"), """
                 local all pgahead trust
@@ -61,24 +61,44 @@ public final class NetworkServer implements AutoCloseable {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
+        restart("", "");
+    }
+
+    /** With further lines of configuration, and after a shell command such as ulimit. */
+    public void restart(String configuration, String shell) throws IOException {
         // The last option on a command line wins, so a wrapper can undo the cluster's privacy.
         cluster.start(
-                "ssl = on\nssl_ca_file = 'server.crt'\nport = " + port,
-                List.of("sh", "-c", "exec \"$@\" -c listen_addresses=127.0.0.1", "-"));
+                "ssl = on\nssl_ca_file = 'server.crt'\nport = " + port + "\n" + configuration,
+                List.of("sh", "-c", shell + "\nexec \"$@\" -c listen_addresses=127.0.0.1", "-"));
+    }
+
+    /** For -d, as the superuser. */
+    public String superuser() {
+        return "host=" + cluster.socketDirectory() + " port=" + port + " user=pgahead dbname=postgres";
+    }
+
+    /** For -d, as a role without grants. */
+    public String ann() {
+        return "postgresql://ann%20e:p%3Aw%40d%20%5C'%C3%A9@127.0.0.1:" + port + "/postgres";
+    }
+
+    /** A directory that the server may use for a tablespace, and that goes with it. */
+    public Path newLocation() throws IOException {
+        Path location = Files.createDirectory(cluster.socketDirectory().resolve("space"));
+        ServerAccount.NOBODY.giveTo(location);
+        return location;
     }
 
     /** As the superuser. */
     public String sql(String... statements) throws IOException {
-        try (Session session = new Connector(
-                        Target.resolve(
-                                "host=" + cluster.socketDirectory() + " port=" + port + " user=pgahead dbname=postgres",
-                                Map.of(),
-                                Map.of(),
-                                _ -> {}),
-                        Connector.PasswordPrompt.NONE)
-                .open()) {
+        try (Session session = connect()) {
             return Servers.sql(session, statements);
         }
+    }
+
+    public Session connect() throws IOException {
+        return new Connector(Target.resolve(superuser(), Map.of(), Map.of(), _ -> {}), Connector.PasswordPrompt.NONE)
+                .open();
     }
 
     @Override

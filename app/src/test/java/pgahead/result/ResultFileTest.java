@@ -19,13 +19,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.advice.Profiles;
 import pgahead.advice.ServerFacts;
 import pgahead.common.BadInputException;
+import pgahead.profile.ServerIdentity;
+import pgahead.profile.TablespaceDisk;
 import pgahead.report.TuneText;
 import pgahead.result.TuneResult.Measurement;
 
 class ResultFileTest {
     private static final ServerFacts SERVER = new ServerFacts(18, OptionalDouble.empty());
     private static final Measurement MEASURED = new Measurement(
-            Profiles.machine(1L << 34, Optional.empty()), List.of("é \"x\""), Profiles.disk(800, 16, 16));
+            Profiles.machine(1L << 34, Optional.empty()),
+            List.of("é \"x\""),
+            Profiles.disk(800, 16, 16),
+            Optional.of(List.of(new TablespaceDisk(
+                    List.of("a"), Profiles.machine(1L << 34, Optional.empty()), Profiles.disk(90, 8, 4)))),
+            Optional.of(new ServerIdentity("db1", 5432, "7", "/data")));
     private static final String JSON = ResultFile.toJson(TuneResult.advise(MEASURED, SERVER));
 
     @TempDir
@@ -35,7 +42,7 @@ class ResultFileTest {
     @Test
     void opensFormat1() throws Exception {
         Path saved = Path.of(getClass().getResource("tune-format-1.json").toURI());
-        Measurement measured = ResultFile.read(saved, "tune", Measurement.class);
+        Measurement measured = ResultFile.read(saved, List.of("tune"), Measurement.class);
         assertThat(measured.storage().saturatingDepth()).isEqualTo(16);
         assertThat(TuneResult.advise(measured, SERVER).advice()).hasSize(9);
     }
@@ -78,7 +85,7 @@ class ResultFileTest {
     void refusesFilesPastItsLimits() {
         assertThatThrownBy(() -> read("")).hasMessageContaining("empty");
         assertThatThrownBy(() -> read("[".repeat(100_000))).hasMessageContaining("nested");
-        assertThatThrownBy(() -> ResultFile.read(Path.of("/dev/zero"), "tune", Measurement.class))
+        assertThatThrownBy(() -> ResultFile.read(Path.of("/dev/zero"), List.of("tune"), Measurement.class))
                 .hasMessageContaining("16 MB");
     }
 
@@ -116,6 +123,7 @@ class ResultFileTest {
     }
 
     private Measurement read(byte[] bytes) throws IOException {
-        return ResultFile.read(Files.write(directory.resolve("result.json"), bytes), "tune", Measurement.class);
+        return ResultFile.read(
+                Files.write(directory.resolve("result.json"), bytes), List.of("tune"), Measurement.class);
     }
 }

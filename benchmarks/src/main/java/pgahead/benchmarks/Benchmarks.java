@@ -11,6 +11,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             TuneAgainstFio.class,
             AdviceAgainstGrid.class,
+            SqlAgainstLocal.class,
             RingAgainstFio.class,
             AdaptiveAgainstFixed.class,
             AdaptiveAgainstPostgres.class,

@@ -1,0 +1,139 @@
+package pgahead.apply;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgahead.common.BadInputException;
+import pgahead.server.LiveServer;
+import pgahead.sql.Session;
+
+/** Changes a running server, through ALTER SYSTEM and ALTER TABLESPACE. */
+public final class LiveStore implements Store {
+    /** A row of {@code pg_file_settings}; the problem is empty if there is none. */
+    record FileEntry(String name, String value, String file, String line, String problem) {}
+
+    /** "pgahead" in ASCII. */
+    private static final long LOCK_KEY = 0x70676168656164L;
+
+    private final LiveServer server;
+    private final Session session;
+
+    public LiveStore(LiveServer server) throws IOException {
+        this.server = server;
+        session = server.session();
+        session.limitStatements(Duration.ofSeconds(30));
+    }
+
+    /** Held until the session ends, so that two runs cannot record each other's values as what was there. */
+    public void lock() throws IOException {
+        if (!server.is("pg_catalog.pg_try_advisory_lock(" + LOCK_KEY + ")")) {
+            throw new IOException("another pgahead apply is at work on this server; try again when it has finished");
+        }
+    }
+
+    /** Names every grant that is missing for these settings. */
+    public void requireGrants(List<String> names) throws IOException {
+        server.requireMonitoring();
+        List<String> missing = new ArrayList<>();
+        for (String function : List.of("pg_reload_conf()", "pg_show_all_file_settings()")) {
+            if (!server.is("pg_catalog.has_function_privilege('pg_catalog." + function + "', 'EXECUTE')")) {
+                missing.add("EXECUTE ON FUNCTION " + function);
+            }
+        }
+        for (String name : names) {
+            if (!mayAlterSystem(name)) {
+                missing.add("ALTER SYSTEM ON PARAMETER " + name);
+            }
+        }
+        if (!missing.isEmpty()) {
+            String role = server.role();
+            throw new BadInputException(
+                    server.version() < 15
+                            ? "before PostgreSQL 15, only a superuser may use ALTER SYSTEM"
+                            : "this role lacks grants; as a superuser:"
+                                    + missing.stream()
+                                            .map(grant -> " GRANT " + grant + " TO " + role + ";")
+                                            .collect(Collectors.joining()));
+        }
+    }
+
+    public boolean isDisabled() {
+        return server.raw("allow_alter_system").equals("off");
+    }
+
+    /** Others' edits that a reload would activate. Throws if the files have an error. */
+    public List<String> pendingEdits() throws IOException {
+        List<FileEntry> entries = fileEntries();
+        // Looking at the files has marked what awaits a restart.
+        server.refresh();
+        return PendingEdits.on(server, entries);
+    }
+
+    /** In the order read, so that the last of a name is the one that counts. */
+    List<FileEntry> fileEntries() throws IOException {
+        return session
+                .rows(
+                        "SELECT pg_catalog.lower(name), setting, sourcefile, sourceline, error FROM pg_catalog.pg_show_all_file_settings() ORDER BY seqno")
+                .stream()
+                .map(row -> new FileEntry(row.get(0), row.get(1), row.get(2), row.get(3), row.get(4)))
+                .toList();
+    }
+
+    @Override
+    public boolean reaches(Change change) {
+        return true;
+    }
+
+    @Override
+    public Optional<String> read(Change change) throws IOException {
+        if (change.tablespace().isPresent()) {
+            return server.tablespaces().stream()
+                    .filter(space -> space.name().equals(change.tablespace().get()))
+                    .flatMap(space -> Stream.ofNullable(space.options().get(change.setting())))
+                    .findFirst();
+        }
+        List<FileEntry> entries = fileEntries();
+        Optional<FileEntry> unparsed =
+                entries.stream().filter(entry -> entry.name().isEmpty()).findFirst();
+        if (unparsed.isPresent()) {
+            // The server stops reading at such a line, so that everything after it would seem not to be set.
+            throw new IOException("the server cannot read its configuration: "
+                    + unparsed.get().file() + ":" + unparsed.get().line() + ": "
+                    + unparsed.get().problem() + "; mend that first");
+        }
+        return entries.stream()
+                .filter(entry ->
+                        entry.name().equals(change.name()) && entry.file().endsWith("/postgresql.auto.conf"))
+                .map(FileEntry::value)
+                .reduce((_, later) -> later);
+    }
+
+    @Override
+    public void write(Change change, Optional<String> value) throws IOException {
+        String assignment = value.isPresent() ? change.name() + " = " + session.literal(value.get()) : change.name();
+        String verb = value.isPresent() ? "SET " : "RESET ";
+        session.execute(
+                change.tablespace().isPresent()
+                        ? "ALTER TABLESPACE "
+                                + session.identifier(change.tablespace().get()) + " " + verb + "(" + assignment + ")"
+                        : "ALTER SYSTEM " + verb + assignment);
+    }
+
+    @Override
+    public void reload() throws IOException {
+        if (!server.is("pg_catalog.pg_reload_conf()")) {
+            throw new IOException("the server could not be told to reload");
+        }
+    }
+
+    private boolean mayAlterSystem(String name) throws IOException {
+        return server.is(
+                server.version() < 15
+                        ? "pg_catalog.current_setting('is_superuser')::bool"
+                        : "pg_catalog.has_parameter_privilege(" + session.literal(name) + ", 'ALTER SYSTEM')");
+    }
+}

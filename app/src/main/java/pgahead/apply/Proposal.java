@@ -1,0 +1,80 @@
+package pgahead.apply;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.advice.Advice;
+import pgahead.common.BadInputException;
+import pgahead.config.SettingValues;
+import pgahead.server.IoUringTrial;
+import pgahead.server.LiveServer;
+import pgahead.server.Masking;
+import pgahead.server.ServerSetting;
+
+/**
+ * What applying a result would do to a server.
+ *
+ * @param from for each change, what the files or the tablespace give now
+ */
+public record Proposal(List<Change> changes, Map<Change, String> from, List<String> pendingEdits, List<String> notes) {
+    public static Proposal of(SavedAdvice saved, LiveServer server, LiveStore store) throws IOException {
+        List<String> notes = new ArrayList<>();
+        saved.mismatch(server.identity(), server.version()).ifPresent(notes::add);
+        List<LiveStore.FileEntry> entries = store.fileEntries();
+        List<String> pendingEdits = store.pendingEdits();
+        List<Advice> advice = saved.fitting(server, notes::add);
+        Map<Change, String> from = new LinkedHashMap<>();
+        for (Advice next : advice) {
+            ServerSetting setting = server.setting(next.name()).orElseThrow();
+            Change change = new Change(
+                    next.name(),
+                    next.tablespace(),
+                    store.read(new Change(next.name(), next.tablespace(), Optional.empty(), "")),
+                    next.value());
+            Optional<String> now = next.tablespace().isPresent()
+                    ? change.before()
+                    : Optional.of(entries.stream()
+                            .filter(entry -> entry.name().equals(next.name()))
+                            .map(LiveStore.FileEntry::value)
+                            .reduce(setting.builtIn(), (_, later) -> later));
+            if (now.filter(value -> setting.same(value, next.value())).isEmpty()) {
+                obstacle(change, setting, server)
+                        .ifPresentOrElse(
+                                reason -> notes.add(
+                                        change.label() + " = " + change.after() + " is left out: " + reason + "."),
+                                () -> from.put(
+                                        change,
+                                        now.flatMap(value -> SettingValues.canonical(change.setting(), value))
+                                                .orElse("not set")));
+            }
+        }
+        notes.addAll(Masking.notes(Masking.on(server), advice, server.session()));
+        return new Proposal(List.copyOf(from.keySet()), from, pendingEdits, notes);
+    }
+
+    private static Optional<String> obstacle(Change change, ServerSetting setting, LiveServer server)
+            throws IOException {
+        if (change.tablespace().isEmpty()) {
+            return setting.origin().equals("command line")
+                    ? Optional.of("the server's command line overrides every file")
+                    : change.after().equals("io_uring") ? IoUringTrial.doubt(server) : Optional.empty();
+        }
+        Optional<LiveServer.Tablespace> tablespace = server.tablespaces().stream()
+                .filter(space -> space.name().equals(change.tablespace().get()))
+                .findFirst();
+        if (tablespace.isEmpty() || server.isStandby()) {
+            return Optional.of(
+                    tablespace.isEmpty()
+                            ? "this server has no such tablespace"
+                            : "a standby gets its tablespaces' options from its primary");
+        }
+        if (!tablespace.get().owned()) {
+            throw new BadInputException("only the owner of tablespace "
+                    + tablespace.get().name() + " or a superuser may change its options");
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,108 @@
+package pgahead.apply;
+
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import pgahead.advice.Advice;
+import pgahead.advice.Setting;
+import pgahead.common.BadInputException;
+import pgahead.config.SettingValues;
+import pgahead.profile.Machine;
+import pgahead.profile.ServerIdentity;
+import pgahead.result.ProveResult;
+import pgahead.result.ResultFile;
+import pgahead.result.TuneResult;
+import pgahead.server.LiveServer;
+
+/** The part of a result of {@code tune} or {@code prove} that can be applied. Anyone may have written the file. */
+public record SavedAdvice(
+        List<Advice> advice,
+        Machine machine,
+        Optional<ServerIdentity> server,
+        Optional<Integer> pgVersion,
+        Optional<Setup> setup) {
+    /** Where {@code prove} gives the version. */
+    public record Setup(int pgVersion) {}
+
+    private static final int MAX_SETTINGS = 1000;
+
+    public SavedAdvice {
+        advice = List.copyOf(advice);
+    }
+
+    public static SavedAdvice read(Path file) {
+        SavedAdvice saved = ResultFile.read(file, List.of(TuneResult.COMMAND, ProveResult.COMMAND), SavedAdvice.class);
+        if (saved.advice.isEmpty() || saved.advice.size() > MAX_SETTINGS) {
+            throw new BadInputException(file + " has "
+                    + (saved.advice.isEmpty()
+                            ? "no advice; its warnings say why"
+                            : "more than " + MAX_SETTINGS + " settings"));
+        }
+        Set<String> seen = new HashSet<>();
+        for (Advice next : saved.forServer()) {
+            Optional<Setting> setting = Setting.named(next.name())
+                    .filter(known -> next.scope() == Advice.Scope.SERVER
+                            ? next.tablespace().isEmpty()
+                            : next.tablespace().isPresent() && known.isTablespaceOption());
+            if (setting.isEmpty()) {
+                throw new BadInputException(file + " names " + next.name() + " for the " + next.scope()
+                        + ", which pgahead does not advise; nothing was changed");
+            }
+            if (SettingValues.canonical(setting.get(), next.value()).isEmpty()
+                    || !seen.add(next.name() + next.tablespace())) {
+                throw new BadInputException(file + " gives " + next.name() + " twice, or a value that it cannot have: '"
+                        + next.value() + "'; nothing was changed");
+            }
+        }
+        return saved;
+    }
+
+    /** With values as the server writes them. One that it would reject refuses the whole file. */
+    public List<Advice> fitting(LiveServer target, Consumer<String> notes) {
+        if (advice.stream().anyMatch(next -> next.scope() == Advice.Scope.KERNEL && next.changes())) {
+            notes.accept("The kernel's read_ahead_kb is left to you; the result's own output gives the command.");
+        }
+        List<Advice> canonical = forServer().stream()
+                .map(next -> new Advice(
+                        next.name(),
+                        SettingValues.canonical(Setting.named(next.name()).orElseThrow(), next.value())
+                                .orElseThrow(),
+                        next.current(),
+                        next.source(),
+                        next.scope(),
+                        next.tablespace(),
+                        next.restart(),
+                        next.reason()))
+                .toList();
+        for (Advice next : canonical) {
+            target.setting(next.name())
+                    .filter(setting -> setting.min().isPresent() && !setting.accepts(next.value()))
+                    .ifPresent(setting -> {
+                        throw new BadInputException(next.name() + " must be " + setting.allowed()
+                                + " on this server, not " + next.value() + "; nothing was changed");
+                    });
+        }
+        return target.fit(canonical, notes);
+    }
+
+    /** A warning, unless it is known to have been measured on this server. */
+    public Optional<String> mismatch(ServerIdentity target, int version) {
+        if (server.isPresent()) {
+            return server.filter(measured -> !measured.equals(target))
+                    .map(measured -> "This result was measured for another server, " + measured + ".");
+        }
+        int advisedFor = pgVersion.or(() -> setup.map(Setup::pgVersion)).orElse(version);
+        return Optional.of("This result was measured in " + machine.directory()
+                + (advisedFor == version ? "" : " for PostgreSQL " + advisedFor)
+                + ", and not through this server: make sure that it is the same disk.");
+    }
+
+    private List<Advice> forServer() {
+        return advice.stream()
+                .filter(next -> next.scope() != Advice.Scope.KERNEL)
+                .toList();
+    }
+}

@@ -1,0 +1,46 @@
+package pgahead.apply;
+
+import java.io.IOException;
+import java.util.Optional;
+import pgahead.config.AutoConf;
+import pgahead.config.DataDirectory;
+
+/** Where changes are written: through a running server, or into a stopped one's file. */
+public interface Store {
+    /** False if this change's place is out of reach for now. */
+    boolean reaches(Change change);
+
+    Optional<String> read(Change change) throws IOException;
+
+    /** An empty value leaves it not set. */
+    void write(Change change, Optional<String> value) throws IOException;
+
+    /** Makes a running server take up what was written. */
+    void reload() throws IOException;
+
+    /** Tablespaces' options are in the catalogs, which only a running server can change. */
+    static Store of(DataDirectory stopped) {
+        AutoConf file = AutoConf.in(stopped.path());
+        return new Store() {
+            @Override
+            public boolean reaches(Change change) {
+                return change.tablespace().isEmpty();
+            }
+
+            @Override
+            public Optional<String> read(Change change) throws IOException {
+                return file.get(change.name());
+            }
+
+            @Override
+            public void write(Change change, Optional<String> value) throws IOException {
+                file.set(change.name(), value);
+            }
+
+            @Override
+            public void reload() {
+                // The server reads the file when it starts.
+            }
+        };
+    }
+}

@@ -1,0 +1,203 @@
+package pgahead.cli;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import pgahead.apply.Apply;
+import pgahead.apply.ApplyText;
+import pgahead.apply.Change;
+import pgahead.apply.LiveStore;
+import pgahead.apply.Proposal;
+import pgahead.apply.SavedAdvice;
+import pgahead.apply.Store;
+import pgahead.apply.Undo;
+import pgahead.apply.UndoLog;
+import pgahead.common.BadInputException;
+import pgahead.config.DataDirectory;
+import pgahead.report.Snippets;
+import pgahead.report.Text;
+import pgahead.server.LiveServer;
+import pgahead.sql.Connector;
+import pgahead.sql.Session;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "apply",
+        abbreviateSynopsis = true,
+        description = {
+            "Apply a saved result of tune or prove to a running server, reversibly.",
+            "It never restarts the server or changes the kernel."
+        })
+final class ApplyCommand implements Callable<Integer> {
+    @Parameters(arity = "0..1", paramLabel = "RESULT.json", description = "What tune or prove saved.")
+    private @Nullable Path resultFile;
+
+    @Option(names = "--undo", description = "Put back what the latest apply changed.")
+    private boolean undo;
+
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
+
+    @Option(
+            names = {"-D", "--pgdata"},
+            paramLabel = "PGDATA",
+            description = "With --undo: the data directory of a stopped server.")
+    private @Nullable Path dataDirectory;
+
+    @Option(
+            names = "--undo-dir",
+            paramLabel = "DIR",
+            description = "Where undo records are kept (default: ~/.local/state/pgahead).")
+    private @Nullable Path undoDirectory;
+
+    @Option(
+            names = {"-y", "--yes"},
+            description = "Do not ask.")
+    private boolean yes;
+
+    @Option(names = "--dry-run", description = "Show what would change, and change nothing.")
+    private boolean dryRun;
+
+    @Spec
+    private CommandSpec command = CommandSpec.create();
+
+    @Override
+    public Integer call() throws IOException {
+        if (undo == (resultFile != null) || (dataDirectory != null && (!undo || connection.isGiven()))) {
+            throw new BadInputException("give either RESULT.json with -d CONN, or --undo with -d CONN or -D PGDATA");
+        }
+        UndoLog log = undoDirectory == null ? UndoLog.usual(System.getenv()) : new UndoLog(undoDirectory);
+        Optional<DataDirectory> stopped = stoppedServer();
+        if (stopped.isPresent()) {
+            String identifier = stopped.get().systemIdentifier();
+            return undo(
+                    log.latest(server -> server.systemIdentifier().equals(identifier)
+                            && stopped.get().isAt(Path.of(server.dataDirectory()))),
+                    Store.of(stopped.get()),
+                    List.of());
+        }
+        Optional<SavedAdvice> saved = Optional.ofNullable(resultFile).map(SavedAdvice::read);
+        Connector connector = connection.connector(err());
+        try (Session session = connector.open()) {
+            LiveServer server = new LiveServer(session);
+            server.requireMonitoring();
+            LiveStore store = new LiveStore(server);
+            store.lock();
+            if (saved.isPresent()) {
+                return apply(saved.get(), server, store, log, connector);
+            }
+            UndoLog.Stored stored = log.latest(server.identity()::equals);
+            store.requireGrants(systemNames(stored.entry().changes()));
+            return undo(
+                    stored,
+                    store,
+                    store.pendingEdits().stream()
+                            .filter(edit -> stored.entry().changes().stream()
+                                    .noneMatch(change -> edit.startsWith(change.name() + ":")))
+                            .toList());
+        }
+    }
+
+    private int apply(SavedAdvice saved, LiveServer server, LiveStore store, UndoLog log, Connector connector)
+            throws IOException {
+        if (store.isDisabled()) {
+            print(Snippets.conf(
+                    saved.fitting(server, note -> err().println("pgahead: " + Text.printable(note))).stream()
+                            .filter(advice -> !advice.value().equals("io_uring")
+                                    || server.raw("io_method").equals("io_uring"))
+                            .toList(),
+                    saved.machine()));
+            err().println(
+                            "pgahead: nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
+                                    + " or give them to what manages this server (tune --format patroni or cnpg).");
+            return ExitStatus.FAILED;
+        }
+        store.requireGrants(List.of());
+        Proposal proposal = Proposal.of(saved, server, store);
+        store.requireGrants(systemNames(proposal.changes()));
+        print(ApplyText.proposal(proposal, server.session().address()));
+        if (proposal.changes().isEmpty() || dryRun) {
+            return ExitStatus.DONE;
+        }
+        requireConsent("Apply");
+        // A signal now waits, so that the changes end whole or rolled back.
+        try (Interruption _ = new Interruption()) {
+            print(ApplyText.outcome(Apply.run(proposal.changes(), server, store, log, connector)));
+        }
+        return ExitStatus.DONE;
+    }
+
+    private int undo(UndoLog.Stored stored, Store store, List<String> pendingEdits) throws IOException {
+        print(ApplyText.undo(Undo.steps(stored, store)) + ApplyText.pending(pendingEdits));
+        if (dryRun) {
+            return ExitStatus.DONE;
+        }
+        requireConsent("Undo");
+        try (Interruption _ = new Interruption()) {
+            List<Undo.Step> steps = Undo.run(stored, store);
+            boolean whole = steps.stream().noneMatch(step -> step.state() == Undo.State.OUT_OF_REACH);
+            boolean restart = steps.stream()
+                    .anyMatch(step -> step.state() == Undo.State.TO_RESTORE
+                            && step.change().setting().needsRestart());
+            print((whole ? "Undone." : "Undone but for the tablespaces.")
+                    + (restart ? " A setting that needs a restart goes back at the next one.\n" : "\n"));
+            return ExitStatus.DONE;
+        }
+    }
+
+    /** From -D; or, for an undo that names no server, from PGDATA if that server is stopped. */
+    private Optional<DataDirectory> stoppedServer() throws IOException {
+        Optional<Path> path = Optional.ofNullable(dataDirectory)
+                .or(() -> Optional.ofNullable(System.getenv("PGDATA"))
+                        .filter(_ -> undo && !connection.isGiven())
+                        .map(Path::of));
+        if (path.isEmpty()) {
+            return Optional.empty();
+        }
+        DataDirectory directory = DataDirectory.at(path.get());
+        if (directory.isRunning() && dataDirectory != null) {
+            throw new BadInputException("the server in " + directory.path() + " is running; undo through it, with -d");
+        }
+        return directory.isRunning() ? Optional.empty() : Optional.of(directory);
+    }
+
+    private void requireConsent(String verb) throws IOException {
+        if (yes) {
+            return;
+        }
+        err().print(verb + " this? [y/N] ");
+        err().flush();
+        String answer = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).readLine();
+        if (answer == null || !answer.strip().matches("(?i)y|yes")) {
+            throw new IOException("nothing was changed; answer y, or give --yes");
+        }
+    }
+
+    private static List<String> systemNames(List<Change> changes) {
+        return changes.stream()
+                .filter(change -> change.tablespace().isEmpty())
+                .map(Change::name)
+                .toList();
+    }
+
+    private void print(String text) {
+        command.commandLine().getOut().print(text);
+        command.commandLine().getOut().flush();
+    }
+
+    private PrintWriter err() {
+        return command.commandLine().getErr();
+    }
+}

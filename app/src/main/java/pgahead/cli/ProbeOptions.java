@@ -1,0 +1,51 @@
+package pgahead.cli;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import pgahead.probe.Probe;
+import pgahead.scratch.LoadLimit;
+import picocli.CommandLine.Option;
+
+/** How much measuring a disk may cost. */
+final class ProbeOptions {
+    static final List<String> NAMES = List.of("--time", "--size", "--max-iops", "--max-throughput");
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Values.RunTime.class,
+            description = "How long to measure each disk (default: 45s).")
+    private Duration time = Duration.ofSeconds(45);
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = Values.FileSize.class,
+            description = "The scratch file's size (default: 1GB, or less on a slow or nearly full disk).")
+    private @Nullable Long sizeBytes;
+
+    @Option(
+            names = "--max-iops",
+            paramLabel = "N",
+            converter = Values.Iops.class,
+            description = "Cap the requests a second.")
+    private long maxIops = LoadLimit.NONE;
+
+    @Option(
+            names = "--max-throughput",
+            paramLabel = "SIZE",
+            converter = Values.Throughput.class,
+            description = "Cap the bytes a second, such as 50MB.")
+    private long maxBytesPerSecond = LoadLimit.NONE;
+
+    Probe.Request request(int version) {
+        return new Probe.Request(
+                version,
+                time,
+                sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes),
+                new LoadLimit(maxIops, maxBytesPerSecond),
+                false);
+    }
+}

@@ -1,0 +1,141 @@
+package pgahead.config;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import pgahead.advice.ServerFacts;
+import pgahead.advice.Setting;
+import pgahead.common.BadInputException;
+import pgahead.common.InputFiles;
+import pgahead.common.Units;
+
+/** A cluster as its files describe it, without asking its server. */
+public record DataDirectory(Path path, int version, Optional<Path> configFile) {
+    private static final Path DEBIAN_CONFIGURATION = Path.of("/etc/postgresql");
+
+    /** Takes the data directory or, in a split layout, the directory of {@code postgresql.conf}. */
+    public static DataDirectory at(Path given) throws IOException {
+        Path config = given.toAbsolutePath().resolve("postgresql.conf");
+        Path data = given;
+        if (!Files.exists(given.resolve("PG_VERSION")) && Files.exists(config)) {
+            ConfigFiles files = new ConfigFiles();
+            files.read(config);
+            data = files.get("data_directory")
+                    .map(entry -> Path.of(entry.value()))
+                    .orElse(given);
+        }
+        Path marker = data.resolve("PG_VERSION");
+        if (!Files.isReadable(marker)) {
+            throw new BadInputException(
+                    Files.notExists(marker)
+                            ? data + " is not a PostgreSQL data directory: it has no PG_VERSION"
+                            : "this user may not read " + data + "; run this as the server's user");
+        }
+        String version = InputFiles.readText(marker, Units.KB).strip();
+        if (!version.matches("\\d{1,3}(\\.\\d)?")) {
+            throw new BadInputException(marker + " does not hold a version");
+        }
+        Path real = data.toRealPath();
+        return new DataDirectory(
+                real,
+                (int) Double.parseDouble(version),
+                Stream.of(
+                                Optional.of(config),
+                                lastStartedWith(real),
+                                Optional.of(DEBIAN_CONFIGURATION
+                                                .resolve(version)
+                                                .resolve(String.valueOf(real.getFileName()))
+                                                .resolve("postgresql.conf"))
+                                        .filter(debian -> describes(debian, real)))
+                        .flatMap(Optional::stream)
+                        .filter(Files::exists)
+                        .findFirst());
+    }
+
+    public Map<Setting, ServerFacts.InForce> settings() {
+        ConfigFiles files = new ConfigFiles();
+        files.read(configFile.orElseThrow(
+                () -> new BadInputException(path + " has no postgresql.conf; give -D the directory that has it")));
+        Optional.of(AutoConf.in(path).file()).filter(Files::exists).ifPresent(files::read);
+        Map<Setting, ServerFacts.InForce> settings = new EnumMap<>(Setting.class);
+        for (Setting setting : Setting.values()) {
+            files.get(setting.settingName())
+                    .ifPresent(entry -> settings.put(
+                            setting,
+                            new ServerFacts.InForce(
+                                    SettingValues.canonical(setting, entry.value())
+                                            .orElseThrow(() -> new BadInputException(entry.source() + ": '"
+                                                    + entry.value() + "' is not a value for " + setting.settingName())),
+                                    entry.source())));
+        }
+        return settings;
+    }
+
+    /** As {@code pg_control_system()} shows it. */
+    public String systemIdentifier() throws IOException {
+        try (InputStream control = Files.newInputStream(path.resolve("global/pg_control"))) {
+            return String.valueOf(ByteBuffer.wrap(Arrays.copyOf(control.readNBytes(Long.BYTES), Long.BYTES))
+                    .order(ByteOrder.nativeOrder())
+                    .getLong());
+        }
+    }
+
+    public boolean isAt(Path other) {
+        try {
+            return Files.isSameFile(path, other);
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+
+    /** After a crash the lock file stays, and its process id may since have gone to another program. */
+    public boolean isRunning() throws IOException {
+        Path lock = path.resolve("postmaster.pid");
+        if (Files.notExists(lock)) {
+            return false;
+        }
+        String pid = Files.readString(lock, StandardCharsets.ISO_8859_1)
+                .lines()
+                .findFirst()
+                .orElse("");
+        return pid.matches("\\d{1,9}") && isAt(Path.of("/proc/" + pid + "/cwd"));
+    }
+
+    private static Optional<Path> lastStartedWith(Path data) {
+        Path options = data.resolve("postmaster.opts");
+        return Optional.of(options)
+                .filter(Files::isReadable)
+                .map(file -> InputFiles.readText(file, Units.MB))
+                .map(Pattern.compile("config[_-]file=(/[^\"]+)\"")::matcher)
+                .filter(Matcher::find)
+                .map(found -> Path.of(found.group(1)));
+    }
+
+    private static boolean describes(Path config, Path data) {
+        if (Files.exists(data.resolve("postgresql.conf")) || !Files.isReadable(config)) {
+            return false;
+        }
+        ConfigFiles files = new ConfigFiles();
+        files.read(config);
+        try {
+            return Files.isSameFile(
+                    Path.of(files.get("data_directory")
+                            .map(ConfigFiles.Entry::value)
+                            .orElse("/")),
+                    data);
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package pgahead.host;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/** A server's backend on this host, perhaps in a container. */
+public record ServerProcess(long pid, SystemFiles files) {
+    /** The line of postmaster.pid, from 0, with the time at which the server's process began. */
+    private static final int START_LINE = 2;
+    /** The server reports the end of its set-up, and huge pages can take minutes to clear. */
+    private static final Duration SET_UP_TIME = Duration.ofMinutes(5);
+
+    /**
+     * Standbys and clones share a system identifier and often a path, so it takes the backend itself to prove the host:
+     * a process with its id, working in the data directory of a server that started when this one says it did.
+     */
+    public static Optional<ServerProcess> find(
+            long backendPid, Path dataDirectory, Instant started, SystemFiles files) {
+        return SystemFiles.list(files.path("/proc")).stream()
+                .map(process -> process.getFileName().toString())
+                .filter(name -> name.matches("\\d+"))
+                .map(name -> new ServerProcess(Long.parseLong(name), files))
+                .filter(process -> process.ownPid() == backendPid
+                        && process.isIn(process.file("cwd"), dataDirectory)
+                        && process.startedAt(started))
+                .findFirst();
+    }
+
+    /** The path under which this process sees one of the server's. */
+    public Optional<Path> pathOutside(Path inside) {
+        Stream<Path> throughMounts = Mount.holding(inside, Mount.readAll(files, String.valueOf(pid))).stream()
+                .flatMap(theirs -> {
+                    Path onDevice =
+                            Path.of(theirs.root()).resolve(theirs.point().relativize(inside));
+                    return Mount.readAll(files).stream()
+                            .filter(ours -> ours.deviceNumber().equals(theirs.deviceNumber())
+                                    && onDevice.startsWith(ours.root()))
+                            .map(ours ->
+                                    ours.point().resolve(Path.of(ours.root()).relativize(onDevice)));
+                });
+        return Stream.concat(Stream.of(inside), throughMounts)
+                .filter(candidate -> isIn(candidate, inside))
+                .findFirst();
+    }
+
+    /** Harmless and blocking filters look alike from outside. */
+    public boolean hasSeccompFilter() {
+        return status("Seccomp:").orElse(0) != 0;
+    }
+
+    public int userId() {
+        return (int) status("Uid:").orElseThrow();
+    }
+
+    public int groupId() {
+        return (int) status("Gid:").orElseThrow();
+    }
+
+    /** Empty if it has since been replaced, or lies in a container. */
+    public Optional<Path> program() {
+        try {
+            Path program = file("exe").toRealPath();
+            return Files.isSameFile(program, file("exe")) ? Optional.of(program) : Optional.empty();
+        } catch (IOException hidden) {
+            return Optional.empty();
+        }
+    }
+
+    /** Such as {@code Max open files}, as {@code soft:hard}. */
+    public String limit(String label) {
+        return SystemFiles.read(file("limits"))
+                .lines()
+                .filter(line -> line.startsWith(label))
+                .map(line -> String.join(
+                        ":", SystemFiles.words(line.substring(label.length())).subList(0, 2)))
+                .findFirst()
+                .orElse("0:0");
+    }
+
+    /** The last of its ids is the one in its own namespace. */
+    private long ownPid() {
+        return SystemFiles.read(file("status"))
+                .lines()
+                .filter(line -> line.startsWith("NSpid:"))
+                .mapToLong(line ->
+                        SystemFiles.number(SystemFiles.words(line).getLast()).orElse(0))
+                .findFirst()
+                .orElse(pid);
+    }
+
+    private boolean isIn(Path ours, Path theirs) {
+        try {
+            return Files.isSameFile(ours, Path.of(file("root") + theirs.toString()));
+        } catch (IOException hiddenOrOther) {
+            return false;
+        }
+    }
+
+    private boolean startedAt(Instant reported) {
+        long seconds = SystemFiles.read(file("cwd").resolve("postmaster.pid"))
+                .lines()
+                .skip(START_LINE)
+                .limit(1)
+                .mapToLong(line -> SystemFiles.number(line).orElse(0))
+                .findFirst()
+                .orElse(0);
+        return reported.getEpochSecond() >= seconds - 1
+                && reported.getEpochSecond() <= seconds + SET_UP_TIME.toSeconds();
+    }
+
+    private OptionalLong status(String label) {
+        return files.labelled("/proc/" + pid + "/status", label);
+    }
+
+    private Path file(String name) {
+        return files.path("/proc/" + pid + "/" + name);
+    }
+}

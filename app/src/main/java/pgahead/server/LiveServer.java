@@ -1,0 +1,179 @@
+package pgahead.server;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgahead.advice.Advice;
+import pgahead.advice.ServerFacts;
+import pgahead.advice.Setting;
+import pgahead.common.BadInputException;
+import pgahead.common.Units;
+import pgahead.host.ServerProcess;
+import pgahead.host.SystemFiles;
+import pgahead.linux.Linux;
+import pgahead.postgres.Installation;
+import pgahead.profile.ServerIdentity;
+import pgahead.sql.Session;
+
+/** What a running server says of itself. */
+public final class LiveServer {
+    /** The location is empty for one inside the data directory. */
+    public record Tablespace(String name, String location, Map<Setting, String> options, boolean owned) {}
+
+    private final Session session;
+    private final int version;
+    private Map<String, ServerSetting> settings;
+
+    public LiveServer(Session session) throws IOException {
+        this.session = session;
+        version = session.majorVersion();
+        if (version < Installation.OLDEST_VERSION) {
+            Installation.requireSupported(version, session.address());
+        }
+        settings = ServerSetting.readAll(session);
+        if (!raw("block_size").equals(String.valueOf(Units.BLOCK_BYTES))) {
+            throw new BadInputException(session.address() + " has pages of " + raw("block_size")
+                    + " bytes, and pgahead knows only " + Units.BLOCK_BYTES);
+        }
+    }
+
+    public Session session() {
+        return session;
+    }
+
+    public int version() {
+        return version;
+    }
+
+    public void refresh() throws IOException {
+        settings = ServerSetting.readAll(session);
+    }
+
+    public Optional<ServerSetting> setting(String name) {
+        return Optional.ofNullable(settings.get(name));
+    }
+
+    public List<ServerSetting> allSettings() {
+        return settings.values().stream()
+                .sorted(Comparator.comparing(ServerSetting::name))
+                .toList();
+    }
+
+    /** Those that pgahead advises on and this server has. */
+    public List<ServerSetting> advisedSettings() {
+        return Stream.of(Setting.values())
+                .flatMap(setting -> setting(setting.settingName()).stream())
+                .toList();
+    }
+
+    /** Empty if the server has no such setting, or hides it from this role. */
+    public String raw(String name) {
+        return setting(name).map(ServerSetting::raw).orElse("");
+    }
+
+    public String role() throws IOException {
+        return session.value("SELECT pg_catalog.quote_ident(current_user)");
+    }
+
+    public void requireMonitoring() throws IOException {
+        if (setting("data_directory").isEmpty() || !is("pg_catalog.pg_has_role('pg_read_all_stats', 'USAGE')")) {
+            throw new BadInputException(
+                    "this role may not see the server's settings and statistics; as an administrator: GRANT pg_monitor TO "
+                            + role());
+        }
+    }
+
+    public boolean isStandby() throws IOException {
+        return is("pg_catalog.pg_is_in_recovery()");
+    }
+
+    public boolean is(String condition) throws IOException {
+        return session.value("SELECT " + condition).equals("t");
+    }
+
+    public ServerIdentity identity() throws IOException {
+        String host = session.address().replaceFirst(":\\d+$", "");
+        boolean local = host.startsWith("/") || host.matches("localhost|127\\.[\\d.]+|\\[::1]");
+        String identifier = is("pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')")
+                ? session.value("SELECT system_identifier FROM pg_catalog.pg_control_system()")
+                : "";
+        return new ServerIdentity(
+                local ? ServerIdentity.LOCAL : host, Integer.parseInt(raw("port")), identifier, raw("data_directory"));
+    }
+
+    /** This session's backend, if it is on this host and this user may look into it. */
+    public Optional<ServerProcess> process() throws IOException {
+        List<String> row = session.rows(
+                        "SELECT pg_catalog.pg_backend_pid(), extract(epoch FROM pg_catalog.pg_postmaster_start_time())::bigint")
+                .getFirst();
+        return !Linux.isSupported() || raw("data_directory").isEmpty()
+                ? Optional.empty()
+                : ServerProcess.find(
+                        Long.parseLong(row.get(0)),
+                        Path.of(raw("data_directory")),
+                        Instant.ofEpochSecond(Long.parseLong(row.get(1))),
+                        SystemFiles.REAL);
+    }
+
+    public List<Tablespace> tablespaces() throws IOException {
+        return session.rows("""
+                SELECT spcname, pg_catalog.pg_tablespace_location(oid), pg_catalog.array_to_string(spcoptions, ','), pg_catalog.pg_has_role(spcowner, 'USAGE')
+                FROM pg_catalog.pg_tablespace ORDER BY spcname""").stream()
+                .map(row -> {
+                    Map<Setting, String> options = new EnumMap<>(Setting.class);
+                    Stream.of(row.get(2).split(",", -1))
+                            .map(option -> option.split("=", 2))
+                            .forEach(sides ->
+                                    Setting.named(sides[0]).ifPresent(setting -> options.put(setting, sides[1])));
+                    return new Tablespace(
+                            row.get(0),
+                            row.get(1).startsWith("/") ? row.get(1) : "",
+                            options,
+                            row.get(3).equals("t"));
+                })
+                .toList();
+    }
+
+    /** A later version is advised as the newest known one, and {@link #fit} then holds the advice to what it accepts. */
+    public ServerFacts facts(OptionalDouble cacheHit) throws IOException {
+        Map<Setting, ServerFacts.InForce> inForce = new EnumMap<>(Setting.class);
+        advisedSettings()
+                .forEach(next -> inForce.put(
+                        Setting.named(next.name()).orElseThrow(),
+                        new ServerFacts.InForce(next.value(), next.source())));
+        return new ServerFacts(
+                Math.min(version, Installation.NEWEST_VERSION),
+                cacheHit,
+                inForce,
+                tablespaces().stream().collect(Collectors.toMap(Tablespace::name, Tablespace::options)),
+                false);
+    }
+
+    /** Leaves out what this server would reject, and says so. */
+    public List<Advice> fit(List<Advice> advice, Consumer<String> notes) {
+        List<Advice> fitting = new ArrayList<>();
+        for (Advice next : advice) {
+            Optional<ServerSetting> known = setting(next.name());
+            if (next.scope() == Advice.Scope.KERNEL
+                    || known.filter(setting -> setting.accepts(next.value())).isPresent()) {
+                fitting.add(next);
+            } else {
+                notes.accept(next.name() + " = " + next.value() + " is left out: "
+                        + known.map(setting -> "on this server it must be " + setting.allowed())
+                                .orElse("this server has no such setting")
+                        + ".");
+            }
+        }
+        return fitting;
+    }
+}

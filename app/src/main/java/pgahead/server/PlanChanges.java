@@ -1,0 +1,107 @@
+package pgahead.server;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.advice.Setting;
+import pgahead.common.Units;
+import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
+import pgahead.testbed.Plan;
+import pgahead.workload.QueryFile;
+
+/**
+ * Which of the queries that take most time would be planned otherwise under a new {@code random_page_cost}. None is run.
+ *
+ * @param checked how many had a generic plan that this role may see
+ * @param limitation why some or all were not checked
+ */
+public record PlanChanges(int checked, List<Change> changes, Optional<String> limitation) {
+    /** The query's constants are placeholders, as pg_stat_statements keeps it. */
+    public record Change(String queryId, String query, double shareOfTime, String change) {}
+
+    private static final int TOP = 20;
+    private static final Duration PLANNING_TIME = Duration.ofSeconds(5);
+    private static final String PREPARED = "pgahead_generic";
+
+    public static PlanChanges between(LiveServer server, String before, String after) throws IOException {
+        Session session = server.session();
+        List<List<String>> schema = session.rows(
+                "SELECT extnamespace::regnamespace FROM pg_catalog.pg_extension WHERE extname = 'pg_stat_statements'");
+        if (schema.isEmpty() || server.setting("pg_stat_statements.max").isEmpty()) {
+            return new PlanChanges(
+                    0, List.of(), Optional.of("pg_stat_statements is not installed and loaded in this database"));
+        }
+        List<List<String>> top;
+        try {
+            top = session.rows(
+                    "SELECT queryid, query, total_exec_time / greatest(pg_catalog.sum(total_exec_time) OVER (), 1e-9), pg_catalog.pg_get_userbyid(userid),"
+                            + " pg_catalog.current_setting('is_superuser')::bool AND EXISTS (SELECT FROM pg_catalog.pg_roles WHERE oid = userid) FROM "
+                            + schema.getFirst().getFirst()
+                            + ".pg_stat_statements WHERE dbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())"
+                            + " AND query ~* '^(\\s|--[^\\n]*\\n|/\\*.*?\\*/|\\()*(select|with|update|delete|merge)\\M' AND query !~ 'pg_catalog\\.'"
+                            + " ORDER BY total_exec_time DESC LIMIT " + TOP);
+        } catch (SqlFailure failure) {
+            failure.throwIfConnectionLost();
+            return new PlanChanges(
+                    0, List.of(), Optional.of("pg_stat_statements could not be read: " + failure.getMessage()));
+        }
+        List<Change> changes = new ArrayList<>();
+        List<String> failures = new ArrayList<>();
+        for (List<String> row : top) {
+            // Planning can call functions, so a superuser plans another's query as that other.
+            Optional<String> author =
+                    Optional.of(row.get(3)).filter(_ -> row.get(4).equals("t"));
+            try {
+                genericPlan(session, row.get(1), after, author)
+                        .changeFrom(genericPlan(session, row.get(1), before, author))
+                        .ifPresent(change -> changes.add(new Change(
+                                row.get(0), row.get(1), Units.significant(Double.parseDouble(row.get(2))), change)));
+            } catch (SqlFailure failure) {
+                failure.throwIfConnectionLost();
+                failures.add(String.valueOf(failure.getMessage()));
+            }
+        }
+        return new PlanChanges(
+                top.size() - failures.size(),
+                changes,
+                failures.stream().findFirst().map(first -> failures.size() + " could not be planned (" + first + ")"));
+    }
+
+    /** EXPLAIN (GENERIC_PLAN) needs 16; a prepared statement gives the same on every version. */
+    private static Plan genericPlan(Session session, String query, String randomPageCost, Optional<String> author)
+            throws IOException {
+        try (Session.Cleanup _ = () -> forget(session)) {
+            return session.rolledBack(true, PLANNING_TIME, () -> {
+                session.setLocal(Map.of(
+                        "plan_cache_mode",
+                        "force_generic_plan",
+                        Setting.RANDOM_PAGE_COST.settingName(),
+                        randomPageCost));
+                session.setLocal(author.map(role -> Map.of("role", role)).orElse(Map.of()));
+                session.execute("PREPARE " + PREPARED + " AS " + QueryFile.firstStatement(query));
+                int parameters = Integer.parseInt(session.value(
+                        "SELECT pg_catalog.cardinality(parameter_types) FROM pg_catalog.pg_prepared_statements WHERE name = '"
+                                + PREPARED + "'"));
+                return Plan.of(
+                        session,
+                        "EXECUTE " + PREPARED
+                                + (parameters == 0
+                                        ? ""
+                                        : "(" + String.join(", ", Collections.nCopies(parameters, "NULL")) + ")"));
+            });
+        }
+    }
+
+    /** A rollback does not. */
+    private static void forget(Session session) throws IOException {
+        if (!session.rows("SELECT FROM pg_catalog.pg_prepared_statements WHERE name = '" + PREPARED + "'")
+                .isEmpty()) {
+            session.execute("DEALLOCATE " + PREPARED);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package pgahead.server;
+
+import java.util.List;
+import java.util.Optional;
+
+/** What {@code tune} learnt from a running server, beside its disk. */
+public record ServerReport(
+        int version,
+        List<ServerSetting> settings,
+        List<Masking> overrides,
+        Optional<CacheHit> cacheHitEstimate,
+        Optional<PlanChanges> planChanges) {}

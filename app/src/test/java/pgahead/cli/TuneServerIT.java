@@ -1,0 +1,168 @@
+package pgahead.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.linux.LinuxFile;
+import pgahead.postgres.NetworkServer;
+import pgahead.postgres.Servers;
+import tools.jackson.databind.JsonNode;
+
+class TuneServerIT {
+    private static final String PROFILE = "src/test/resources/pgahead/result/tune-format-1.json";
+    private static final String TABLE = "\"Big \"\"é\"\" t\"";
+    private static final String FILL = "CREATE TABLE " + TABLE
+            + " WITH (fillfactor = 10) AS SELECT n, hashint4(n) % 5000 AS k, repeat('x', 300) AS padding FROM generate_series(1, 20000) AS n";
+    private static final String QUIET = "autovacuum = off\nshared_preload_libraries = pg_stat_statements\n";
+
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 18})
+    void advisesFromWhatIsInForce(int version) throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
+            server.restart(QUIET + "random_page_cost = 50", "");
+            Launcher.run("tune", "-d", server.ann()).assertRefused("GRANT pg_monitor TO \"ann e\"");
+            server.sql(
+                    "GRANT pg_monitor TO \"ann e\"",
+                    "CREATE EXTENSION pg_stat_statements",
+                    FILL,
+                    "CREATE INDEX ON " + TABLE + " (k)",
+                    "ANALYZE",
+                    "GRANT SELECT ON " + TABLE + " TO PUBLIC",
+                    "SELECT max(padding) FROM " + TABLE + " WHERE k > 7",
+                    "CREATE TABLESPACE \"a 'b\" LOCATION '" + server.newLocation() + "' WITH (random_page_cost = 77)",
+                    "ALTER DATABASE \"d:b/é+?\" SET effective_io_concurrency = 999");
+
+            Launcher.Ended ended =
+                    Launcher.run("tune", "-d", server.ann(), "--profile", PROFILE, "--cache-hit", "1", "--json");
+            assertThat(ended.status()).as(ended.err()).isZero();
+            JsonNode result = ended.json();
+            assertThat(result.at("/advice/0/current").asString()).isEqualTo("50");
+            assertThat(result.at("/advice/0/source").asString()).endsWith("settings.conf:6");
+            assertThat(ProveIT.strings(result.get("advice"), "name").contains("io_workers"))
+                    .isEqualTo(version == 18);
+            assertThat(ProveIT.strings(result.at("/in_force/overrides"), "remedy"))
+                    .containsExactly(
+                            "ALTER TABLESPACE \"a 'b\" RESET (random_page_cost)",
+                            "ALTER DATABASE \"d:b/é+?\" RESET effective_io_concurrency");
+            assertThat(result.get("notes").toString())
+                    .contains("= 77 on tablespace", "= 999 on database", "not measured through this server");
+            assertThat(result.at("/in_force/plan_changes/changes"))
+                    .singleElement()
+                    .satisfies(change -> {
+                        assertThat(change.get("query").asString()).endsWith("WHERE k > $1");
+                        assertThat(change.get("change").asString()).startsWith("Seq Scan on Big");
+                    });
+            assertThat(ended.out() + ended.err()).doesNotContain("p%3Aw", "w@d");
+
+            assertThat(Launcher.run("tune", "-D", server.cluster.dataDirectory(), "--profile", PROFILE, "--json")
+                            .json()
+                            .at("/advice/0/source")
+                            .asString())
+                    .endsWith("settings.conf:6");
+        }
+    }
+
+    @Test
+    void measuresTheServersOwnDiskOnItsHost() throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.newest(), directory)) {
+            server.restart(QUIET, "");
+            Path table = server.cluster
+                    .dataDirectory()
+                    .resolve(server.sql(FILL, "CHECKPOINT", "SELECT pg_relation_filepath('" + TABLE + "')"));
+            Launcher.run("tune", "/dev/shm", "-d", server.superuser()).assertRefused("not on the disk of the server");
+
+            Launcher.Ended scratch =
+                    Launcher.run("tune", "-d", server.superuser(), "--time", "2s", "--size", "16MB", "--json");
+            assertThat(scratch.err()).contains("the server is on this host");
+            assertThat(scratch.json().at("/machine/directory").asString())
+                    .isEqualTo(server.cluster.dataDirectory().toString());
+            assertThat(scratch.json().at("/storage/conditions/gentle").asBoolean())
+                    .isTrue();
+
+            evict(table);
+            Launcher.Ended readOnly =
+                    Launcher.run("tune", "-d", server.superuser(), "--read-only", "--time", "2s", "--json");
+            assertThat(readOnly.status()).as(readOnly.err()).isZero();
+            assertThat(readOnly.json().at("/storage/conditions/file_bytes").asLong())
+                    .isEqualTo(Files.size(table));
+            assertThat(readOnly.json().at("/storage/depth_curve")).hasSizeGreaterThan(1);
+            try (LinuxFile file = LinuxFile.openForReading(table, false)) {
+                assertThat(file.residentShare(0, Files.size(table))).isZero();
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 18})
+    void measuresThroughSqlWithoutWriting(int version) throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
+            server.restart(QUIET, "");
+            Path table = server.cluster
+                    .dataDirectory()
+                    .resolve(server.sql(
+                            "GRANT pg_monitor TO \"ann e\"",
+                            FILL,
+                            "CHECKPOINT",
+                            "SELECT pg_relation_filepath('" + TABLE + "')"));
+            Launcher.run("tune", "-d", server.ann(), "--sql-only")
+                    .assertRefused("GRANT SELECT ON public." + TABLE + " TO \"ann e\"");
+            server.sql("GRANT SELECT ON " + TABLE + " TO PUBLIC");
+            Launcher.run("tune", "-d", server.ann(), "--table", "absent; x").assertRefused("absent; x does not exist");
+
+            Launcher.Ended unvacuumed = Launcher.run("tune", "-d", server.ann(), "--sql-only");
+            assertThat(unvacuumed.status()).isEqualTo(3);
+            assertThat(unvacuumed.err()).contains("dirtied pages");
+
+            server.sql(
+                    "VACUUM (FREEZE, ANALYZE)",
+                    "CREATE EXTENSION pg_prewarm",
+                    "SELECT pg_prewarm('" + TABLE + "')",
+                    "CHECKPOINT");
+            Launcher.Ended cached = Launcher.run("tune", "-d", server.ann(), "--table", "Big \"é\" t");
+            assertThat(cached.status()).as(cached.err()).isEqualTo(3);
+            assertThat(cached.out()).contains("The storage could not be seen");
+
+            server.restart(QUIET, "");
+            evict(table);
+            FileTime written = Files.getLastModifiedTime(table);
+            JsonNode cold = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--json")
+                    .json();
+            server.sql("CHECKPOINT");
+            assertThat(Files.getLastModifiedTime(table)).isEqualTo(written);
+            assertThat(cold.at("/storage/conditions/via").asString()).isEqualTo("sql");
+            assertThat(ProveIT.strings(cold.get("advice"), "name"))
+                    .doesNotContain("effective_cache_size", "read_ahead_kb");
+            // A disk may be too quick to tell from a cache; then there is no curve either.
+            assertThat(cold.at("/storage/depth_curve").size() > 1)
+                    .isEqualTo(cold.at("/storage/trusted").asBoolean());
+        }
+    }
+
+    @Test
+    void printsEachFormat() throws Exception {
+        assertThat(snippet("patroni")).startsWith("postgresql:\n  parameters:\n    random_page_cost: \"");
+        assertThat(snippet("cnpg")).startsWith("spec:\n  postgresql:\n    parameters:\n      random_page_cost: \"");
+        assertThat(snippet("parameters")).contains("\nio_combine_limit=16\n");
+    }
+
+    private static String snippet(String name) throws Exception {
+        return Launcher.run("tune", "--profile", PROFILE, "--format", name).out();
+    }
+
+    private static void evict(Path table) throws IOException {
+        try (LinuxFile file = LinuxFile.openForReading(table, false)) {
+            file.sync();
+            file.evict(0, 0);
+        }
+    }
+}
