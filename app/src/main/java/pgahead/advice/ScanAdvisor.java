@@ -135,8 +135,13 @@ final class ScanAdvisor {
                 byConcurrency.at(Scan::ioConcurrency, other),
                 SPARSE,
                 DENSE);
+        String cost = method == Method.SYNC && concurrency > current
+                ? " Cost: long runs can be slower, as advice defeats the kernel's read-ahead."
+                : "";
         return server.advise(
-                setting, concurrency, "The least that suits all bitmap scans. Against " + other + ": " + effect + ".");
+                setting,
+                concurrency,
+                "The least that suits sparse and dense bitmap scans. Against " + other + ": " + effect + "." + cost);
     }
 
     private Advice method() {
@@ -170,8 +175,9 @@ final class ScanAdvisor {
         return server.advise(
                 Setting.IO_WORKERS,
                 workers,
-                "The fewest that reach the knee: " + Wording.compare(advised, current, SPARSE) + ". Cost: "
-                        + Wording.compare(advised, current, WARM) + " for one client, more with many.");
+                "The fewest that reach the knee: " + Wording.compare(advised, current, SPARSE)
+                        + ". Cost: reads from the page cache (one client: " + Wording.compare(advised, current, WARM)
+                        + "; worse with many), and long runs on a drive.");
     }
 
     private Advice combineLimit() {

@@ -83,7 +83,7 @@ final class ApplyCommand implements Callable<Integer> {
         if (stopped.isPresent()) {
             String identifier = stopped.get().systemIdentifier();
             return undo(
-                    log.latest(server -> server.systemIdentifier().equals(identifier)
+                    log.latest(server -> List.of(identifier, "").contains(server.systemIdentifier())
                             && stopped.get().isAt(Path.of(server.dataDirectory()))),
                     Store.of(stopped.get()),
                     List.of());

@@ -3,7 +3,6 @@ package pgahead.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -159,11 +158,11 @@ final class TuneCommand implements Callable<Integer> {
     private TuneResult forRunningServer(Optional<Measurement> saved, Progress progress) throws IOException {
         Usage.refuse(command, "cannot go with -d, since the server tells it", List.of("--pg-version", "-D"));
         Connector connector = connection.connector(err());
+        Measurement measured;
         try (Session session = connector.open()) {
-            session.limitStatements(Duration.ofMinutes(1));
             LiveServer server = new LiveServer(session);
             server.requireMonitoring();
-            Measurement measured = saved.isPresent()
+            measured = saved.isPresent()
                     ? saved.get()
                     : new ServerDisks(
                                     server,
@@ -175,11 +174,10 @@ final class TuneCommand implements Callable<Integer> {
                                             Optional.ofNullable(table)),
                                     progress)
                             .measure(connector);
-            try (Session fresh = connector.open()) {
-                // The first may have been idle for long enough to be closed.
-                fresh.limitStatements(Duration.ofMinutes(1));
-                return LiveAdvice.of(measured, new LiveServer(fresh), cacheHit());
-            }
+        }
+        // The first session may have been idle for long enough to be closed.
+        try (Session session = connector.open()) {
+            return LiveAdvice.of(measured, new LiveServer(session), cacheHit());
         }
     }
 

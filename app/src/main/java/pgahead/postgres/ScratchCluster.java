@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import pgahead.common.BadInputException;
 import pgahead.connection.Target;
 import pgahead.sql.Connector;
 import pgahead.sql.Session;
@@ -38,6 +39,7 @@ public final class ScratchCluster implements AutoCloseable {
 
     private final Thread exitHook = new Thread(this::closeAtExit, "pgahead-scratch-cleanup");
     private @Nullable Process server;
+    private boolean behindClosedDirectory;
     private boolean closed;
 
     private ScratchCluster(
@@ -55,7 +57,10 @@ public final class ScratchCluster implements AutoCloseable {
 
     public static ScratchCluster create(Installation installation, Path parent, ServerAccount account)
             throws IOException {
-        account.requireWayTo(parent.toRealPath());
+        if (!account.mayEnter(installation.bin())) {
+            throw new BadInputException("PostgreSQL refuses to run as root, and an unprivileged user may not enter "
+                    + installation.bin() + "; install it where all may read it, or run this as an ordinary user");
+        }
         ScratchDirectory home = ScratchDirectory.create(parent, ScratchCluster::stopOrphan);
         ScratchCluster cluster;
         try {
@@ -98,11 +103,11 @@ public final class ScratchCluster implements AutoCloseable {
         Files.writeString(settings, configuration);
         account.giveTo(settings);
         List<String> command = new ArrayList<>(wrapper);
-        command.addAll(List.of(installation.program("postgres").toString(), "-D", DATA));
+        command.addAll(List.of(installation.program("postgres").toString(), "-D", dataArgument()));
         // On the command line, where no configuration can open the server to others.
         command.addAll(
                 List.of("-c", "listen_addresses=", "-k", socketDirectory().toString()));
-        Process started = account.command(command, home.path())
+        Process started = asServer(command)
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
@@ -160,7 +165,18 @@ public final class ScratchCluster implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(exitHook);
         home.createPrivate(DATA, account);
         socketHome.createPrivate("socket", account);
-        run("initdb", "--pgdata", DATA, "--username", USER, "--auth=trust", "--no-sync", "--locale=C", "-E", "UTF8");
+        behindClosedDirectory = !account.mayEnter(home.path());
+        run(
+                "initdb",
+                "--pgdata",
+                dataArgument(),
+                "--username",
+                USER,
+                "--auth=trust",
+                "--no-sync",
+                "--locale=C",
+                "-E",
+                "UTF8");
         Files.writeString(
                 dataDirectory().resolve("postgresql.conf"),
                 "\ninclude '../settings.conf'\n",
@@ -171,7 +187,17 @@ public final class ScratchCluster implements AutoCloseable {
         List<String> command =
                 new ArrayList<>(List.of(installation.program(program).toString()));
         command.addAll(List.of(arguments));
-        return Programs.run(account.command(command, home.path()), COMMAND_TIME);
+        return Programs.run(asServer(command), COMMAND_TIME);
+    }
+
+    private ProcessBuilder asServer(List<String> command) {
+        return behindClosedDirectory
+                ? account.commandWithDoorTo(home.path(), command)
+                : account.command(command, home.path());
+    }
+
+    private String dataArgument() {
+        return behindClosedDirectory ? ServerAccount.OPEN_DOOR + "/" + DATA : DATA;
     }
 
     private static String complaint(String log) {

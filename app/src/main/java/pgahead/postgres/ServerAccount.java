@@ -6,7 +6,6 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.common.BadInputException;
 import pgahead.linux.Linux;
 
 /**
@@ -17,6 +16,9 @@ import pgahead.linux.Linux;
 public record ServerAccount(int userId, int groupId, List<String> limits) {
     /** Rather than {@code postgres}, so that a scratch server has no right to a real server's files or processes. */
     static final ServerAccount NOBODY = new ServerAccount(65_534, 65_534, List.of());
+
+    /** An inherited descriptor leads into a directory whose parents are closed, with no permission changed. */
+    static final String OPEN_DOOR = "/proc/self/fd/9";
 
     ProcessBuilder command(List<String> arguments, Path workingDirectory) {
         List<String> command = new ArrayList<>();
@@ -36,13 +38,16 @@ public record ServerAccount(int userId, int groupId, List<String> limits) {
         return builder;
     }
 
-    /** The server finds its files by their full path, so it has to be let through every directory above them. */
-    void requireWayTo(Path directory) throws IOException {
-        if (isRoot() && !Programs.succeeds(command(List.of("test", "-x", directory.toString()), Path.of("/")))) {
-            throw new BadInputException("PostgreSQL refuses to run as root, and the user "
-                    + (equals(NOBODY) ? "nobody" : userId) + " may not enter " + directory
-                    + "; name a directory on the same disk that all may enter, or run this as that directory's owner");
-        }
+    /** Whether it is let through every directory on the way. */
+    boolean mayEnter(Path directory) throws IOException {
+        return !isRoot() || Programs.succeeds(command(List.of("test", "-x", directory.toString()), Path.of("/")));
+    }
+
+    /** As {@link #command}, with the directory open as {@link #OPEN_DOOR}. */
+    ProcessBuilder commandWithDoorTo(Path directory, List<String> arguments) {
+        ProcessBuilder builder = command(arguments, Path.of("/"));
+        builder.command().addAll(0, List.of("sh", "-c", "exec 9<\"$0\" && exec \"$@\"", directory.toString()));
+        return builder;
     }
 
     void giveTo(Path path) throws IOException {

@@ -2,6 +2,7 @@ package pgahead.server;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,12 +31,16 @@ public final class LiveServer {
     /** The location is empty for one inside the data directory. */
     public record Tablespace(String name, String location, Map<Setting, String> options, boolean owned) {}
 
+    /** Adding up the databases' sizes can take this long. */
+    private static final Duration STATEMENT_TIME = Duration.ofMinutes(1);
+
     private final Session session;
     private final int version;
     private Map<String, ServerSetting> settings;
 
     public LiveServer(Session session) throws IOException {
         this.session = session;
+        session.limitStatements(STATEMENT_TIME);
         version = session.majorVersion();
         if (version < Installation.OLDEST_VERSION) {
             Installation.requireSupported(version, session.address());

@@ -2,7 +2,6 @@ package pgahead.sqlprobe;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -31,10 +30,12 @@ public final class SqlProbe {
     private static final int STRIDE_PAGES = 4;
 
     private static final int STRETCHES = 4;
+    private static final int SAMPLED_PAGES = 5;
     private static final long MAX_SEQUENTIAL_PAGES = 128 * Units.MB / Units.BLOCK_BYTES;
     /** If reading dirties pages, it is found out on so few. */
     private static final int GUARD_PAGES = 32;
 
+    private static final int MAX_READ_AHEAD_PAGES = 2048;
     private static final int SINGLE_BATCHES = 8;
     private static final int MAX_BATCH_PAGES = 128;
     private static final int ROUNDS = 3;
@@ -50,6 +51,10 @@ public final class SqlProbe {
     private final Progress progress;
     private final PageReads reads;
     private final long sequentialPages;
+    private final long firstSequentialPage;
+    /** The sequential pages, and what the kernel may read ahead of them. */
+    private final long reservedPages;
+
     private final Shuffle places;
     private final long startNanos = System.nanoTime();
     private final List<String> warnings = new ArrayList<>();
@@ -65,9 +70,12 @@ public final class SqlProbe {
         reads = new PageReads(session, table);
         sequentialPages = Math.min(
                 table.pages() / 4,
-                Math.min(MAX_SEQUENTIAL_PAGES, 2 * request.limit().bulkBytesPerSecond() / Units.BLOCK_BYTES));
-        // Past the sequential pages, and past what the kernel may have read ahead of them.
-        placesLeft = (table.pages() - firstRandomPage()) / STRIDE_PAGES;
+                Math.min(MAX_SEQUENTIAL_PAGES, request.limit().bulkBytesPerSecond() / Units.BLOCK_BYTES * 2));
+        reservedPages = sequentialPages + Math.min(table.pages() / 8, MAX_READ_AHEAD_PAGES);
+        // Elsewhere each time, since the last run left its part in the cache. 13 can scan only from the start.
+        firstSequentialPage =
+                request.version() >= 14 ? new SplittableRandom().nextLong(table.pages() - reservedPages) : 0;
+        placesLeft = (table.pages() - reservedPages) / STRIDE_PAGES;
         places = new Shuffle(placesLeft, new SplittableRandom().nextInt());
     }
 
@@ -82,7 +90,7 @@ public final class SqlProbe {
     }
 
     private Probe.Outcome measure(int connections) throws IOException {
-        reads.scan(0, GUARD_PAGES, request.version());
+        reads.scan(firstSequentialPage, firstSequentialPage + GUARD_PAGES, request.version());
         List<PageReads.Batch> singles = new ArrayList<>();
         long[] firstPages = take(Math.clamp(
                 placesLeft / 6 / SINGLE_BATCHES,
@@ -114,7 +122,12 @@ public final class SqlProbe {
                         .average()
                         .orElseThrow())
                 .toList());
-        timeStretches(cachedUs.median());
+        timeStretches(uncached);
+        if (sequentialUs.count() == 0) {
+            warnings.add("The storage could not be seen: the part of " + table.name()
+                    + " that was to be scanned is cached. Try again, or name a less used table with --table.");
+            return outcome(false, cachedUs, randomUs, List.of(), uncachedShare);
+        }
         return outcome(
                 true,
                 cachedUs,
@@ -123,26 +136,22 @@ public final class SqlProbe {
                 uncachedShare);
     }
 
-    /** A stretch that was cached only looks quicker, so those near the slowest count. */
-    private void timeStretches(double cachedUs) throws IOException {
+    /** Only a stretch whose few sampled pages come from storage is scanned. */
+    private void timeStretches(Uncached uncached) throws IOException {
         int count = request.version() >= 14 ? STRETCHES : 1;
         long length = (sequentialPages - GUARD_PAGES) / count;
-        List<Double> pageUs = new ArrayList<>();
         for (int index = 0; index < count; index++) {
-            long first = GUARD_PAGES + index * length;
-            PageReads.Stretch stretch =
-                    resting(length * Units.BLOCK_BYTES, 0, () -> reads.scan(first, first + length, request.version()));
-            if (stretch.reads() > length / 2) {
-                pageUs.add(stretch.us() / stretch.reads());
+            long first = firstSequentialPage + GUARD_PAGES + index * length;
+            // In its later half, which no read-ahead from the stretch before has reached.
+            long[] samples = LongStream.rangeClosed(1, SAMPLED_PAGES)
+                    .map(place -> first + length / 2 + place * length / 2 / (SAMPLED_PAGES + 1))
+                    .toArray();
+            if (2 * uncached.timesIn(reads.fetch(samples, 0)).size() > SAMPLED_PAGES) {
+                PageReads.Stretch stretch = resting(
+                        length * Units.BLOCK_BYTES, 0, () -> reads.scan(first, first + length, request.version()));
+                sequentialUs.add(stretch.us() / Math.max(1, stretch.reads()));
             }
         }
-        if (pageUs.isEmpty()) {
-            warnings.add(
-                    "The start of " + table.name()
-                            + " was in shared buffers, so the sequential time is a cached page's and random_page_cost is too high.");
-            pageUs.add(cachedUs);
-        }
-        pageUs.stream().filter(us -> 2 * us > Collections.max(pageUs)).forEach(sequentialUs::add);
     }
 
     private List<DepthPoint> depthCurve(int mostConnections, Uncached uncached, double randomUs, double uncachedShare)
@@ -243,25 +252,20 @@ public final class SqlProbe {
         new Pace(request.limit(), true)
                 .restAfter(
                         burstStartNanos,
-                        requests == 0
-                                ? bytes
-                                : Math.max(
-                                        bytes,
-                                        requests
-                                                * request.limit().bulkBytesPerSecond()
-                                                / request.limit().maxIops()));
+                        Math.max(
+                                bytes,
+                                requests
+                                        * (request.limit().bulkBytesPerSecond()
+                                                / request.limit().maxIops())));
         return result;
     }
 
     private long[] take(long count) {
         placesLeft -= count;
-        return LongStream.generate(() -> firstRandomPage() + STRIDE_PAGES * places.next())
+        return LongStream.generate(
+                        () -> (firstSequentialPage + reservedPages + STRIDE_PAGES * places.next()) % table.pages())
                 .limit(count)
                 .toArray();
-    }
-
-    private long firstRandomPage() {
-        return sequentialPages + Math.min(table.pages() / 8, 2048);
     }
 
     private double shareUsed() {

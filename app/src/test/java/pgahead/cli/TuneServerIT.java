@@ -142,6 +142,8 @@ class TuneServerIT {
             assertThat(cold.at("/storage/conditions/via").asString()).isEqualTo("sql");
             assertThat(ProveIT.strings(cold.get("advice"), "name"))
                     .doesNotContain("effective_cache_size", "read_ahead_kb");
+            assertThat(cold.at("/storage/sequential_read_us").equals(cold.at("/storage/cached_read_us")))
+                    .isNotEqualTo(cold.at("/storage/trusted").asBoolean());
             // A disk may be too quick to tell from a cache; then there is no curve either.
             assertThat(cold.at("/storage/depth_curve").size() > 1)
                     .isEqualTo(cold.at("/storage/trusted").asBoolean());
