@@ -12,6 +12,9 @@ import pgahead.stream.engine.Read;
 
 /** Reads through a ring that the stream's own thread drives, since a hand-off would cost half a fast read. */
 public final class IoUringMethod implements IoMethod {
+    /** The kernel holds a batch back until it has prepared all of it, and a fast device idles behind a long one. */
+    private static final int MAX_BATCH = 4;
+
     private final IoUring ring;
     private final IoVector scratch = new IoVector();
     private final @Nullable Read[] readsById;
@@ -19,6 +22,7 @@ public final class IoUringMethod implements IoMethod {
     private final int[] freeIds;
 
     private int freeCount;
+    private int unsubmitted;
 
     @SuppressWarnings("exports") // This package and pgahead.linux go to the same modules.
     public IoUringMethod(int maxDepth) throws ErrnoException {
@@ -51,10 +55,14 @@ public final class IoUringMethod implements IoMethod {
                 read.positionBytes(),
                 read.issue() == Issue.AHEAD_OFFLOADED,
                 id);
+        if (++unsubmitted == MAX_BATCH) {
+            submit();
+        }
     }
 
     @Override
     public void submit() throws IOException {
+        unsubmitted = 0;
         ring.submit();
     }
 
