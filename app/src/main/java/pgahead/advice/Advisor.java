@@ -10,7 +10,6 @@ import pgahead.baseline.Rules;
 import pgahead.common.Units;
 import pgahead.profile.Machine;
 import pgahead.profile.StorageProfile;
-import pgahead.profile.Throughput;
 
 /** Turns measurements into settings. A pure function: the same profile and facts always give the same advice. */
 public final class Advisor {
@@ -73,12 +72,13 @@ public final class Advisor {
         NavigableMap<Integer, Double> secondsPerMb = new TreeMap<>();
         storage.byReadAhead().forEach(point -> secondsPerMb.put(point.kb(), 1 / point.mbPerS()));
         int currentKb = Math.toIntExact(machine.readAheadKb().get());
-        double spread = storage.byReadAhead().stream()
-                .mapToDouble(Throughput::spread)
-                .average()
-                .orElseThrow();
-        int leastKb = Choice.leastNearBest(
-                secondsPerMb, Choice.noise(spread, storage.conditions().rounds()));
+        // As scans are, windows are compared by their quiet rounds: here the upper quartile, which cannot pass the
+        // peak.
+        NavigableMap<Integer, Double> quietSecondsPerMb = new TreeMap<>();
+        storage.byReadAhead()
+                .forEach(point -> quietSecondsPerMb.put(
+                        point.kb(), 1 / Math.min(storage.peakMbPerS(), point.mbPerS() * (1 + point.spread() / 2))));
+        int leastKb = Choice.leastNearBest(quietSecondsPerMb);
         Map.Entry<Integer, Double> now = secondsPerMb.floorEntry(currentKb);
         double nowMbPerS = now == null ? Units.BLOCK_BYTES / storage.sequentialReadUs() : 1 / now.getValue();
         double thenMbPerS = 1 / secondsPerMb.getOrDefault(leastKb, Double.NaN);

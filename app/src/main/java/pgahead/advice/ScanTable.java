@@ -17,9 +17,6 @@ import pgahead.profile.ScanTime;
 
 /** Measured scan times, to be narrowed down and compared. */
 record ScanTable(List<ScanTime> times) {
-    /** Fixed, since an allowance that followed each run's spread would itself move the advice. */
-    private static final double QUIET_NOISE = 0.04;
-
     boolean isEmpty() {
         return times.isEmpty();
     }
@@ -70,7 +67,7 @@ record ScanTable(List<ScanTime> times) {
             NavigableMap<Integer, Double> curve = of(pattern).smoothed(setting);
             curve.forEach((value, us) -> worst.merge(value, us / Collections.min(curve.values()), Math::max));
         }
-        return Choice.leastNearBest(worst, QUIET_NOISE);
+        return Choice.leastNearBest(worst);
     }
 
     /**

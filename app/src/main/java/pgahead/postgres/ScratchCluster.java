@@ -200,12 +200,10 @@ public final class ScratchCluster implements AutoCloseable {
         return behindClosedDirectory ? ServerAccount.OPEN_DOOR + "/" + DATA : DATA;
     }
 
+    /** The log without its times and its routine lines. */
     private static String complaint(String log) {
-        return log.lines()
-                .filter(line -> line.matches(".*(LOG:  invalid|FATAL:|PANIC:).*"))
-                .findFirst()
-                .map(line -> line.replaceFirst(".*?[A-Z]{3,5}: +", ""))
-                .orElse(Programs.lastLines(log));
+        return Programs.lastLines(log.replaceAll("(?m)^.*?\\] [A-Z]+: +", "")
+                .replaceAll("(?m)^(starting PostgreSQL|listening on|database system is shut down).*", ""));
     }
 
     private boolean isReady() {
