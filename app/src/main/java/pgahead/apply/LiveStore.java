@@ -1,6 +1,7 @@
 package pgahead.apply;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,9 +22,10 @@ public final class LiveStore implements Store {
     private final LiveServer server;
     private final Session session;
 
-    public LiveStore(LiveServer server) {
+    public LiveStore(LiveServer server) throws IOException {
         this.server = server;
         session = server.session();
+        session.limitStatements(Duration.ofSeconds(30));
     }
 
     /** Held until the session ends, so that two runs cannot record each other's values as what was there. */

@@ -40,7 +40,8 @@ public final class LiveServer {
 
     public LiveServer(Session session) throws IOException {
         this.session = session;
-        session.limitStatements(STATEMENT_TIME);
+        // Nothing is set for the session, which behind a pooler would pass to other clients.
+        session.awaitAnswersFor(STATEMENT_TIME);
         version = session.majorVersion();
         if (version < Installation.OLDEST_VERSION) {
             Installation.requireSupported(version, session.address());

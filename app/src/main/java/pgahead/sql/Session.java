@@ -174,7 +174,8 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    private void awaitAnswersFor(Duration statementLimit) throws IOException {
+    /** After this, and some grace, the connection counts as lost. */
+    public void awaitAnswersFor(Duration statementLimit) throws IOException {
         try {
             connection.setNetworkTimeout(
                     Runnable::run, Math.toIntExact(statementLimit.plus(GRACE).toMillis()));
