@@ -158,8 +158,8 @@ class BlockReaderTest {
                 BlockFile file = reader.open(path);
                 ReadStream stream = reader.stream(file, endless)) {
             long leastBytes = Long.MAX_VALUE;
-            // The first rounds pay for linking and compiling.
-            for (int round = 0; round < 20 && leastBytes > 0; round++) {
+            // The first rounds pay for linking and compiling, and a call made for one block in 16 is compiled late.
+            for (int round = 0; round < 1000 && leastBytes > 0; round++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
                 for (int block = 0; block < 10_000; block++) {
                     stream.next();
