@@ -19,6 +19,7 @@
   <modules>
     <module>linux</module>
     <module>stream</module>
+    <module>wal</module>
     <module>app</module>
     <module>benchmarks</module>
   </modules>

@@ -17,11 +17,22 @@ module pgahead.app {
     requires org.apache.commons.statistics.descriptive;
     requires pgahead.linux;
     requires pgahead.stream;
+    requires pgahead.wal;
+    requires io.prometheus.metrics.core;
+    requires io.prometheus.metrics.model;
+    requires io.prometheus.metrics.exporter.httpserver;
+    requires jdk.httpserver;
     requires tools.jackson.databind;
 
     exports pgahead.common to
             pgahead.benchmarks;
     exports pgahead.scratch to
+            pgahead.benchmarks;
+    exports pgahead.sql to
+            pgahead.benchmarks;
+    exports pgahead.cache to
+            pgahead.benchmarks;
+    exports pgahead.config to
             pgahead.benchmarks;
     exports pgahead.host to
             pgahead.benchmarks;
@@ -40,6 +51,8 @@ module pgahead.app {
     exports pgahead.workload to
             pgahead.benchmarks;
 
+    opens pgahead.standby to
+            tools.jackson.databind;
     opens pgahead.prove to
             tools.jackson.databind;
     opens pgahead.testbed to

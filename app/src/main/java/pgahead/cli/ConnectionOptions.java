@@ -47,6 +47,10 @@ final class ConnectionOptions {
         return connectionString != null || !flags().isEmpty();
     }
 
+    Optional<Connector> connectorIfGiven(PrintWriter err) {
+        return isGiven() ? Optional.of(connector(err)) : Optional.empty();
+    }
+
     Connector connector(PrintWriter err) {
         Target target = Target.resolve(
                 Objects.requireNonNullElse(connectionString, ""),

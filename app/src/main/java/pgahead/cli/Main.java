@@ -7,7 +7,6 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.FileSystemException;
 import java.util.List;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
@@ -24,7 +23,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "pgahead",
         description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
-        subcommands = {TuneCommand.class, ProveCommand.class, ApplyCommand.class, SweepCommand.class, IpcCommand.class},
+        subcommands = {
+            TuneCommand.class,
+            ProveCommand.class,
+            ApplyCommand.class,
+            WalCommand.class,
+            SweepCommand.class,
+            IpcCommand.class
+        },
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
@@ -88,8 +94,8 @@ public final class Main {
         Throwable cause =
                 failure instanceof UncheckedIOException && failure.getCause() != null ? failure.getCause() : failure;
         String message = switch (cause) {
-            case FileSystemException file -> file.getFile() + ": " + InputFiles.reason(file);
-            case BadInputException _, UntrustedException _, IOException _ -> String.valueOf(cause.getMessage());
+            case IOException io -> InputFiles.describe(io);
+            case BadInputException _, UntrustedException _ -> String.valueOf(cause.getMessage());
             default -> "unexpected " + failure + "; run again with --verbose and report this";
         };
         err.println("pgahead: " + Text.printable(withoutPasswords(message)));

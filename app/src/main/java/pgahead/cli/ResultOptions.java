@@ -3,6 +3,7 @@ package pgahead.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.result.ResultFile;
@@ -10,6 +11,8 @@ import picocli.CommandLine.Option;
 
 /** How every measuring command hands over its result. */
 final class ResultOptions {
+    static final List<String> NAMES = List.of("--json", "--save");
+
     @Option(names = "--json", description = "Print the result as JSON.")
     boolean json;
 

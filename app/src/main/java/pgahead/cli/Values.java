@@ -1,6 +1,8 @@
 package pgahead.cli;
 
 import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
@@ -13,6 +15,7 @@ import pgahead.stream.ReadMethod;
 import pgahead.sweep.Pattern;
 import pgahead.sweep.PolicyKind;
 import pgahead.sweep.Variant;
+import pgahead.wal.Lsn;
 import pgahead.workload.ModelTable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -41,6 +44,41 @@ final class Values {
                     text,
                     "from 8MB to " + Units.exactSize(ModelTable.MAX_BYTES));
             return bytes;
+        }
+    }
+
+    static final class Memory implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            long bytes = parsed(() -> Units.parseBytes(text));
+            require(bytes >= Units.MB, text, "at least 1MB");
+            return bytes;
+        }
+    }
+
+    static final class Position implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            try {
+                return Lsn.parse(text);
+            } catch (IllegalArgumentException wrong) {
+                throw new TypeConversionException(wrong.getMessage());
+            }
+        }
+    }
+
+    /** Takes 9187, 0.0.0.0:9187 or [::1]:9187. */
+    static final class Address implements ITypeConverter<InetSocketAddress> {
+        @Override
+        public InetSocketAddress convert(String text) {
+            int colon = text.lastIndexOf(':');
+            String port = text.substring(colon + 1);
+            require(port.matches("\\d{1,5}") && Integer.parseInt(port) <= 65_535, text, "a port, or a host and a port");
+            InetSocketAddress address = colon <= 0
+                    ? new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(port))
+                    : new InetSocketAddress(text.substring(0, colon), Integer.parseInt(port));
+            require(!address.isUnresolved(), text, "on a known host");
+            return address;
         }
     }
 

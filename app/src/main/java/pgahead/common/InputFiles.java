@@ -58,6 +58,11 @@ public final class InputFiles {
         return new BadInputException("cannot read " + file + ": " + reason(failure), failure);
     }
 
+    /** The file, if the failure knows it, and the reason. */
+    public static String describe(IOException failure) {
+        return (failure instanceof FileSystemException known ? known.getFile() + ": " : "") + reason(failure);
+    }
+
     /** Java leaves the reason out of the messages of its commonest file errors. */
     public static String reason(IOException failure) {
         return switch (failure) {

@@ -4,11 +4,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -18,6 +19,7 @@ import pgahead.advice.ServerFacts;
 import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
+import pgahead.common.LockFile;
 import pgahead.common.Units;
 
 /** A cluster as its files describe it, without asking its server. */
@@ -63,11 +65,16 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
                         .findFirst());
     }
 
-    public Map<Setting, ServerFacts.InForce> settings() {
+    private ConfigFiles configFiles() {
         ConfigFiles files = new ConfigFiles();
         files.read(configFile.orElseThrow(
                 () -> new BadInputException(path + " has no postgresql.conf; give -D the directory that has it")));
         Optional.of(AutoConf.in(path).file()).filter(Files::exists).ifPresent(files::read);
+        return files;
+    }
+
+    public Map<Setting, ServerFacts.InForce> settings() {
+        ConfigFiles files = configFiles();
         Map<Setting, ServerFacts.InForce> settings = new EnumMap<>(Setting.class);
         for (Setting setting : Setting.values()) {
             files.get(setting.settingName())
@@ -91,6 +98,32 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         }
     }
 
+    public ControlFile control() throws IOException {
+        return ControlFile.read(path);
+    }
+
+    /** Whether it is set up as a standby, or to recover from an archive. */
+    public boolean recoversFromElsewhere() {
+        return Files.exists(path.resolve("standby.signal")) || Files.exists(path.resolve("recovery.signal"));
+    }
+
+    /** Those of these settings that its files, or the command line of its last start, give. */
+    public Map<String, String> configured(List<String> names) {
+        ConfigFiles files = configFiles();
+        Path options = path.resolve("postmaster.opts");
+        String commandLine = Files.isReadable(options) ? InputFiles.readText(options, Units.MB) : "";
+        Map<String, String> values = new HashMap<>();
+        for (String name : names) {
+            files.get(name).ifPresent(entry -> values.put(name, entry.value()));
+            Matcher option = Pattern.compile("\"(?:--|-c)?" + name.replace("_", "[_-]") + "=(.*?)\"(?: \"|$)")
+                    .matcher(commandLine);
+            if (option.find()) {
+                values.put(name, option.group(1));
+            }
+        }
+        return values;
+    }
+
     public boolean isAt(Path other) {
         try {
             return Files.isSameFile(path, other);
@@ -99,17 +132,8 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         }
     }
 
-    /** After a crash the lock file stays, and its process id may since have gone to another program. */
-    public boolean isRunning() throws IOException {
-        Path lock = path.resolve("postmaster.pid");
-        if (Files.notExists(lock)) {
-            return false;
-        }
-        String pid = Files.readString(lock, StandardCharsets.ISO_8859_1)
-                .lines()
-                .findFirst()
-                .orElse("");
-        return pid.matches("\\d{1,9}") && isAt(Path.of("/proc/" + pid + "/cwd"));
+    public boolean isRunning() {
+        return LockFile.in(path).filter(lock -> lock.isHeldIn(path)).isPresent();
     }
 
     private static Optional<Path> lastStartedWith(Path data) {

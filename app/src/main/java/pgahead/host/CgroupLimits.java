@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -23,12 +24,8 @@ public record CgroupLimits(OptionalLong memoryBytes, OptionalDouble cores, List<
 
     static CgroupLimits read(SystemFiles files, Volume volume, String process) {
         List<Path> groups = groups(files, process);
-        OptionalLong memory = groups.stream()
-                .flatMap(group -> Stream.of("memory.max", "memory.high", "memory.limit_in_bytes")
-                        .map(group::resolve))
-                .flatMapToLong(file -> SystemFiles.number(SystemFiles.read(file)).stream())
-                .filter(bytes -> bytes < UNLIMITED_FROM)
-                .min();
+        OptionalLong memory =
+                groups.stream().flatMapToLong(CgroupLimits::memoryLimits).min();
         OptionalDouble cores =
                 groups.stream().flatMapToDouble(group -> cores(group).stream()).min();
         Set<String> devices = volume.deviceNumbers();
@@ -37,6 +34,29 @@ public record CgroupLimits(OptionalLong memoryBytes, OptionalDouble cores, List<
                 .distinct()
                 .toList();
         return new CgroupLimits(memory, cores, readLimits);
+    }
+
+    /** What the limits leave for page cache, beside the memory that cannot be reclaimed as it can. */
+    static OptionalLong cacheRoomBytes(SystemFiles files, String process) {
+        return groups(files, process).stream()
+                .flatMapToLong(group -> memoryLimits(group).map(limit -> Math.max(0, limit - heldBytes(group))))
+                .min();
+    }
+
+    private static long heldBytes(Path group) {
+        Path statistics = group.resolve("memory.stat");
+        List<String> labels = SystemFiles.labelled(statistics, "anon").isPresent()
+                ? List.of("anon", "shmem")
+                : List.of("total_rss", "total_shmem");
+        return labels.stream()
+                .mapToLong(label -> SystemFiles.labelled(statistics, label).orElse(0))
+                .sum();
+    }
+
+    private static LongStream memoryLimits(Path group) {
+        return Stream.of("memory.max", "memory.high", "memory.limit_in_bytes")
+                .flatMapToLong(name -> SystemFiles.number(SystemFiles.read(group.resolve(name))).stream())
+                .filter(bytes -> bytes < UNLIMITED_FROM);
     }
 
     private static OptionalDouble cores(Path group) {

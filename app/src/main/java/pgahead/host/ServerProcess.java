@@ -3,18 +3,14 @@ package pgahead.host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import pgahead.common.LockFile;
 
 /** A server's backend on this host, perhaps in a container. */
 public record ServerProcess(long pid, SystemFiles files) {
-    /** The line of postmaster.pid, from 0, with the time at which the server's process began. */
-    private static final int START_LINE = 2;
-    /** The server reports the end of its set-up, and huge pages can take minutes to clear. */
-    private static final Duration SET_UP_TIME = Duration.ofMinutes(5);
 
     /**
      * Standbys and clones share a system identifier and often a path, so it takes the backend itself to prove the host:
@@ -22,10 +18,8 @@ public record ServerProcess(long pid, SystemFiles files) {
      */
     public static Optional<ServerProcess> find(
             long backendPid, Path dataDirectory, Instant started, SystemFiles files) {
-        return SystemFiles.list(files.path("/proc")).stream()
-                .map(process -> process.getFileName().toString())
-                .filter(name -> name.matches("\\d+"))
-                .map(name -> new ServerProcess(Long.parseLong(name), files))
+        return files.processIds()
+                .mapToObj(pid -> new ServerProcess(pid, files))
                 .filter(process -> process.ownPid() == backendPid
                         && process.isIn(process.file("cwd"), dataDirectory)
                         && process.startedAt(started))
@@ -103,15 +97,9 @@ public record ServerProcess(long pid, SystemFiles files) {
     }
 
     private boolean startedAt(Instant reported) {
-        long seconds = SystemFiles.read(file("cwd").resolve("postmaster.pid"))
-                .lines()
-                .skip(START_LINE)
-                .limit(1)
-                .mapToLong(line -> SystemFiles.number(line).orElse(0))
-                .findFirst()
-                .orElse(0);
-        return reported.getEpochSecond() >= seconds - 1
-                && reported.getEpochSecond() <= seconds + SET_UP_TIME.toSeconds();
+        return LockFile.in(file("cwd"))
+                .filter(lock -> lock.startedAt(reported.getEpochSecond()))
+                .isPresent();
     }
 
     private OptionalLong status(String label) {

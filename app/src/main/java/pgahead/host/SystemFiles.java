@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -29,13 +30,25 @@ public record SystemFiles(Path root) {
 
     /** The number after a label, in files such as /proc/meminfo. */
     OptionalLong labelled(String absolute, String label) {
-        return text(absolute)
+        return labelled(path(absolute), label);
+    }
+
+    static OptionalLong labelled(Path file, String label) {
+        return read(file)
                 .lines()
                 .map(SystemFiles::words)
                 .filter(words -> words.size() > 1 && words.getFirst().equals(label))
                 .map(words -> number(words.get(1)))
                 .findFirst()
                 .orElse(OptionalLong.empty());
+    }
+
+    LongStream processIds() {
+        String[] names = path("/proc").toFile().list();
+        return Stream.of(names == null ? new String[0] : names)
+                .filter(name -> Character.isDigit(name.charAt(0)))
+                .flatMapToLong(name -> number(name).stream())
+                .sorted();
     }
 
     static String read(Path file) {

@@ -1,14 +1,12 @@
 package pgahead.postgres;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
+import pgahead.common.LockFile;
 import pgahead.linux.Signals;
 
 /** The main process of a scratch cluster, known by its data directory. */
@@ -17,15 +15,6 @@ final class Postmaster {
     private static final Duration POLL_TIME = Duration.ofMillis(2);
 
     private Postmaster() {}
-
-    /** The lines of postmaster.pid; none if there is no such file. */
-    static List<String> lockFile(Path dataDirectory) {
-        try {
-            return Files.readAllLines(dataDirectory.resolve("postmaster.pid"), StandardCharsets.ISO_8859_1);
-        } catch (IOException absent) {
-            return List.of();
-        }
-    }
 
     /** Ends the server without a checkpoint. Unlike a kill, this lets it end its children and free shared memory. */
     static void quit(Path dataDirectory) {
@@ -38,26 +27,14 @@ final class Postmaster {
     }
 
     private static void end(Path dataDirectory, IntConsumer signal) {
-        List<String> lines = lockFile(dataDirectory);
-        if (lines.isEmpty() || !lines.getFirst().matches("\\d{1,9}")) {
+        Optional<LockFile> lock = LockFile.in(dataDirectory).filter(held -> held.isHeldIn(dataDirectory));
+        if (lock.isEmpty()) {
             return;
         }
-        int pid = Integer.parseInt(lines.getFirst());
-        if (worksIn(pid, dataDirectory)) {
-            signal.accept(pid);
-        }
+        signal.accept(Math.toIntExact(lock.get().pid()));
         Instant deadline = Instant.now().plus(QUIT_TIME);
-        while (worksIn(pid, dataDirectory) && Instant.now().isBefore(deadline)) {
+        while (lock.get().isHeldIn(dataDirectory) && Instant.now().isBefore(deadline)) {
             LockSupport.parkNanos(POLL_TIME.toNanos());
-        }
-    }
-
-    /** A process id in an old file may since have gone to another process. */
-    private static boolean worksIn(int pid, Path dataDirectory) {
-        try {
-            return Files.isSameFile(Path.of("/proc/" + pid + "/cwd"), dataDirectory);
-        } catch (IOException gone) {
-            return false;
         }
     }
 }

@@ -10,9 +10,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
+import pgahead.common.LockFile;
 import pgahead.connection.Target;
 import pgahead.sql.Connector;
 import pgahead.sql.Session;
@@ -28,8 +31,6 @@ public final class ScratchCluster implements AutoCloseable {
     private static final Duration COMMAND_TIME = Duration.ofMinutes(5);
     private static final Duration START_TIME = Duration.ofMinutes(2);
     private static final Duration POLL_TIME = Duration.ofMillis(2);
-    /** The line of postmaster.pid, from 0, that says "ready". */
-    private static final int STATUS_LINE = 7;
 
     private final Installation installation;
     private final ServerAccount account;
@@ -52,10 +53,11 @@ public final class ScratchCluster implements AutoCloseable {
 
     /** Makes a stopped cluster in a new directory under {@code parent}. */
     public static ScratchCluster create(Installation installation, Path parent) throws IOException {
-        return create(installation, parent, ServerAccount.NOBODY);
+        return create(installation, parent, ServerAccount.NOBODY, List.of());
     }
 
-    public static ScratchCluster create(Installation installation, Path parent, ServerAccount account)
+    public static ScratchCluster create(
+            Installation installation, Path parent, ServerAccount account, List<String> initdbOptions)
             throws IOException {
         if (!account.mayEnter(installation.bin())) {
             throw new BadInputException("PostgreSQL refuses to run as root, and an unprivileged user may not enter "
@@ -71,7 +73,7 @@ public final class ScratchCluster implements AutoCloseable {
             throw failure;
         }
         try {
-            cluster.initialise();
+            cluster.initialise(initdbOptions);
             return cluster;
         } catch (IOException | RuntimeException failure) {
             cluster.close();
@@ -94,11 +96,17 @@ public final class ScratchCluster implements AutoCloseable {
 
     /** Starts the server through a wrapping command, such as one that sets limits or traces it. */
     public synchronized void start(String configuration, List<String> wrapper) throws IOException {
+        launch(configuration, wrapper);
+        awaitReady(START_TIME);
+    }
+
+    /** As {@link #start}, without waiting for recovery. */
+    public synchronized void launch(String configuration, List<String> wrapper) throws IOException {
         if (closed) {
             throw new InterruptedIOException("the scratch cluster has been removed");
         }
         stop();
-        Path log = home.path().resolve("server.log");
+
         Path settings = home.path().resolve("settings.conf");
         Files.writeString(settings, configuration);
         account.giveTo(settings);
@@ -107,20 +115,42 @@ public final class ScratchCluster implements AutoCloseable {
         // On the command line, where no configuration can open the server to others.
         command.addAll(
                 List.of("-c", "listen_addresses=", "-k", socketDirectory().toString()));
-        Process started = asServer(command)
+        server = asServer(command)
                 .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
+                .redirectOutput(logFile().toFile())
                 .start();
-        server = started;
-        Instant deadline = Instant.now().plus(START_TIME);
+    }
+
+    public synchronized void awaitReady(Duration patience) throws IOException {
+        Process started = Objects.requireNonNull(server);
+        Instant deadline = Instant.now().plus(patience);
         while (!isReady()) {
             if (!started.isAlive() || Instant.now().isAfter(deadline)) {
                 kill();
-                throw new IOException("PostgreSQL " + installation.majorVersion() + " did not start: "
-                        + complaint(Files.readString(log, StandardCharsets.ISO_8859_1)));
+                throw new IOException(
+                        "PostgreSQL " + installation.majorVersion() + " did not start: " + complaint(log()));
             }
             LockSupport.parkNanos(POLL_TIME.toNanos());
         }
+    }
+
+    /** Of the latest start. */
+    public String log() throws IOException {
+        return Files.readString(logFile(), StandardCharsets.ISO_8859_1);
+    }
+
+    /** For other programs, and for a standby's {@code primary_conninfo}. */
+    public String connectionString() {
+        return "host=" + socketDirectory() + " user=" + USER + " dbname=postgres";
+    }
+
+    /** Replaces the stopped cluster with a copy of another's data directory. */
+    public void copyFrom(Path otherData) throws IOException {
+        Programs.run(new ProcessBuilder("rm", "-rf", "--", dataDirectory().toString()), COMMAND_TIME);
+        Programs.run(
+                new ProcessBuilder(
+                        "cp", "-a", "--", otherData.toString(), dataDirectory().toString()),
+                COMMAND_TIME);
     }
 
     /** Shuts down cleanly, so that the next start needs no recovery. */
@@ -161,32 +191,37 @@ public final class ScratchCluster implements AutoCloseable {
         }
     }
 
-    private synchronized void initialise() throws IOException {
+    private synchronized void initialise(List<String> options) throws IOException {
         Runtime.getRuntime().addShutdownHook(exitHook);
         home.createPrivate(DATA, account);
         socketHome.createPrivate("socket", account);
         behindClosedDirectory = !account.mayEnter(home.path());
         run(
                 "initdb",
-                "--pgdata",
-                dataArgument(),
-                "--username",
-                USER,
-                "--auth=trust",
-                "--no-sync",
-                "--locale=C",
-                "-E",
-                "UTF8");
+                Stream.concat(
+                                Stream.of(
+                                        "--pgdata",
+                                        dataArgument(),
+                                        "--username",
+                                        USER,
+                                        "--auth=trust",
+                                        "--no-sync",
+                                        "--locale=C",
+                                        "-E",
+                                        "UTF8"),
+                                options.stream())
+                        .toList());
         Files.writeString(
                 dataDirectory().resolve("postgresql.conf"),
                 "\ninclude '../settings.conf'\n",
                 StandardOpenOption.APPEND);
     }
 
-    private String run(String program, String... arguments) throws IOException {
+    /** Runs one of the installation's programs as the server's user, and returns what it printed. */
+    public String run(String program, List<String> arguments) throws IOException {
         List<String> command =
                 new ArrayList<>(List.of(installation.program(program).toString()));
-        command.addAll(List.of(arguments));
+        command.addAll(arguments);
         return Programs.run(asServer(command), COMMAND_TIME);
     }
 
@@ -207,11 +242,18 @@ public final class ScratchCluster implements AutoCloseable {
     }
 
     private boolean isReady() {
-        List<String> lines = Postmaster.lockFile(dataDirectory());
-        return lines.size() > STATUS_LINE && lines.get(STATUS_LINE).startsWith("ready");
+        // A crash leaves the last run's file, which says "ready" too.
+        return LockFile.in(dataDirectory())
+                .filter(lock -> List.of("ready", "standby").contains(lock.status()) && lock.isHeldIn(dataDirectory()))
+                .isPresent();
     }
 
-    private void kill() {
+    private Path logFile() {
+        return home.path().resolve("server.log");
+    }
+
+    /** Ends the server without a checkpoint, so that the next start must recover. */
+    public synchronized void kill() {
         Postmaster.quit(dataDirectory());
         if (server != null) {
             server.destroyForcibly().onExit().join();

@@ -15,7 +15,7 @@ import pgahead.linux.Linux;
  */
 public record ServerAccount(int userId, int groupId, List<String> limits) {
     /** Rather than {@code postgres}, so that a scratch server has no right to a real server's files or processes. */
-    static final ServerAccount NOBODY = new ServerAccount(65_534, 65_534, List.of());
+    public static final ServerAccount NOBODY = new ServerAccount(65_534, 65_534, List.of());
 
     /** An inherited descriptor leads into a directory whose parents are closed, with no permission changed. */
     static final String OPEN_DOOR = "/proc/self/fd/9";

@@ -59,7 +59,7 @@ public final class IoUringTrial {
                 List.of(
                         "--memlock=" + process.limit("Max locked memory"),
                         "--nofile=" + process.limit("Max open files")));
-        try (ScratchCluster twin = ScratchCluster.create(installation, Path.of("/tmp"), account)) {
+        try (ScratchCluster twin = ScratchCluster.create(installation, Path.of("/tmp"), account, List.of())) {
             twin.start("io_method = io_uring\n"
                     + SIZING.stream()
                             .filter(name -> server.raw(name).matches("\\d+"))

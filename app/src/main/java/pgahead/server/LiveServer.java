@@ -18,7 +18,9 @@ import pgahead.advice.Advice;
 import pgahead.advice.ServerFacts;
 import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
+import pgahead.common.LockFile;
 import pgahead.common.Units;
+import pgahead.config.DataDirectory;
 import pgahead.host.ServerProcess;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
@@ -115,6 +117,25 @@ public final class LiveServer {
                 : "";
         return new ServerIdentity(
                 local ? ServerIdentity.LOCAL : host, Integer.parseInt(raw("port")), identifier, raw("data_directory"));
+    }
+
+    /** A primary and its standbys share their system identifier, so the start and the port must tell them apart. */
+    public void requireServerOf(DataDirectory data) throws IOException {
+        long started = Long.parseLong(
+                session.value("SELECT extract(epoch FROM pg_catalog.pg_postmaster_start_time())::bigint"));
+        boolean same = LockFile.in(data.path())
+                .filter(lock -> lock.startedAt(started) && raw("port").equals(String.valueOf(lock.port())))
+                .isPresent();
+        if (!same || isElsewhereThan(data)) {
+            throw new BadInputException("the server at " + session.address() + " is not the one that runs in "
+                    + data.path() + "; make -d and -D name the same one");
+        }
+    }
+
+    /** Known only where both the backend and the directory's own server are in sight. */
+    private boolean isElsewhereThan(DataDirectory data) throws IOException {
+        Path backend = Path.of("/proc", session.value("SELECT pg_catalog.pg_backend_pid()"), "cwd");
+        return data.isRunning() && java.nio.file.Files.exists(backend.resolve("PG_VERSION")) && !data.isAt(backend);
     }
 
     /** This session's backend, if it is on this host and this user may look into it. */

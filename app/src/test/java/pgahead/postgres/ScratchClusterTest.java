@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import pgahead.common.LockFile;
 
 class ScratchClusterTest {
     /** Starts a cluster, says where, and waits to be ended. */
@@ -99,6 +100,6 @@ class ScratchClusterTest {
 
     /** A path that exists for as long as the server runs. */
     private static Path serverOf(Path data) {
-        return Path.of("/proc", Postmaster.lockFile(data).getFirst(), "cwd");
+        return Path.of("/proc", String.valueOf(LockFile.in(data).orElseThrow().pid()), "cwd");
     }
 }

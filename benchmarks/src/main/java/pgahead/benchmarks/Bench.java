@@ -120,6 +120,19 @@ final class Bench implements AutoCloseable {
         return pattern == Pattern.SEQUENTIAL || pattern == Pattern.ALTERNATING ? List.of(0.5) : FRACTIONS;
     }
 
+    /** A whole run of a program, whose output is discarded. */
+    static double millisOf(List<String> command) throws IOException, InterruptedException {
+        long startNanos = System.nanoTime();
+        Process process = new ProcessBuilder(command)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        String complaint = new String(process.getErrorStream().readAllBytes(), java.nio.charset.StandardCharsets.UTF_8);
+        if (process.waitFor() != 0) {
+            throw new IOException(command + " failed: " + complaint);
+        }
+        return (System.nanoTime() - startNanos) / 1e6;
+    }
+
     static String name(Workload workload) {
         return Units.format("%-11s %3s", workload.pattern(), Units.percent(workload.fraction()));
     }

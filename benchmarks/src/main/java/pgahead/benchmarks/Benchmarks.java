@@ -17,7 +17,9 @@ import picocli.CommandLine.ScopeType;
             AdaptiveAgainstPostgres.class,
             AdaptiveAgainstPeers.class,
             CachedReads.class,
-            Scaling.class
+            Scaling.class,
+            Recovery.class,
+            DecodingAgainstWaldump.class
         },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT)
@@ -25,6 +27,8 @@ public final class Benchmarks {
     private Benchmarks() {}
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Benchmarks()).execute(arguments));
+        System.exit(new CommandLine(new Benchmarks())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
     }
 }

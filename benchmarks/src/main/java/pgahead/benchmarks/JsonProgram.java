@@ -14,9 +14,13 @@ import tools.jackson.databind.json.JsonMapper;
 record JsonProgram(JsonNode output, double seconds, double peakResidentMb) {
     private static final long POLL_MILLIS = 250;
 
+    static String launcher() {
+        return Objects.requireNonNull(System.getenv("PGAHEAD_LAUNCHER"), "start this with benchmarks/run");
+    }
+
     static JsonProgram pgahead(String... arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(arguments));
-        command.addFirst(Objects.requireNonNull(System.getenv("PGAHEAD_LAUNCHER"), "start this with benchmarks/run"));
+        command.addFirst(launcher());
         command.add("--json");
         return run(command);
     }
@@ -45,7 +49,7 @@ record JsonProgram(JsonNode output, double seconds, double peakResidentMb) {
         }
     }
 
-    private static long peakResidentKb(long pid) {
+    static long peakResidentKb(long pid) {
         try {
             return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
                     .filter(line -> line.startsWith("VmHWM:"))

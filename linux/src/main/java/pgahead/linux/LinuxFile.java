@@ -1,6 +1,6 @@
 package pgahead.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -32,7 +32,7 @@ public final class LinuxFile implements AutoCloseable {
     private static final int O_DIRECTORY = Linux.X86_64 ? 0x10000 : 0x4000;
     private static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
     private static final int OWNER_ONLY = 0x180;
-    private static final long RESIDENCY_STEP_BYTES = 1L << 30;
+    private static final int STATFS_BYTES = 128;
 
     private final int descriptor;
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -145,30 +145,27 @@ public final class LinuxFile implements AutoCloseable {
                 Syscall.call(Syscall.FADVISE, descriptor, offset, bytes, FADV_DONTNEED, 0, 0), "cannot evict");
     }
 
-    /**
-     * The share of a range, 0 to 1, that is in the page cache. This uses {@code mincore}, because {@code cachestat}
-     * reports zeros on overlays. The kernel answers truly only for files that the caller owns or may write.
-     */
+    /** The share of a range, 0 to 1, that is in the page cache, for a file that the caller owns or may write. */
     public double residentShare(long offset, long bytes) throws ErrnoException {
-        int pageBytes = Mappings.pageBytes();
-        long start = offset - offset % pageBytes;
-        long end = offset + bytes;
-        long residentPages = 0;
-        for (long at = start; at < end; at += RESIDENCY_STEP_BYTES) {
-            long step = Math.min(RESIDENCY_STEP_BYTES, end - at);
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment range =
-                        Mappings.map(descriptor, at, step, Mappings.PROT_READ, Mappings.MAP_SHARED, arena);
-                MemorySegment flags = arena.allocate(Math.ceilDiv(step, pageBytes));
-                ErrnoException.check(
-                        Syscall.call(Syscall.MINCORE, range.address(), step, flags.address(), 0, 0, 0),
-                        "cannot see what is cached");
-                for (long page = 0; page < flags.byteSize(); page++) {
-                    residentPages += flags.get(JAVA_BYTE, page) & 1;
-                }
-            }
+        try (Residency residency = residency(offset + bytes)) {
+            return residency.share(offset, bytes);
         }
-        return (double) residentPages / Math.max(1, Math.ceilDiv(end - start, pageBytes));
+    }
+
+    /** A view of the page cache for the file's first {@code bytes}. */
+    public Residency residency(long bytes) throws ErrnoException {
+        return new Residency(descriptor, bytes);
+    }
+
+    /** The number by which the kernel knows the kind of file system. */
+    public long fileSystemMagic() throws ErrnoException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment statistics = arena.allocate(STATFS_BYTES, Long.BYTES);
+            ErrnoException.check(
+                    Syscall.call(Syscall.FSTATFS, descriptor, statistics.address(), 0, 0, 0, 0),
+                    "cannot see the file system");
+            return statistics.get(JAVA_LONG, 0);
+        }
     }
 
     int descriptor() {

@@ -28,6 +28,7 @@ final class Syscall {
     static final long FDATASYNC = number(75, 83);
     static final long GETEUID = number(107, 175);
     static final long SIGTIMEDWAIT = number(128, 137);
+    static final long FSTATFS = number(138, 44);
     static final long GETTID = number(186, 178);
     static final long FADVISE = number(221, 223);
     static final long TGKILL = number(234, 131);

@@ -1,0 +1,29 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import pgahead.common.BadInputException;
+import pgahead.config.DataDirectory;
+import pgahead.linux.Linux;
+import picocli.CommandLine.Option;
+
+/** Names a cluster whose files a command works on. */
+final class ClusterOptions {
+    @Option(
+            names = {"-D", "--pgdata"},
+            paramLabel = "PGDATA",
+            description = "The server's data or configuration directory (default: $PGDATA).")
+    private @Nullable Path given;
+
+    DataDirectory dataDirectory() throws IOException {
+        if (!Linux.isSupported()) {
+            throw new IOException("this needs Linux on x86-64 or aarch64, to see into the page cache");
+        }
+        String usual = System.getenv().getOrDefault("PGDATA", "");
+        if (given == null && usual.isEmpty()) {
+            throw new BadInputException("name the server's data directory with -D, or set PGDATA");
+        }
+        return DataDirectory.at(given == null ? Path.of(usual) : given);
+    }
+}

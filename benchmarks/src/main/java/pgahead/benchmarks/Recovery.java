@@ -1,0 +1,162 @@
+package pgahead.benchmarks;
+
+import static pgahead.common.Units.format;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import pgahead.common.Samples;
+import pgahead.postgres.Installation;
+import pgahead.postgres.ScratchCluster;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "wal", description = "Replay of pgbench's WAL, cold, with and without pgahead wal follow.")
+final class Recovery implements Callable<Integer> {
+    enum Mode {
+        CRASH,
+        STANDBY,
+        APPLY
+    }
+
+    private record Contender(String name, String settings, boolean withSidecar) {}
+
+    private static final String TUNED = "maintenance_io_concurrency = 256\nwal_decode_buffer_size = 16MB\n";
+
+    @Parameters(paramLabel = "DIR", description = "Where the recovering server keeps its files.")
+    private Path directory = Path.of("");
+
+    @Option(names = "--mode", split = ",", description = "crash (default), standby, apply.")
+    private List<Mode> modes = List.of(Mode.CRASH);
+
+    @Option(names = "--pg-version", split = ",", description = "Default: 14,18.")
+    private List<Integer> versions = List.of(14, 18);
+
+    @Option(names = "--full-page-writes", split = ",", description = "Default: off,on.")
+    private List<String> fullPageWrites = List.of("off", "on");
+
+    @Option(
+            names = "--pressure",
+            split = ",",
+            description = "Whether the data files are evicted every second. Default: off,on.")
+    private List<String> pressures = List.of("off", "on");
+
+    @Option(names = "--segment-mb", description = "Default: 16. The WAL is always 20 segments.")
+    private int segmentMb = 16;
+
+    @Option(names = "--scale", description = "pgbench's; default: 35, which is 512 MB.")
+    private int scale = 35;
+
+    @Option(names = "--rounds", description = "Default: 3.")
+    private int rounds = 3;
+
+    @Option(names = "--once-above", description = "Do not repeat a run of more seconds than this. Default: 20.")
+    private double onceAboveSeconds = 20;
+
+    @Option(
+            names = "--wal-dir",
+            description = "Where the primary runs, and the recorded WAL is kept for later runs. Default: /var/tmp.")
+    private Path walDirectory = Path.of("/var/tmp");
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        for (String images : fullPageWrites) {
+            for (int version : versions) {
+                Installation installation =
+                        Installation.choose(Optional.empty(), Optional.of(version), System.getenv());
+                RecordedWal wal = RecordedWal.make(installation, images.equals("on"), segmentMb, scale, walDirectory);
+                try (ScratchCluster cluster = ScratchCluster.create(installation, directory)) {
+                    for (Mode mode : modes) {
+                        compare(mode, wal, cluster);
+                    }
+                }
+            }
+        }
+        return 0;
+    }
+
+    private void compare(Mode mode, RecordedWal wal, ScratchCluster cluster) throws IOException, InterruptedException {
+        List<Contender> contenders =
+                new ArrayList<>(List.of(new Contender("alone", "", false), new Contender("sidecar", "", true)));
+        if (cluster.majorVersion() >= 15) {
+            contenders.add(new Contender("tuned", TUNED, false));
+        }
+        try (ScratchCluster primary = ScratchCluster.create(wal.installation(), walDirectory)) {
+            if (mode != Mode.CRASH) {
+                startPrimary(primary, mode, wal, cluster);
+            }
+            for (String pressure : pressures) {
+                Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
+                for (int round = 0; round < rounds; round++) {
+                    for (Contender contender : round % 2 == 0 ? contenders : contenders.reversed()) {
+                        List<ReplayRun.Outcome> own = outcomes.computeIfAbsent(contender, _ -> new ArrayList<>());
+                        ReplayRun run = new ReplayRun(
+                                cluster, wal, contender.settings(), contender.withSidecar(), pressure.equals("on"));
+                        if (mode == Mode.APPLY
+                                || own.isEmpty()
+                                || own.getFirst().main() <= onceAboveSeconds) {
+                            own.add(
+                                    switch (mode) {
+                                        case CRASH -> run.crashRecovery();
+                                        case STANDBY -> run.catchUp(primary);
+                                        case APPLY -> run.remoteApply(primary);
+                                    });
+                        }
+                    }
+                }
+                outcomes.forEach((contender, own) -> print(
+                        format(
+                                "%-7s %d images %-3s pressure %-3s %-7s",
+                                mode,
+                                cluster.majorVersion(),
+                                wal.fullPageWrites() ? "on" : "off",
+                                pressure,
+                                contender.name()),
+                        mode,
+                        own));
+            }
+            if (mode == Mode.APPLY && !wal.fullPageWrites() && cluster.majorVersion() == versions.getLast()) {
+                System.out.println(format(
+                        "idle: %.2f%% of a core",
+                        100 * new ReplayRun(cluster, wal, "", true, false).idleShare(primary)));
+            }
+        }
+    }
+
+    private static void startPrimary(ScratchCluster primary, Mode mode, RecordedWal wal, ScratchCluster standby)
+            throws IOException {
+        primary.copyFrom(mode == Mode.STANDBY ? wal.crashed() : wal.before());
+        if (mode == Mode.APPLY) {
+            standby.copyFrom(wal.before());
+        }
+        primary.start(wal.primarySettings()
+                + "shared_buffers = 1GB\nsynchronous_commit = local\nsynchronous_standby_names = '*'\n");
+    }
+
+    private static void print(String label, Mode mode, List<ReplayRun.Outcome> outcomes) {
+        Samples main = Samples.of(outcomes.stream().map(ReplayRun.Outcome::main).toList());
+        System.out.println(format(
+                "%s %s %8.2f (%.2f-%.2f, %d runs)  ready %6.2f s  %3.0f MB  %s",
+                label,
+                mode == Mode.APPLY ? "TPS" : mode == Mode.CRASH ? "redo s" : "caught up s",
+                main.median(),
+                main.quantile(0),
+                main.quantile(1),
+                main.count(),
+                Samples.of(outcomes.stream()
+                                .map(ReplayRun.Outcome::readySeconds)
+                                .toList())
+                        .median(),
+                outcomes.stream()
+                        .mapToDouble(ReplayRun.Outcome::residentMb)
+                        .max()
+                        .orElse(0),
+                outcomes.getLast().sidecarSaid().replaceFirst(".*blocks: ", "")));
+    }
+}
