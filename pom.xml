@@ -87,14 +87,21 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
           <executions>
-            <!-- The module path of a runnable module. -->
+            <!-- The libraries of a runnable module. -->
             <execution>
-              <id>module-path</id>
+              <id>libraries</id>
               <phase>prepare-package</phase>
               <goals>
                 <goal>copy-dependencies</goal>
@@ -112,6 +119,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <!-- Otherwise each kind of concatenation generates a class when it first runs, which slows every start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
           <executions>
             <execution>
               <id>default-testCompile</id>
@@ -202,6 +215,7 @@
                 </path>
               </annotationProcessorPaths>
               <compilerArgs>
+                <arg>-XDstringConcat=inline</arg>
                 <arg>${lint}</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -37,6 +37,18 @@
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exporter-httpserver</artifactId>
       <version>1.10.0</version>
+      <exclusions>
+        <!-- Protocol buffers: only native histograms need them. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-exposition-formats</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.j2html</groupId>
+      <artifactId>j2html</artifactId>
+      <version>1.6.0</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -108,6 +120,31 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- Reports need one script of ECharts's WebJar, which is twenty times as large. -->
+          <execution>
+            <id>charts</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>echarts</artifactId>
+                  <version>5.3.1</version>
+                  <overWrite>true</overWrite>
+                  <includes>**/dist/echarts.common.min.js,**/5.3.1/LICENSE,**/5.3.1/NOTICE</includes>
+                  <outputDirectory>${project.build.outputDirectory}/pgahead/html</outputDirectory>
+                  <fileMappers>
+                    <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- *IT tests run the packaged command through the launcher, as users do. -->
       <plugin>

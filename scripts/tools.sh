@@ -8,6 +8,8 @@ else
   tools=${PGAHEAD_TOOLS:-${XDG_CACHE_HOME:-${HOME:-$root}/.cache}/pgahead}
 fi
 
+source "$root/scripts/java.sh"
+
 say() { echo "pgahead: $*" >&2; }
 die() { say "$@"; exit 1; }
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -87,15 +89,12 @@ build_if_stale() {
   ) 9<"$root/pom.xml"
 }
 
-# run_module MODULE MAIN-CLASS ARGUMENT...; the array java_options may add to the options.
-run_module() {
-  # The JVM decodes file names by the locale, and the plain C locale cannot hold accents.
-  case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
-  # The serial collector has no background threads to disturb a measurement. Without performance data, kill -9
-  # leaves no file in /tmp.
-  # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.
-  exec "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms16m -Xmn8m -XX:-UsePerfData -XX:+DisplayVMOutputToStderr \
-    -Xlog:disable -Xlog:all=error:stderr --enable-native-access=pgahead.linux,org.newsclub.net.unix ${java_options[@]+"${java_options[@]}"} \
-    ${PGAHEAD_JAVA_OPTIONS:-} \
-    --module-path "$root/$1/target/pgahead-$1.jar:$root/$1/target/lib" --module "pgahead.$1/$2" "${@:3}"
+# Builds the command if need be, and then its start-up cache, which is only a gain in speed.
+build_command() {
+  app_jar=$root/app/target/pgahead-app.jar
+  build_if_stale app wal stream linux
+  if [[ $app_jar -nt $app_jar.rehearsed && -w ${app_jar%/*} ]]; then
+    touch "$app_jar.rehearsed"
+    make_start_up_cache "$app_jar" "$root/packaging/rehearsal/cluster" || say "going on without a start-up cache"
+  fi
 }

@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 module pgahead.app {
     requires static org.jspecify;
     requires HdrHistogram;
+    requires com.j2html;
     requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;
     requires java.sql;
@@ -52,6 +53,10 @@ module pgahead.app {
             pgahead.benchmarks;
 
     opens pgahead.standby to
+            tools.jackson.databind;
+    opens pgahead.warm to
+            tools.jackson.databind;
+    opens pgahead.html to
             tools.jackson.databind;
     opens pgahead.prove to
             tools.jackson.databind;

@@ -44,6 +44,10 @@ public final class Advisor {
             advice.addAll(CurveAdvisor.advise(storage, server));
         }
         cacheSize(machine, server).ifPresent(advice::add);
+        if (server.standby()) {
+            RecoveryAdvisor.extend(advice, storage, machine, server);
+            notes.add(RecoveryAdvisor.note(storage, server));
+        }
         readAhead(storage, machine).ifPresent(advice::add);
         return new Outcome(ratios, advice, notes);
     }

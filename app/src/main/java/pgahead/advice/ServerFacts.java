@@ -16,16 +16,22 @@ public record ServerFacts(
         OptionalDouble cacheHit,
         Map<Setting, InForce> inForce,
         Map<String, Map<Setting, String>> tablespaceOptions,
-        boolean ioUringProved) {
+        boolean ioUringProved,
+        boolean standby) {
     /** The source is {@code default}, {@code file:line}, or the server's own word for it. */
     public record InForce(String value, String source) {}
 
     public ServerFacts(int version, OptionalDouble cacheHit) {
-        this(version, cacheHit, Map.of(), Map.of(), false);
+        this(version, cacheHit, Map.of(), Map.of(), false, false);
+    }
+
+    /** For a server that is a standby, or that the user says will be one. */
+    public ServerFacts asStandbyIf(boolean condition) {
+        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, ioUringProved, standby || condition);
     }
 
     public ServerFacts withIoUringProved() {
-        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, true);
+        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, true, standby);
     }
 
     public String current(Setting setting) {

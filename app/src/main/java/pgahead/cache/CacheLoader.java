@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,18 +17,20 @@ import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 
 /**
- * Brings blocks of a cluster's files into the page cache, through the read stream. Files are open only during a call, and
- * only for reading. For one thread.
+ * Brings blocks of a cluster's files into the page cache, through the read stream. Files are opened only for reading. For one thread.
  */
 public final class CacheLoader implements AutoCloseable {
     /** Hears of the blocks as they arrive. */
     @FunctionalInterface
     public interface Listener {
-        /** Returns false to stop. */
+        /** The block is -1 when a file is about to be looked at. Returns false to stop. */
         boolean reached(RelationFile file, int block) throws IOException;
     }
 
     private record Member(RelationFile name, CachedFile file, BitSet blocks) {}
+
+    /** The adaptive policy reads through no longer gap. */
+    public static final int WIDEST_GAP_BLOCKS = 32;
 
     /** Small files share a stream, so that their reads overlap. Each takes up to three descriptors. */
     private static final int FILES_PER_STREAM = 32;
@@ -62,28 +63,51 @@ public final class CacheLoader implements AutoCloseable {
         return tally;
     }
 
-    /** Returns false if the listener stopped it. The sets of blocks are used up. */
-    public boolean load(Iterator<FileBlocks> files, Listener listener) throws IOException {
+    /** How many blocks loading these could bring in, with every gap that the stream might read through. */
+    public static long mostBlocksRead(BitSet blocks) {
+        long count = blocks.cardinality();
+        for (int gap = blocks.nextClearBit(Math.max(0, blocks.nextSetBit(0))); gap < blocks.length(); ) {
+            int next = blocks.nextSetBit(gap);
+            count += next - gap <= WIDEST_GAP_BLOCKS ? next - gap : 0;
+            gap = blocks.nextClearBit(next);
+        }
+        return count;
+    }
+
+    /** Adds and flushes, and leaves no file open. */
+    public void load(List<FileBlocks> files, Listener listener) throws IOException {
         try {
-            while (files.hasNext()) {
-                FileBlocks next = files.next();
-                boolean full = group.size() == FILES_PER_STREAM
-                        || (!group.isEmpty()
-                                && group.getFirst().name().tablespace()
-                                        != next.file().tablespace());
-                if ((full && !loadGroup(listener)) || !listener.reached(next.file(), -1)) {
-                    return false;
+            for (FileBlocks next : files) {
+                if (!add(next, listener)) {
+                    return;
                 }
-                admit(next);
             }
-            return group.isEmpty() || loadGroup(listener);
+            flush(listener);
         } finally {
             closeGroup();
         }
     }
 
+    /** Takes over a set of blocks, to load now or with later ones. Returns false if the listener stopped it. */
+    public boolean add(FileBlocks next, Listener listener) throws IOException {
+        boolean full = group.size() == FILES_PER_STREAM
+                || (!group.isEmpty()
+                        && group.getFirst().name().tablespace() != next.file().tablespace());
+        if ((full && !flush(listener)) || !listener.reached(next.file(), -1)) {
+            return false;
+        }
+        admit(next);
+        return true;
+    }
+
+    /** Loads what has been added. Returns false if the listener stopped it. */
+    public boolean flush(Listener listener) throws IOException {
+        return group.isEmpty() || loadGroup(listener);
+    }
+
     @Override
     public void close() {
+        closeGroup();
         readers.values().forEach(BlockReader::close);
     }
 

@@ -14,6 +14,11 @@ import pgahead.linux.Residency;
 
 /** A relation's file, open for reading, and what the page cache holds of it. For one thread. */
 public final class CachedFile implements AutoCloseable {
+    /** Something done with an open file. */
+    @FunctionalInterface
+    public interface Use {
+        void with(CachedFile file) throws IOException;
+    }
     /** Asking about this many blocks more costs about as much as asking again. */
     private static final int BLOCKS_PER_CALL = 32;
 
@@ -30,7 +35,7 @@ public final class CachedFile implements AutoCloseable {
     }
 
     /** Empty if it has been dropped. A link in its place could lead anywhere, and a pipe would hang, so they are too. */
-    public static Optional<CachedFile> open(Path path) throws IOException {
+    static Optional<CachedFile> open(Path path) throws IOException {
         if (!Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
             return Optional.empty();
         }
@@ -107,9 +112,8 @@ public final class CachedFile implements AutoCloseable {
         return !one.isEmpty() && cachedAmong(one).filter(BitSet::isEmpty).isPresent();
     }
 
-    /** Dirty pages are written first, since the kernel would keep them. */
+    /** Dirty pages stay, but start to be written. */
     public void evict() throws IOException {
-        file.sync();
         file.evict(0, 0);
     }
 

@@ -7,6 +7,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.config.ControlFile;
@@ -35,6 +36,23 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
             for (long database : numbersIn(directoryOf(tablespace))) {
                 visitDirectory(tablespace, database, visitor);
             }
+        }
+    }
+
+    /** Does nothing if the file has been dropped. */
+    public void withOpen(RelationFile name, CachedFile.Use use) throws IOException {
+        Optional<CachedFile> opened = CachedFile.open(pathOf(name));
+        if (opened.isPresent()) {
+            try (CachedFile file = opened.get()) {
+                use.with(file);
+            }
+        }
+    }
+
+    /** True only if the block exists and is known not to be cached. */
+    public boolean lacks(RelationFile name, int block) throws IOException {
+        try (CachedFile file = CachedFile.open(pathOf(name)).orElse(null)) {
+            return file != null && file.lacks(block);
         }
     }
 

@@ -1,14 +1,9 @@
 package pgahead.cli;
 
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.PrintWriter;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import pgahead.apply.Apply;
 import pgahead.apply.ApplyText;
@@ -22,16 +17,13 @@ import pgahead.apply.UndoLog;
 import pgahead.common.BadInputException;
 import pgahead.config.DataDirectory;
 import pgahead.report.Snippets;
-import pgahead.report.Text;
 import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
 import pgahead.sql.Session;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "apply",
@@ -40,7 +32,7 @@ import picocli.CommandLine.Spec;
             "Apply a saved result of tune or prove to a running server, reversibly.",
             "It never restarts the server or changes the kernel."
         })
-final class ApplyCommand implements Callable<Integer> {
+final class ApplyCommand extends Subcommand {
     @Parameters(arity = "0..1", paramLabel = "RESULT.json", description = "What tune or prove saved.")
     private @Nullable Path resultFile;
 
@@ -62,16 +54,11 @@ final class ApplyCommand implements Callable<Integer> {
             description = "Where undo records are kept (default: ~/.local/state/pgahead).")
     private @Nullable Path undoDirectory;
 
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask.")
-    private boolean yes;
+    @Mixin
+    private Consent consent = new Consent();
 
     @Option(names = "--dry-run", description = "Show what would change, and change nothing.")
     private boolean dryRun;
-
-    @Spec
-    private CommandSpec command = CommandSpec.create();
 
     @Override
     public Integer call() throws IOException {
@@ -114,14 +101,14 @@ final class ApplyCommand implements Callable<Integer> {
             throws IOException {
         if (store.isDisabled()) {
             print(Snippets.conf(
-                    saved.fitting(server, note -> err().println("pgahead: " + Text.printable(note))).stream()
+                    saved.fitting(server, this::say).stream()
                             .filter(advice -> !advice.value().equals("io_uring")
                                     || server.raw("io_method").equals("io_uring"))
                             .toList(),
                     saved.machine()));
-            err().println(
-                            "pgahead: nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
-                                    + " or give them to what manages this server (tune --format patroni or cnpg).");
+            say(
+                    "nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
+                            + " or give them to what manages this server (tune --format patroni or cnpg).");
             return ExitStatus.FAILED;
         }
         store.requireGrants(List.of());
@@ -131,7 +118,7 @@ final class ApplyCommand implements Callable<Integer> {
         if (proposal.changes().isEmpty() || dryRun) {
             return ExitStatus.DONE;
         }
-        requireConsent("Apply");
+        consent.require("Apply this?", err());
         // A signal now waits, so that the changes end whole or rolled back.
         try (Interruption _ = new Interruption()) {
             print(ApplyText.outcome(Apply.run(proposal.changes(), server, store, log, connector)));
@@ -144,7 +131,7 @@ final class ApplyCommand implements Callable<Integer> {
         if (dryRun) {
             return ExitStatus.DONE;
         }
-        requireConsent("Undo");
+        consent.require("Undo this?", err());
         try (Interruption _ = new Interruption()) {
             List<Undo.Step> steps = Undo.run(stored, store);
             boolean whole = steps.stream().noneMatch(step -> step.state() == Undo.State.OUT_OF_REACH);
@@ -173,31 +160,10 @@ final class ApplyCommand implements Callable<Integer> {
         return directory.isRunning() ? Optional.empty() : Optional.of(directory);
     }
 
-    private void requireConsent(String verb) throws IOException {
-        if (yes) {
-            return;
-        }
-        err().print(verb + " this? [y/N] ");
-        err().flush();
-        String answer = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).readLine();
-        if (answer == null || !answer.strip().matches("(?i)y|yes")) {
-            throw new IOException("nothing was changed; answer y, or give --yes");
-        }
-    }
-
     private static List<String> systemNames(List<Change> changes) {
         return changes.stream()
                 .filter(change -> change.tablespace().isEmpty())
                 .map(Change::name)
                 .toList();
-    }
-
-    private void print(String text) {
-        command.commandLine().getOut().print(text);
-        command.commandLine().getOut().flush();
-    }
-
-    private PrintWriter err() {
-        return command.commandLine().getErr();
     }
 }

@@ -1,15 +1,19 @@
 package pgahead.cli;
 
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgahead.config.DataDirectory;
 import pgahead.connection.Keyword;
 import pgahead.connection.Target;
 import pgahead.report.Text;
+import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
+import pgahead.sql.Session;
 import picocli.CommandLine.Option;
 
 /** psql's options for reaching a server. */
@@ -49,6 +53,18 @@ final class ConnectionOptions {
 
     Optional<Connector> connectorIfGiven(PrintWriter err) {
         return isGiven() ? Optional.of(connector(err)) : Optional.empty();
+    }
+
+    /** Refuses any server but that directory's. */
+    Session openTo(DataDirectory data, PrintWriter err) throws IOException {
+        Session session = connector(err).open();
+        try {
+            new LiveServer(session).requireServerOf(data);
+            return session;
+        } catch (IOException | RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
     }
 
     Connector connector(PrintWriter err) {

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Callable;
 import pgahead.common.BusyWork;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
@@ -13,12 +12,10 @@ import pgahead.ipc.IpcResult;
 import pgahead.report.IpcText;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(name = "ipc", description = "Measure what it costs to hand a read to another process or thread.")
-final class IpcCommand implements Callable<Integer> {
+final class IpcCommand extends Subcommand {
     @Option(
             names = "--time",
             paramLabel = "TIME",
@@ -39,9 +36,6 @@ final class IpcCommand implements Callable<Integer> {
     @Mixin
     private ResultOptions output = new ResultOptions();
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
         Usage.requireRange("--workers", List.of(workers), 1, 1024);
@@ -50,11 +44,10 @@ final class IpcCommand implements Callable<Integer> {
         String temporary = System.getenv().getOrDefault("TMPDIR", "");
         Host host = Host.inspect(Path.of(temporary.isEmpty() ? "/tmp" : temporary), SystemFiles.REAL);
         IpcResult result;
-        try (ConsoleProgress progress =
-                new ConsoleProgress(command.commandLine().getErr())) {
+        try (ConsoleProgress progress = new ConsoleProgress(err())) {
             result = Ipc.run(host, time, workers, work, progress);
         }
-        output.deliver(result, IpcText.render(result), command.commandLine().getOut());
+        output.deliver(result, IpcText.render(result));
         return ExitStatus.DONE;
     }
 }

@@ -12,6 +12,7 @@ import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
 import pgahead.common.UntrustedException;
 import pgahead.report.Text;
+import pgahead.result.Provenance;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -23,14 +24,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "pgahead",
         description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
-        subcommands = {
-            TuneCommand.class,
-            ProveCommand.class,
-            ApplyCommand.class,
-            WalCommand.class,
-            SweepCommand.class,
-            IpcCommand.class
-        },
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
@@ -60,7 +53,7 @@ public final class Main {
 
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
         Main main = new Main();
-        CommandLine commandLine = new CommandLine(main)
+        CommandLine commandLine = Commands.addTo(new CommandLine(main), List.of(arguments)::contains)
                 .setOut(out)
                 .setErr(err)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -127,13 +120,7 @@ public final class Main {
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
-            Module module = Main.class.getModule();
-            return new String[] {
-                "pgahead "
-                        + (module.isNamed()
-                                ? module.getDescriptor().rawVersion().orElse("")
-                                : "(unpackaged)")
-            };
+            return new String[] {"pgahead " + Provenance.version()};
         }
     }
 }

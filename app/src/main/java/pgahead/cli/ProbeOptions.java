@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.probe.Probe;
-import pgahead.scratch.LoadLimit;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** How much measuring a disk may cost. */
@@ -26,26 +26,15 @@ final class ProbeOptions {
             description = "The scratch file's size (default: 1GB, or less on a slow or nearly full disk).")
     private @Nullable Long sizeBytes;
 
-    @Option(
-            names = "--max-iops",
-            paramLabel = "N",
-            converter = Values.Iops.class,
-            description = "Cap the requests a second.")
-    private long maxIops = LoadLimit.NONE;
-
-    @Option(
-            names = "--max-throughput",
-            paramLabel = "SIZE",
-            converter = Values.Throughput.class,
-            description = "Cap the bytes a second, such as 50MB.")
-    private long maxBytesPerSecond = LoadLimit.NONE;
+    @Mixin
+    private RateOptions rate = new RateOptions();
 
     Probe.Request request(int version) {
         return new Probe.Request(
                 version,
                 time,
                 sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes),
-                new LoadLimit(maxIops, maxBytesPerSecond),
+                rate.limit(),
                 false);
     }
 }

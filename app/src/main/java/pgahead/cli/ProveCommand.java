@@ -1,13 +1,11 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +23,6 @@ import pgahead.profile.StorageProfile;
 import pgahead.prove.Proof;
 import pgahead.prove.ScratchProof;
 import pgahead.report.ProveText;
-import pgahead.report.Text;
 import pgahead.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
@@ -36,10 +33,8 @@ import pgahead.workload.QueryFile;
 import pgahead.workload.QuerySet;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "prove",
@@ -48,7 +43,7 @@ import picocli.CommandLine.Spec;
             "Time real queries under each candidate's settings, and advise the winner.",
             "With DIR, on a scratch cluster on that disk. With --queries, your own queries on a running server, read-only."
         })
-final class ProveCommand implements Callable<Integer> {
+final class ProveCommand extends Subcommand {
     private static final int MAX_CLIENTS = 256;
     private static final double LEAST_SCALE = 0.01;
     private static final double MOST_SCALE = 1000;
@@ -127,9 +122,6 @@ final class ProveCommand implements Callable<Integer> {
 
     @Mixin
     private ResultOptions output = new ResultOptions();
-
-    @Spec
-    private CommandSpec command = CommandSpec.create();
 
     private final long startNanos = System.nanoTime();
 
@@ -260,13 +252,10 @@ final class ProveCommand implements Callable<Integer> {
         progress.finish();
         ProveResult result = results.get();
         if (format.isSnippet()) {
-            result.warnings().forEach(warning -> err().println("pgahead: " + Text.printable(warning)));
-            err().println("pgahead: " + Text.printable(result.verdict()));
+            result.warnings().forEach(this::say);
+            say(result.verdict());
         }
-        output.deliver(
-                result,
-                format.render(result.advice(), result.machine(), () -> ProveText.render(result)),
-                command.commandLine().getOut());
+        output.deliver(result, format.render(result.advice(), result.machine(), () -> ProveText.render(result)));
         if (failure.isPresent()) {
             throw failure.get();
         }
@@ -294,9 +283,5 @@ final class ProveCommand implements Callable<Integer> {
 
     private double seconds() {
         return Units.significant((System.nanoTime() - startNanos) / 1e9);
-    }
-
-    private PrintWriter err() {
-        return command.commandLine().getErr();
     }
 }

@@ -3,21 +3,43 @@ package pgahead.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
+import pgahead.html.Report;
+import pgahead.result.Provenance;
 import pgahead.result.ResultFile;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** How every measuring command hands over its result. */
 final class ResultOptions {
-    static final List<String> NAMES = List.of("--json", "--save");
+    static final List<String> NAMES = List.of("--json", "--save", "--report");
+    static final String JSON_HELP = "Print the result as JSON.";
 
-    @Option(names = "--json", description = "Print the result as JSON.")
+    @Option(names = "--json", description = JSON_HELP)
     boolean json;
 
     @Option(names = "--save", paramLabel = "FILE", description = "Also save the result, as the same JSON.")
     private @Nullable Path saveFile;
+
+    @Option(
+            names = "--report",
+            paramLabel = "FILE.html",
+            description = "Also write a report with charts, which works offline.")
+    private @Nullable Path reportFile;
+
+    @Spec(Spec.Target.MIXEE)
+    private CommandSpec command = CommandSpec.create();
 
     /** For commands with {@code --format}, whose constants include TEXT and JSON. */
     void checkBeforeMeasuring(Enum<?> format) {
@@ -30,17 +52,52 @@ final class ResultOptions {
     }
 
     void checkBeforeMeasuring() {
-        if (saveFile != null) {
-            ResultFile.checkSavable(saveFile);
+        Stream.of(saveFile, reportFile).filter(Objects::nonNull).forEach(ResultFile::checkSavable);
+        if (reportFile != null) {
+            for (OptionSpec option : command.commandLine().getParseResult().matchedOptions()) {
+                if (option.paramLabel().equals("FILE")) {
+                    Usage.requireDistinct("--report", reportFile, option.getValue());
+                }
+            }
         }
     }
 
     /** Prints first, so that a failure to save does not lose the measurement. */
-    void deliver(Record result, String text, PrintWriter out) throws IOException {
-        out.print(json ? ResultFile.toJson(result) : text);
+    void deliver(Record result, String text) throws IOException {
+        PrintWriter out = command.commandLine().getOut();
+        out.print(json ? ResultFile.toJson(result, provenance()) : text);
         out.flush();
         if (saveFile != null) {
-            ResultFile.save(ResultFile.toJson(result), saveFile);
+            ResultFile.save(ResultFile.toJson(result, provenance()), saveFile);
         }
+        if (reportFile != null) {
+            ResultFile.save(Report.of(result, provenance()), reportFile);
+        }
+    }
+
+    /** A connection string may hold a password, and a file's name means nothing to a reader, so both become placeholders. */
+    private Provenance provenance() {
+        List<String> words = new ArrayList<>(List.of(command.qualifiedName()));
+        for (ArgSpec argument :
+                new LinkedHashSet<>(command.commandLine().getParseResult().matchedArgs())) {
+            String name = argument instanceof OptionSpec option ? option.shortestName() : "";
+            if (NAMES.contains(name)
+                    || List.of("--format", "--color", "--verbose").contains(name)) {
+                continue;
+            }
+            for (String value : argument.originalStringValues()) {
+                words.addAll(name.isEmpty() ? List.of() : List.of(name));
+                if (argument.arity().max() > 0) {
+                    words.add(
+                            List.of("CONN", "FILE").contains(argument.paramLabel())
+                                    ? argument.paramLabel()
+                                    : Provenance.quoted(value));
+                }
+            }
+        }
+        return new Provenance(
+                String.join(" ", words),
+                Provenance.version(),
+                LocalDate.now(ZoneOffset.UTC).toString());
     }
 }

@@ -9,7 +9,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
@@ -19,7 +18,6 @@ import pgahead.linux.Linux;
 import pgahead.postgres.Installation;
 import pgahead.prove.ServerSweep;
 import pgahead.report.SweepText;
-import pgahead.report.Text;
 import pgahead.result.ResultFile;
 import pgahead.result.SweepResult;
 import pgahead.scratch.ScratchFile;
@@ -30,17 +28,15 @@ import pgahead.sweep.TraceFile;
 import pgahead.workload.ModelTable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "sweep",
         abbreviateSynopsis = true,
         description =
                 "Time ways of reading ahead on patterns of blocks, against no prefetch. Lists are comma-separated.")
-final class SweepCommand implements Callable<Integer> {
+final class SweepCommand extends Subcommand {
     enum Format {
         TEXT,
         CSV,
@@ -148,9 +144,6 @@ final class SweepCommand implements Callable<Integer> {
     @Mixin
     private ResultOptions output = new ResultOptions();
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
@@ -158,8 +151,7 @@ final class SweepCommand implements Callable<Integer> {
         Usage.requireRange("--runs", List.of(runs), 1, 1000);
         Findings findings = new Findings();
         Host host = Host.inspect(directory, SystemFiles.REAL);
-        try (ConsoleProgress progress =
-                        new ConsoleProgress(command.commandLine().getErr());
+        try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {
             Optional<IOException> failure = interruption.attempt(
                     postgres
@@ -266,10 +258,9 @@ final class SweepCommand implements Callable<Integer> {
                         && Linux.isTerminal(1)
                         && System.getenv().getOrDefault("NO_COLOR", "").isEmpty());
         if (format == Format.CSV || (output.json && !(result.trusted() && result.complete()))) {
-            result.warnings()
-                    .forEach(warning -> command.commandLine().getErr().println("pgahead: " + Text.printable(warning)));
+            result.warnings().forEach(this::say);
         }
         String text = format == Format.CSV ? ResultFile.toCsv(result.results()) : SweepText.render(result, coloured);
-        output.deliver(result, text, command.commandLine().getOut());
+        output.deliver(result, text);
     }
 }

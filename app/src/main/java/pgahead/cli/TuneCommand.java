@@ -1,13 +1,11 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.advice.ServerFacts;
@@ -18,7 +16,6 @@ import pgahead.host.SystemFiles;
 import pgahead.postgres.Installation;
 import pgahead.probe.DataFileProbe;
 import pgahead.probe.Probe;
-import pgahead.report.Text;
 import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
@@ -30,10 +27,8 @@ import pgahead.tuning.LiveAdvice;
 import pgahead.tuning.ServerDisks;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "tune",
@@ -42,7 +37,7 @@ import picocli.CommandLine.Spec;
             "Measure a disk and advise PostgreSQL's I/O settings. Needs no database or root.",
             "With -d, measure a running server's own disks, and advise from what is in force there."
         })
-final class TuneCommand implements Callable<Integer> {
+final class TuneCommand extends Subcommand {
     private static final List<String> FOR_SERVER = List.of("--read-only", "--sql-only", "--table");
 
     @Parameters(
@@ -65,6 +60,11 @@ final class TuneCommand implements Callable<Integer> {
             description =
                     "The share of reads that memory serves, such as 0.9 (default: the server's, or suit both cold and warm).")
     private @Nullable Double cacheHit;
+
+    @Option(
+            names = "--standby",
+            description = "Also advise the settings for replay (default: if the server is a standby).")
+    private boolean standby;
 
     @Mixin
     private ProbeOptions probe = new ProbeOptions();
@@ -101,9 +101,6 @@ final class TuneCommand implements Callable<Integer> {
     @Mixin
     private ResultOptions output = new ResultOptions();
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
@@ -118,15 +115,12 @@ final class TuneCommand implements Callable<Integer> {
         }
         boolean trusted = result.storage().trusted();
         if (format.isSnippet() || (output.json && !trusted)) {
-            result.notesAndWarnings().forEach(note -> err().println("pgahead: " + Text.printable(note)));
+            result.notesAndWarnings().forEach(this::say);
         }
         if (!trusted) {
-            err().println("pgahead: no advice, since the measurement cannot be trusted");
+            say("no advice, since the measurement cannot be trusted");
         }
-        output.deliver(
-                result,
-                format.render(result.advice(), result.machine(), () -> TuneText.render(result)),
-                command.commandLine().getOut());
+        output.deliver(result, format.render(result.advice(), result.machine(), () -> TuneText.render(result)));
         return trusted ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
     }
 
@@ -138,14 +132,15 @@ final class TuneCommand implements Callable<Integer> {
                         .orElseGet(TuneCommand::newestInstalled);
         return TuneResult.advise(
                 saved.isPresent() ? saved.get() : measure(Path.of("."), wanted, progress),
-                new ServerFacts(wanted, cacheHit()));
+                new ServerFacts(wanted, cacheHit()).asStandbyIf(standby));
     }
 
     private TuneResult forStoppedServer(Path given, Optional<Measurement> saved, Progress progress) throws IOException {
         Usage.refuse(command, "cannot go with -D", List.of("--pg-version", "--sql-only", "--table"));
         DataDirectory data = DataDirectory.at(given);
         Installation.requireSupported(data.version(), data.path().toString());
-        ServerFacts facts = new ServerFacts(data.version(), cacheHit(), data.settings(), Map.of(), false);
+        ServerFacts facts = new ServerFacts(
+                data.version(), cacheHit(), data.settings(), Map.of(), false, standby || data.recoversFromElsewhere());
         TuneResult result = TuneResult.advise(
                 saved.isPresent() ? saved.get() : measure(data.path(), data.version(), progress), facts);
         return result.forServer(
@@ -177,7 +172,7 @@ final class TuneCommand implements Callable<Integer> {
         }
         // The first session may have been idle for long enough to be closed.
         try (Session session = connector.open()) {
-            return LiveAdvice.of(measured, new LiveServer(session), cacheHit());
+            return LiveAdvice.of(measured, new LiveServer(session), cacheHit(), standby);
         }
     }
 
@@ -194,17 +189,13 @@ final class TuneCommand implements Callable<Integer> {
         if (directory != null
                 || Stream.concat(ProbeOptions.NAMES.stream(), FOR_SERVER.stream())
                         .anyMatch(option -> Usage.isGiven(command, option))) {
-            err().println("pgahead: --profile measures nothing, so DIR and the options for measuring are ignored");
+            say("--profile measures nothing, so DIR and the options for measuring are ignored");
         }
         return ResultFile.read(file, List.of(TuneResult.COMMAND), Measurement.class);
     }
 
     private OptionalDouble cacheHit() {
         return cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit);
-    }
-
-    private PrintWriter err() {
-        return command.commandLine().getErr();
     }
 
     private static int newestInstalled() {

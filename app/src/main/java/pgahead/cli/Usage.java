@@ -1,5 +1,8 @@
 package pgahead.cli;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import pgahead.common.BadInputException;
 import picocli.CommandLine.Model.CommandSpec;
@@ -13,6 +16,21 @@ final class Usage {
         options.stream().filter(option -> isGiven(command, option)).findFirst().ifPresent(option -> {
             throw new BadInputException(option + " " + why);
         });
+    }
+
+    /** An output must not replace an input, or another output. */
+    static void requireDistinct(String option, Path output, Path other) {
+        boolean same;
+        try {
+            same = Files.isSameFile(output, other);
+        } catch (IOException absent) {
+            same = output.toAbsolutePath()
+                    .normalize()
+                    .equals(other.toAbsolutePath().normalize());
+        }
+        if (same) {
+            throw new BadInputException(option + " would write over " + other + "; name another file");
+        }
     }
 
     static boolean isGiven(CommandSpec command, String option) {

@@ -1,28 +1,22 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
-import pgahead.report.Text;
 import pgahead.standby.FollowMetrics;
 import pgahead.standby.Follower;
 import pgahead.wal.WalException;
 import pgahead.wal.WalReader;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "follow",
@@ -31,7 +25,7 @@ import picocli.CommandLine.Spec;
             "Prefetch what replay will read, on a standby or during crash recovery, until stopped.",
             "It only reads, and may start before the server. Without -d it watches the startup process."
         })
-final class WalFollowCommand implements Callable<Integer> {
+final class WalFollowCommand extends Subcommand {
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
 
@@ -66,28 +60,24 @@ final class WalFollowCommand implements Callable<Integer> {
             description = "How often to log a status line while anything changes (default: 10s).")
     private Duration statusInterval = Duration.ofSeconds(10);
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
-        PrintWriter err = command.commandLine().getErr();
-        Consumer<String> log = line -> err.println("pgahead: " + Text.printable(line));
+
         Follower.Request request = new Follower.Request(
                 cluster.dataDirectory(),
-                connection.connectorIfGiven(err),
+                connection.connectorIfGiven(err()),
                 Optional.ofNullable(archive),
                 memoryBytes == null ? OptionalLong.empty() : OptionalLong.of(memoryBytes),
                 statusInterval);
         if (archive != null) {
-            checkArchive(archive, log);
+            checkArchive(archive);
         }
         Thread loop = Thread.currentThread();
         try (Interruption interruption = new Interruption(() -> LockSupport.unpark(loop))) {
-            Follower follower = new Follower(request, log, interruption);
+            Follower follower = new Follower(request, this::say, interruption);
             if (metricsAddress != null) {
                 int port = FollowMetrics.serve(metricsAddress, follower::status);
-                log.accept("serving metrics on http://" + metricsAddress.getHostString() + ":" + port + "/metrics");
+                say("serving metrics on http://" + metricsAddress.getHostString() + ":" + port + "/metrics");
             }
             follower.run();
             // Being told to stop is this command's normal end, and the JVM would report the signal instead.
@@ -97,14 +87,14 @@ final class WalFollowCommand implements Callable<Integer> {
     }
 
     /** An empty archive may yet fill. */
-    private static void checkArchive(Path directory, Consumer<String> log) throws IOException {
+    private void checkArchive(Path directory) throws IOException {
         if (!Files.isDirectory(directory) || !Files.isReadable(directory)) {
             throw new BadInputException("--archive " + directory + " is not a directory that this user may read");
         }
         try {
             WalReader.builder(directory).startAt(0).open().close();
         } catch (WalException unusable) {
-            log.accept(String.valueOf(unusable.getMessage()));
+            say(String.valueOf(unusable.getMessage()));
         }
     }
 }

@@ -1,13 +1,11 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
@@ -19,15 +17,13 @@ import pgahead.wal.WalException;
 import pgahead.wal.WalReader;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "inspect",
         description = "Say what replay of some WAL must read, and so whether prefetching would help.")
-final class WalInspectCommand implements Callable<Integer> {
+final class WalInspectCommand extends Subcommand {
     @Parameters(
             paramLabel = "PATH",
             description = "A segment, a directory of them, or a data directory. Plain or gzip.")
@@ -59,9 +55,6 @@ final class WalInspectCommand implements Callable<Integer> {
     @Mixin
     private ResultOptions output = new ResultOptions();
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
         if (blocks) {
@@ -71,16 +64,16 @@ final class WalInspectCommand implements Callable<Integer> {
             throw new BadInputException("--end must be after --start");
         }
         output.checkBeforeMeasuring();
-        PrintWriter out = command.commandLine().getOut();
+
         try (WalReader reader = open()) {
             WalRange range = new WalRange(reader, endLsn == null ? OptionalLong.empty() : OptionalLong.of(endLsn));
             if (!blocks) {
                 WalSummary summary = WalCensus.take(range).orElseThrow(() -> nothingIn(range));
-                output.deliver(summary, WalText.render(summary), out);
-            } else if (!WalText.listBlocks(range, out)) {
+                output.deliver(summary, WalText.render(summary));
+            } else if (!WalText.listBlocks(range, out())) {
                 throw nothingIn(range);
             }
-            range.damage().ifPresent(damage -> command.commandLine().getErr().println("pgahead: " + damage));
+            range.damage().ifPresent(this::say);
             return range.damage().isPresent() ? ExitStatus.UNTRUSTED : ExitStatus.DONE;
         } catch (WalException unusable) {
             throw new BadInputException(String.valueOf(unusable.getMessage()), unusable);

@@ -1,6 +1,5 @@
 package pgahead.config;
 
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -39,11 +38,14 @@ public final class SettingValues {
 
     /** As the server shows it, so that equal values are equal strings; empty if the setting cannot have it. */
     public static Optional<String> canonical(Setting setting, String text) {
-        if (setting == Setting.IO_METHOD) {
-            return Optional.of(text.strip().toLowerCase(Locale.ROOT))
-                    .filter(List.of("sync", "worker", "io_uring")::contains);
+        if (!setting.choices().isEmpty()) {
+            return Optional.of(text.strip()
+                            .toLowerCase(Locale.ROOT)
+                            .replaceFirst("^(true|yes|1)$", "on")
+                            .replaceFirst("^(false|no|0)$", "off"))
+                    .filter(setting.choices()::contains);
         }
-        OptionalDouble number = number(text, setting.isSize() ? "8kB" : "");
+        OptionalDouble number = number(text, setting.unitBytes() > 0 ? setting.unitBytes() + "B" : "");
         if (number.isEmpty() || number.getAsDouble() < 0 || number.getAsDouble() > Integer.MAX_VALUE) {
             return Optional.empty();
         }
@@ -51,7 +53,9 @@ public final class SettingValues {
         return Optional.of(
                 setting == Setting.RANDOM_PAGE_COST
                         ? Units.plain(number.getAsDouble())
-                        : setting.isSize() ? Units.exactSize(whole * Units.BLOCK_BYTES) : String.valueOf(whole));
+                        : setting.unitBytes() > 0
+                                ? Units.exactSize(whole * setting.unitBytes())
+                                : String.valueOf(whole));
     }
 
     private static double size(String unit, String ofKind) {

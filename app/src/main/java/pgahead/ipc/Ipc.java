@@ -73,7 +73,7 @@ public final class Ipc {
         }
         return new IpcResult(
                 ResultFormat.CURRENT,
-                "ipc",
+                IpcResult.COMMAND,
                 host.machine(),
                 warnings,
                 median(signals.sleepingUs),

@@ -35,4 +35,6 @@ public record IpcResult(
         double workUs,
         double inlineUsPerBlock,
         List<DistancePoint> byDistance,
-        Optional<Integer> payoffDistance) {}
+        Optional<Integer> payoffDistance) {
+    public static final String COMMAND = "ipc";
+}

@@ -72,11 +72,10 @@ final class SignalEcho implements Echo {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
-                "--enable-native-access=pgahead.linux",
-                "--module-path",
-                System.getProperty("jdk.module.path", ""),
-                "--module",
-                "pgahead.app/" + SignalPeer.class.getName()));
+                "--enable-native-access=ALL-UNNAMED",
+                "--class-path",
+                System.getProperty("java.class.path", ""),
+                SignalPeer.class.getName()));
         command.addAll(List.of(String.valueOf(ProcessHandle.current().pid()), String.valueOf(box.threadId())));
         return command;
     }

@@ -119,7 +119,7 @@ public final class DataFileProbe {
                     true,
                     0,
                     Units.significant(proof.reachedShare()),
-                    Optional.of("data-files"));
+                    Optional.of(Conditions.VIA_DATA_FILES));
             return new Probe.Outcome(
                     StorageProfile.withoutScans(
                             doubt.isEmpty(),

@@ -21,4 +21,7 @@ public record Conditions(
         boolean gentle,
         double residentBefore,
         double reachedDevice,
-        Optional<String> via) {}
+        Optional<String> via) {
+    public static final String VIA_SQL = "sql";
+    public static final String VIA_DATA_FILES = "data-files";
+}

@@ -21,8 +21,16 @@ import pgahead.workload.Query;
  * The share of a table's rows from which scanning it all beats looking them up: as measured, and as the planner thinks.
  * A share is absent if looking up won at every size.
  */
-public record BreakEven(String query, Optional<Double> coldShare, Optional<Double> warmShare, List<Planners> planner) {
+public record BreakEven(
+        String query,
+        Optional<Double> coldShare,
+        Optional<Double> warmShare,
+        List<Planners> planner,
+        List<Rung> rungs) {
     public record Planners(double randomPageCost, double share) {}
+
+    /** One of the sizes that were timed, and its name in the plan study. */
+    public record Rung(String query, double share) {}
 
     private static final double LEAST_SHARE = 1e-5;
     private static final int HALVINGS = 9;
@@ -43,7 +51,10 @@ public record BreakEven(String query, Optional<Double> coldShare, Optional<Doubl
                 ladder.name(),
                 measuredShare(ladder, rungs, Scoring.COLD),
                 measuredShare(ladder, rungs, Scoring.WARM),
-                planner);
+                planner,
+                ladder.shares().stream()
+                        .map(share -> new Rung(ladder.at().apply(share).name(), share))
+                        .toList());
     }
 
     private static double plannersShare(Ladder ladder, Referee referee, Settings settings) throws IOException {

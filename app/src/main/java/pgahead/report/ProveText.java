@@ -58,7 +58,7 @@ public final class ProveText {
         result.leftOut()
                 .forEach(statement ->
                         out.append(Text.hanging("Left out: ", statement.name() + ": " + statement.reason())));
-        result.warnings().forEach(warning -> out.append(Text.hanging("Note: ", warning)));
+        out.append(Text.notes(result.warnings()));
         return out.append(Text.hanging("Verdict: ", result.verdict() + ".")).toString();
     }
 

@@ -44,9 +44,10 @@ public final class Snippets {
                 machine,
                 "",
                 next -> next.name() + "="
-                        + (Setting.named(next.name()).filter(Setting::isSize).isPresent()
-                                ? String.valueOf(Units.parseBytes(next.value()) / Units.BLOCK_BYTES)
-                                : next.value()));
+                        + Setting.named(next.name())
+                                .filter(setting -> setting.unitBytes() > 0)
+                                .map(size -> String.valueOf(Units.parseBytes(next.value()) / size.unitBytes()))
+                                .orElse(next.value()));
     }
 
     public static String sql(List<Advice> advice, Machine machine) {

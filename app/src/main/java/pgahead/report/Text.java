@@ -2,6 +2,7 @@ package pgahead.report;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Plain-text layout. */
 public final class Text {
@@ -32,6 +33,10 @@ public final class Text {
             out.append('\n');
         }
         return out.toString();
+    }
+
+    static String notes(List<String> notes) {
+        return notes.stream().map(note -> hanging("Note: ", note)).collect(Collectors.joining());
     }
 
     /** {@code lead}, then {@code text} wrapped into the columns to its right. */

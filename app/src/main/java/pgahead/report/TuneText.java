@@ -7,6 +7,7 @@ import java.util.List;
 import pgahead.advice.Advice;
 import pgahead.advice.CostRatio;
 import pgahead.common.Units;
+import pgahead.profile.Conditions;
 import pgahead.profile.Machine;
 import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
@@ -28,7 +29,11 @@ public final class TuneText {
         if (result.storage().trusted()) {
             out.append(AdviceText.table(result.pgVersion(), result.advice(), result.machine()));
             result.inForce().flatMap(ServerReport::planChanges).ifPresent(plans -> listPlanChanges(plans, out));
-            if (result.storage().conditions().via().filter("sql"::equals).isPresent()) {
+            if (result.storage()
+                    .conditions()
+                    .via()
+                    .filter(Conditions.VIA_SQL::equals)
+                    .isPresent()) {
                 List<Advice> changes =
                         result.advice().stream().filter(Advice::changes).toList();
                 out.append(
@@ -43,7 +48,7 @@ public final class TuneText {
         } else {
             out.append("No advice: these figures cannot be trusted.\n");
         }
-        result.notesAndWarnings().forEach(note -> out.append(Text.hanging("Note: ", note)));
+        out.append(Text.notes(result.notesAndWarnings()));
         return out.toString();
     }
 

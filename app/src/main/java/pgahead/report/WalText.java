@@ -23,6 +23,11 @@ public final class WalText {
     private WalText() {}
 
     public static String render(WalSummary summary) {
+        return Text.hanging("", extent(summary)) + "\n" + Text.table(rows(summary)) + "\n"
+                + Text.hanging("", summary.verdict());
+    }
+
+    public static List<List<String>> rows(WalSummary summary) {
         List<List<String>> rows = new ArrayList<>();
         rows.add(List.of("Relation", "Blocks to read", "Blocks changed", "Reads", "Images", "Inits"));
         summary.relations().stream().limit(MAX_RELATIONS).map(WalText::row).forEach(rows::add);
@@ -30,19 +35,20 @@ public final class WalText {
             rows.add(List.of((summary.relations().size() - MAX_RELATIONS) + " more: see --json"));
         }
         rows.add(row(summary.total()));
-        return Text.hanging(
-                        "",
-                        format(
-                                "PostgreSQL %d, timeline %d: %,d records from %s to %s (%s, %s of it images); %s.",
-                                summary.pgVersion(),
-                                summary.timeline(),
-                                summary.records(),
-                                summary.startLsn(),
-                                summary.endLsn(),
-                                Units.size(summary.bytes()),
-                                Units.percent((double) summary.imageBytes() / summary.bytes()),
-                                summary.ending()))
-                + "\n" + Text.table(rows) + "\n" + Text.hanging("", summary.verdict());
+        return rows;
+    }
+
+    public static String extent(WalSummary summary) {
+        return format(
+                "PostgreSQL %d, timeline %d: %,d records from %s to %s (%s, %s of it images); %s.",
+                summary.pgVersion(),
+                summary.timeline(),
+                summary.records(),
+                summary.startLsn(),
+                summary.endLsn(),
+                Units.size(summary.bytes()),
+                Units.percent((double) summary.imageBytes() / summary.bytes()),
+                summary.ending());
     }
 
     /** A line for each block reference. Returns whether there was any record. */

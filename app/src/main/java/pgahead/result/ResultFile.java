@@ -29,6 +29,7 @@ import tools.jackson.databind.exc.ValueInstantiationException;
 import tools.jackson.databind.introspect.AnnotatedMember;
 import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Results as JSON: printing, saving and reading back. */
 public final class ResultFile {
@@ -57,6 +58,12 @@ public final class ResultFile {
 
     public static String toJson(Record result) {
         return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(result) + "\n";
+    }
+
+    public static String toJson(Record result, Provenance provenance) {
+        ObjectNode fields = JSON.valueToTree(result);
+        return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(fields.set("run", JSON.valueToTree(provenance)))
+                + "\n";
     }
 
     /** Flat records, with the JSON's field names as the header. They hold only numbers and our own words, so nothing is quoted. */
@@ -102,7 +109,13 @@ public final class ResultFile {
 
     /** Reads the parts of a command's saved result that {@code type} names. */
     public static <T extends Record> T read(Path file, List<String> commands, Class<T> type) {
-        String damaged = file + " is not a whole result of pgahead " + String.join(" or ", commands) + ": ";
+        return open(file, commands).as(type);
+    }
+
+    /** Reads the file once, since it may be a pipe. */
+    public static Saved open(Path file, List<String> commands) {
+        String damaged = file + " is not a whole result of pgahead "
+                + (commands.size() > 2 ? "that can be reported" : String.join(" or ", commands)) + ": ";
         try {
             JsonNode tree = JSON.readTree(InputFiles.readText(file, MAX_BYTES));
             if (!tree.path("format").isIntegralNumber()) {
@@ -118,14 +131,39 @@ public final class ResultFile {
                     || !commands.contains(tree.path("command").asString())) {
                 throw new BadInputException(damaged + "its command is " + tree.get("command"));
             }
-            return JSON.treeToValue(tree, type);
+            return new Saved(tree, damaged, commands);
         } catch (JacksonException failure) {
-            throw new BadInputException(
-                    damaged
-                            + describe(failure)
-                            + (commands.contains(TuneResult.COMMAND) ? "; measure again with --save" : ""),
-                    failure);
+            throw refusal(damaged, failure, commands);
         }
+    }
+
+    /** A result of a known format and command, whose other fields have not been looked at. */
+    public static final class Saved {
+        private final JsonNode tree;
+        private final String damaged;
+        private final List<String> commands;
+
+        private Saved(JsonNode tree, String damaged, List<String> commands) {
+            this.tree = tree;
+            this.damaged = damaged;
+            this.commands = commands;
+        }
+
+        public <T extends Record> T as(Class<T> type) {
+            try {
+                return JSON.treeToValue(tree, type);
+            } catch (JacksonException failure) {
+                throw refusal(damaged, failure, commands);
+            }
+        }
+    }
+
+    private static BadInputException refusal(String damaged, JacksonException failure, List<String> commands) {
+        return new BadInputException(
+                damaged
+                        + describe(failure)
+                        + (commands.contains(TuneResult.COMMAND) ? "; measure again with --save" : ""),
+                failure);
     }
 
     /** A missing number must not pass for 0, nor a missing flag for false. */

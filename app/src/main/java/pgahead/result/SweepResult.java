@@ -26,6 +26,8 @@ public record SweepResult(
         List<Cell> baselines,
         List<Cell> results) {
 
+    public static final String COMMAND = "sweep";
+
     public static SweepResult of(Findings findings, Sweep.Conditions conditions, Machine machine) {
         List<String> warnings = new ArrayList<>(findings.warnings());
         if (!findings.isTrusted()) {
@@ -37,7 +39,7 @@ public record SweepResult(
         }
         return new SweepResult(
                 ResultFormat.CURRENT,
-                "sweep",
+                COMMAND,
                 machine,
                 warnings,
                 findings.isComplete(),

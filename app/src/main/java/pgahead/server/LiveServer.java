@@ -183,7 +183,8 @@ public final class LiveServer {
                 cacheHit,
                 inForce,
                 tablespaces().stream().collect(Collectors.toMap(Tablespace::name, Tablespace::options)),
-                false);
+                false,
+                isStandby());
     }
 
     /** Leaves out what this server would reject, and says so. */

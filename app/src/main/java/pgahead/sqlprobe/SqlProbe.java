@@ -292,7 +292,7 @@ public final class SqlProbe {
                 true,
                 Units.significant(1 - uncachedShare),
                 Units.significant(uncachedShare),
-                Optional.of("sql"));
+                Optional.of(Conditions.VIA_SQL));
         return new Probe.Outcome(
                 StorageProfile.withoutScans(
                         trusted,

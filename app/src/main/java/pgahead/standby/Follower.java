@@ -41,10 +41,12 @@ public final class Follower {
 
     private static final long CLOSE_NANOS = 2_000_000;
     private static final long BUSY_NANOS = 10_000_000;
+    private static final long RELAXED_NANOS = 50_000_000;
     private static final long IDLE_NANOS = 500_000_000;
     private static final long URGENCY_LASTS_NANOS = 20_000_000;
     private static final long SURVEY_INTERVAL_NANOS = 2_000_000_000;
-    private static final int COMFORTABLE_LEAD_BLOCKS = 1024;
+    /** With a shorter lead, replay's position is worth knowing exactly. */
+    private static final int SHORT_LEAD_BLOCKS = 8192;
 
     private final Request request;
     private final ClusterFiles cluster;
@@ -140,7 +142,7 @@ public final class Follower {
     /** Returns whether the pursuit, if there is one, can go on. */
     private boolean look() throws IOException {
         lookedNanos = System.nanoTime();
-        Sighting next = watcher.look(pursuit != null && pursuit.window().lead() < 8 * COMFORTABLE_LEAD_BLOCKS);
+        Sighting next = watcher.look(pursuit != null && pursuit.window().lead() < SHORT_LEAD_BLOCKS);
         if (watcher.serverStart() != settingsOf) {
             settingsOf = watcher.serverStart();
             settings = readSettings();
@@ -182,11 +184,14 @@ public final class Follower {
 
     private long pause() {
         long now = System.nanoTime();
-        if (pursuit != null
-                && pursuit.forecast().isAtEnd()
-                && pursuit.window().lead() < COMFORTABLE_LEAD_BLOCKS
-                && now - fetchedNanos < URGENCY_LASTS_NANOS) {
-            return URGENT_NANOS;
+        if (pursuit != null && pursuit.isOnTheHeelsOfTheLog()) {
+            // A server that looks ahead itself covers so short a lag, and is only slowed by a rival for the processor.
+            if (settings.prefetchesItself()) {
+                return Math.clamp((now - movedNanos) / 8, RELAXED_NANOS, IDLE_NANOS);
+            }
+            if (now - fetchedNanos < URGENCY_LASTS_NANOS) {
+                return URGENT_NANOS;
+            }
         }
         return watcher.expectsChange() && !isTight()
                 ? BUSY_NANOS

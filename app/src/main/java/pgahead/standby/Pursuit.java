@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.cache.CacheLoader;
-import pgahead.cache.CachedFile;
 import pgahead.cache.ClusterFiles;
 import pgahead.cache.FileBlocks;
 import pgahead.cache.RelationFile;
@@ -45,6 +44,7 @@ final class Pursuit implements AutoCloseable {
     private static final long CHECK_INTERVAL_NANOS = Duration.ofMillis(10).toNanos();
     private static final long STANDSTILL_NANOS = Duration.ofSeconds(3).toNanos();
     private static final int SAMPLED_NEEDS = 3;
+    private static final int FEW_NEEDS = 512;
 
     private final ClusterFiles cluster;
     private final CacheLoader loader;
@@ -113,6 +113,11 @@ final class Pursuit implements AutoCloseable {
         return batch.isPresent() || forecast.decodedLsn() >= stepLsn;
     }
 
+    /** Whether replay has little more to do than what has just arrived. */
+    boolean isOnTheHeelsOfTheLog() {
+        return forecast.isAtEnd() && forecast.needs.end() - window.replayed() < FEW_NEEDS;
+    }
+
     long replayLsn() {
         return reckoning.lsn();
     }
@@ -148,7 +153,7 @@ final class Pursuit implements AutoCloseable {
         int lacking = 0;
         for (int sample = 1; sample <= SAMPLED_NEEDS && spacing > 0; sample++) {
             long key = forecast.needs.key(window.replayed() + sample * spacing);
-            lacking += lacks(forecast.relations.fileOf(key, cluster.blocksPerFile()), blockInFile(key)) ? 1 : 0;
+            lacking += cluster.lacks(forecast.relations.fileOf(key, cluster.blocksPerFile()), blockInFile(key)) ? 1 : 0;
         }
         if (2 * lacking > SAMPLED_NEEDS) {
             window.evicted(standstill);
@@ -159,7 +164,7 @@ final class Pursuit implements AutoCloseable {
         Tally tally = loader.tally();
         long unwantedBefore = tally.bytesRead() / Units.BLOCK_BYTES - tally.loadedBlocks();
         Watch watch = new Watch(batch, lookout);
-        loader.load(byFile(batch.keys()).iterator(), watch);
+        loader.load(byFile(batch.keys()), watch);
         if (watch.sawEviction) {
             window.evicted(false);
         } else {
@@ -184,16 +189,6 @@ final class Pursuit implements AutoCloseable {
 
     private int blockInFile(long key) {
         return (int) (Relations.blockOf(key) % cluster.blocksPerFile());
-    }
-
-    private boolean lacks(RelationFile name, int block) throws IOException {
-        Optional<CachedFile> opened = CachedFile.open(cluster.pathOf(name));
-        if (opened.isEmpty()) {
-            return false;
-        }
-        try (CachedFile file = opened.get()) {
-            return file.lacks(block);
-        }
     }
 
     /** Gives up a long batch that replay has overtaken, or whose first blocks have already been evicted. */
@@ -221,8 +216,9 @@ final class Pursuit implements AutoCloseable {
                 return true;
             }
             lookedNanos = System.nanoTime();
-            sawEviction =
-                    firstFile != null && loader.tally().failedBlocks() == failedBefore && lacks(firstFile, firstBlock);
+            sawEviction = firstFile != null
+                    && loader.tally().failedBlocks() == failedBefore
+                    && cluster.lacks(firstFile, firstBlock);
             return !sawEviction && lookout.look() && window.served() < batch.to();
         }
     }

@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.config.ControlFile;
 import pgahead.config.DataDirectory;
@@ -23,7 +24,12 @@ import pgahead.config.SettingValues;
  * @param archive the directory that {@code restore_command} copies or unzips from, if it is that simple
  */
 record RecoverySettings(
-        long sharedBufferBlocks, boolean directIo, OptionalLong timeline, boolean restores, Optional<Path> archive) {
+        long sharedBufferBlocks,
+        boolean directIo,
+        boolean prefetchesItself,
+        OptionalLong timeline,
+        boolean restores,
+        Optional<Path> archive) {
     private static final long DEFAULT_SHARED_BUFFER_BLOCKS = 16_384;
     private static final Pattern SIMPLE_RESTORE = Pattern.compile(
             "\\s*(?:\\S*/)?(?:cp|gunzip|gzip|zcat|cat|test|\\[)\\s.*?(?:\"(/[^\"%]*)\"?|'(/[^'%]*)'?|(?<=[\\s<])(/[^\\s%]*))/%f.*");
@@ -31,8 +37,12 @@ record RecoverySettings(
     static RecoverySettings read(DataDirectory data, ControlFile control, Consumer<String> notes) {
         Map<String, String> values = Map.of();
         try {
-            values = data.configured(
-                    List.of("shared_buffers", "debug_io_direct", "recovery_target_timeline", "restore_command"));
+            values = data.configured(List.of(
+                    "shared_buffers",
+                    "debug_io_direct",
+                    "recovery_prefetch",
+                    "recovery_target_timeline",
+                    "restore_command"));
         } catch (BadInputException unreadable) {
             notes.accept("assuming default settings, since " + unreadable.getMessage());
         }
@@ -42,6 +52,10 @@ record RecoverySettings(
                 (long) SettingValues.number(values.getOrDefault("shared_buffers", ""), "8kB")
                         .orElse(DEFAULT_SHARED_BUFFER_BLOCKS),
                 values.getOrDefault("debug_io_direct", "").matches("(?i).*\\bdata\\b.*"),
+                Setting.RECOVERY_PREFETCH.existsIn(data.version())
+                        && !SettingValues.canonical(
+                                        Setting.RECOVERY_PREFETCH, values.getOrDefault("recovery_prefetch", ""))
+                                .equals(Optional.of("off")),
                 target.equals("current")
                         ? OptionalLong.of(control.timeline())
                         : target.matches("[1-9]\\d{0,9}")

@@ -3,6 +3,7 @@ package pgahead.standby;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
+import pgahead.cache.CacheLoader;
 
 /**
  * Decides which needs to serve next. It lies in the forecast like this:
@@ -31,9 +32,6 @@ final class Window {
     private static final int MOST_SLICE = 16_384;
     private static final int MERGED_GAP_BLOCKS = 8;
     private static final double WORTH_SORTING_REQUESTS = 0.4;
-
-    /** The stream reads through no longer gap. */
-    private static final int WIDEST_GAP_BLOCKS = 32;
 
     private static final int CONSUMED_PER_LEAD = 32;
     private static final int LEAST_LEAD = 48;
@@ -124,7 +122,7 @@ final class Window {
         served = replayed;
         waste.clear();
         if (!duringStandstill) {
-            consumedBetweenEvictions = pressed ? replayed - evictedAt : 0;
+            consumedBetweenEvictions = replayed - evictedAt;
             evictedAt = replayed;
             pressed = true;
         }
@@ -147,7 +145,7 @@ final class Window {
         long blocks = 1;
         for (int index = 1; index < keys.length; index++) {
             long step = keys[index] - keys[index - 1];
-            blocks += step <= WIDEST_GAP_BLOCKS + 1 ? step : 1;
+            blocks += step <= CacheLoader.WIDEST_GAP_BLOCKS + 1 ? step : 1;
         }
         return blocks;
     }

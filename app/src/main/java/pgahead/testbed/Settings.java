@@ -24,7 +24,7 @@ public record Settings(Map<Setting, String> values) {
     /** All that the server's version has, as they are now. */
     public static Settings current(ServerFacts server) {
         return new Settings(Stream.of(Setting.values())
-                .filter(setting -> setting.existsIn(server.version()))
+                .filter(setting -> setting.existsIn(server.version()) && !setting.isForRecovery())
                 .collect(Collectors.toMap(setting -> setting, server::current)));
     }
 

@@ -22,7 +22,8 @@ import pgahead.server.ServerSetting;
 public final class LiveAdvice {
     private LiveAdvice() {}
 
-    public static TuneResult of(TuneResult.Measurement measured, LiveServer server, OptionalDouble givenCacheHit)
+    public static TuneResult of(
+            TuneResult.Measurement measured, LiveServer server, OptionalDouble givenCacheHit, boolean forStandby)
             throws IOException {
         List<String> notes = new ArrayList<>();
         Optional<CacheHit> estimate =
@@ -32,9 +33,10 @@ public final class LiveAdvice {
                         .orElse("The server has read too little to estimate its cache hits. ")
                 + (givenCacheHit.isPresent() ? "--cache-hit is used instead." : "--cache-hit overrides this."));
         ServerFacts facts = server.facts(
-                givenCacheHit.isPresent()
-                        ? givenCacheHit
-                        : estimate.stream().mapToDouble(CacheHit::share).findFirst());
+                        givenCacheHit.isPresent()
+                                ? givenCacheHit
+                                : estimate.stream().mapToDouble(CacheHit::share).findFirst())
+                .asStandbyIf(forStandby);
 
         TuneResult result = TuneResult.advise(measured, facts.withIoUringProved());
         if (result.advice().stream().anyMatch(advice -> advice.value().equals("io_uring"))) {

@@ -93,6 +93,7 @@ class ServerAdviceTest {
                 OptionalDouble.empty(),
                 Map.of(setting, new ServerFacts.InForce(value, "a.conf:1")),
                 Map.of(),
+                false,
                 false);
     }
 

@@ -1,0 +1,79 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+import pgahead.cache.CachedFile;
+import pgahead.cache.ClusterFiles;
+import pgahead.common.Units;
+import pgahead.config.DataDirectory;
+import pgahead.linux.Linux;
+import pgahead.report.Text;
+import pgahead.standby.Follower;
+
+/**
+ * Runs commands once at build time, while the JVM records what they load and link. Starting from that record saves most
+ * of a second of processor time, which {@code wal follow} would otherwise take from the recovery that it is to speed up.
+ */
+final class Rehearsal {
+    private static final int RELATION_BYTES = 3000 * Units.BLOCK_BYTES;
+    private static final Duration FOLLOW_TIME = Duration.ofMillis(1500);
+
+    private Rehearsal() {}
+
+    /** Takes a copy of packaging/rehearsal/cluster, which it changes. */
+    public static void main(String[] arguments) throws IOException {
+        String cluster = arguments[0];
+        PrintWriter nowhere = new PrintWriter(OutputStream.nullOutputStream(), true, StandardCharsets.UTF_8);
+        for (String command : Commands.names()) {
+            Main.run(nowhere, nowhere, command, "--help");
+        }
+        Main.run(nowhere, nowhere, "--help");
+        Main.run(nowhere, nowhere, "--version");
+        Main.run(nowhere, nowhere, "wal", "inspect", cluster);
+        Main.run(nowhere, nowhere, "wal", "follow", "-D", cluster + "/absent", "--memory", "1GB");
+        if (Linux.isSupported()) {
+            follow(DataDirectory.at(Path.of(cluster)));
+            Main.run(nowhere, nowhere, "warm", "save", cluster + "/snapshot", "-D", cluster);
+            Main.run(nowhere, nowhere, "warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
+            Main.run(nowhere, nowhere, "warm", "load", cluster + "/snapshot", "-D", cluster);
+            Main.run(nowhere, nowhere, "warm", "status", "--json", "-D", cluster);
+            // Most of a connection's cost is in loading the driver, which a socket that is not there does too.
+            Main.run(
+                    nowhere,
+                    nowhere,
+                    "warm",
+                    "status",
+                    "-D",
+                    cluster,
+                    "-w",
+                    "-d",
+                    "hostaddr='' service='' port=1 host='" + Path.of(cluster).toAbsolutePath() + "'");
+        }
+    }
+
+    private static void follow(DataDirectory data) throws IOException {
+        ClusterFiles files = ClusterFiles.of(data);
+        files.forEach(name -> {
+            Files.write(
+                    files.pathOf(name),
+                    new byte[RELATION_BYTES],
+                    java.nio.file.StandardOpenOption.WRITE,
+                    java.nio.file.StandardOpenOption.DSYNC);
+            files.withOpen(name, CachedFile::evict);
+        });
+        // With a lock file, the follower also looks for the server's processes.
+        Files.writeString(data.path().resolve("postmaster.pid"), "0\n");
+        Instant end = Instant.now().plus(FOLLOW_TIME);
+        Follower.Request request =
+                new Follower.Request(data, Optional.empty(), Optional.empty(), OptionalLong.empty(), FOLLOW_TIME);
+        new Follower(request, Text::printable, () -> Instant.now().isAfter(end)).run();
+    }
+}

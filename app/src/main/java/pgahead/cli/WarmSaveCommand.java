@@ -1,0 +1,49 @@
+package pgahead.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import pgahead.common.BadInputException;
+import pgahead.config.DataDirectory;
+import pgahead.report.WarmText;
+import pgahead.result.ResultFile;
+import pgahead.sql.Session;
+import pgahead.warm.Saving;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "save",
+        abbreviateSynopsis = true,
+        description =
+                "Save which blocks are cached, with shared buffers where pg_buffercache (with -d) or autoprewarm tells them.")
+final class WarmSaveCommand extends Subcommand {
+    @Parameters(paramLabel = "FILE", description = "The snapshot. It is replaced in one step.")
+    private Path snapshot = Path.of("");
+
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
+
+    @Option(names = "--json", description = ResultOptions.JSON_HELP)
+    private boolean json;
+
+    @Override
+    public Integer call() throws IOException {
+        ResultFile.checkSavable(snapshot);
+        if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
+            throw new BadInputException("cannot save to " + snapshot + ": a snapshot must be a regular file");
+        }
+        DataDirectory data = cluster.dataDirectory();
+        try (Session session = connection.isGiven() ? connection.openTo(data, err()) : null) {
+            Saving.Result result = Saving.save(data, Optional.ofNullable(session), snapshot);
+            print(json ? ResultFile.toJson(result) : WarmText.saved(result, snapshot));
+        }
+        return ExitStatus.DONE;
+    }
+}

@@ -1,0 +1,206 @@
+package pgahead.html;
+
+import static pgahead.common.Units.format;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import pgahead.advice.Advice;
+import pgahead.advice.CostRatio;
+import pgahead.common.Units;
+import pgahead.profile.Conditions;
+import pgahead.profile.DepthPoint;
+import pgahead.profile.Machine;
+import pgahead.profile.StorageProfile;
+import pgahead.profile.TablespaceDisk;
+import pgahead.profile.Throughput;
+import pgahead.result.Provenance;
+import pgahead.result.TuneResult;
+import pgahead.server.ServerReport;
+
+record TuneStory(TuneResult result) implements Story {
+    @Override
+    public String command() {
+        return TuneResult.COMMAND;
+    }
+
+    @Override
+    public Machine machine() {
+        return result.machine();
+    }
+
+    @Override
+    public List<String> warnings() {
+        return result.warnings();
+    }
+
+    @Override
+    public Optional<Integer> pgVersion() {
+        return Optional.of(result.pgVersion());
+    }
+
+    @Override
+    public List<Advice> advice() {
+        return result.advice();
+    }
+
+    @Override
+    public List<Part> verdict() {
+        StorageProfile storage = result.storage();
+        long changes = result.advice().stream().filter(Advice::changes).count();
+        String disk = format(
+                "A random page takes %s µs and a sequential one %s µs; the disk gives %s%s IOPS from depth %d, and %s MB/s.",
+                Units.number(storage.randomReadUs()),
+                Units.number(storage.sequentialReadUs()),
+                storage.lowerBound() ? "at least " : "",
+                Units.number(storage.peakIops()),
+                storage.saturatingDepth(),
+                Units.number(storage.peakMbPerS()));
+        String answer = !storage.trusted()
+                ? "No advice: these figures cannot be trusted."
+                : format(
+                        "Change %s for PostgreSQL %d.",
+                        changes == 0 ? "nothing" : changes == 1 ? "1 setting" : changes + " settings",
+                        result.pgVersion());
+        return Stream.concat(
+                        Stream.of(new Part.Verdict(answer + " " + disk)),
+                        AdviceParts.toPaste(result.advice(), machine()).stream())
+                .toList();
+    }
+
+    @Override
+    public List<Part> evidence() {
+        List<Part> parts = new ArrayList<>(AdviceParts.reasons(result.advice()));
+        result.notes().forEach(note -> parts.add(new Part.Note(note)));
+        parts.addAll(curves());
+        parts.addAll(throughput());
+        result.inForce()
+                .flatMap(ServerReport::planChanges)
+                .filter(plans -> !plans.changes().isEmpty())
+                .ifPresent(plans -> parts.add(Part.Table.of(
+                        "Queries that the new random_page_cost plans otherwise",
+                        Stream.concat(
+                                        Stream.of(List.of("Share of time", "Query", "Change")),
+                                        plans.changes().stream()
+                                                .map(change -> List.of(
+                                                        Units.percent(change.shareOfTime()),
+                                                        change.query(),
+                                                        change.change())))
+                                .toList())));
+        for (TablespaceDisk disk : result.tablespaces()) {
+            parts.add(new Part.Heading("Tablespace " + String.join(", ", disk.names())));
+            parts.addAll(depthCharts(disk.storage()));
+        }
+        return parts;
+    }
+
+    @Override
+    public List<Chart> curves() {
+        List<Chart> charts = new ArrayList<>(depthCharts(result.storage()));
+        charts.add(new Chart(
+                "Cost ratio by cache-hit ratio",
+                Chart.Axis.linear("Cache hits, %"),
+                Chart.Axis.linear("Random over sequential"),
+                List.of(Chart.Series.line(
+                        "Ratio",
+                        result.costByCacheHit(),
+                        row -> Units.significant(100 * row.cacheHit()),
+                        CostRatio::ratio)),
+                result.cacheHit().stream()
+                        .map(share -> new Chart.Mark(100 * share, "advised for"))
+                        .toList(),
+                "Not itself the setting: random_page_cost must also suit warm queries, and scans that read ahead."));
+        return charts;
+    }
+
+    @Override
+    public List<Figure> figures() {
+        StorageProfile storage = result.storage();
+        List<Figure> figures = new ArrayList<>(List.of(
+                new Figure("Random page, µs", storage.randomReadUs(), storage.randomReadSpread(), false),
+                new Figure("Sequential page, µs", storage.sequentialReadUs(), storage.sequentialReadSpread(), false),
+                new Figure("Cached page, µs", storage.cachedReadUs(), storage.cachedReadSpread(), false),
+                new Figure(
+                        "Peak IOPS",
+                        storage.peakIops(),
+                        Collections.max(storage.depthCurve(), Comparator.comparingDouble(DepthPoint::iops))
+                                .spread(),
+                        true)));
+        figures.add(new Figure(
+                "Peak MB/s",
+                storage.peakMbPerS(),
+                storage.byRequestSize().stream()
+                        .max(Comparator.comparingDouble(Throughput::mbPerS))
+                        .map(Throughput::spread)
+                        .orElse(storage.sequentialReadSpread()),
+                true));
+        return figures;
+    }
+
+    @Override
+    public String method() {
+        Conditions conditions = result.storage().conditions();
+        return format(
+                "Medians of %d rounds in %.0f s, on %s of %s. Random pages are read %s, and sequential ones through the page cache."
+                        + " At most %s of a cold trial's blocks were cached, and %s of its bytes came from the device.",
+                conditions.rounds(),
+                conditions.seconds(),
+                Units.size(conditions.fileBytes()),
+                conditions
+                        .via()
+                        .map(via -> via.equals(Conditions.VIA_SQL) ? "a table, through SQL" : "the server's own files")
+                        .orElse("a scratch file"),
+                conditions.direct() ? "with O_DIRECT" : "through the page cache",
+                Units.percent(conditions.residentBefore()),
+                Units.percent(conditions.reachedDevice()));
+    }
+
+    @Override
+    public String likelyCommandLine() {
+        return "pgahead tune "
+                + (result.server().isPresent()
+                        ? "-d CONN"
+                        : Provenance.quoted(machine().directory()) + " --pg-version " + result.pgVersion());
+    }
+
+    static List<Chart> depthCharts(StorageProfile storage) {
+        List<DepthPoint> curve = storage.depthCurve();
+        List<Chart.Mark> knee = List.of(new Chart.Mark(storage.saturatingDepth(), "knee"));
+        return List.of(
+                Chart.overSteps(
+                        "IOPS by depth",
+                        "Reads in flight",
+                        Chart.Axis.linear("IOPS"),
+                        List.of(Chart.Series.line("IOPS", curve, DepthPoint::depth, DepthPoint::iops)),
+                        knee,
+                        "Random 8 kB reads. The knee is the least depth that reaches 90% of the peak."),
+                Chart.overSteps(
+                        "Latency by depth",
+                        "Reads in flight",
+                        Chart.Axis.log("µs"),
+                        List.of(
+                                Chart.Series.line("Median", curve, DepthPoint::depth, DepthPoint::p50Us),
+                                Chart.Series.line("95th percentile", curve, DepthPoint::depth, DepthPoint::p95Us),
+                                Chart.Series.line("99th percentile", curve, DepthPoint::depth, DepthPoint::p99Us)),
+                        knee,
+                        "Past the knee, more depth only adds waiting."));
+    }
+
+    private List<Chart> throughput() {
+        StorageProfile storage = result.storage();
+        List<Chart.Series> lines = Stream.of(
+                        Chart.Series.line(
+                                "By request size", storage.byRequestSize(), Throughput::kb, Throughput::mbPerS),
+                        Chart.Series.line(
+                                "By read-ahead window", storage.byReadAhead(), Throughput::kb, Throughput::mbPerS))
+                .filter(line -> !line.points().isEmpty())
+                .toList();
+        return lines.isEmpty()
+                ? List.of()
+                : List.of(Chart.overSteps(
+                        "Throughput", "kB", Chart.Axis.linear("MB/s"), lines, List.of(), "What longer reads gain."));
+    }
+}

@@ -1,0 +1,113 @@
+package pgahead.warm;
+
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.cache.ClusterFiles;
+import pgahead.cache.RelationFile;
+import pgahead.common.ResultFormat;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.SystemFiles;
+import pgahead.profile.Machine;
+
+/**
+ * What {@code warm status} prints and saves. Its fields are a promise to scripts.
+ *
+ * @param relations the most cached first
+ */
+public record CacheStatus(
+        int format, String command, Machine machine, List<String> warnings, Row total, List<Row> relations) {
+    /**
+     * A relation with all its forks, or a sum of relations.
+     *
+     * @param relation {@code tablespace/database/file}
+     * @param name the same, where no connection gives one
+     * @param cachedBytes empty where the kernel will not tell
+     */
+    public record Row(
+            String relation,
+            String name,
+            String kind,
+            boolean system,
+            long bytes,
+            Optional<Long> cachedBytes,
+            Optional<Double> cachedShare) {
+        static Row of(Catalog.Relation relation, long bytes, Optional<Long> cachedBytes) {
+            return new Row(
+                    relation.file().locator(),
+                    relation.name(),
+                    relation.kind(),
+                    relation.system(),
+                    bytes,
+                    cachedBytes,
+                    share(cachedBytes, bytes));
+        }
+
+        /** Unknown if any part is. */
+        public static Row sum(String name, List<Row> rows) {
+            long bytes = rows.stream().mapToLong(Row::bytes).sum();
+            Optional<Long> cached = rows.stream().map(Row::cachedBytes).reduce(Optional.of(0L), CacheStatus::plus);
+            return new Row("", name, "", false, bytes, cached, share(cached, bytes));
+        }
+
+        private static Optional<Double> share(Optional<Long> cachedBytes, long bytes) {
+            return cachedBytes.map(cached -> bytes == 0 ? 0 : Units.significant((double) cached / bytes));
+        }
+    }
+
+    public static final String COMMAND = "warm status";
+
+    static final String UNKNOWN =
+            "The kernel tells what is cached only to a file's owner, or a user who may write it, and never on ZFS.";
+
+    /** Of the chosen relations, or of all if there are none. */
+    public static CacheStatus take(ClusterFiles cluster, Optional<Catalog> catalog, List<Catalog.Relation> chosen)
+            throws IOException {
+        Map<RelationFile, Catalog.Relation> names = new HashMap<>();
+        (chosen.isEmpty() && catalog.isPresent() ? catalog.get().all() : chosen)
+                .forEach(relation -> names.put(relation.file(), relation));
+        Map<RelationFile, Row> rows = new LinkedHashMap<>();
+        ClusterFiles.Visitor count = name -> cluster.withOpen(name, file -> {
+            Catalog.Relation relation = names.getOrDefault(name.relation(), Catalog.unnamed(name.relation()));
+            Row row = Row.of(
+                    relation,
+                    (long) file.blockCount() * Units.BLOCK_BYTES,
+                    file.cached().map(blocks -> (long) blocks.cardinality() * Units.BLOCK_BYTES));
+            rows.merge(
+                    name.relation(),
+                    row,
+                    (one, other) -> Row.of(
+                            relation, one.bytes() + other.bytes(), plus(one.cachedBytes(), other.cachedBytes())));
+        });
+        if (chosen.isEmpty()) {
+            cluster.forEach(count);
+        }
+        for (Catalog.Relation relation : chosen) {
+            for (RelationFile file : cluster.filesOf(relation.file())) {
+                count.visit(file);
+            }
+        }
+        List<Row> sorted = rows.values().stream()
+                .sorted(Comparator.<Row>comparingLong(row -> row.cachedBytes().orElse(0L))
+                        .thenComparingLong(Row::bytes)
+                        .reversed())
+                .toList();
+        Row total = Row.sum("all", sorted);
+        return new CacheStatus(
+                ResultFormat.CURRENT,
+                COMMAND,
+                Host.inspect(cluster.dataDirectory(), SystemFiles.REAL).machine(),
+                total.cachedBytes().isEmpty() ? List.of(UNKNOWN) : List.of(),
+                total,
+                sorted);
+    }
+
+    private static Optional<Long> plus(Optional<Long> one, Optional<Long> other) {
+        return one.flatMap(first -> other.map(second -> first + second));
+    }
+}

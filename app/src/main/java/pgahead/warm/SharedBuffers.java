@@ -1,0 +1,133 @@
+package pgahead.warm;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import pgahead.cache.ClusterFiles;
+import pgahead.cache.RelationFile;
+import pgahead.common.InputFiles;
+import pgahead.common.Units;
+import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
+import pgahead.wal.Fork;
+
+/** The blocks in a server's own cache. The page cache may have dropped them just because they were never read again. */
+record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) {
+    private static final Duration STATEMENT_TIME = Duration.ofMinutes(5);
+    private static final String DUMP = "autoprewarm.blocks";
+    private static final List<Fork> FORKS = List.of(Fork.values());
+
+    /** From {@code pg_buffercache} if that can be read, and otherwise from autoprewarm's last dump. */
+    static SharedBuffers read(ClusterFiles cluster, Optional<Session> session, Consumer<String> warnings)
+            throws IOException {
+        Map<RelationFile, BitSet> blocks = new HashMap<>();
+        if (session.isPresent() && query(session.get(), cluster, blocks, warnings)) {
+            return new SharedBuffers(Optional.of("pg_buffercache"), blocks);
+        }
+        Path dump = cluster.dataDirectory().resolve(DUMP);
+        return Files.isRegularFile(dump) && readDump(dump, cluster, blocks, warnings)
+                ? new SharedBuffers(Optional.of(DUMP), blocks)
+                : new SharedBuffers(Optional.empty(), Map.of());
+    }
+
+    private static boolean query(
+            Session session, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings)
+            throws IOException {
+        List<List<String>> schemas = session.rows(
+                "SELECT extnamespace::pg_catalog.regnamespace FROM pg_catalog.pg_extension WHERE extname = 'pg_buffercache'");
+        if (schemas.isEmpty()) {
+            return false;
+        }
+        List<List<String>> rows;
+        try {
+            // A row for each buffer would take gigabytes on a large server, so they come as words of a bitmap.
+            rows = session.rolledBack(
+                    true,
+                    STATEMENT_TIME,
+                    () -> session.rows(Units.format("""
+                    SELECT tablespace, database, file, fork, pg_catalog.string_agg(word || ' ' || bits, ' ')
+                    FROM (SELECT reltablespace, reldatabase, relfilenode, relforknumber, relblocknumber / 64,
+                                 pg_catalog.bit_or(1::bigint << (relblocknumber %% 64)::int)
+                          FROM %s.pg_buffercache WHERE relfilenode IS NOT NULL GROUP BY 1, 2, 3, 4, 5)
+                         words (tablespace, database, file, fork, word, bits)
+                    GROUP BY 1, 2, 3, 4, word / 2048""", schemas.getFirst().getFirst())));
+        } catch (SqlFailure refused) {
+            refused.throwIfConnectionLost();
+            warnings.accept(
+                    "pg_buffercache could not be read: " + refused.getMessage() + ". A role with pg_monitor may.");
+            return false;
+        }
+        for (List<String> row : rows) {
+            long[] ids = row.subList(0, 4).stream().mapToLong(Long::parseLong).toArray();
+            String[] pairs = row.get(4).split(" ", -1);
+            for (int index = 0; index < pairs.length; index += 2) {
+                long first = Long.SIZE * Long.parseLong(pairs[index]);
+                for (long bits = Long.parseLong(pairs[index + 1]); bits != 0; bits &= bits - 1) {
+                    add(
+                            blocks,
+                            cluster,
+                            ids[0],
+                            ids[1],
+                            ids[2],
+                            (int) ids[3],
+                            first + Long.numberOfTrailingZeros(bits));
+                }
+            }
+        }
+        return true;
+    }
+
+    private static boolean readDump(
+            Path dump, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings) {
+        Matcher fields = java.util.regex.Pattern.compile("(\\d{1,10}),(\\d{1,10}),(\\d{1,10}),([0-3]),(\\d{1,10})")
+                .matcher("");
+        try (BufferedReader lines = InputFiles.open(dump)) {
+            int number = 0;
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                number++;
+                if (fields.reset(line.strip()).matches()) {
+                    // Unlike the WAL, this file puts the database first.
+                    add(
+                            blocks,
+                            cluster,
+                            Long.parseLong(fields.group(2)),
+                            Long.parseLong(fields.group(1)),
+                            Long.parseLong(fields.group(3)),
+                            Integer.parseInt(fields.group(4)),
+                            Long.parseLong(fields.group(5)));
+                } else if (!line.strip().matches("(<<\\d+>>)?")) {
+                    warnings.accept(dump + ":" + number + " is not five numbers, so shared buffers are left out.");
+                    return false;
+                }
+            }
+            return true;
+        } catch (IOException failure) {
+            warnings.accept("Shared buffers are left out: " + InputFiles.describe(failure) + ".");
+            return false;
+        }
+    }
+
+    private static void add(
+            Map<RelationFile, BitSet> blocks,
+            ClusterFiles cluster,
+            long tablespace,
+            long database,
+            long file,
+            int fork,
+            long block) {
+        blocks.computeIfAbsent(
+                        new RelationFile(
+                                tablespace, database, file, FORKS.get(fork), (int) (block / cluster.blocksPerFile())),
+                        _ -> new BitSet())
+                .set((int) (block % cluster.blocksPerFile()));
+    }
+}

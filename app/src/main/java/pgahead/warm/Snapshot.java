@@ -1,0 +1,195 @@
+package pgahead.warm;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.CheckedOutputStream;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+import java.util.zip.ZipException;
+import pgahead.cache.RelationFile;
+import pgahead.common.BadInputException;
+import pgahead.common.DurableFiles;
+import pgahead.common.InputFiles;
+import pgahead.common.Units;
+import pgahead.config.ControlFile;
+import pgahead.wal.Fork;
+
+/**
+ * The file that {@code warm save} writes; docs/reference.md gives its layout. It is written and read one entry at a time,
+ * so its size does not matter. Files are named by numbers alone.
+ */
+final class Snapshot implements AutoCloseable {
+    /** One file's blocks: all that were cached anywhere, and those of them that were in shared buffers. */
+    record Entry(RelationFile file, BitSet cached, BitSet buffered) {}
+
+    /** Takes the entries, in the order of their files. */
+    @FunctionalInterface
+    interface Sink {
+        void add(Entry entry) throws IOException;
+    }
+
+    /** Supplies them. */
+    @FunctionalInterface
+    interface Content {
+        void writeTo(Sink sink) throws IOException;
+    }
+
+    static final int FORMAT = 1;
+
+    private static final byte[] MAGIC = "PGAHWARM".getBytes(StandardCharsets.US_ASCII);
+    private static final List<Fork> FORKS = List.of(Fork.values());
+    private static final int END = 0xFF;
+    private static final int MAX_FILES = 10_000_000;
+    private static final long MAX_BYTES = 4 * Units.GB;
+
+    private final Path path;
+    private final InputStream stored;
+    private final DataInputStream entries;
+    private final int blocksPerFile;
+    private int count;
+
+    /** Opens a snapshot that has been {@linkplain #verify verified}. */
+    Snapshot(Path path, ControlFile cluster) throws IOException {
+        this.path = path;
+        blocksPerFile = cluster.blocksPerFile();
+        stored = new BufferedInputStream(Files.newInputStream(path));
+        entries = new DataInputStream(new BufferedInputStream(new InflaterInputStream(stored)));
+        try {
+            DataInputStream header = new DataInputStream(stored);
+            header.skipNBytes(MAGIC.length + Integer.BYTES);
+            long identifier = header.readLong();
+            if (identifier != cluster.systemIdentifier() || header.readInt() != blocksPerFile) {
+                throw new BadInputException(
+                        path + " is a snapshot of another cluster (system identifier " + identifier
+                                + "), where the same file numbers mean other tables; only a server and its standbys can share one");
+            }
+        } catch (IOException | BadInputException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    static void write(Path path, ControlFile cluster, Content content) throws IOException {
+        DurableFiles.replace(path, file -> {
+            CheckedOutputStream summed = new CheckedOutputStream(new BufferedOutputStream(file), new CRC32C());
+            DataOutputStream outer = new DataOutputStream(summed);
+            outer.write(MAGIC);
+            outer.writeInt(FORMAT);
+            outer.writeLong(cluster.systemIdentifier());
+            outer.writeInt(cluster.blocksPerFile());
+            DeflaterOutputStream deflating = new DeflaterOutputStream(summed);
+            DataOutputStream entries = new DataOutputStream(new BufferedOutputStream(deflating));
+            content.writeTo(entry -> write(entry, entries));
+            entries.writeByte(END);
+            entries.flush();
+            deflating.finish();
+            outer.writeInt((int) summed.getChecksum().getValue());
+            outer.flush();
+        });
+    }
+
+    /** Checks the format and the checksum, so that nothing is done on the word of a damaged file. */
+    static void verify(Path path) {
+        try {
+            if (Files.exists(path) && (!Files.isRegularFile(path) || Files.size(path) > MAX_BYTES)) {
+                throw new BadInputException(
+                        path + " is not a snapshot: it must be a regular file of at most " + Units.size(MAX_BYTES));
+            }
+            verifyContent(path);
+        } catch (EOFException cutShort) {
+            throw damaged(path, "it is cut short");
+        } catch (IOException failure) {
+            throw InputFiles.unreadable(path, failure);
+        }
+    }
+
+    /** Empty after the last. */
+    Optional<Entry> next() throws IOException {
+        try {
+            int fork = entries.readUnsignedByte();
+            if (fork == END) {
+                return Optional.empty();
+            }
+            if (fork >= FORKS.size() || ++count > MAX_FILES) {
+                throw damaged(path, "it names an unknown fork, or more than " + Units.number(MAX_FILES) + " files");
+            }
+            RelationFile file = new RelationFile(readOid(), readOid(), readOid(), FORKS.get(fork), entries.readInt());
+            if (file.segment() < 0) {
+                throw damaged(path, "it names an impossible file");
+            }
+            return Optional.of(new Entry(file, readBlocks(), readBlocks()));
+        } catch (EOFException | ZipException broken) {
+            throw damaged(path, "its entries break off");
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        entries.close();
+    }
+
+    private static void verifyContent(Path path) throws IOException {
+        try (CheckedInputStream summed =
+                new CheckedInputStream(new BufferedInputStream(Files.newInputStream(path)), new CRC32C())) {
+            DataInputStream file = new DataInputStream(summed);
+            if (!Arrays.equals(file.readNBytes(MAGIC.length), MAGIC)) {
+                throw new BadInputException(path + " is not a snapshot; make one with pgahead warm save");
+            }
+            int format = file.readInt();
+            if (format != FORMAT) {
+                throw new BadInputException(path + " has format " + format + ", and this pgahead reads format " + FORMAT
+                        + "; use the version that saved it, or a newer one");
+            }
+            file.skipNBytes(Files.size(path) - MAGIC.length - 2 * Integer.BYTES);
+            if ((int) summed.getChecksum().getValue() != file.readInt()) {
+                throw damaged(path, "its checksum is wrong");
+            }
+        }
+    }
+
+    private static void write(Entry entry, DataOutputStream out) throws IOException {
+        RelationFile file = entry.file();
+        out.writeByte(FORKS.indexOf(file.fork()));
+        out.writeInt((int) file.tablespace());
+        out.writeInt((int) file.database());
+        out.writeInt((int) file.fileNumber());
+        out.writeInt(file.segment());
+        for (BitSet blocks : List.of(entry.cached(), entry.buffered())) {
+            byte[] bitmap = blocks.toByteArray();
+            out.writeInt(bitmap.length);
+            out.write(bitmap);
+        }
+    }
+
+    private long readOid() throws IOException {
+        return Integer.toUnsignedLong(entries.readInt());
+    }
+
+    private BitSet readBlocks() throws IOException {
+        int bytes = entries.readInt();
+        if (bytes < 0 || bytes > Math.ceilDiv(blocksPerFile, Byte.SIZE)) {
+            throw damaged(path, "it names more blocks than a file can have");
+        }
+        byte[] bitmap = new byte[bytes];
+        entries.readFully(bitmap);
+        return BitSet.valueOf(bitmap);
+    }
+
+    private static BadInputException damaged(Path path, String how) {
+        return new BadInputException(path + " is damaged: " + how + "; nothing was loaded");
+    }
+}
