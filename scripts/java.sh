@@ -18,12 +18,16 @@ run_java() {
   set_class_path "$1"
   # The JVM ignores a cache that does not match it or the jars.
   if [[ -f ${1%.jar}.aot ]]; then jvm_options+=("-XX:AOTCache=${1%.jar}.aot"); fi
-  # The optimising compiler would compete with recovery for a processor just when that matters most.
-  if [[ "${3:-} ${4:-}" == "wal follow" ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
+  local java=("$JAVA_HOME/bin/java")
+  # Where processors are short, recovery comes first; and the optimising compiler would take one just as it begins.
+  if [[ "${3:-} ${4:-}" == "wal follow" ]]; then
+    jvm_options+=(-XX:TieredStopAtLevel=1)
+    if command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
+  fi
   # The JVM decodes file names by the locale, and the plain C locale cannot hold accents.
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
   # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.
-  exec "$JAVA_HOME/bin/java" "${jvm_options[@]}" ${PGAHEAD_JAVA_OPTIONS:-} --class-path "$class_path" "${@:2}"
+  exec "${java[@]}" "${jvm_options[@]}" ${PGAHEAD_JAVA_OPTIONS:-} --class-path "$class_path" "${@:2}"
 }
 
 # make_start_up_cache JAR SAMPLE-CLUSTER; see pgahead.cli.Rehearsal.

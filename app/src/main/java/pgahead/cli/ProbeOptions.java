@@ -33,7 +33,7 @@ final class ProbeOptions {
         return new Probe.Request(
                 version,
                 time,
-                sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes),
+                Values.given(sizeBytes),
                 rate.limit(),
                 false);
     }

@@ -220,7 +220,7 @@ final class SweepCommand extends Subcommand {
         if (!ordered && (heldShare > 0 || cachedShare > 0)) {
             throw new BadInputException("--held and --cached apply only to --pattern index and to --trace");
         }
-        OptionalLong fileBytes = sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes);
+        OptionalLong fileBytes = Values.given(sizeBytes);
         int[] blocks = {};
         if (trace != null) {
             blocks = TraceFile.read(trace, fileBytes.orElse(TRACE_FILE_BYTES) / Units.BLOCK_BYTES);

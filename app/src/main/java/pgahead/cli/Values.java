@@ -1,4 +1,6 @@
 package pgahead.cli;
+import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
 
 import java.math.BigDecimal;
 import java.net.InetAddress;
@@ -205,7 +207,9 @@ final class Values {
                         + Arrays.toString(choices).toLowerCase(Locale.ROOT)));
     }
 
-    static void require(boolean valid, String text, String expected) {
+    static OptionalLong given(@Nullable Number value) { return value == null ? OptionalLong.empty() : OptionalLong.of(value.longValue()); }
+
+static void require(boolean valid, String text, String expected) {
         if (!valid) {
             throw new TypeConversionException("'" + text + "' is not " + expected);
         }

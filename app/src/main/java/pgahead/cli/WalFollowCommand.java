@@ -67,7 +67,7 @@ final class WalFollowCommand extends Subcommand {
                 cluster.dataDirectory(),
                 connection.connectorIfGiven(err()),
                 Optional.ofNullable(archive),
-                memoryBytes == null ? OptionalLong.empty() : OptionalLong.of(memoryBytes),
+                Values.given(memoryBytes),
                 statusInterval);
         if (archive != null) {
             checkArchive(archive);

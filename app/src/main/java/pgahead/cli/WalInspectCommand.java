@@ -1,4 +1,5 @@
 package pgahead.cli;
+import java.nio.file.FileSystemException;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -65,34 +66,21 @@ final class WalInspectCommand extends Subcommand {
         }
         output.checkBeforeMeasuring();
 
-        try (WalReader reader = open()) {
-            WalRange range = new WalRange(reader, endLsn == null ? OptionalLong.empty() : OptionalLong.of(endLsn));
+        try (WalRange range = open()) {
             if (!blocks) {
                 WalSummary summary = WalCensus.take(range).orElseThrow(() -> nothingIn(range));
-                output.deliver(summary, WalText.render(summary));
-            } else if (!WalText.listBlocks(range, out())) {
-                throw nothingIn(range);
-            }
-            range.damage().ifPresent(this::say);
-            return range.damage().isPresent() ? ExitStatus.UNTRUSTED : ExitStatus.DONE;
+                output.deliver(summary, WalText.render(summary)); return statusAfter(summary.warnings()); }
+if (!WalText.listBlocks(range, out())) { throw nothingIn(range); }
+return statusAfter(range.damage().stream().toList());
         } catch (WalException unusable) {
             throw new BadInputException(String.valueOf(unusable.getMessage()), unusable);
         }
     }
 
-    private WalReader open() throws IOException {
-        WalReader.Builder builder =
-                WalReader.builder(Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path);
-        if (startLsn != null) {
-            builder.startAt(startLsn);
-        }
-        if (timeline != null) {
-            Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE);
-            builder.timeline(timeline);
-        }
-        try {
-            return builder.open();
-        } catch (java.nio.file.FileSystemException unreadable) {
+    private int statusAfter(List<String> damage) { damage.forEach(this::say); return damage.isEmpty() ? ExitStatus.DONE : ExitStatus.UNTRUSTED; }
+
+private WalRange open() throws IOException { if (timeline != null) { Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE); }
+try { return new WalRange(new WalRange.Request(Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path, Values.given(startLsn), Values.given(endLsn), Values.given(timeline))); } catch (FileSystemException unreadable) {
             throw InputFiles.unreadable(Path.of(Objects.requireNonNullElse(unreadable.getFile(), "")), unreadable);
         }
     }

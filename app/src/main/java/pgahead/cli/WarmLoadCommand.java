@@ -58,7 +58,7 @@ final class WarmLoadCommand extends Subcommand {
                 data,
                 Optional.ofNullable(snapshot),
                 relations.resolve(data, connection, err()),
-                memoryBytes == null ? OptionalLong.empty() : OptionalLong.of(memoryBytes),
+                Values.given(memoryBytes),
                 rate.limit());
         try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {

@@ -41,7 +41,7 @@ final class Pursuit implements AutoCloseable {
     private static final int KEPT_BEHIND = NeededBlocks.CAPACITY / 8;
 
     private static final long SPEED_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
-    private static final long CHECK_INTERVAL_NANOS = Duration.ofMillis(10).toNanos();
+    private static final long CHECK_INTERVAL_NANOS = Duration.ofMillis(15).toNanos();
     private static final long STANDSTILL_NANOS = Duration.ofSeconds(3).toNanos();
     private static final int SAMPLED_NEEDS = 3;
     private static final int FEW_NEEDS = 512;

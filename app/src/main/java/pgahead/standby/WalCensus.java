@@ -1,109 +1,90 @@
 package pgahead.standby;
 
-import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Optional;
-import java.util.stream.IntStream;
 import pgahead.wal.BlockReference;
-import pgahead.wal.Fork;
+import java.util.concurrent.Callable;
+import java.util.Comparator;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.common.Threads;
 import pgahead.wal.WalRecord;
 
-/** Counts what replay of a range would have to do. It needs a bit for each block, up to the last that the range names. */
+/** Counts what replay of a range would have to do, a part on each processor. */
 public final class WalCensus {
-    private static final int SHIFT_PER_CHUNK = 17;
-    private static final int FORKS = Fork.values().length;
+    private static final int MAX_THREADS = 8;
 
-    private static final class Relation {
-        /** By chunk and fork. */
-        long[][] seen = new long[0][];
-
-        long reads;
-        long images;
-        long initialised;
-        long blocks;
-        long blocksToRead;
-
-        /** Returns whether the block is new. */
-        boolean add(Fork fork, long block) {
-            int chunk = (int) (block >>> SHIFT_PER_CHUNK) * FORKS + Relations.forkNumber(fork);
-            int word = ((int) block & ((1 << SHIFT_PER_CHUNK) - 1)) / Long.SIZE;
-            if (chunk >= seen.length) {
-                int known = seen.length;
-                seen = Arrays.copyOf(seen, chunk + 1);
-                Arrays.fill(seen, known, seen.length, new long[0]);
-            }
-            if (word >= seen[chunk].length) {
-                seen[chunk] = Arrays.copyOf(seen[chunk], Integer.highestOneBit(2 * word + 1));
-            }
-            long before = seen[chunk][word];
-            seen[chunk][word] = before | 1L << block;
-            return (before & 1L << block) == 0;
-        }
-    }
-
+    private final WalRange range;
     private final Relations names = new Relations();
-    private final List<Relation> relations = new ArrayList<>();
-    private long firstLsn;
+    private final List<RelationCensus> relations = new ArrayList<>();
     private long endLsn;
     private long records;
     private long imageBytes;
 
-    private WalCensus() {}
+    private WalCensus(WalRange range) {
+        this.range = range;
+    }
 
     /** Empty if the range has no record. */
     public static Optional<WalSummary> take(WalRange range) throws IOException {
-        WalCensus census = new WalCensus();
-        while (range.next()) {
-            census.add(range.reader().record());
+        if (!range.next()) {
+            return Optional.empty();
         }
-        return census.records == 0 ? Optional.empty() : Optional.of(census.summary(range));
+        long firstLsn = range.reader().record().lsn();
+        List<WalCensus> parts = new ArrayList<>(List.of(new WalCensus(range)));
+        parts.getFirst().add(range.reader().record());
+        range.split(Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors())).forEach(other -> parts.add(new WalCensus(other)));
+        try (ExecutorService threads = Executors.newFixedThreadPool(parts.size())) {
+            Threads.all(threads, parts.stream().<Callable<WalCensus>>map(part -> part::count).toList());
+        }
+        // What lies beyond the end, or beyond damage, does not count.
+        int last = (int) parts.stream().takeWhile(part -> part.range.isHandedOver()).count();
+        return Optional.of(summary(firstLsn, parts.subList(0, last + 1)));
+    }
+
+    private WalCensus count() throws IOException {
+        try (range) {
+            while (range.next()) {
+                add(range.reader().record());
+            }
+        }
+        return this;
     }
 
     private void add(WalRecord record) {
-        if (records++ == 0) {
-            firstLsn = record.lsn();
-        }
+        records++;
         endLsn = record.endLsn();
         for (int index = 0; index < record.blockCount(); index++) {
             BlockReference block = record.block(index);
             int id = names.idOf(block);
             if (id == relations.size()) {
-                relations.add(new Relation());
+                relations.add(new RelationCensus());
             }
-            Relation relation = relations.get(id);
-            int isNew = relation.add(block.fork(), block.block()) ? 1 : 0;
-            relation.blocks += isNew;
+            relations.get(id).add(block);
             imageBytes += block.imageBytes();
-            if (block.replay() == BlockReference.Replay.READ) {
-                relation.reads++;
-                relation.blocksToRead += isNew;
-            } else if (block.replay() == BlockReference.Replay.IMAGE) {
-                relation.images++;
-            } else {
-                relation.initialised++;
-            }
         }
     }
 
-    private WalSummary summary(WalRange range) {
-        List<WalSummary.Blocks> rows = IntStream.range(0, relations.size())
-                .mapToObj(id -> {
-                    Relation counted = relations.get(id);
-                    return new WalSummary.Blocks(
-                            names.relation(id).locator(),
-                            counted.reads,
-                            counted.images,
-                            counted.initialised,
-                            counted.blocks,
-                            counted.blocksToRead);
-                })
-                .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead)
-                        .thenComparingLong(WalSummary.Blocks::blocks)
-                        .reversed())
-                .toList();
-        return WalSummary.of(range, firstLsn, endLsn, records, imageBytes, rows);
+    private static WalSummary summary(long firstLsn, List<WalCensus> parts) {
+        Map<String, RelationCensus> merged = new LinkedHashMap<>();
+        for (WalCensus part : parts) {
+            for (int id = 0; id < part.relations.size(); id++) {
+                merged.merge(part.names.relation(id).locator(), part.relations.get(id), RelationCensus::followedBy);
+            }
+        }
+        return WalSummary.of(
+                parts.getLast().range,
+                firstLsn,
+                parts.stream().filter(part -> part.records > 0).toList().getLast().endLsn,
+                parts.stream().mapToLong(part -> part.records).sum(),
+                parts.stream().mapToLong(part -> part.imageBytes).sum(),
+                merged.entrySet().stream()
+                        .map(entry -> entry.getValue().summary(entry.getKey()))
+                        .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead).thenComparingLong(WalSummary.Blocks::blocks).reversed())
+                        .toList());
     }
 }

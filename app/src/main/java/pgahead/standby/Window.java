@@ -33,7 +33,7 @@ final class Window {
     private static final int MERGED_GAP_BLOCKS = 8;
     private static final double WORTH_SORTING_REQUESTS = 0.4;
 
-    private static final int CONSUMED_PER_LEAD = 32;
+    private static final int CONSUMED_PER_LEAD = 20;
     private static final int LEAST_LEAD = 48;
 
     /** An estimate of replay's position may be off by about this many needs. */
@@ -88,8 +88,9 @@ final class Window {
                 budgetBlocks - lead() - waste.stream().mapToLong(Waste::blocks).sum();
         long to = Math.min(needs.end(), Math.max(served, replayed) + roomBlocks);
         to = pressed ? Math.min(to, replayed + pressedLead()) : to;
-        // Well ahead, waiting for more to fall due makes for better merging.
-        if (to <= served || (lead() > LEAST_SLICE && to - served < lead() / 4)) {
+        // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot wait.
+boolean canWait = lead() > LEAST_SLICE || to < needs.end();
+if (to <= served || (canWait && to - served < lead() / 2)) {
             return Optional.empty();
         }
         long slice = served + Math.clamp(lead() / 2, LEAST_SLICE, MOST_SLICE);
