@@ -155,11 +155,48 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 5m
+                junit.jupiter.execution.parallel.enabled = true
+                junit.jupiter.execution.parallel.config.strategy = fixed
+                junit.jupiter.execution.parallel.config.fixed.parallelism = 4
+                junit.jupiter.execution.parallel.config.fixed.max-pool-size = 4
                 jqwik.database =
                 jqwik.reporting.onlyFailures = true
               </configurationParameters>
             </properties>
           </configuration>
+        </plugin>
+        <!-- These two come after package, where the launcher's build stops. -->
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <doclint>all,-missing</doclint>
+            <quiet>true</quiet>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>

@@ -10,4 +10,12 @@
   </parent>
   <artifactId>pgahead-linux</artifactId>
   <description>Every native call that pgahead makes; internal</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

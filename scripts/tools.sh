@@ -1,4 +1,4 @@
-# Finds or installs what the build needs. Sourced by ./pgahead, ./check and benchmarks/run, with $root set.
+# Finds or installs what the build needs. Sourced by the other scripts, with $root set.
 # Everything here writes to standard error: standard output belongs to results.
 
 # Root's home is closed to the unprivileged user that runs the test servers.
@@ -55,6 +55,11 @@ require_jdk() {
     die "no JDK 25 found. Install one (apt install openjdk-25-jdk-headless, dnf install java-25-openjdk-devel, or Temurin 25), or point JAVA_HOME at it."
 }
 
+# require_debian PROGRAM PACKAGE; for what conda-forge lacks.
+require_debian() {
+  has "$1" || { apt_install --no-install-recommends "$2" && has "$1"; } || die "$1 is missing. Install it (apt install $2)."
+}
+
 # require_program PROGRAM PACKAGE; conda-forge and Debian use the same package names for these.
 require_program() {
   PATH=$PATH:$tools/$2/bin
@@ -89,12 +94,29 @@ build_if_stale() {
   ) 9<"$root/pom.xml"
 }
 
-# Builds the command if need be, and then its start-up cache, which is only a gain in speed.
+# rehearse JAR; writes the start-up cache and the manuals beside it. See pgahead.cli.Rehearsal.
+rehearse() {
+  local work status=0
+  work=$(mktemp -d "${1%/*}/rehearsal.XXXXXX")
+  cp -R "$root/packaging/rehearsal/cluster" "$work/cluster"
+  set_class_path "$1"
+  if LC_ALL=C.UTF-8 "$JAVA_HOME/bin/java" "${jvm_options[@]}" "-XX:AOTCacheOutput=$work/cache" --class-path "$class_path" \
+    pgahead.cli.Rehearsal "$work/cluster" "${1%.jar}.manuals" >"$work/log" 2>&1 </dev/null; then
+    mv "$work/cache" "${1%.jar}.aot"
+  else
+    status=1
+    cat "$work/log" >&2
+  fi
+  rm -rf "$work"
+  return $status
+}
+
+# Builds the command if need be, and then rehearses it, which is only a gain in speed.
 build_command() {
   app_jar=$root/app/target/pgahead-app.jar
   build_if_stale app wal stream linux
   if [[ $app_jar -nt $app_jar.rehearsed && -w ${app_jar%/*} ]]; then
     touch "$app_jar.rehearsed"
-    make_start_up_cache "$app_jar" "$root/packaging/rehearsal/cluster" || say "going on without a start-up cache"
+    rehearse "$app_jar" || say "going on without a start-up cache"
   fi
 }

@@ -20,12 +20,6 @@ final class Commands {
 
     private Commands() {}
 
-    static List<String> names() {
-        return ALL.stream()
-                .map(type -> type.getAnnotation(Command.class).name())
-                .toList();
-    }
-
     /** Reading a command's options takes longer than all else in starting, so the unwanted ones get only their names. */
     static CommandLine addTo(CommandLine root, Predicate<String> isWanted) {
         for (Class<?> type : ALL) {

@@ -8,6 +8,7 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.function.Predicate;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
 import pgahead.common.UntrustedException;
@@ -23,7 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point: dispatches to a command, and turns any failure into a line or two and an exit status. */
 @Command(
         name = "pgahead",
-        description = "Measures storage the way PostgreSQL reads it, and advises I/O settings.",
+        description = "Measure storage as PostgreSQL reads it, advise and prove I/O settings, and prefetch.",
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
@@ -51,9 +52,14 @@ public final class Main {
         System.exit(run(writerTo(FileDescriptor.out), writerTo(FileDescriptor.err), arguments));
     }
 
+    static CommandLine commandLine(Predicate<String> isWanted) {
+        return Commands.addTo(new CommandLine(new Main()), isWanted);
+    }
+
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        Main main = new Main();
-        CommandLine commandLine = Commands.addTo(new CommandLine(main), List.of(arguments)::contains)
+        CommandLine commandLine = commandLine(List.of(arguments)::contains);
+        Main main = commandLine.getCommand();
+        commandLine
                 .setOut(out)
                 .setErr(err)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -65,7 +71,12 @@ public final class Main {
         if (meant.length > 0 && meant[meant.length - 1].equals("-h")) {
             meant[meant.length - 1] = "--help";
         }
-        int status = commandLine.execute(meant);
+        int status;
+        try {
+            status = commandLine.execute(meant);
+        } catch (OutOfMemoryError | LinkageError | InternalError | java.util.ServiceConfigurationError exhausted) {
+            status = main.failed(exhausted, err);
+        }
         if (out.checkError() && status == ExitStatus.DONE) {
             err.println("pgahead: the result could not be written to standard output");
             status = ExitStatus.FAILED;
@@ -83,13 +94,19 @@ public final class Main {
         return ExitStatus.WRONG_INPUT;
     }
 
-    private int failed(Exception failure, PrintWriter err) {
+    private int failed(Throwable failure, PrintWriter err) {
         Throwable cause =
                 failure instanceof UncheckedIOException && failure.getCause() != null ? failure.getCause() : failure;
         String message = switch (cause) {
             case IOException io -> InputFiles.describe(io);
             case BadInputException _, UntrustedException _ -> String.valueOf(cause.getMessage());
-            default -> "unexpected " + failure + "; run again with --verbose and report this";
+            case OutOfMemoryError _ ->
+                "out of memory (" + cause.getMessage()
+                        + "); raise the limit on memory or processes, or -Xmx in PGAHEAD_JAVA_OPTIONS";
+            default ->
+                isShortOfDescriptors(failure)
+                        ? "too many open files; raise the limit with ulimit -n"
+                        : "unexpected " + failure + "; run again with --verbose and report this";
         };
         err.println("pgahead: " + Text.printable(withoutPasswords(message)));
         if (message.endsWith("Input/output error")) {
@@ -105,6 +122,17 @@ public final class Main {
             case UntrustedException _ -> ExitStatus.UNTRUSTED;
             default -> ExitStatus.FAILED;
         };
+    }
+
+    /** The JVM reports a jar that it cannot open as a class that is not there. */
+    private static boolean isShortOfDescriptors(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof ClassNotFoundException
+                    || String.valueOf(cause.getMessage()).contains("Too many open files")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** A connection string that was given in the wrong place is quoted back, as a path or an unknown argument. */

@@ -2,7 +2,6 @@ package pgahead.cli;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.probe.Probe;
 import picocli.CommandLine.Mixin;
@@ -30,11 +29,6 @@ final class ProbeOptions {
     private RateOptions rate = new RateOptions();
 
     Probe.Request request(int version) {
-        return new Probe.Request(
-                version,
-                time,
-                Values.given(sizeBytes),
-                rate.limit(),
-                false);
+        return new Probe.Request(version, time, Values.given(sizeBytes), rate.limit(), false);
     }
 }

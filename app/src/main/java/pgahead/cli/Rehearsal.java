@@ -28,14 +28,11 @@ final class Rehearsal {
 
     private Rehearsal() {}
 
-    /** Takes a copy of packaging/rehearsal/cluster, which it changes. */
+    /** Takes a copy of packaging/rehearsal/cluster, which it changes, and the directory for the {@link Manuals}. */
     public static void main(String[] arguments) throws IOException {
         String cluster = arguments[0];
         PrintWriter nowhere = new PrintWriter(OutputStream.nullOutputStream(), true, StandardCharsets.UTF_8);
-        for (String command : Commands.names()) {
-            Main.run(nowhere, nowhere, command, "--help");
-        }
-        Main.run(nowhere, nowhere, "--help");
+        Manuals.writeTo(Path.of(arguments[1]));
         Main.run(nowhere, nowhere, "--version");
         Main.run(nowhere, nowhere, "wal", "inspect", cluster);
         Main.run(nowhere, nowhere, "wal", "follow", "-D", cluster + "/absent", "--memory", "1GB");

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
@@ -38,6 +39,8 @@ final class ResultOptions {
             description = "Also write a report with charts, which works offline.")
     private @Nullable Path reportFile;
 
+    private Optional<Provenance> inherited = Optional.empty();
+
     @Spec(Spec.Target.MIXEE)
     private CommandSpec command = CommandSpec.create();
 
@@ -62,16 +65,22 @@ final class ResultOptions {
         }
     }
 
+    /** For a result that only reinterprets an earlier measurement. */
+    void inherit(Optional<Provenance> earlier) {
+        inherited = earlier;
+    }
+
     /** Prints first, so that a failure to save does not lose the measurement. */
     void deliver(Record result, String text) throws IOException {
+        Provenance provenance = inherited.orElseGet(this::provenance);
         PrintWriter out = command.commandLine().getOut();
-        out.print(json ? ResultFile.toJson(result, provenance()) : text);
+        out.print(json ? ResultFile.toJson(result, provenance) : text);
         out.flush();
         if (saveFile != null) {
-            ResultFile.save(ResultFile.toJson(result, provenance()), saveFile);
+            ResultFile.save(ResultFile.toJson(result, provenance), saveFile);
         }
         if (reportFile != null) {
-            ResultFile.save(Report.of(result, provenance()), reportFile);
+            ResultFile.save(Report.of(result, provenance), reportFile);
         }
     }
 

@@ -191,7 +191,9 @@ final class TuneCommand extends Subcommand {
                         .anyMatch(option -> Usage.isGiven(command, option))) {
             say("--profile measures nothing, so DIR and the options for measuring are ignored");
         }
-        return ResultFile.read(file, List.of(TuneResult.COMMAND), Measurement.class);
+        ResultFile.Saved saved = ResultFile.open(file, List.of(TuneResult.COMMAND));
+        output.inherit(saved.as(ResultFile.Envelope.class).run());
+        return saved.as(Measurement.class);
     }
 
     private OptionalDouble cacheHit() {

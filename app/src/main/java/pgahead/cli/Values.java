@@ -1,6 +1,4 @@
 package pgahead.cli;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
 
 import java.math.BigDecimal;
 import java.net.InetAddress;
@@ -8,7 +6,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
 import pgahead.postgres.Installation;
@@ -207,9 +207,11 @@ final class Values {
                         + Arrays.toString(choices).toLowerCase(Locale.ROOT)));
     }
 
-    static OptionalLong given(@Nullable Number value) { return value == null ? OptionalLong.empty() : OptionalLong.of(value.longValue()); }
+    static OptionalLong given(@Nullable Number value) {
+        return value == null ? OptionalLong.empty() : OptionalLong.of(value.longValue());
+    }
 
-static void require(boolean valid, String text, String expected) {
+    static void require(boolean valid, String text, String expected) {
         if (!valid) {
             throw new TypeConversionException("'" + text + "' is not " + expected);
         }

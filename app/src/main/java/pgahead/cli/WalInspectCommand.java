@@ -1,12 +1,11 @@
 package pgahead.cli;
-import java.nio.file.FileSystemException;
 
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
@@ -15,7 +14,6 @@ import pgahead.standby.WalCensus;
 import pgahead.standby.WalRange;
 import pgahead.standby.WalSummary;
 import pgahead.wal.WalException;
-import pgahead.wal.WalReader;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -69,18 +67,34 @@ final class WalInspectCommand extends Subcommand {
         try (WalRange range = open()) {
             if (!blocks) {
                 WalSummary summary = WalCensus.take(range).orElseThrow(() -> nothingIn(range));
-                output.deliver(summary, WalText.render(summary)); return statusAfter(summary.warnings()); }
-if (!WalText.listBlocks(range, out())) { throw nothingIn(range); }
-return statusAfter(range.damage().stream().toList());
+                output.deliver(summary, WalText.render(summary));
+                return statusAfter(summary.warnings());
+            }
+            if (!WalText.listBlocks(range, out())) {
+                throw nothingIn(range);
+            }
+            return statusAfter(range.damage().stream().toList());
         } catch (WalException unusable) {
             throw new BadInputException(String.valueOf(unusable.getMessage()), unusable);
         }
     }
 
-    private int statusAfter(List<String> damage) { damage.forEach(this::say); return damage.isEmpty() ? ExitStatus.DONE : ExitStatus.UNTRUSTED; }
+    private int statusAfter(List<String> damage) {
+        damage.forEach(this::say);
+        return damage.isEmpty() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
+    }
 
-private WalRange open() throws IOException { if (timeline != null) { Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE); }
-try { return new WalRange(new WalRange.Request(Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path, Values.given(startLsn), Values.given(endLsn), Values.given(timeline))); } catch (FileSystemException unreadable) {
+    private WalRange open() throws IOException {
+        if (timeline != null) {
+            Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE);
+        }
+        try {
+            return new WalRange(new WalRange.Request(
+                    Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path,
+                    Values.given(startLsn),
+                    Values.given(endLsn),
+                    Values.given(timeline)));
+        } catch (FileSystemException unreadable) {
             throw InputFiles.unreadable(Path.of(Objects.requireNonNullElse(unreadable.getFile(), "")), unreadable);
         }
     }

@@ -3,7 +3,6 @@ package pgahead.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.config.DataDirectory;

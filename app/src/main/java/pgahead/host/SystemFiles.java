@@ -35,7 +35,10 @@ public record SystemFiles(Path root) {
 
     static OptionalLong labelled(Path file, String label) {
         return read(file)
-                .lines().filter(line -> line.startsWith(label)).map(SystemFiles::words).filter(words -> words.size() > 1 && words.getFirst().equals(label))
+                .lines()
+                .filter(line -> line.startsWith(label))
+                .map(SystemFiles::words)
+                .filter(words -> words.size() > 1 && words.getFirst().equals(label))
                 .map(words -> number(words.get(1)))
                 .findFirst()
                 .orElse(OptionalLong.empty());

@@ -28,8 +28,6 @@ public final class Report {
     /** A result, under the name by which the report refers to it. */
     record Subject(String label, Story story, Optional<Provenance> provenance) {}
 
-    private record Envelope(String command, Optional<Provenance> run) {}
-
     public static final int MAX_RESULTS = 8;
 
     private static final Map<String, Class<? extends Record>> TYPES = new TreeMap<>(Map.of(
@@ -51,7 +49,7 @@ public final class Report {
         List<Subject> subjects = new ArrayList<>();
         for (Path file : files) {
             ResultFile.Saved saved = ResultFile.open(file, List.copyOf(TYPES.keySet()));
-            Envelope envelope = saved.as(Envelope.class);
+            ResultFile.Envelope envelope = saved.as(ResultFile.Envelope.class);
             String label = namesDiffer ? String.valueOf(file.getFileName()) : (subjects.size() + 1) + ": " + file;
             subjects.add(new Subject(
                     label.replaceFirst("(?i)\\.json$", ""),

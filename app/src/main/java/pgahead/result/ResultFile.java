@@ -137,6 +137,9 @@ public final class ResultFile {
         }
     }
 
+    /** The fields that any result has. */
+    public record Envelope(String command, Optional<Provenance> run) {}
+
     /** A result of a known format and command, whose other fields have not been looked at. */
     public static final class Saved {
         private final JsonNode tree;

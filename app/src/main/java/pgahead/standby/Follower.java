@@ -65,7 +65,7 @@ public final class Follower {
     private long surveyedNanos = System.nanoTime();
     private long movedNanos = surveyedNanos;
     private long fetchedNanos = surveyedNanos - IDLE_NANOS;
-    private long newestLsn;
+
     private volatile FollowStatus status = FollowStatus.NONE;
 
     public Follower(Request request, Consumer<String> lines, BooleanSupplier stopped) throws IOException {
@@ -167,8 +167,13 @@ public final class Follower {
         // A process that is still in its first segment has made all its calls since the redo position.
         long callsAtStart =
                 sighting.lsn() == watcher.redoLsn() ? 0 : sighting.readCalls().orElse(0);
-        newestLsn = 0;
-        return new Pursuit(cluster, loader, forecast, sighting, callsAtStart, counts);
+        return new Pursuit(
+                cluster,
+                loader,
+                forecast,
+                new Window(forecast.needs, settings.prefetchesItself(), counts),
+                sighting,
+                callsAtStart);
     }
 
     private void abandonPursuit() throws IOException {
@@ -200,22 +205,18 @@ public final class Follower {
 
     /** What changes slowly and is dear to find out, so only while replay moves. */
     private void survey() throws IOException {
-        if (pursuit == null || (newestLsn != 0 && movedNanos - surveyedNanos < SURVEY_INTERVAL_NANOS)) {
+        loader.tally().firstFailure().ifPresent(log::once);
+        if (pursuit == null || movedNanos - surveyedNanos < SURVEY_INTERVAL_NANOS) {
             return;
         }
         surveyedNanos = System.nanoTime();
         budget = findBudget();
-        Forecast forecast = pursuit.forecast();
-        newestLsn = forecast.isAtEnd()
-                ? forecast.decodedLsn()
-                : forecast.reader().newestPageLsn().orElse(forecast.decodedLsn());
-        loader.tally().firstFailure().ifPresent(log::once);
+        pursuit.findNewest();
     }
 
     private void publish() {
         long replayLsn = pursuit == null ? 0 : pursuit.replayLsn();
-        long endLsn =
-                pursuit == null ? 0 : Math.max(newestLsn, pursuit.forecast().decodedLsn());
+        long endLsn = pursuit == null ? 0 : pursuit.newestLsn();
         long receiveLsn = pursuit == null
                 ? 0
                 : sql.flatMap(SqlWatcher::latest)

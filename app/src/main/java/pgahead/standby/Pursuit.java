@@ -51,7 +51,9 @@ final class Pursuit implements AutoCloseable {
     private final Forecast forecast;
     private final Reckoning reckoning;
     private final Window window;
+    private final LogPrefetch logPrefetch;
     private Sighting sighting;
+    private long newestLsn;
     private double bytesPerSecond;
     private long speedLsn;
     private long speedNanos = System.nanoTime();
@@ -62,16 +64,19 @@ final class Pursuit implements AutoCloseable {
             ClusterFiles cluster,
             CacheLoader loader,
             Forecast forecast,
+            Window window,
             Sighting first,
-            long callsAtStart,
-            Counts counts) {
+            long callsAtStart)
+            throws IOException {
+        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
         this.cluster = cluster;
         this.loader = loader;
         this.forecast = forecast;
         sighting = first;
         speedLsn = first.lsn();
         reckoning = new Reckoning(forecast, cluster.blocksPerFile(), callsAtStart);
-        window = new Window(forecast.needs, counts);
+        this.window = window;
+        findNewest();
     }
 
     /** Whether this is still the same run of replay, and within reach. */
@@ -102,7 +107,9 @@ final class Pursuit implements AutoCloseable {
     boolean advance(long budgetBytes, Lookout lookout) throws IOException {
         long leadBytes = Math.clamp((long) (LEAD_SECONDS * bytesPerSecond), LEAST_LEAD_BYTES, MOST_LEAD_BYTES);
         long stepLsn = forecast.decodedLsn() + DECODE_STEP_BYTES;
-        long horizonLsn = Math.max(reckoning.lsn() + leadBytes, sighting.untilLsn());
+        // The WAL that is read ahead takes page cache too.
+        long horizonLsn = Math.max(reckoning.lsn() + Math.min(leadBytes, budgetBytes), sighting.untilLsn());
+        logPrefetch.load(forecast.reader(), forecast.decodedLsn(), Math.min(stepLsn, horizonLsn), newestLsn);
         forecast.extend(Math.min(stepLsn, horizonLsn), Math.max(0, window.replayed() - KEPT_BEHIND));
         observe(sighting);
         checkLead();
@@ -116,6 +123,15 @@ final class Pursuit implements AutoCloseable {
     /** Whether replay has little more to do than what has just arrived. */
     boolean isOnTheHeelsOfTheLog() {
         return forecast.isAtEnd() && forecast.needs.end() - window.replayed() < FEW_NEEDS;
+    }
+
+    /** Looks for the end of the WAL, which lists directories unless decoding has got there. */
+    void findNewest() throws IOException {
+        newestLsn = forecast.isAtEnd() ? 0 : forecast.reader().newestPageLsn().orElse(0);
+    }
+
+    long newestLsn() {
+        return Math.max(newestLsn, forecast.decodedLsn());
     }
 
     long replayLsn() {
@@ -137,6 +153,7 @@ final class Pursuit implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        logPrefetch.close();
         forecast.close();
     }
 

@@ -20,7 +20,8 @@ final class RelationCensus {
     void add(BlockReference reference) {
         long block = reference.block();
         int word = 2 * (((int) block & ((1 << SHIFT_PER_CHUNK) - 1)) / Long.SIZE);
-        long[] words = chunk((int) (block >>> SHIFT_PER_CHUNK) * FORKS + Relations.forkNumber(reference.fork()), word + 2);
+        long[] words =
+                chunk((int) (block >>> SHIFT_PER_CHUNK) * FORKS + Relations.forkNumber(reference.fork()), word + 2);
         long newBit = (1L << block) & ~words[word];
         words[word] |= newBit;
         if (reference.replay() == BlockReference.Replay.READ) {

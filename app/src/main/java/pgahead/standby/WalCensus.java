@@ -1,17 +1,17 @@
 package pgahead.standby;
 
-import java.util.ArrayList;
-import pgahead.wal.BlockReference;
-import java.util.concurrent.Callable;
-import java.util.Comparator;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import pgahead.common.Threads;
+import pgahead.wal.BlockReference;
 import pgahead.wal.WalRecord;
 
 /** Counts what replay of a range would have to do, a part on each processor. */
@@ -37,12 +37,16 @@ public final class WalCensus {
         long firstLsn = range.reader().record().lsn();
         List<WalCensus> parts = new ArrayList<>(List.of(new WalCensus(range)));
         parts.getFirst().add(range.reader().record());
-        range.split(Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors())).forEach(other -> parts.add(new WalCensus(other)));
+        range.split(Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()))
+                .forEach(other -> parts.add(new WalCensus(other)));
         try (ExecutorService threads = Executors.newFixedThreadPool(parts.size())) {
-            Threads.all(threads, parts.stream().<Callable<WalCensus>>map(part -> part::count).toList());
+            Threads.all(
+                    threads,
+                    parts.stream().<Callable<WalCensus>>map(part -> part::count).toList());
         }
         // What lies beyond the end, or beyond damage, does not count.
-        int last = (int) parts.stream().takeWhile(part -> part.range.isHandedOver()).count();
+        int last = (int)
+                parts.stream().takeWhile(part -> part.range.isHandedOver()).count();
         return Optional.of(summary(firstLsn, parts.subList(0, last + 1)));
     }
 
@@ -84,7 +88,9 @@ public final class WalCensus {
                 parts.stream().mapToLong(part -> part.imageBytes).sum(),
                 merged.entrySet().stream()
                         .map(entry -> entry.getValue().summary(entry.getKey()))
-                        .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead).thenComparingLong(WalSummary.Blocks::blocks).reversed())
+                        .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead)
+                                .thenComparingLong(WalSummary.Blocks::blocks)
+                                .reversed())
                         .toList());
     }
 }

@@ -1,13 +1,13 @@
 package pgahead.standby;
 
-import java.util.ArrayList;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import pgahead.wal.Lsn;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.nio.file.Path;
 import pgahead.common.Units;
+import pgahead.wal.Lsn;
 import pgahead.wal.WalEnd;
 import pgahead.wal.WalReader;
 
@@ -41,7 +41,8 @@ public final class WalRange implements AutoCloseable {
     }
 
     public boolean next() throws IOException {
-        if (!(reader.next() || hasGrown()) || Long.compareUnsigned(reader.record().endLsn(), lastEndLsn) > 0) {
+        if (!(reader.next() || hasGrown())
+                || Long.compareUnsigned(reader.record().endLsn(), lastEndLsn) > 0) {
             return false;
         }
         handedOver = Long.compareUnsigned(reader.record().lsn(), nextPartLsn) >= 0;
@@ -58,7 +59,8 @@ public final class WalRange implements AutoCloseable {
         for (int part = 1; part < count; part++) {
             long startLsn = (fromLsn + bytes / count * part) & -PART_ALIGNMENT_BYTES;
             (others.isEmpty() ? this : others.getLast()).nextPartLsn = startLsn;
-            others.add(new WalRange(new Request(request.path(), OptionalLong.of(startLsn), request.endLsn(), OptionalLong.of(reader.timeline()))));
+            others.add(new WalRange(new Request(
+                    request.path(), OptionalLong.of(startLsn), request.endLsn(), OptionalLong.of(reader.timeline()))));
         }
         return others;
     }
@@ -74,7 +76,9 @@ public final class WalRange implements AutoCloseable {
     }
 
     public String ending() {
-        return reader.end().map(end -> "at " + Lsn.format(end.lsn()) + " " + end.reason()).orElse("the range ends there");
+        return reader.end()
+                .map(end -> "at " + Lsn.format(end.lsn()) + " " + end.reason())
+                .orElse("the range ends there");
     }
 
     @Override
@@ -85,7 +89,8 @@ public final class WalRange implements AutoCloseable {
     /** Later pages may also mean that a running server has just written more. */
     private boolean hasGrown() throws IOException {
         WalEnd end = reader.end().orElseThrow();
-        boolean rangeIsDone = Long.compareUnsigned(end.lsn(), lastEndLsn) >= 0 || Long.compareUnsigned(end.faultLsn(), lastEndLsn) >= 0;
+        boolean rangeIsDone = Long.compareUnsigned(end.lsn(), lastEndLsn) >= 0
+                || Long.compareUnsigned(end.faultLsn(), lastEndLsn) >= 0;
         OptionalLong newest = rangeIsDone ? OptionalLong.empty() : reader.newestPageLsn();
         if (newest.isEmpty() || Long.compareUnsigned(newest.getAsLong(), end.faultLsn()) <= 0) {
             return false;
@@ -93,8 +98,8 @@ public final class WalRange implements AutoCloseable {
         if (reader.next()) {
             return true;
         }
-        damage = Optional.of("Reading stopped early: " + ending() + ", yet there is WAL up to " + Lsn.format(newest.getAsLong())
-                + ". Replay would stop there too; --start reads what follows.");
+        damage = Optional.of("Reading stopped early: " + ending() + ", yet there is WAL up to "
+                + Lsn.format(newest.getAsLong()) + ". Replay would stop there too; --start reads what follows.");
         return false;
     }
 }

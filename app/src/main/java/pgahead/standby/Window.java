@@ -34,6 +34,9 @@ final class Window {
     private static final double WORTH_SORTING_REQUESTS = 0.4;
 
     private static final int CONSUMED_PER_LEAD = 20;
+    /** A server that prefetches may keep the disk busy by itself, and then every wasted read is one that it waits for. */
+    private static final int CONSUMED_PER_LEAD_BESIDE_SERVER = 50;
+
     private static final int LEAST_LEAD = 48;
 
     /** An estimate of replay's position may be off by about this many needs. */
@@ -41,6 +44,7 @@ final class Window {
 
     private final NeededBlocks needs;
     private final Counts counts;
+    private final int consumedPerLead;
     private final Deque<Waste> waste = new ArrayDeque<>();
     private long replayed;
     private long served;
@@ -50,7 +54,8 @@ final class Window {
     private long evictedAt;
     private long consumedBetweenEvictions;
 
-    Window(NeededBlocks needs, Counts counts) {
+    Window(NeededBlocks needs, boolean serverPrefetches, Counts counts) {
+        consumedPerLead = serverPrefetches ? CONSUMED_PER_LEAD_BESIDE_SERVER : CONSUMED_PER_LEAD;
         this.needs = needs;
         this.counts = counts;
     }
@@ -88,9 +93,10 @@ final class Window {
                 budgetBlocks - lead() - waste.stream().mapToLong(Waste::blocks).sum();
         long to = Math.min(needs.end(), Math.max(served, replayed) + roomBlocks);
         to = pressed ? Math.min(to, replayed + pressedLead()) : to;
-        // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot wait.
-boolean canWait = lead() > LEAST_SLICE || to < needs.end();
-if (to <= served || (canWait && to - served < lead() / 2)) {
+        // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot
+        // wait.
+        boolean canWait = lead() > LEAST_SLICE || to < needs.end();
+        if (to <= served || (canWait && to - served < lead() / 2)) {
             return Optional.empty();
         }
         long slice = served + Math.clamp(lead() / 2, LEAST_SLICE, MOST_SLICE);
@@ -131,7 +137,7 @@ if (to <= served || (canWait && to - served < lead() / 2)) {
 
     private long pressedLead() {
         long consumed = Math.max(consumedBetweenEvictions, replayed - evictedAt);
-        return Math.max(LEAST_LEAD + (pinpointed ? 0 : ESTIMATE_SLACK), consumed / CONSUMED_PER_LEAD);
+        return Math.max(LEAST_LEAD + (pinpointed ? 0 : ESTIMATE_SLACK), consumed / consumedPerLead);
     }
 
     private static long requests(long[] keys) {

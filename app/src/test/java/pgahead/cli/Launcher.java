@@ -3,6 +3,7 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,7 +21,14 @@ final class Launcher {
             assertThat(err.lines()).hasSizeLessThanOrEqualTo(2);
         }
 
+        /** For a command that may have printed something first. */
+        void assertFailed(int expectedStatus, String words) {
+            assertThat(status).as(err).isEqualTo(expectedStatus);
+            assertThat(err).contains(words).doesNotContain("\tat ");
+        }
+
         JsonNode json() {
+            assertThat(out).as(err).isNotEmpty();
             return new JsonMapper().readTree(out);
         }
     }
@@ -33,8 +41,12 @@ final class Launcher {
 
     /** The wrapper is a command that ends by running its arguments. */
     Launcher(List<String> wrapper, Object... arguments) throws IOException {
+        this(SCRIPT, wrapper, arguments);
+    }
+
+    Launcher(Path script, List<String> wrapper, Object... arguments) throws IOException {
         List<String> command = new ArrayList<>(wrapper);
-        command.add(SCRIPT.toString());
+        command.add(script.toString());
         List.of(arguments).forEach(argument -> command.add(argument.toString()));
         process = new ProcessBuilder(command)
                 .redirectOutput(out.toFile())
@@ -46,12 +58,28 @@ final class Launcher {
         return new Launcher(List.of(), arguments).await();
     }
 
+    /** Runs another program, which must succeed. */
+    static String output(String... command) throws Exception {
+        Process other = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String text = new String(other.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(other.waitFor()).as(text).isZero();
+        return text.strip();
+    }
+
+    String errSoFar() throws IOException {
+        return Files.readString(err);
+    }
+
     void awaitProgress(String words) throws Exception {
         while (!Files.readString(err).contains(words)) {
             if (!process.isAlive()) {
                 throw new AssertionError("ended before saying '" + words + "': " + await());
             }
-            Thread.sleep(20);
+            try {
+                Thread.sleep(20);
+            } catch (InterruptedException timeLimit) {
+                throw new AssertionError("never said '" + words + "': " + errSoFar(), timeLimit);
+            }
         }
     }
 

@@ -18,6 +18,7 @@ import picocli.CommandLine.ScopeType;
             AdaptiveAgainstPeers.class,
             CachedReads.class,
             Scaling.class,
+            Warming.class,
             Recovery.class,
             DecodingAgainstWaldump.class
         },

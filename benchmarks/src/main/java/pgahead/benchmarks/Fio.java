@@ -1,14 +1,38 @@
 package pgahead.benchmarks;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.scratch.ScratchFile;
 import tools.jackson.databind.JsonNode;
 
-/** fio, reading 8 kB blocks of a scratch file. */
-record Fio(ScratchFile file) {
+/** fio, reading a file, which {@code evictor} makes cold again afterwards. */
+record Fio(Path file, Evicting evictor) {
+    @FunctionalInterface
+    interface Evicting {
+        void evict() throws IOException;
+    }
+
+    Fio(ScratchFile scratch) {
+        this(scratch.path(), () -> scratch.drop(0, scratch.blocks()));
+    }
+
+    /** Direct reads of 1 MB, 32 at once. */
+    double peakBytesPerSecond() throws IOException, InterruptedException {
+        return run(
+                        Duration.ofSeconds(2),
+                        "--rw=read",
+                        "--bs=1m",
+                        "--direct=1",
+                        "--ioengine=io_uring",
+                        "--iodepth=32",
+                        "--time_based")
+                .path("bw_bytes")
+                .asDouble();
+    }
+
     static final Duration LEAST_TIME = Duration.ofMillis(500);
 
     /** Long enough for draining a deep queue to be a small part, on a disk with this latency. */
@@ -48,8 +72,7 @@ record Fio(ScratchFile file) {
     }
 
     private JsonNode run(Duration time, String... options) throws IOException, InterruptedException {
-        String path = file.path()
-                .toString()
+        String path = file.toString()
                 .replace("self", String.valueOf(ProcessHandle.current().pid()));
         List<String> command = new ArrayList<>(List.of(
                 "fio",
@@ -62,7 +85,7 @@ record Fio(ScratchFile file) {
                 "--runtime=" + time.toMillis() + "ms"));
         command.addAll(List.of(options));
         JsonNode read = JsonProgram.run(command).output().at("/jobs/0/read");
-        file.drop(0, file.blocks());
+        evictor.evict();
         return read;
     }
 }

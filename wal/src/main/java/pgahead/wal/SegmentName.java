@@ -28,7 +28,8 @@ public record SegmentName(long timeline, long log, long segment) {
                 : Optional.empty();
     }
 
-    static SegmentName holding(long timeline, long lsn, int segmentBytes) {
+    /** The name of the segment that holds a position, in a cluster with segments of this size. */
+    public static SegmentName holding(long timeline, long lsn, int segmentBytes) {
         return new SegmentName(timeline, lsn >>> 32, (lsn & 0xFFFF_FFFFL) / segmentBytes);
     }
 

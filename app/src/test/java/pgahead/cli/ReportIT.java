@@ -1,0 +1,227 @@
+package pgahead.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogType;
+import pgahead.linux.Linux;
+import pgahead.testkit.Needs;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Opens reports in headless Chromium, offline. It leaves screenshots in target/screenshots, to be looked at. */
+class ReportIT {
+    private static final Path RESULTS = Path.of("src/test/resources/pgahead/result");
+    private static final Path TUNE = RESULTS.resolve("tune-format-1.json");
+    private static final String HOSTILE = "</script><img src=x onerror=\"window.injected=1\">'&amp; {a|b}";
+    private static ChromeDriver browser;
+
+    @TempDir
+    Path directory;
+
+    @BeforeAll
+    static void startBrowser() {
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(onPath("chromium"))
+                .addArguments(
+                        "--headless",
+                        "--disable-gpu",
+                        "--disable-quic",
+                        "--no-first-run",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-sync",
+                        "--host-resolver-rules=MAP * ~NOTFOUND");
+        if (Linux.userId() == 0) {
+            options.addArguments("--no-sandbox");
+        }
+        browser = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(onPath("chromedriver"))
+                        .build(),
+                options);
+    }
+
+    @AfterAll
+    static void stopBrowser() {
+        if (browser != null) {
+            browser.quit();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "tune | knee | ALTER SYSTEM SET",
+                "prove | cost 4 | Candidates side by side",
+                "sweep | Depth | ✓",
+                "ipc | Blocks ahead | Worker queue wait by distance"
+            })
+    void drawsEveryChartInLightDarkPhoneAndPrint(String command, String inChart, String inText) throws Exception {
+        Path report = report(RESULTS.resolve(command + "-format-1.json"));
+        for (String view : List.of("light", "dark", "phone", "print")) {
+            open(report, command, view);
+            assertThat(
+                            script(
+                                    "[...document.querySelectorAll('.chart')].every(chart => chart.querySelectorAll('svg path').length > 8)"))
+                    .isEqualTo(true);
+            assertThat(script("[...document.querySelectorAll('svg text')].map(text => text.textContent).join('|')"))
+                    .asString()
+                    .contains(inChart);
+            assertThat(text())
+                    .containsSubsequence("Verdict", "Evidence", "Machine and method", "pgahead " + command)
+                    .contains(inText);
+            assertThat(script("document.documentElement.scrollWidth <= innerWidth"))
+                    .as("fits the " + view + " view")
+                    .isEqualTo(true);
+            assertThat(script("getComputedStyle(document.body).backgroundColor === 'rgb(255, 255, 255)'"))
+                    .isEqualTo(!view.equals("dark"));
+        }
+    }
+
+    @Test
+    void marksOnlyDifferencesBeyondNoiseAndKeepsUsersTextAsText() throws Exception {
+        ObjectNode after = (ObjectNode) new JsonMapper().readTree(TUNE);
+        ObjectNode storage = after.withObjectProperty("storage");
+        storage.put("random_read_us", 3 * storage.get("random_read_us").asDouble());
+        storage.put(
+                "sequential_read_us", 1.03 * storage.get("sequential_read_us").asDouble());
+        after.withObjectProperty("machine").put("directory", HOSTILE);
+        after.withArrayProperty("warnings").add(HOSTILE);
+        String label = "<img src=x onerror=injected=1>";
+
+        open(
+                report(TUNE, Files.writeString(directory.resolve(label + ".json"), after.toString())),
+                "comparison",
+                "light");
+        assertThat(
+                        script(
+                                "[...document.querySelectorAll('.worse, .better')].map(cell => cell.parentNode.firstChild.textContent + cell.className)"))
+                .isEqualTo(List.of("Random page, µsworse"));
+        assertThat(text()).contains("1 of 5 figures differ", HOSTILE);
+        assertThat(script("document.querySelector('svg').textContent"))
+                .asString()
+                .contains(label);
+        assertThat(script("window.injected === undefined && document.images.length === 0"))
+                .isEqualTo(true);
+    }
+
+    @Test
+    void aMeasuringCommandWritesTheSameReportAsItsSavedResultGives() throws Exception {
+        Path direct = directory.resolve("direct.html");
+        Path saved = directory.resolve("saved.json");
+        Launcher.run(
+                "sweep",
+                directory,
+                "--size",
+                "8MB",
+                "--pattern",
+                "random,alternating",
+                "--runs",
+                1,
+                "--depth",
+                "1,4",
+                "--save",
+                saved,
+                "--report",
+                direct);
+        assertThat(report(saved)).hasSameBinaryContentAs(direct);
+        open(direct, "direct", "light");
+        assertThat(text())
+                .contains(
+                        "pgahead sweep " + directory + " --size 8MB --pattern random,alternating --runs 1 --depth 1,4");
+    }
+
+    @Test
+    void refusesADamagedOrNewerResultAndWritesNothing() throws Exception {
+        String whole = Files.readString(RESULTS.resolve("prove-format-1.json"));
+        ObjectNode uneven = (ObjectNode) new JsonMapper().readTree(whole);
+        ((ObjectNode) uneven.at("/candidates/1")).putArray("queries");
+        Path output = directory.resolve("report.html");
+        Map.of(
+                        whole.substring(0, whole.length() / 2), "not valid JSON",
+                        whole.replaceFirst("\"format\": ?1", "\"format\": 2"), "has format 2",
+                        whole.replaceFirst("\"verdict\"", "\"x\""), "verdict is missing",
+                        uneven.toString(), "do not fit together")
+                .forEach((content, words) -> org.assertj.core.api.Assertions.assertThatNoException()
+                        .isThrownBy(() -> Launcher.run(
+                                        "report",
+                                        Files.writeString(directory.resolve("bad.json"), content),
+                                        "-o",
+                                        output)
+                                .assertRefused(words)));
+        assertThat(output).doesNotExist();
+        Launcher.run("report", TUNE, "-o", TUNE).assertRefused("would write over");
+    }
+
+    private Path report(Path... results) throws Exception {
+        Path output = directory.resolve("report.html");
+        Launcher.Ended ended = Launcher.run(Stream.concat(Stream.of("report", "-o", output), Stream.of(results))
+                .toArray());
+        assertThat(ended.status()).as(ended.err()).isZero();
+        return output;
+    }
+
+    private static void open(Path report, String name, String view) throws IOException {
+        int width = view.equals("phone") ? 375 : view.equals("print") ? 760 : 1100;
+        browser.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", 2400, "deviceScaleFactor", 1, "mobile", false));
+        browser.executeCdpCommand(
+                "Emulation.setEmulatedMedia",
+                Map.of(
+                        "media",
+                        view.equals("print") ? "print" : "screen",
+                        "features",
+                        List.of(Map.of(
+                                "name",
+                                "prefers-color-scheme",
+                                "value",
+                                view.equals("dark") || view.equals("print") ? "dark" : "light"))));
+        browser.executeCdpCommand(
+                "Emulation.setEmulatedVisionDeficiency",
+                Map.of("type", view.equals("print") ? "deuteranopia" : "none"));
+        browser.get(report.toUri().toString());
+        assertThat(browser.manage().logs().get(LogType.BROWSER).getAll())
+                .as("errors, and anything that it tried to load")
+                .isEmpty();
+        Files.write(
+                Files.createDirectories(Path.of("target/screenshots")).resolve(name + "-" + view + ".png"),
+                browser.getScreenshotAs(OutputType.BYTES));
+    }
+
+    private static Object script(String expression) {
+        return browser.executeScript("return " + expression);
+    }
+
+    private static String text() {
+        return (String) script("document.body.innerText");
+    }
+
+    private static File onPath(String program) {
+        Optional<File> found = Stream.of(System.getenv("PATH").split(":", -1))
+                .map(place -> new File(place, program))
+                .filter(File::canExecute)
+                .findFirst();
+        Needs.that(found.isPresent(), program + ", which ./check installs with apt");
+        return found.orElseThrow();
+    }
+}

@@ -1,0 +1,297 @@
+package pgahead.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import pgahead.cli.Launcher.Ended;
+import pgahead.common.Units;
+import pgahead.linux.Linux;
+import pgahead.postgres.ScratchCluster;
+import pgahead.postgres.ServerAccount;
+import pgahead.postgres.Servers;
+import pgahead.postgres.Standbys;
+import pgahead.testkit.Needs;
+import pgahead.testkit.PageCache;
+import tools.jackson.databind.JsonNode;
+
+class WalIT {
+    private static final String NO_IMAGES =
+            "fsync = off\nfull_page_writes = off\nautovacuum = off\nwal_keep_size = 1GB\n";
+    private static final String TABLE =
+            "CREATE TABLE t WITH (fillfactor = 10) AS SELECT g AS id, 0 AS n, repeat('x', 700) FROM generate_series(1, 3000) g";
+    private static final String TOUCH_EVERY_PAGE = "UPDATE t SET n = n + 1";
+    private static final String CONTENT = "SELECT md5(string_agg(t::text, ',' ORDER BY id)) FROM t";
+
+    private final List<Launcher> started = new ArrayList<>();
+
+    @TempDir
+    Path directory;
+
+    @AfterEach
+    void stopFollowers() {
+        started.forEach(follower -> follower.process.destroyForcibly());
+    }
+
+    @Test
+    void inspectTellsWalThatNeedsReadsFromWalThatImagesCoverAndFromDamage() throws Exception {
+        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+            cluster.start(NO_IMAGES);
+            String start = Servers.sql(cluster, TABLE, "SELECT pg_current_wal_insert_lsn()");
+            // Enough between two changes of each page for the range to be decoded in parts.
+            String end = Servers.sql(
+                    cluster,
+                    TOUCH_EVERY_PAGE,
+                    "DO $$BEGIN PERFORM pg_logical_emit_message(true, '', repeat('x', 80000000)); END$$",
+                    TOUCH_EVERY_PAGE,
+                    "SELECT pg_current_wal_insert_lsn()");
+            String relation = "1663/" + Servers.sql(cluster, "SELECT substr(pg_relation_filepath('t'), 6)");
+            cluster.start(NO_IMAGES + "full_page_writes = on\n");
+            String imagesFrom =
+                    Servers.sql(cluster, "CHECKPOINT", "SELECT pg_current_wal_insert_lsn()", TOUCH_EVERY_PAGE);
+            cluster.stop();
+            Path data = cluster.dataDirectory();
+
+            JsonNode reads = Launcher.run("wal", "inspect", data, "--start", start, "--end", end, "--json")
+                    .json();
+            assertThat(reads.get("prefetch_helps").asBoolean()).isTrue();
+            assertThat(reads.at("/relations/0/relation").asString()).isEqualTo(relation);
+            assertThat(reads.at("/relations/0/blocks_to_read").asInt()).isEqualTo(3000);
+            String blocks = Launcher.run("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
+                    .out();
+            assertThat(blocks.lines())
+                    .allMatch(line ->
+                            line.matches("0/[0-9A-F]{8}\t\\d+/\\d+/\\d+\t(main|fsm|vm|init)\t\\d+\t(read|image|init)"));
+            assertThat(blocks.lines().filter(line -> line.endsWith("read")).count())
+                    .isEqualTo(reads.at("/total/read").asLong());
+            assertThat(Launcher.run("wal", "inspect", data, "--start", imagesFrom)
+                            .out())
+                    .contains("would not help");
+
+            try (FileChannel segment =
+                    FileChannel.open(data.resolve("pg_wal/000000010000000000000004"), StandardOpenOption.WRITE)) {
+                segment.write(ByteBuffer.allocate(100), 8192);
+            }
+            Ended damaged = Launcher.run("wal", "inspect", data, "--start", start);
+            assertThat(damaged.status()).isEqualTo(3);
+            assertThat(damaged.err()).contains("stopped early");
+            Launcher.run("wal", "inspect", directory).assertRefused("backup tools");
+            Launcher.run("wal", "inspect", data.resolve("postgresql.conf"))
+                    .assertRefused("does not start as a WAL segment");
+            Launcher.run("wal", "inspect", data, "--start", "12").assertRefused("not an LSN");
+            Launcher.run("wal", "inspect", data, "--start", "9/0").assertRefused("is missing");
+        }
+    }
+
+    @Test
+    void prefetchesBeforeTheServerStartsWithinItsBudgetAndWhereAdviceIsIgnored() throws Exception {
+        try (ScratchCluster cluster = Servers.cluster(14)) {
+            cluster.start(NO_IMAGES);
+            Path table = cluster.dataDirectory()
+                    .resolve(Servers.sql(
+                            cluster, TABLE, "CHECKPOINT", TOUCH_EVERY_PAGE, "SELECT pg_relation_filepath('t')"));
+            String content = Servers.sql(cluster, CONTENT);
+            cluster.kill();
+
+            PageCache.evict(table);
+            Launcher bounded = follow(List.of(), cluster, "--memory", "4MB");
+            bounded.awaitProgress(" prefetched");
+            assertThat(PageCache.residentShare(table, 0, Units.MB))
+                    .as("the soonest needed")
+                    .isEqualTo(1);
+            assertThat(PageCache.residentShare(table) * Files.size(table)).isLessThanOrEqualTo(4.2 * Units.MB);
+            assertStopsCleanly(bounded);
+
+            PageCache.evict(table);
+            Launcher ignored = follow(
+                    List.of(
+                            "strace",
+                            "-D",
+                            "-f",
+                            "--seccomp-bpf",
+                            "-o",
+                            "/dev/null",
+                            "-e",
+                            "trace=fadvise64",
+                            "-e",
+                            "inject=fadvise64:retval=0"),
+                    cluster);
+            ignored.awaitProgress("ignores read-ahead advice");
+            awaitCached(table);
+            cluster.start(NO_IMAGES);
+            ignored.awaitProgress("not in recovery");
+            assertStopsCleanly(ignored);
+            assertThat(Servers.sql(cluster, CONTENT)).isEqualTo(content);
+        }
+    }
+
+    @Test
+    void followsAStandbyThroughPausesDropsRestartsKillsAndPromotion() throws Exception {
+        try (ScratchCluster primary = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+            primary.start(NO_IMAGES);
+            String path = Servers.sql(
+                    primary,
+                    TABLE,
+                    "CREATE TABLE doomed AS TABLE t",
+                    "CREATE TABLE cut AS TABLE t",
+                    "SELECT pg_relation_filepath('t')");
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                Path table = standby.dataDirectory().resolve(path);
+                Launcher follower = follow(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
+                standby.start(Standbys.settings(primary));
+                follower.awaitProgress("through SQL");
+                pause(standby);
+                PageCache.evict(table);
+                Servers.sql(
+                        primary,
+                        TOUCH_EVERY_PAGE,
+                        "UPDATE doomed SET n = 1",
+                        "DROP TABLE doomed",
+                        "DELETE FROM cut",
+                        "VACUUM cut");
+                awaitCached(table);
+                while (metric(follower, "blocks_prefetched_total") < 2900) {
+                    Thread.sleep(20);
+                }
+                assertThat(metric(follower, "lag_bytes"))
+                        .isGreaterThanOrEqualTo(metric(follower, "lead_bytes"))
+                        .isPositive();
+                assertThat(metric(follower, "state{state=\"following_sql\"}")).isEqualTo(1);
+                Launcher.run("wal", "follow", "-D", standby.dataDirectory(), "-d", primary.connectionString())
+                        .assertFailed(2, "is not the one");
+                assertThat(Launcher.run(
+                                        "tune",
+                                        "--profile",
+                                        "src/test/resources/pgahead/result/tune-format-1.json",
+                                        "-d",
+                                        standby.connectionString())
+                                .out())
+                        .contains("wal_decode_buffer_size", "recovery_prefetch", "recovery_init_sync_method", "enough");
+
+                standby.start(Standbys.settings(primary));
+                follower.awaitProgress("lost");
+                SplittableRandom random = new SplittableRandom(1);
+                for (int round = 0; round < 5; round++) {
+                    Launcher doomed = follow(List.of(), standby);
+                    doomed.awaitProgress("following");
+                    Servers.sql(primary, TOUCH_EVERY_PAGE, "SELECT pg_switch_wal()");
+                    Thread.sleep(random.nextInt(40));
+                    doomed.process.destroyForcibly();
+                }
+                Standbys.awaitReplay(primary, standby);
+                assertThat(Servers.sql(standby, CONTENT)).isEqualTo(Servers.sql(primary, CONTENT));
+
+                Servers.sql(standby, "SELECT pg_promote()");
+                follower.awaitProgress("not in recovery");
+                assertThat(Launcher.output("ls", "-l", "/proc/" + follower.process.pid() + "/fd"))
+                        .doesNotContain(standby.dataDirectory().toString());
+                assertStopsCleanly(follower);
+            }
+        }
+    }
+
+    @Test
+    void readsAGzipArchiveAcrossATimelineSwitchWithTitlesOffAndNoConnection() throws Exception {
+        try (ScratchCluster primary = ScratchCluster.create(
+                Servers.installation(13), Servers.PARENT, ServerAccount.NOBODY, List.of("--wal-segsize=1"))) {
+            Path archive = primary.socketDirectory();
+            String archiving = NO_IMAGES + "archive_mode = on\narchive_command = 'gzip -1 < %p > " + archive
+                    + "/new && mv " + archive + "/new " + archive + "/%f.gz'\n";
+            primary.start(archiving);
+            String path = Servers.sql(primary, TABLE, "CREATE TABLE clock (n int)", "SELECT pg_relation_filepath('t')");
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                // The delay holds replay at this commit, before the switch.
+                Servers.sql(primary, "INSERT INTO clock VALUES (1)");
+                standby.start("update_process_title = off\nrecovery_min_apply_delay = 1h\nrestore_command = 'gunzip < "
+                        + archive + "/%f.gz > %p'\n");
+                Path table = standby.dataDirectory().resolve(path);
+                PageCache.evict(table);
+                Servers.sql(primary, "SELECT pg_switch_wal()");
+                Launcher follower = follow(List.of(), standby);
+                follower.awaitProgress("following the startup process");
+                primary.stop();
+                Files.writeString(primary.dataDirectory().resolve("standby.signal"), "");
+                primary.start(archiving);
+                Servers.sql(primary, "SELECT pg_promote()", TOUCH_EVERY_PAGE, "SELECT pg_switch_wal()");
+                awaitCached(table);
+                assertThat(assertStopsCleanly(follower)).contains("reading the archive in " + archive);
+            }
+        }
+    }
+
+    @Test
+    void saysWhenItCannotHelpOrSee() throws Exception {
+        try (ScratchCluster primary = Servers.cluster(17)) {
+            primary.start("fsync = off\n");
+            Servers.sql(primary, TABLE.replace("3000", "12000"));
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                standby.start(Standbys.settings(primary) + "debug_io_direct = 'data'\n");
+                Launcher follower = follow(List.of(), standby);
+                follower.awaitProgress("direct I/O");
+                standby.start(Standbys.settings(primary));
+                follower.awaitProgress("following the startup process");
+                Servers.sql(primary, "CHECKPOINT", TOUCH_EVERY_PAGE, "CHECKPOINT", TOUCH_EVERY_PAGE);
+                follower.awaitProgress("full-page images cover");
+
+                Needs.that(Linux.userId() == 0, "root, to hide the server in a process namespace");
+                follow(List.of("unshare", "--pid", "--mount-proc", "--kill-child"), standby)
+                        .awaitProgress("cannot see replay");
+            }
+        }
+    }
+
+    private Launcher follow(List<String> wrapper, ScratchCluster cluster, Object... options) throws IOException {
+        started.add(new Launcher(
+                wrapper,
+                Stream.concat(
+                                Stream.of("wal", "follow", "-D", cluster.dataDirectory(), "--status-interval", "1s"),
+                                Stream.of(options))
+                        .toArray()));
+        return started.getLast();
+    }
+
+    private static void pause(ScratchCluster standby) throws Exception {
+        Servers.sql(standby, "SELECT pg_wal_replay_pause()");
+        Standbys.await(standby, "pg_get_wal_replay_pause_state() = 'paused'");
+    }
+
+    private static void awaitCached(Path table) throws Exception {
+        while (PageCache.residentShare(table) < 0.99) {
+            Thread.sleep(20);
+        }
+    }
+
+    private static String assertStopsCleanly(Launcher follower) throws Exception {
+        follower.process.destroy();
+        Ended ended = follower.await();
+        assertThat(ended.status()).as(ended.err()).isZero();
+        assertThat(ended.err()).contains("stopped;");
+        return ended.err();
+    }
+
+    private static double metric(Launcher follower, String name) throws Exception {
+        String address = follower.errSoFar().replaceFirst("(?s).*(http://(127|localhost)\\S+).*", "$1");
+        try (InputStream page = URI.create(address).toURL().openStream()) {
+            return new String(page.readAllBytes(), StandardCharsets.UTF_8)
+                    .lines()
+                    .filter(line -> line.startsWith("pgahead_wal_" + name + " "))
+                    .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
+                    .findFirst()
+                    .orElseThrow();
+        }
+    }
+}

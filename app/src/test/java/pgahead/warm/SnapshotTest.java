@@ -1,0 +1,97 @@
+package pgahead.warm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import pgahead.cache.CacheLoader;
+import pgahead.cache.ClusterFiles;
+import pgahead.cache.FileBlocks;
+import pgahead.cache.RelationFile;
+import pgahead.common.BadInputException;
+import pgahead.config.ControlFile;
+import pgahead.scratch.LoadLimit;
+import pgahead.wal.Fork;
+
+class SnapshotTest {
+    private static final ControlFile CLUSTER =
+            new ControlFile(42, 1, ControlFile.State.PRODUCTION, 0, 1, 0, 131_072, 1 << 24);
+
+    /** Users keep such files, so these bytes must open for ever. */
+    private static final String FORMAT_1 =
+            "UEdBSFdBUk0AAAABAAAAAAAAACoAAgAAeJxjYmBgq2dgYGB9l60BpBiYgZiJlRFIMrL8BwAsjgMdrx2qMw==";
+
+    @Test
+    void opensFormat1(@TempDir Path directory) throws IOException {
+        assertThat(read(Files.write(
+                        directory.resolve("old"), Base64.getDecoder().decode(FORMAT_1))))
+                .containsExactly(new Snapshot.Entry(
+                        new RelationFile(1663, 5, 4_000_000_000L, Fork.VM, 3),
+                        BitSet.valueOf(new long[] {0x105}),
+                        BitSet.valueOf(new long[] {4})));
+    }
+
+    @Property(tries = 50, seed = "1")
+    void givesBackWhatWasSavedAndRefusesAnyChange(@ForAll long seed) throws IOException {
+        SplittableRandom random = new SplittableRandom(seed);
+        List<Snapshot.Entry> entries = Stream.generate(() -> new Snapshot.Entry(
+                        new RelationFile(
+                                random.nextLong(1L << 32),
+                                random.nextLong(1L << 32),
+                                random.nextLong(1L << 32),
+                                Fork.FSM,
+                                random.nextInt(1000)),
+                        BitSet.valueOf(random.longs(random.nextInt(2049)).toArray()),
+                        BitSet.valueOf(random.longs(random.nextInt(3)).toArray())))
+                .limit(random.nextInt(6))
+                .toList();
+        Path file = Path.of(System.getProperty("java.io.tmpdir"), "snapshot");
+        Snapshot.write(file, CLUSTER, sink -> {
+            for (Snapshot.Entry entry : entries) {
+                sink.add(entry);
+            }
+        });
+        assertThat(read(file)).isEqualTo(entries);
+
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(8));
+        Files.write(file, bytes);
+        assertThatThrownBy(() -> read(file)).isInstanceOf(BadInputException.class);
+    }
+
+    @Test
+    void aLinkInAFilesPlaceIsNotFollowed(@TempDir Path data) throws IOException {
+        ClusterFiles cluster = new ClusterFiles(data, 18, 1, 131_072);
+        RelationFile name = new RelationFile(1663, 5, 16_384, Fork.MAIN, 0);
+        Files.createDirectories(cluster.pathOf(name).getParent());
+        Files.createSymbolicLink(cluster.pathOf(name), Files.write(data.resolve("outside"), new byte[8192]));
+        try (CacheLoader loader = new CacheLoader(cluster, LoadLimit.UNLIMITED, true, _ -> {})) {
+            loader.load(List.of(new FileBlocks(name, BitSet.valueOf(new long[] {1}))), (_, _) -> true);
+            assertThat(loader.tally().missingFiles()).isEqualTo(1);
+        }
+    }
+
+    private static List<Snapshot.Entry> read(Path file) throws IOException {
+        Snapshot.verify(file);
+        List<Snapshot.Entry> entries = new ArrayList<>();
+        try (Snapshot snapshot = new Snapshot(file, CLUSTER)) {
+            for (Optional<Snapshot.Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
+                entries.add(entry.get());
+            }
+        }
+        return entries;
+    }
+}

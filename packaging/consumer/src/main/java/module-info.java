@@ -1,0 +1,4 @@
+module consumer {
+    requires pgahead.stream;
+    requires pgahead.wal;
+}
