@@ -31,6 +31,7 @@
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <!-- Test helpers that several modules compile. A test jar would be missing from builds that skip tests. -->
     <testkit>${project.basedir}/src/testkit/java</testkit>
+    <test.timeout>5m</test.timeout>
     <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g</test.jvm>
   </properties>
 
@@ -154,7 +155,7 @@
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
-                junit.jupiter.execution.timeout.default = 5m
+                junit.jupiter.execution.timeout.default = ${test.timeout}
                 junit.jupiter.execution.parallel.enabled = true
                 junit.jupiter.execution.parallel.config.strategy = fixed
                 junit.jupiter.execution.parallel.config.fixed.parallelism = 4

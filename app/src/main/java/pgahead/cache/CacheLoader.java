@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import pgahead.host.SystemFiles;
 import pgahead.scratch.LoadLimit;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
@@ -35,6 +36,8 @@ public final class CacheLoader implements AutoCloseable {
     /** Small files share a stream, so that their reads overlap. Each takes up to three descriptors. */
     private static final int FILES_PER_STREAM = 32;
 
+    private static final int DESCRIPTORS_FOR_JVM = 48;
+
     /** With so few blocks there is nothing to learn, and all are best asked for at once. */
     private static final int FEW_BLOCKS = 256;
 
@@ -45,6 +48,7 @@ public final class CacheLoader implements AutoCloseable {
     private final LoadLimit limit;
     private final boolean mayReadGaps;
     private final Consumer<String> notes;
+    private final long filesPerStream = Math.clamp((descriptorLimit() - DESCRIPTORS_FOR_JVM) / 3, 1, FILES_PER_STREAM);
     private final Tally tally = new Tally();
     private final List<Member> group = new ArrayList<>();
     private final Map<String, BlockReader> readers = new HashMap<>();
@@ -90,7 +94,7 @@ public final class CacheLoader implements AutoCloseable {
 
     /** Takes over a set of blocks, to load now or with later ones. Returns false if the listener stopped it. */
     public boolean add(FileBlocks next, Listener listener) throws IOException {
-        boolean full = group.size() == FILES_PER_STREAM
+        boolean full = group.size() == filesPerStream
                 || (!group.isEmpty()
                         && group.getFirst().name().tablespace() != next.file().tablespace());
         if ((full && !flush(listener)) || !listener.reached(next.file(), -1)) {
@@ -225,6 +229,10 @@ public final class CacheLoader implements AutoCloseable {
             readers.put(key, reader);
         }
         return reader;
+    }
+
+    private static long descriptorLimit() {
+        return SystemFiles.REAL.ownDescriptorLimit().orElse(Long.MAX_VALUE);
     }
 
     private void closeGroup() {

@@ -44,6 +44,11 @@ public record SystemFiles(Path root) {
                 .orElse(OptionalLong.empty());
     }
 
+    /** Empty if there is none. */
+    public OptionalLong ownDescriptorLimit() {
+        return number(text("/proc/self/limits").replaceFirst("(?s).*Max open files +(\\S+).*", "$1"));
+    }
+
     LongStream processIds() {
         String[] names = path("/proc").toFile().list();
         return Stream.of(names == null ? new String[0] : names)

@@ -19,7 +19,16 @@ record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark> marks
         CATEGORY
     }
 
-    record Axis(String name, Scale scale, List<String> labels) {
+    /** A relative one has a line at 1. */
+    record Axis(String name, Scale scale, List<String> labels, boolean relative) {
+        Axis(String name, Scale scale, List<String> labels) {
+            this(name, scale, labels, false);
+        }
+
+        Axis asRelative() {
+            return new Axis(name, scale, labels, true);
+        }
+
         static Axis linear(String name) {
             return new Axis(name, Scale.LINEAR, List.of());
         }

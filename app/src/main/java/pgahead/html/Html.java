@@ -57,6 +57,8 @@ final class Html {
     /** Longer text is prose, which wraps and aligns left. */
     private static final int LONGEST_FIGURE = 20;
 
+    private static final int MOST_NARROW_COLUMNS = 5;
+
     private Html() {}
 
     static String page(String name, List<Section> sections) {
@@ -115,13 +117,15 @@ final class Html {
                         .filter(column -> row.get(column).text().length() > LONGEST_FIGURE)
                         .forEach(prose::add));
         return div(
-                p(content.caption()).withClass("caption"),
-                div(table(
-                                        thead(line(rows.getFirst(), true, prose)),
-                                        tbody(each(rows.subList(1, rows.size()), row -> line(row, false, prose))))
-                                .attr("aria-label", content.caption()))
-                        .withClass("scroll")
-                        .withTabindex(0));
+                        p(content.caption()).withClass("caption"),
+                        div(table(
+                                                thead(line(rows.getFirst(), true, prose)),
+                                                tbody(each(
+                                                        rows.subList(1, rows.size()), row -> line(row, false, prose))))
+                                        .attr("aria-label", content.caption()))
+                                .withClass("scroll")
+                                .withTabindex(0))
+                .withCondClass(prose.isEmpty() && rows.getFirst().size() <= MOST_NARROW_COLUMNS, "narrow");
     }
 
     private static DomContent line(List<Part.Cell> cells, boolean isHeader, Set<Integer> prose) {

@@ -61,7 +61,7 @@ record IpcStory(IpcResult result) implements Story {
                 Chart.overSteps(
                         "Time for a cached block by distance",
                         "Blocks ahead",
-                        Chart.Axis.linear("Time over reading inline"),
+                        Chart.Axis.linear("Time over reading inline").asRelative(),
                         List.of(Chart.Series.line(
                                 "Through workers",
                                 result.byDistance(),

@@ -139,7 +139,7 @@ record ProveStory(ProveResult result) implements Story {
                                 result.candidates().stream()
                                         .map(CandidateResult::name)
                                         .toList()),
-                        Chart.Axis.linear("Time over the default's"),
+                        Chart.Axis.linear("Time over the default's").asRelative(),
                         series,
                         List.of(),
                         "With 95% intervals. Below 1 is faster; an interval that includes 1 shows no difference."));

@@ -142,7 +142,7 @@ record SweepStory(SweepResult result) implements Story {
         return Chart.overSteps(
                 workload(baseline),
                 "Depth",
-                Chart.Axis.log("Time over no prefetch"),
+                Chart.Axis.log("Time over no prefetch").asRelative(),
                 lines.stream().limit(MAX_LINES).toList(),
                 List.of(),
                 lines.size() > MAX_LINES ? "The first " + MAX_LINES + " rows of the table." : "");

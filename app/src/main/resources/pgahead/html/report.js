@@ -73,7 +73,7 @@
             color: variable('--ink'),
             position: index % 2 === 0 ? 'insideStartTop' : 'insideEndTop',
           },
-        })),
+        })).concat(chart.y.relative ? [{yAxis: 1, label: {show: false}}] : []),
       },
     };
   }

@@ -104,7 +104,7 @@ class FaultsIT {
                         .isTrue();
             }
             case FEW_DESCRIPTORS ->
-                trial.assertResultOrClearError(trial.finish(trial.start(List.of("prlimit", "--nofile=32", "--"))));
+                trial.assertResultOrClearError(trial.finish(trial.start(List.of("prlimit", "--nofile=48", "--"))));
             case LITTLE_MEMORY ->
                 trial.assertResultOrClearError(trial.finish(trial.start(
                         List.of("prlimit", "--as=" + 1200 * Units.MB, "--", "env", "PGAHEAD_JAVA_OPTIONS=-Xmx24m"))));

@@ -184,7 +184,7 @@ class ReportIT {
         int width = view.equals("phone") ? 375 : view.equals("print") ? 760 : 1100;
         browser.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", 2400, "deviceScaleFactor", 1, "mobile", false));
+                Map.of("width", width, "height", 4000, "deviceScaleFactor", 1, "mobile", false));
         browser.executeCdpCommand(
                 "Emulation.setEmulatedMedia",
                 Map.of(

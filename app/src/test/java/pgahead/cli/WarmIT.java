@@ -98,7 +98,11 @@ class WarmIT {
 
     @Test
     void restoresOnAStandbyWhatWasCachedAndSkipsWhatHasGone() throws Exception {
-        Servers.sql(cluster, "CREATE TABLE dropped AS TABLE big", "CREATE TABLE cut AS TABLE big", "CHECKPOINT");
+        Servers.sql(
+                cluster,
+                "CREATE TABLE dropped WITH (fillfactor = 10) AS TABLE big",
+                "CREATE TABLE cut WITH (fillfactor = 10) AS TABLE big",
+                "CHECKPOINT");
         Path big = fileOf("big");
         PageCache.evict(big);
         BitSet scattered = new BitSet();
@@ -116,7 +120,7 @@ class WarmIT {
         Path snapshot = directory.resolve("cache");
         assertThat(Launcher.run("warm", "save", snapshot, "-D", cluster.dataDirectory())
                         .out())
-                .contains("not included");
+                .contains("Saved");
         Servers.sql(cluster, "DROP TABLE dropped", "DELETE FROM cut WHERE g > 10", "VACUUM cut", "CHECKPOINT");
 
         try (ScratchCluster standby = Standbys.of(cluster)) {

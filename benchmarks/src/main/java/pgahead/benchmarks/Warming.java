@@ -40,8 +40,8 @@ final class Warming implements Callable<Integer> {
     @Option(names = "--rounds", description = "Default: 5.")
     private int rounds = 5;
 
-    @Option(names = "--gigabytes", description = "The table's size. Default: 2.")
-    private int gigabytes = 2;
+    @Option(names = "--gigabytes", description = "The table's size. Default: 4.")
+    private int gigabytes = 4;
 
     @Override
     public Integer call() throws Exception {

@@ -129,8 +129,9 @@ final class MadeUpWal {
             int block = random.nextInt();
             list.putInt(block);
             payloadBytes += dataBytes;
-            blocks.append(" " + Integer.toUnsignedString(file) + ":" + List.of(Fork.values()).get(fork) + ":"
-                    + Integer.toUnsignedString(block) + ":" + (kind == 0 ? "IMAGE" : kind == 2 ? "INIT" : "READ"));
+            blocks.append(" " + Integer.toUnsignedString(file) + ":"
+                    + List.of(Fork.values()).get(fork) + ":" + Integer.toUnsignedString(block) + ":"
+                    + (kind == 0 ? "IMAGE" : kind == 2 ? "INIT" : "READ"));
         }
         int mainBytes = random.nextInt(random.nextInt(50) == 0 ? 40_000 : 100);
         list.put((byte) 254).putInt(mainBytes);

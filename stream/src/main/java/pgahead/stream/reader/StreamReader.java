@@ -29,6 +29,7 @@ import pgahead.stream.method.CacheFiller;
 import pgahead.stream.method.ChannelFile;
 import pgahead.stream.method.NativeFile;
 import pgahead.stream.policy.AdaptivePolicy;
+import pgahead.stream.policy.BulkPolicy;
 import pgahead.stream.policy.DeviceCosts;
 
 /** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
@@ -44,6 +45,7 @@ public final class StreamReader implements BlockReader {
     private final boolean nativeCalls;
     private final @Nullable Policy fixed;
     private final DeviceCosts costs;
+    private final BulkPolicy.Peaks peaks = new BulkPolicy.Peaks();
     /** The adaptive policy decides for each read whether the kernel may read ahead. */
     private final boolean kernelReadsAhead;
 
@@ -120,7 +122,11 @@ public final class StreamReader implements BlockReader {
             throw new IllegalStateException("a direct reader bypasses the page cache, and so cannot fill it");
         }
         UnaryOperator<FileHandle> filler = nativeCalls ? CacheFiller.factory() : UnaryOperator.identity();
-        return stream(own(file).fillingCacheWith(filler), source, newPolicy(source), _ -> methods.openForPrefetch());
+        return stream(
+                own(file).fillingCacheWith(filler),
+                source,
+                fixed != null || kernelReadsAhead ? newPolicy(source) : new BulkPolicy(peaks, blockBytes, source),
+                _ -> methods.openForPrefetch());
     }
 
     /** The policy that a stream of this reader gets unless it brings its own. */
