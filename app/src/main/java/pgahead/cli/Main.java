@@ -8,6 +8,7 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.ServiceConfigurationError;
 import java.util.function.Predicate;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
@@ -74,7 +75,7 @@ public final class Main {
         int status;
         try {
             status = commandLine.execute(meant);
-        } catch (OutOfMemoryError | LinkageError | InternalError | java.util.ServiceConfigurationError exhausted) {
+        } catch (OutOfMemoryError | LinkageError | InternalError | ServiceConfigurationError exhausted) {
             status = main.failed(exhausted, err);
         }
         if (out.checkError() && status == ExitStatus.DONE) {

@@ -6,6 +6,7 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -60,10 +61,7 @@ final class Rehearsal {
         ClusterFiles files = ClusterFiles.of(data);
         files.forEach(name -> {
             Files.write(
-                    files.pathOf(name),
-                    new byte[RELATION_BYTES],
-                    java.nio.file.StandardOpenOption.WRITE,
-                    java.nio.file.StandardOpenOption.DSYNC);
+                    files.pathOf(name), new byte[RELATION_BYTES], StandardOpenOption.WRITE, StandardOpenOption.DSYNC);
             files.withOpen(name, CachedFile::evict);
         });
         // With a lock file, the follower also looks for the server's processes.

@@ -20,7 +20,7 @@ final class Comparison {
 
     private final List<Report.Subject> subjects;
     private final List<List<Part.Cell>> figureRows = new ArrayList<>();
-    private final List<String> differences = new ArrayList<>();
+    private int differences;
     private int compared;
     private double greatestLog;
     private String greatest = "";
@@ -35,7 +35,7 @@ final class Comparison {
         figures.getFirst().values().forEach(base -> compare(base, figures));
     }
 
-    static boolean exceedsNoise(Story.Figure one, Story.Figure other) {
+    private static boolean exceedsNoise(Story.Figure one, Story.Figure other) {
         double noise = Stream.of(one, other)
                 .mapToDouble(figure -> Double.isNaN(figure.spread()) ? UNKNOWN_SPREAD : figure.spread())
                 .sum();
@@ -46,11 +46,11 @@ final class Comparison {
         String against = "Against " + subjects.getFirst().label() + ", ";
         return new Part.Verdict(
                 compared == 0
-                        ? "These results of " + subjects.getFirst().story().command()
-                                + " have no measured figure in common."
-                        : differences.isEmpty()
+                        ? "These results of "
+                                + subjects.getFirst().story().result().command() + " have no measured figure in common."
+                        : differences == 0
                                 ? against + "none of " + compared + " figures differs beyond the noise."
-                                : against + differences.size() + " of " + compared
+                                : against + differences + " of " + compared
                                         + " figures differ beyond the noise. Most of all: " + greatest + ".");
     }
 
@@ -100,7 +100,7 @@ final class Comparison {
         if (!exceedsNoise(base, other)) {
             return Part.Cell.plain(text);
         }
-        differences.add(base.name());
+        differences++;
         if (Math.abs(Math.log(ratio)) > greatestLog) {
             greatestLog = Math.abs(Math.log(ratio));
             greatest = "“" + base.name() + "” is " + Units.number(other.value()) + " in " + label + ", against "

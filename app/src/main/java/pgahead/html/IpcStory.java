@@ -7,25 +7,9 @@ import java.util.List;
 import pgahead.common.Units;
 import pgahead.ipc.DistancePoint;
 import pgahead.ipc.IpcResult;
-import pgahead.profile.Machine;
 import pgahead.report.IpcText;
 
 record IpcStory(IpcResult result) implements Story {
-    @Override
-    public String command() {
-        return IpcResult.COMMAND;
-    }
-
-    @Override
-    public Machine machine() {
-        return result.machine();
-    }
-
-    @Override
-    public List<String> warnings() {
-        return result.warnings();
-    }
-
     @Override
     public List<Part> verdict() {
         return List.of(new Part.Verdict("A signal's round trip takes " + Units.number(result.signalRoundTripUs())

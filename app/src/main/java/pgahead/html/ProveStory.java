@@ -10,28 +10,12 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.advice.Advice;
 import pgahead.common.Units;
-import pgahead.profile.Machine;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.Ratio;
 import pgahead.result.ProveResult;
 import pgahead.result.Provenance;
 
 record ProveStory(ProveResult result) implements Story {
-    @Override
-    public String command() {
-        return ProveResult.COMMAND;
-    }
-
-    @Override
-    public Machine machine() {
-        return result.machine();
-    }
-
-    @Override
-    public List<String> warnings() {
-        return result.warnings();
-    }
-
     @Override
     public Optional<Integer> pgVersion() {
         return Optional.of(result.setup().pgVersion());
@@ -48,7 +32,7 @@ record ProveStory(ProveResult result) implements Story {
                 result.winner().map(name -> "The winner is “" + name + "”: ").orElse("No winner: ");
         return Stream.concat(
                         Stream.of(new Part.Verdict(winner + result.verdict() + ".")),
-                        AdviceParts.toPaste(result.advice(), machine()).stream())
+                        AdviceParts.toPaste(result.advice(), result.machine()).stream())
                 .toList();
     }
 
@@ -119,8 +103,8 @@ record ProveStory(ProveResult result) implements Story {
         ProveResult.Setup setup = result.setup();
         return setup.server().isPresent()
                 ? "pgahead prove -d CONN --queries " + Provenance.quoted(setup.workload())
-                : "pgahead prove " + Provenance.quoted(machine().directory()) + " --pg-version " + setup.pgVersion()
-                        + " --workload " + Provenance.quoted(setup.workload());
+                : "pgahead prove " + Provenance.quoted(result.machine().directory()) + " --pg-version "
+                        + setup.pgVersion() + " --workload " + Provenance.quoted(setup.workload());
     }
 
     private Optional<Chart> candidatesChart() {

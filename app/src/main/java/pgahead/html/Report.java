@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -66,12 +67,12 @@ public final class Report {
             render(List.of(subject));
             subject.story().figures();
         } catch (IndexOutOfBoundsException
-                | java.util.NoSuchElementException
+                | NoSuchElementException
                 | IllegalArgumentException
                 | NullPointerException broken) {
             throw new BadInputException(
                     file + " is not a whole result of pgahead "
-                            + subject.story().command() + ": its parts do not fit together",
+                            + subject.story().result().command() + ": its parts do not fit together",
                     broken);
         }
     }
@@ -91,7 +92,7 @@ public final class Report {
     private static String render(List<Subject> subjects) {
         Map<String, List<Subject>> byCommand = subjects.stream()
                 .collect(Collectors.groupingBy(
-                        subject -> subject.story().command(), LinkedHashMap::new, Collectors.toList()));
+                        subject -> subject.story().result().command(), LinkedHashMap::new, Collectors.toList()));
         List<Part> verdict = new ArrayList<>();
         List<Part> evidence = new ArrayList<>();
         List<Part> context = new ArrayList<>(List.of(machines(subjects)));
@@ -108,7 +109,7 @@ public final class Report {
                 Stream.of(verdict, evidence, context).forEach(parts -> parts.add(new Part.Heading(subject.label())));
             }
             verdict.addAll(story.verdict());
-            story.warnings().forEach(warning -> verdict.add(new Part.Note(warning)));
+            story.result().warnings().forEach(warning -> verdict.add(new Part.Note(warning)));
             evidence.addAll(story.evidence());
             context.add(new Part.Paragraph(story.method()));
             context.add(new Part.Paragraph(
@@ -130,8 +131,9 @@ public final class Report {
         Map<String, Function<Subject, String>> facts = new LinkedHashMap<>();
         facts.put(
                 "Result",
-                subject ->
-                        subjects.size() > 1 ? subject.label() : subject.story().command());
+                subject -> subjects.size() > 1
+                        ? subject.label()
+                        : subject.story().result().command());
         facts.put("Date", subject -> subject.provenance().map(Provenance::date).orElse(""));
         facts.put(
                 "pgahead",
@@ -157,7 +159,7 @@ public final class Report {
                 "Read-ahead",
                 machine -> machine.readAheadKb().map(kb -> kb + " kB").orElse(""));
         ofMachine.forEach((name, fact) ->
-                facts.put(name, subject -> fact.apply(subject.story().machine())));
+                facts.put(name, subject -> fact.apply(subject.story().result().machine())));
         return Part.Table.of(
                 "Where pgahead ran",
                 facts.entrySet().stream()

@@ -3,7 +3,7 @@ package pgahead.html;
 import java.util.List;
 import java.util.Optional;
 import pgahead.advice.Advice;
-import pgahead.profile.Machine;
+import pgahead.profile.CommandResult;
 
 /** What a report tells of one result. */
 interface Story {
@@ -14,11 +14,7 @@ interface Story {
      */
     record Figure(String name, double value, double spread, boolean higherIsBetter) {}
 
-    String command();
-
-    Machine machine();
-
-    List<String> warnings();
+    CommandResult result();
 
     /** The answer in a few sentences, and what to paste. */
     List<Part> verdict();

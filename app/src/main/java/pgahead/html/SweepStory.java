@@ -8,7 +8,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import pgahead.common.Units;
-import pgahead.profile.Machine;
 import pgahead.report.SweepTable;
 import pgahead.result.Provenance;
 import pgahead.result.SweepResult;
@@ -19,21 +18,6 @@ import pgahead.sweep.PolicyKind;
 record SweepStory(SweepResult result) implements Story {
     /** More cannot be told apart. */
     private static final int MAX_LINES = 8;
-
-    @Override
-    public String command() {
-        return SweepResult.COMMAND;
-    }
-
-    @Override
-    public Machine machine() {
-        return result.machine();
-    }
-
-    @Override
-    public List<String> warnings() {
-        return result.warnings();
-    }
 
     @Override
     public List<Part> verdict() {
@@ -89,7 +73,7 @@ record SweepStory(SweepResult result) implements Story {
 
     @Override
     public String likelyCommandLine() {
-        return "pgahead sweep " + Provenance.quoted(machine().directory());
+        return "pgahead sweep " + Provenance.quoted(result.machine().directory());
     }
 
     private static Figure figure(String name, Cell cell) {

@@ -3,7 +3,7 @@ package pgahead.html;
 import java.util.List;
 import java.util.Optional;
 import pgahead.common.Units;
-import pgahead.profile.Machine;
+import pgahead.profile.CommandResult;
 import pgahead.report.WalText;
 import pgahead.report.WarmText;
 import pgahead.result.Provenance;
@@ -12,9 +12,7 @@ import pgahead.warm.CacheStatus;
 
 /** A result that is a sentence and a table. */
 record TableStory(
-        String command,
-        Machine machine,
-        List<String> warnings,
+        CommandResult result,
         Optional<Integer> pgVersion,
         String answer,
         Part.Table table,
@@ -24,9 +22,7 @@ record TableStory(
 
     static TableStory of(WalSummary summary) {
         return new TableStory(
-                WalSummary.COMMAND,
-                summary.machine(),
-                summary.warnings(),
+                summary,
                 Optional.of(summary.pgVersion()),
                 summary.verdict(),
                 Part.Table.of("Block references by relation", WalText.rows(summary)),
@@ -36,9 +32,7 @@ record TableStory(
 
     static TableStory of(CacheStatus status) {
         return new TableStory(
-                CacheStatus.COMMAND,
-                status.machine(),
-                status.warnings(),
+                status,
                 Optional.empty(),
                 "Of " + Units.size(status.total().bytes()) + " in tables and indexes, "
                         + status.total().cachedBytes().map(Units::size).orElse("an unknown share")

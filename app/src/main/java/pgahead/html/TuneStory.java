@@ -13,7 +13,6 @@ import pgahead.advice.CostRatio;
 import pgahead.common.Units;
 import pgahead.profile.Conditions;
 import pgahead.profile.DepthPoint;
-import pgahead.profile.Machine;
 import pgahead.profile.StorageProfile;
 import pgahead.profile.TablespaceDisk;
 import pgahead.profile.Throughput;
@@ -22,21 +21,6 @@ import pgahead.result.TuneResult;
 import pgahead.server.ServerReport;
 
 record TuneStory(TuneResult result) implements Story {
-    @Override
-    public String command() {
-        return TuneResult.COMMAND;
-    }
-
-    @Override
-    public Machine machine() {
-        return result.machine();
-    }
-
-    @Override
-    public List<String> warnings() {
-        return result.warnings();
-    }
-
     @Override
     public Optional<Integer> pgVersion() {
         return Optional.of(result.pgVersion());
@@ -67,7 +51,7 @@ record TuneStory(TuneResult result) implements Story {
                         result.pgVersion());
         return Stream.concat(
                         Stream.of(new Part.Verdict(answer + " " + disk)),
-                        AdviceParts.toPaste(result.advice(), machine()).stream())
+                        AdviceParts.toPaste(result.advice(), result.machine()).stream())
                 .toList();
     }
 
@@ -163,7 +147,7 @@ record TuneStory(TuneResult result) implements Story {
         return "pgahead tune "
                 + (result.server().isPresent()
                         ? "-d CONN"
-                        : Provenance.quoted(machine().directory()) + " --pg-version " + result.pgVersion());
+                        : Provenance.quoted(result.machine().directory()) + " --pg-version " + result.pgVersion());
     }
 
     static List<Chart> depthCharts(StorageProfile storage) {

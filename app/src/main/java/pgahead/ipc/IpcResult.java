@@ -2,6 +2,7 @@ package pgahead.ipc;
 
 import java.util.List;
 import java.util.Optional;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 
 /**
@@ -35,6 +36,7 @@ public record IpcResult(
         double workUs,
         double inlineUsPerBlock,
         List<DistancePoint> byDistance,
-        Optional<Integer> payoffDistance) {
+        Optional<Integer> payoffDistance)
+        implements CommandResult {
     public static final String COMMAND = "ipc";
 }

@@ -17,6 +17,7 @@ import pgahead.advice.Setting;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.Progress;
 import pgahead.common.Samples;
+import pgahead.common.Turns;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.Volume;
@@ -108,17 +109,11 @@ public final class ServerSweep {
                 Stream.concat(Stream.of(NO_PREFETCH), ways.stream()).distinct().toList();
         Map<Way, List<Run>> runs = new HashMap<>();
         try {
-            for (int round = 0; round < request.runs(); round++) {
-                for (int turn = 0; turn < turns.size(); turn++) {
-                    progress.update(
-                            query.name(),
-                            (row + (round + (double) turn / turns.size()) / request.runs())
-                                    / request.rows().size());
-                    Way way = turns.get(round % 2 == 0 ? turn : turns.size() - 1 - turn);
-                    Run run = run(testbed, query, way.applyTo(defaults));
-                    runs.computeIfAbsent(way, _ -> new ArrayList<>()).add(run);
-                }
-            }
+            Turns.take(turns, request.runs(), (way, rowShare) -> {
+                progress.update(query.name(), (row + rowShare) / request.rows().size());
+                Run run = run(testbed, query, way.applyTo(defaults));
+                runs.computeIfAbsent(way, _ -> new ArrayList<>()).add(run);
+            });
         } finally {
             Optional.ofNullable(runs.get(NO_PREFETCH))
                     .ifPresent(baseline -> findings.addRow(

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import pgahead.advice.Advice;
 import pgahead.common.ResultFormat;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
@@ -37,7 +38,8 @@ public record ProveResult(
         List<Search.Step> search,
         PlanStudy.Outcome planStudy,
         Optional<StorageProfile> storage,
-        Optional<ServerIdentity> server) {
+        Optional<ServerIdentity> server)
+        implements CommandResult {
 
     public static final String COMMAND = "prove";
 

@@ -3,6 +3,7 @@ package pgahead.result;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.common.ResultFormat;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 import pgahead.sweep.Cell;
 import pgahead.sweep.Findings;
@@ -24,7 +25,8 @@ public record SweepResult(
         long fileBytes,
         Sweep.Conditions conditions,
         List<Cell> baselines,
-        List<Cell> results) {
+        List<Cell> results)
+        implements CommandResult {
 
     public static final String COMMAND = "sweep";
 

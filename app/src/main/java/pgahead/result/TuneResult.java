@@ -9,6 +9,7 @@ import pgahead.advice.CostRatio;
 import pgahead.advice.ServerFacts;
 import pgahead.advice.TablespaceAdvisor;
 import pgahead.common.ResultFormat;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 import pgahead.profile.ServerIdentity;
 import pgahead.profile.StorageProfile;
@@ -37,7 +38,8 @@ public record TuneResult(
         List<TablespaceDisk> tablespaces,
         Optional<ServerIdentity> server,
         Optional<ServerReport> inForce,
-        boolean currentIsDefault) {
+        boolean currentIsDefault)
+        implements CommandResult {
 
     /** The part of a saved result that advice is made from. */
     public record Measurement(

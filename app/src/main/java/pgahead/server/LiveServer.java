@@ -1,6 +1,7 @@
 package pgahead.server;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -135,7 +136,7 @@ public final class LiveServer {
     /** Known only where both the backend and the directory's own server are in sight. */
     private boolean isElsewhereThan(DataDirectory data) throws IOException {
         Path backend = Path.of("/proc", session.value("SELECT pg_catalog.pg_backend_pid()"), "cwd");
-        return data.isRunning() && java.nio.file.Files.exists(backend.resolve("PG_VERSION")) && !data.isAt(backend);
+        return data.isRunning() && Files.exists(backend.resolve("PG_VERSION")) && !data.isAt(backend);
     }
 
     /** This session's backend, if it is on this host and this user may look into it. */

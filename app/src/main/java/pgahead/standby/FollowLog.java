@@ -64,7 +64,7 @@ final class FollowLog {
         if (images + status.repeats() - judged.repeats() + prefetched >= REFERENCES_PER_VERDICT) {
             if (images > 100 * (prefetched + 1)) {
                 once(
-                        "full-page images cover what replay needs, and the rest is cached, so prefetching cannot help with this WAL");
+                        "full-page images cover what replay needs, and the rest is cached, so prefetching blocks cannot help with this WAL");
             }
             judged = status;
         }

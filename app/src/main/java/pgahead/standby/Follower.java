@@ -121,14 +121,14 @@ public final class Follower {
         } else {
             Pursuit current = pursuit == null ? startPursuit() : pursuit;
             pursuit = current;
-            long decodedLsn = current.forecast().decodedLsn();
+            long decodedLsn = current.decodedLsn();
             long loadedBlocks = loader.tally().loadedBlocks();
             more = current.advance(Math.max(LEAST_BUDGET_BYTES, budget.bytes()), () -> {
                 boolean same = look();
                 publish();
                 return same && !stopped.getAsBoolean();
             });
-            movedNanos = current.forecast().decodedLsn() == decodedLsn ? movedNanos : System.nanoTime();
+            movedNanos = current.decodedLsn() == decodedLsn ? movedNanos : System.nanoTime();
             fetchedNanos = loader.tally().loadedBlocks() == loadedBlocks ? fetchedNanos : System.nanoTime();
         }
         survey();

@@ -143,8 +143,8 @@ final class Pursuit implements AutoCloseable {
         return window.served() < forecast.needs.end() ? forecast.needs.lsn(window.served()) : forecast.decodedLsn();
     }
 
-    Forecast forecast() {
-        return forecast;
+    long decodedLsn() {
+        return forecast.decodedLsn();
     }
 
     Window window() {

@@ -115,7 +115,9 @@ final class ReplayWatcher {
         if (isPrimary()) {
             return Sighting.at(FollowState.PRIMARY, 0, 0);
         }
-        return control.state().isRecovery() && lock.isPresent() && !expectsChange()
+        // A startup process whose files can be seen has simply not opened any WAL yet.
+        boolean hidden = startup.map(process -> process.descriptors().isEmpty()).orElse(true);
+        return hidden && control.state().isRecovery() && lock.isPresent() && !expectsChange()
                 ? blind(run)
                 : Sighting.at(FollowState.WAITING, startLsn, run);
     }

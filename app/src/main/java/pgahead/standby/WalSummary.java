@@ -4,6 +4,7 @@ import java.util.List;
 import pgahead.common.ResultFormat;
 import pgahead.common.Units;
 import pgahead.host.Host;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 import pgahead.wal.Lsn;
 
@@ -24,7 +25,8 @@ public record WalSummary(
         Blocks total,
         boolean prefetchHelps,
         String verdict,
-        List<Blocks> relations) {
+        List<Blocks> relations)
+        implements CommandResult {
 
     /**
      * The block references to one relation, or to all.

@@ -16,6 +16,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import pgahead.common.BadInputException;
 import pgahead.common.Progress;
+import pgahead.common.Turns;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.scratch.FreeSpace;
@@ -155,16 +156,12 @@ public final class Sweep {
         List<Setup> setups = withBaseline();
         String activity = workload.pattern() + " " + Units.percent(workload.fraction());
         try {
-            for (int round = 0; round < request.runs(); round++) {
-                for (int turn = 0; turn < setups.size(); turn++) {
-                    double rowShare = (round + (double) turn / setups.size()) / request.runs();
-                    progress.update(activity, (row + rowShare) / request.rows().size());
-                    Setup setup = setups.get(round % 2 == 0 ? turn : setups.size() - 1 - turn);
-                    Run run = finish(runner, workload, setup);
-                    run.fallbackReason().ifPresent(reason -> findings.warn(reason + ". See method_used."));
-                    runs.computeIfAbsent(setup, _ -> new ArrayList<>()).add(run);
-                }
-            }
+            Turns.take(setups, request.runs(), (setup, rowShare) -> {
+                progress.update(activity, (row + rowShare) / request.rows().size());
+                Run run = finish(runner, workload, setup);
+                run.fallbackReason().ifPresent(reason -> findings.warn(reason + ". See method_used."));
+                runs.computeIfAbsent(setup, _ -> new ArrayList<>()).add(run);
+            });
         } finally {
             Optional.ofNullable(runs.get(Setup.NO_PREFETCH))
                     .ifPresent(noPrefetch -> findings.addRow(

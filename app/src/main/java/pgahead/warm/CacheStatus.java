@@ -13,6 +13,7 @@ import pgahead.common.ResultFormat;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
+import pgahead.profile.CommandResult;
 import pgahead.profile.Machine;
 
 /**
@@ -21,7 +22,8 @@ import pgahead.profile.Machine;
  * @param relations the most cached first
  */
 public record CacheStatus(
-        int format, String command, Machine machine, List<String> warnings, Row total, List<Row> relations) {
+        int format, String command, Machine machine, List<String> warnings, Row total, List<Row> relations)
+        implements CommandResult {
     /**
      * A relation with all its forks, or a sum of relations.
      *

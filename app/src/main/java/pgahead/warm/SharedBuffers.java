@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import pgahead.cache.ClusterFiles;
 import pgahead.cache.RelationFile;
 import pgahead.common.InputFiles;
@@ -88,7 +89,7 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
 
     private static boolean readDump(
             Path dump, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings) {
-        Matcher fields = java.util.regex.Pattern.compile("(\\d{1,10}),(\\d{1,10}),(\\d{1,10}),([0-3]),(\\d{1,10})")
+        Matcher fields = Pattern.compile("(\\d{1,10}),(\\d{1,10}),(\\d{1,10}),([0-3]),(\\d{1,10})")
                 .matcher("");
         try (BufferedReader lines = InputFiles.open(dump)) {
             int number = 0;

@@ -87,6 +87,42 @@ class ServerAdviceTest {
                         next -> next.name().equals("io_workers") && next.value().equals("32"));
     }
 
+    @Test
+    void aStandbyGetsTheSettingsForReplayThatItsVersionHas() {
+        StorageProfile disk = Profiles.disk(800, 16, 4);
+        Machine recent = new Machine(
+                "Linux 6.1.0",
+                "amd64",
+                4,
+                Units.GB,
+                Optional.empty(),
+                "/data",
+                "ext4",
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty());
+        Advisor.Outcome on18 = Advisor.advise(
+                disk, recent, with(Setting.RECOVERY_PREFETCH, "off").asStandbyIf(true));
+        assertThat(on18.advice())
+                .extracting(advice -> advice.name() + "=" + advice.value())
+                .contains(
+                        "recovery_prefetch=try",
+                        "wal_decode_buffer_size=4MB",
+                        "recovery_init_sync_method=syncfs",
+                        "maintenance_io_concurrency=64")
+                .filteredOn(line -> line.startsWith("maintenance"))
+                .hasSize(1);
+        assertThat(on18.notes()).anyMatch(note -> note.contains("enough while it needs fewer than 5,000 reads"));
+        assertThat(value(disk, DEFAULTS.asStandbyIf(true), "recovery_init_sync_method"))
+                .as("on an unknown kernel")
+                .isEqualTo("fsync");
+
+        Advisor.Outcome on13 =
+                Advisor.advise(disk, recent, new ServerFacts(13, OptionalDouble.empty()).asStandbyIf(true));
+        assertThat(on13.advice()).noneMatch(advice -> advice.name().startsWith("recovery"));
+        assertThat(on13.notes()).anyMatch(note -> note.startsWith("No setting is enough"));
+    }
+
     private static ServerFacts with(Setting setting, String value) {
         return new ServerFacts(
                 18,

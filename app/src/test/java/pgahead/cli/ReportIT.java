@@ -1,6 +1,7 @@
 package pgahead.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import java.io.File;
 import java.io.IOException;
@@ -161,7 +162,7 @@ class ReportIT {
                         whole.replaceFirst("\"format\": ?1", "\"format\": 2"), "has format 2",
                         whole.replaceFirst("\"verdict\"", "\"x\""), "verdict is missing",
                         uneven.toString(), "do not fit together")
-                .forEach((content, words) -> org.assertj.core.api.Assertions.assertThatNoException()
+                .forEach((content, words) -> assertThatNoException()
                         .isThrownBy(() -> Launcher.run(
                                         "report",
                                         Files.writeString(directory.resolve("bad.json"), content),

@@ -1,10 +1,13 @@
 package pgahead.benchmarks;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import pgahead.common.Samples;
+import pgahead.common.Turns;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
@@ -55,12 +58,10 @@ final class Bench implements AutoCloseable {
     static List<Double> race(int rounds, List<Contestant> contestants) throws Exception {
         List<Samples> times = new ArrayList<>();
         contestants.forEach(_ -> times.add(new Samples()));
-        for (int round = 0; round < rounds; round++) {
-            for (int turn = 0; turn < contestants.size(); turn++) {
-                int next = round % 2 == 0 ? turn : contestants.size() - 1 - turn;
-                times.get(next).add(contestants.get(next).millis());
-            }
-        }
+        Turns.take(
+                IntStream.range(0, contestants.size()).boxed().toList(),
+                rounds,
+                (next, _) -> times.get(next).add(contestants.get(next).millis()));
         return times.stream().map(Samples::median).toList();
     }
 
@@ -126,7 +127,7 @@ final class Bench implements AutoCloseable {
         Process process = new ProcessBuilder(command)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
-        String complaint = new String(process.getErrorStream().readAllBytes(), java.nio.charset.StandardCharsets.UTF_8);
+        String complaint = new String(process.getErrorStream().readAllBytes(), StandardCharsets.UTF_8);
         if (process.waitFor() != 0) {
             throw new IOException(command + " failed: " + complaint);
         }

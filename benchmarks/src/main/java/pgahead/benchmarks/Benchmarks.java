@@ -7,7 +7,8 @@ import picocli.CommandLine.ScopeType;
 /** The entry point of benchmarks/run. */
 @Command(
         name = "benchmarks/run",
-        description = "Runs a benchmark on the disk under DIR. Run nothing else meanwhile.",
+        description =
+                "Runs a benchmark on the disk under DIR. Run nothing else meanwhile. \"all DIR\" runs every one, for hours.",
         subcommands = {
             TuneAgainstFio.class,
             AdviceAgainstGrid.class,

@@ -37,12 +37,11 @@ public final class BulkPolicy implements Policy {
         }
     }
 
-    private static final int[] GAPS_IN_8_KB = {0, 1, 2, 3, 4, 6, 8, 11, 16, 22, 32};
     private static final int DEPTH = 48;
     private static final int READ_BYTES = 512 << 10;
 
-    /** Enough for any device's bandwidth, without making the other users of a slow one wait for seconds. */
-    private static final int DISTANCE_BYTES = 8 << 20;
+    /** Enough to keep a fast device busy while this thread is away, and no more, for the sake of a slow one's other users. */
+    private static final int DISTANCE_BYTES = 24 << 20;
 
     private static final long STRETCH_NANOS = 15_000_000;
 
@@ -122,7 +121,7 @@ public final class BulkPolicy implements Policy {
         int direction =
                 best == step && lastDirection != 0 ? lastDirection : best == step ? 1 : Integer.signum(best - step);
         lastDirection = explores || (best == step && lastDirection != 0) ? direction : 0;
-        int next = Math.clamp(best + lastDirection, 0, GAPS_IN_8_KB.length - 1);
+        int next = Math.clamp(best + lastDirection, 0, MergePlanner.GAPS_IN_8_KB.size() - 1);
         readsToSkip = next == step ? 1 : DEPTH;
         step = next;
         merging = mergingAt(step);
@@ -133,7 +132,7 @@ public final class BulkPolicy implements Policy {
     private int bestStep() {
         int best = 0;
         double bestNanos = Double.MAX_VALUE;
-        for (int candidate = 0; candidate < GAPS_IN_8_KB.length; candidate++) {
+        for (int candidate = 0; candidate < MergePlanner.GAPS_IN_8_KB.size(); candidate++) {
             sample.merge(mergingAt(candidate));
             double nanos = peaks.nanos(sample.reads(), sample.blocksRead());
             if (nanos < CLEARLY_FASTER * bestNanos) {
@@ -145,7 +144,7 @@ public final class BulkPolicy implements Policy {
     }
 
     private Merging mergingAt(int index) {
-        return new Merging(combineBlocks, GAPS_IN_8_KB[index] * 8192 / blockBytes);
+        return new Merging(combineBlocks, MergePlanner.GAPS_IN_8_KB.get(index) * 8192 / blockBytes);
     }
 
     private void refill(Window window) throws IOException {

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Chooses the merging under which a sample of the blocks would keep the device busy for the shortest time. */
 final class MergePlanner {
-    private static final List<Integer> GAPS_IN_8_KB = List.of(0, 1, 2, 3, 4, 6, 8, 11, 16, 22, 32);
+    static final List<Integer> GAPS_IN_8_KB = List.of(0, 1, 2, 3, 4, 6, 8, 11, 16, 22, 32);
     private static final int USUAL_READ_BYTES = 256 << 10;
     private static final int LONG_READ_BYTES = 1 << 20;
     private static final int MAX_COMBINE_BLOCKS = 256;

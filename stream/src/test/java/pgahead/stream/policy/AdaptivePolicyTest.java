@@ -58,6 +58,29 @@ class AdaptivePolicyTest {
         }
     }
 
+    @ParameterizedTest(name = "{0} us, {1} IOPS, {2} MB/s; {3} of the blocks")
+    @CsvSource({"900, 10000, 400, 0.25", "900, 10000, 400, 0.02", "1200, 2000, 200, 0.25", "100, 0, 300, 0.5"})
+    void fillingTheCacheComesCloseToTheBestGapEvenAfterASlowStart(
+            double latencyUs, double iops, double mbPerS, double density) throws IOException {
+        Model model = new Model(latencyUs, 64, iops, mbPerS, 0.2);
+        BitSet blocks = bitmap(density, 60_000);
+        long bestNanos = Long.MAX_VALUE;
+        for (int gap : List.of(0, 1, 2, 3, 4, 6, 8, 11, 16, 32)) {
+            SimulatedDisk disk = disk(model);
+            drain(disk, BlockSource.of(blocks), new FixedPolicy(100, 64, gap), ReadMethod.FADVISE);
+            bestNanos = Math.min(bestNanos, disk.nanos());
+        }
+        SimulatedDisk disk = disk(model);
+        BlockSource source = BlockSource.of(blocks);
+        try (ReadStream stream =
+                disk.stream(source, new BulkPolicy(new BulkPolicy.Peaks(), Blocks.BYTES, source), ReadMethod.FADVISE)) {
+            while (stream.next()) {
+                disk.work(stream.tag() < 200 ? 300_000 : 0);
+            }
+        }
+        assertThat((double) disk.nanos() / bestNanos).isLessThan(1.15);
+    }
+
     @Test
     void readsThroughGapsOnlyWhereThatIsCheaper() throws IOException {
         BitSet blocks = bitmap(0.25, 20_000);
