@@ -38,22 +38,6 @@ run_java() {
   if [[ "${3:-} ${4:-}" == @(wal follow|warm load) ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
   # Where processors are short, recovery comes first.
   if [[ "${3:-} ${4:-}" == "wal follow" ]] && command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
-  # The JVM decodes file names by the locale. Plain C cannot hold accents, and a locale that is not installed counts as C.
-  case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX | *.[Uu][Tt][Ff]*8*) export LC_ALL=C.UTF-8 ;; esac
-  # Every jar takes a descriptor, and the JVM's own complaint would not say so.
-  descriptors=$(ulimit -Hn)
-  if [[ $descriptors != unlimited ]] && ((descriptors < 48)); then
-    echo "pgahead: only $descriptors files may be open, and it takes 48 to start; raise ulimit -n" >&2
-    exit 1
-  fi
-  set_class_path "$1"
-  # The JVM ignores a cache that does not match it or the jars.
-  if [[ -f ${1%.jar}.aot ]]; then jvm_options+=("-XX:AOTCache=${1%.jar}.aot"); fi
-  # Where processors are short, recovery comes first; and the optimising compiler would take one just as it begins.
-  if [[ "${3:-} ${4:-}" == "wal follow" ]]; then
-    jvm_options+=(-XX:TieredStopAtLevel=1)
-    if command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
-  fi
   # Each arena of malloc reserves 64 MB more.
   export MALLOC_ARENA_MAX=${MALLOC_ARENA_MAX:-2}
   # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.

@@ -31,6 +31,7 @@ import pgahead.stream.method.NativeFile;
 import pgahead.stream.policy.AdaptivePolicy;
 import pgahead.stream.policy.BulkPolicy;
 import pgahead.stream.policy.DeviceCosts;
+import pgahead.stream.policy.DevicePeaks;
 
 /** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
 public final class StreamReader implements BlockReader {
@@ -45,7 +46,7 @@ public final class StreamReader implements BlockReader {
     private final boolean nativeCalls;
     private final @Nullable Policy fixed;
     private final DeviceCosts costs;
-    private final BulkPolicy.Peaks peaks = new BulkPolicy.Peaks();
+    private final DevicePeaks peaks = new DevicePeaks();
     /** The adaptive policy decides for each read whether the kernel may read ahead. */
     private final boolean kernelReadsAhead;
 

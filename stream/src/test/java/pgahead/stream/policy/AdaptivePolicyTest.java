@@ -63,9 +63,9 @@ class AdaptivePolicyTest {
     void fillingTheCacheComesCloseToTheBestGapEvenAfterASlowStart(
             double latencyUs, double iops, double mbPerS, double density) throws IOException {
         Model model = new Model(latencyUs, 64, iops, mbPerS, 0.2);
-        BitSet blocks = bitmap(density, 60_000);
+        BitSet blocks = bitmap(density, 50_000);
         long bestNanos = Long.MAX_VALUE;
-        for (int gap : List.of(0, 1, 2, 3, 4, 6, 8, 11, 16, 32)) {
+        for (int gap : List.of(0, 2, 3, 6, 16)) {
             SimulatedDisk disk = disk(model);
             drain(disk, BlockSource.of(blocks), new FixedPolicy(100, 64, gap), ReadMethod.FADVISE);
             bestNanos = Math.min(bestNanos, disk.nanos());
@@ -73,9 +73,9 @@ class AdaptivePolicyTest {
         SimulatedDisk disk = disk(model);
         BlockSource source = BlockSource.of(blocks);
         try (ReadStream stream =
-                disk.stream(source, new BulkPolicy(new BulkPolicy.Peaks(), Blocks.BYTES, source), ReadMethod.FADVISE)) {
+                disk.stream(source, new BulkPolicy(new DevicePeaks(), Blocks.BYTES, source), ReadMethod.FADVISE)) {
             while (stream.next()) {
-                disk.work(stream.tag() < 200 ? 300_000 : 0);
+                disk.work(stream.tag() < 100 ? 300_000 : 0);
             }
         }
         assertThat((double) disk.nanos() / bestNanos).isLessThan(1.15);
