@@ -166,6 +166,11 @@
               <includes>
                 <include>**/*IT.java</include>
               </includes>
+              <environmentVariables>
+                <!-- Hundreds of short runs, in which the optimising compiler only costs. packaging/check runs with it. -->
+                <PGAHEAD_JAVA_OPTIONS>-XX:TieredStopAtLevel=1</PGAHEAD_JAVA_OPTIONS>
+              </environmentVariables>
+              <argLine>${test.jvm} -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             </configuration>
           </execution>
         </executions>

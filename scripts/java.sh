@@ -10,6 +10,8 @@ jvm_options=(
   -XX:-UsePerfData -XX:+DisplayVMOutputToStderr -Xlog:disable
   # Machine code in the start-up cache would suit only the processor that it was built on.
   -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching
+  # Compiling all that the rehearsal compiled would take a processor from the one command that is running.
+  -XX:-AOTReplayTraining
 )
 
 # set_class_path JAR; its libraries are in lib/ beside it. The module path would rule out a start-up cache, because some
@@ -27,8 +29,8 @@ run_java() {
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX | *.[Uu][Tt][Ff]*8*) export LC_ALL=C.UTF-8 ;; esac
   # Every jar takes a descriptor, and the JVM's own complaint would not say so.
   descriptors=$(ulimit -Hn)
-  if [[ $descriptors != unlimited ]] && ((descriptors < 48)); then
-    echo "pgahead: only $descriptors files may be open, and it takes 48 to start; raise ulimit -n" >&2
+  if [[ $descriptors != unlimited ]] && ((descriptors < 64)); then
+    echo "pgahead: only $descriptors files may be open, and it takes 64 to start; raise ulimit -n" >&2
     exit 1
   fi
   set_class_path "$1"

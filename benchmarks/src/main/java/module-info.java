@@ -10,6 +10,7 @@ module pgahead.benchmarks {
     requires pgahead.app;
     requires pgahead.linux;
     requires pgahead.stream;
+    requires pgahead.wal;
     requires tools.jackson.databind;
 
     opens pgahead.benchmarks to

@@ -99,15 +99,14 @@ public final class Main {
         Throwable cause =
                 failure instanceof UncheckedIOException && failure.getCause() != null ? failure.getCause() : failure;
         String message = switch (cause) {
+            case Throwable _
+            when isShortOfDescriptors(failure) -> "too many open files; raise the limit with ulimit -n";
             case IOException io -> InputFiles.describe(io);
             case BadInputException _, UntrustedException _ -> String.valueOf(cause.getMessage());
             case OutOfMemoryError _ ->
                 "out of memory (" + cause.getMessage()
                         + "); raise the limit on memory or processes, or -Xmx in PGAHEAD_JAVA_OPTIONS";
-            default ->
-                isShortOfDescriptors(failure)
-                        ? "too many open files; raise the limit with ulimit -n"
-                        : "unexpected " + failure + "; run again with --verbose and report this";
+            default -> "unexpected " + failure + "; run again with --verbose and report this";
         };
         err.println("pgahead: " + Text.printable(withoutPasswords(message)));
         if (message.endsWith("Input/output error")) {

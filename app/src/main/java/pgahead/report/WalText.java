@@ -77,6 +77,7 @@ public final class WalText {
                                     case READ -> "read\n";
                                     case IMAGE -> "image\n";
                                     case INIT -> "init\n";
+                                    case NONE -> "none\n";
                                 });
             }
             if (lines.length() > 64 * Units.KB) {

@@ -69,7 +69,9 @@ final class Forecast implements AutoCloseable {
             spoilt = record.lsn() < decodedLsn || relations.count() > MAX_RELATIONS;
             decodedLsn = record.endLsn();
             for (int index = 0; index < record.blockCount(); index++) {
-                note(record, record.block(index));
+                if (record.block(index).replay() != BlockReference.Replay.NONE) {
+                    note(record, record.block(index));
+                }
             }
         }
     }

@@ -18,6 +18,9 @@ final class RelationCensus {
     private long initialised;
 
     void add(BlockReference reference) {
+        if (reference.replay() == BlockReference.Replay.NONE) {
+            return;
+        }
         long block = reference.block();
         int word = 2 * (((int) block & ((1 << SHIFT_PER_CHUNK) - 1)) / Long.SIZE);
         long[] words =

@@ -103,11 +103,17 @@ class FaultsIT {
                         .as("says that its result was lost")
                         .isTrue();
             }
-            case FEW_DESCRIPTORS ->
-                trial.assertResultOrClearError(trial.finish(trial.start(List.of("prlimit", "--nofile=48", "--"))));
+            case FEW_DESCRIPTORS -> {
+                trial.start(List.of("prlimit", "--nofile=63", "--")).await().assertFailed(1, "raise ulimit -n");
+                trial.assertResultOrClearError(trial.finish(trial.start(List.of("prlimit", "--nofile=64", "--"))));
+            }
             case LITTLE_MEMORY ->
-                trial.assertResultOrClearError(trial.finish(trial.start(
-                        List.of("prlimit", "--as=" + 1200 * Units.MB, "--", "env", "PGAHEAD_JAVA_OPTIONS=-Xmx24m"))));
+                trial.assertResultOrClearError(trial.finish(trial.start(List.of(
+                        "prlimit",
+                        "--as=" + 1200 * Units.MB,
+                        "--",
+                        "env",
+                        "PGAHEAD_JAVA_OPTIONS=-Xmx24m -XX:TieredStopAtLevel=1"))));
             case UNPRIVILEGED_WITHOUT_IO_URING -> {
                 FutureTask<Launcher> starting = new FutureTask<>(() -> {
                     Seccomp.denyIoUringToThisThread();
@@ -128,7 +134,9 @@ class FaultsIT {
             }
             default -> {
                 List<String> german = List.of(
-                        "env", "LC_ALL=de_DE.UTF-8", "PGAHEAD_JAVA_OPTIONS=-Duser.language=de -Duser.country=DE");
+                        "env",
+                        "LC_ALL=de_DE.UTF-8",
+                        "PGAHEAD_JAVA_OPTIONS=-Duser.language=de -Duser.country=DE -XX:TieredStopAtLevel=1");
                 List<Ended> both = new ArrayList<>();
                 for (Launcher running : List.of(trial.start(german), trial.start(german))) {
                     both.add(trial.finish(running));

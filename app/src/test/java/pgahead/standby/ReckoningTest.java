@@ -14,7 +14,10 @@ import pgahead.host.ClusterProcess;
 import pgahead.wal.Lsn;
 import pgahead.wal.WalReader;
 
-/** A real server's WAL, which changes 3,000 pages in order, and a made-up count of read calls. */
+/**
+ * A real server's WAL, and a made-up count of read calls. The WAL has a hint without an image for each of 3,000 pages in
+ * order, and changes every third.
+ */
 class ReckoningTest {
     private static final long SEGMENT_LSN = Lsn.parse("0/B00000");
 
@@ -29,36 +32,36 @@ class ReckoningTest {
                 SEGMENT_LSN,
                 16_384,
                 new Counts());
-        forecast.extend(Long.MAX_VALUE, 0);
         reckoning = new Reckoning(forecast, 131_072, 0);
+        forecast.extend(Long.MAX_VALUE, 0);
     }
 
     @Test
-    void forecastsEachPageOnceWithItsMaps() {
+    void forecastsEachChangedPageOnceWithItsMaps() {
         assertThat(LongStream.range(0, forecast.needs.end())
                         .mapToObj(index -> forecast.relations
                                 .fileOf(forecast.needs.key(index), 131_072)
                                 .name()))
-                .hasSize(3002)
+                .hasSize(1002)
                 .containsOnlyOnce("16384_fsm", "16384_vm");
     }
 
     @Test
     void followsTheCountOfCallsAndIsCorrectedByAnAwaitedBlock() {
-        reckoning.update(inSegment(1000, Optional.empty()));
+        reckoning.update(inSegment(300, Optional.empty()));
         // Some of the calls were for the WAL's own pages.
-        assertThat(reckoning.index()).isBetween(985L, 999L);
+        assertThat(reckoning.index()).isBetween(285L, 299L);
         assertThat(reckoning.isPinpointed()).isFalse();
 
         reckoning.update(
-                inSegment(1000, Optional.of(new ClusterProcess.Wait("/data/base/5/99", 2000L * Units.BLOCK_BYTES))));
-        assertThat(reckoning.index()).as("another file's block").isLessThan(1000);
+                inSegment(300, Optional.of(new ClusterProcess.Wait("/data/base/5/99", 2000L * Units.BLOCK_BYTES))));
+        assertThat(reckoning.index()).as("another file's block").isLessThan(300);
 
         reckoning.update(
-                inSegment(1000, Optional.of(new ClusterProcess.Wait("/data/base/5/16384", 2000L * Units.BLOCK_BYTES))));
-        assertThat(reckoning.index()).isEqualTo(2002);
-        reckoning.update(inSegment(1100, Optional.empty()));
-        assertThat(reckoning.index()).isBetween(2095L, 2102L);
+                inSegment(300, Optional.of(new ClusterProcess.Wait("/data/base/5/16384", 2000L * Units.BLOCK_BYTES))));
+        assertThat(reckoning.index()).isEqualTo(2000 / 3 + 2);
+        reckoning.update(inSegment(400, Optional.empty()));
+        assertThat(reckoning.index()).isBetween(760L, 768L);
     }
 
     @Test

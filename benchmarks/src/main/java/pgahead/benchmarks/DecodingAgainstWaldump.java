@@ -10,6 +10,7 @@ import pgahead.common.Units;
 import pgahead.postgres.Installation;
 import pgahead.postgres.ScratchCluster;
 import pgahead.sql.Session;
+import pgahead.wal.Lsn;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -17,7 +18,7 @@ import picocli.CommandLine.Parameters;
         name = "wal-decode",
         description = "pgahead wal inspect against pg_waldump --stats, on 1 GB of cached WAL, start-up included.")
 final class DecodingAgainstWaldump implements Callable<Integer> {
-    private static final int ROUNDS = 7;
+    private static final int ROUNDS = 15;
 
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of("");
@@ -48,14 +49,23 @@ final class DecodingAgainstWaldump implements Callable<Integer> {
             cluster.kill();
             String wal = cluster.dataDirectory().resolve("pg_wal").toString();
             List<String> ours = List.of(JsonProgram.launcher(), "wal", "inspect", wal, "--start", start, "--end", end);
+            String early = Lsn.format(Lsn.parse(start) + 64 * Units.KB);
+            List<String> starting =
+                    List.of(JsonProgram.launcher(), "wal", "inspect", wal, "--start", start, "--end", early);
             List<String> theirs = List.of(
                     installation.program("pg_waldump").toString(), "--stats", "-p", wal, "-s", start, "-e", end);
             new ProcessBuilder("sync", "-f", wal).start().waitFor();
             Bench.millisOf(theirs);
-            List<Double> millis = Bench.race(ROUNDS, List.of(() -> Bench.millisOf(ours), () -> Bench.millisOf(theirs)));
+            List<Double> millis = Bench.race(
+                    ROUNDS,
+                    List.of(() -> Bench.millisOf(ours), () -> Bench.millisOf(theirs), () -> Bench.millisOf(starting)));
             System.out.println(format(
-                    "pgahead %.0f ms, pg_waldump %d %.0f ms: %.2fx as fast",
-                    millis.get(0), installation.majorVersion(), millis.get(1), millis.get(1) / millis.get(0)));
+                    "pgahead %.0f ms, pg_waldump %d %.0f ms: %.2fx as fast; pgahead on the first 64 kB alone %.0f ms",
+                    millis.get(0),
+                    installation.majorVersion(),
+                    millis.get(1),
+                    millis.get(1) / millis.get(0),
+                    millis.get(2)));
         }
         return 0;
     }

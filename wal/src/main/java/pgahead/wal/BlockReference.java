@@ -9,7 +9,9 @@ public final class BlockReference {
         /** Restore it from the image in the record. */
         IMAGE,
         /** Start from an empty page. */
-        INIT
+        INIT,
+        /** Nothing: the record was written only to carry an image, and images were off. */
+        NONE
     }
 
     int tablespace;

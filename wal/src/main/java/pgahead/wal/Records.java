@@ -20,6 +20,7 @@ final class Records {
     private static final int CHECKSUM_AT = 20;
     private static final int XLOG_MANAGER = 0;
     private static final int SWITCH_TYPE = 0x40;
+    private static final int IMAGE_FOR_HINT_TYPE = 0xA0;
 
     final WalRecord record = new WalRecord();
 
@@ -164,10 +165,19 @@ final class Records {
         record.type = Bytes.u8(bytes, at + 16) & 0xF0;
         record.resourceManager = Bytes.u8(bytes, at + 17);
         previousLsn = record.lsn;
-        nextLsn = record.resourceManager == XLOG_MANAGER && record.type == SWITCH_TYPE
-                ? format.segmentOf(record.endLsn + format.segmentBytes() - 1)
-                : aligned(record.endLsn);
+        nextLsn = aligned(record.endLsn);
+        if (record.resourceManager == XLOG_MANAGER) {
+            heedLogRecord();
+        }
         return true;
+    }
+
+    private void heedLogRecord() {
+        if (record.type == SWITCH_TYPE) {
+            nextLsn = format.segmentOf(record.endLsn + format.segmentBytes() - 1);
+        } else if (record.type == IMAGE_FOR_HINT_TYPE && record.blocks[0].replay == BlockReference.Replay.READ) {
+            record.blocks[0].replay = BlockReference.Replay.NONE;
+        }
     }
 
     private boolean turnTo(long pageLsn) throws IOException {
