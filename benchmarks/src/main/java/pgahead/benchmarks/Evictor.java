@@ -13,6 +13,8 @@ import pgahead.linux.LinuxFile;
 
 /** Takes a scratch cluster's files out of the page cache: all at once, or steadily, as other work on a host would. */
 final class Evictor implements AutoCloseable {
+    private static final int EVICTION_TRIES = 20;
+
     private final Thread thread;
     private volatile boolean closed;
 
@@ -40,8 +42,15 @@ final class Evictor implements AutoCloseable {
             try (LinuxFile file = LinuxFile.openForReading(path, false)) {
                 file.sync();
                 file.evict(0, 0);
-                if (Files.size(path) > Units.MB && file.residentShare(0, Files.size(path)) > 0.01) {
-                    throw new IOException(path + " would not leave the page cache");
+                // Pages that the kernel is busy with stay, for a moment.
+                for (int tries = 0;
+                        Files.size(path) > Units.MB && file.residentShare(0, Files.size(path)) > 0.01;
+                        tries++) {
+                    if (tries == EVICTION_TRIES) {
+                        throw new IOException(path + " would not leave the page cache");
+                    }
+                    LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+                    file.evict(0, 0);
                 }
             }
         }

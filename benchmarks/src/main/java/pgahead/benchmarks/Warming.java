@@ -105,12 +105,13 @@ final class Warming implements Callable<Integer> {
                 .min()
                 .orElseThrow();
         System.out.println(format(
-                "scattered: %.2f s, where %.0f IOPS and %.0f MB/s allow %.2f s: %.2f; at least %.2f%% resident; snapshot %,d bytes",
+                "scattered: %.2f s, where %.0f IOPS and %.0f MB/s allow %.2f s: %.2f; %.2f%% resident (least %.2f%%); snapshot %,d bytes",
                 millis / 1000,
                 iops,
                 bytesPerSecond / 1e6,
                 allowed,
                 millis / 1000 / allowed,
+                100 * resident.median(),
                 100 * resident.quantile(0),
                 Files.size(snapshot)));
     }

@@ -9,6 +9,7 @@ import pgahead.stream.engine.IoMethod;
 import pgahead.stream.method.AdviceMethod;
 import pgahead.stream.method.IoUringMethod;
 import pgahead.stream.method.PreadMethod;
+import pgahead.stream.method.SharedAdviceMethod;
 import pgahead.stream.method.WorkerMethod;
 import pgahead.stream.method.WorkerPool;
 
@@ -43,7 +44,7 @@ final class Methods implements AutoCloseable {
         if (wanted == ReadMethod.PREAD) {
             return new PreadMethod();
         }
-        return nativeCalls && wanted != ReadMethod.WORKER ? new AdviceMethod() : new WorkerMethod(workers);
+        return nativeCalls && wanted != ReadMethod.WORKER ? new SharedAdviceMethod() : new WorkerMethod(workers);
     }
 
     Optional<String> fallbackReason() {
