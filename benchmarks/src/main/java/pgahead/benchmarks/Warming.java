@@ -32,6 +32,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "warm", description = "pgahead warm against the disk's limits, fio, vmtouch and pg_prewarm.")
 final class Warming implements Callable<Integer> {
     private static final double SCATTERED_SHARE = 0.25;
+    private static final int SNAPSHOT_TRIES = 10;
     private static final int SPARSE_FILES = 1024;
 
     @Parameters(paramLabel = "DIR")
@@ -43,6 +44,9 @@ final class Warming implements Callable<Integer> {
     @Option(names = "--gigabytes", description = "The table's size. Default: 4.")
     private int gigabytes = 4;
 
+    @Option(names = "--part", split = ",", description = "Default: whole,scattered,sparse.")
+    private List<String> parts = List.of("whole", "scattered", "sparse");
+
     @Override
     public Integer call() throws Exception {
         try (ScratchCluster cluster = ScratchCluster.create(
@@ -51,9 +55,14 @@ final class Warming implements Callable<Integer> {
             Table table = new Table(cluster, (long) gigabytes * Units.GB / Units.BLOCK_BYTES);
             Fio fio = new Fio(table.files.getFirst(), () -> Evictor.evictAll(table.files.getFirst()));
             double iops = fio.iops(64, Duration.ofSeconds(2));
-            whole(table, fio);
-            scattered(table, iops, fio.peakBytesPerSecond());
-            sparse(table);
+            for (String part : parts) {
+                switch (part) {
+                    case "whole" -> whole(table, fio);
+                    case "scattered" -> scattered(table, iops, fio.peakBytesPerSecond());
+                    case "sparse" -> sparse(table);
+                    default -> throw new IOException("there is no part named " + part);
+                }
+            }
         }
         return 0;
     }
@@ -90,9 +99,7 @@ final class Warming implements Callable<Integer> {
         IntStream.range(0, table.blocks)
                 .filter(_ -> random.nextDouble() < SCATTERED_SHARE)
                 .forEach(wanted::set);
-        table.cold(() -> table.cache(wanted)).millis();
-        Path snapshot = table.cluster.socketDirectory().resolve("snapshot");
-        table.warm("save", snapshot.toString());
+        Path snapshot = snapshotOf(wanted, table);
         Samples resident = new Samples();
         double millis = Bench.race(rounds, List.of(table.cold(() -> {
                     double seconds = table.warm("load", snapshot.toString()).seconds();
@@ -114,6 +121,20 @@ final class Warming implements Callable<Integer> {
                 100 * resident.median(),
                 100 * resident.quantile(0),
                 Files.size(snapshot)));
+    }
+
+    /** Some virtual machines reclaim idle page cache at any time, so the first try may lack blocks. */
+    private static Path snapshotOf(BitSet wanted, Table table) throws Exception {
+        Path snapshot = table.cluster.socketDirectory().resolve("snapshot");
+        table.cold(() -> table.cache(wanted)).millis();
+        for (int tries = 0; tries < SNAPSHOT_TRIES; tries++) {
+            table.warm("save", snapshot.toString());
+            if (table.residentShare(wanted) == 1) {
+                return snapshot;
+            }
+            table.cache(wanted);
+        }
+        throw new IOException("the blocks would not stay cached until they were saved");
     }
 
     /** For the best of all plans that read through the gaps up to one length. */
