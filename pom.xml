@@ -32,7 +32,9 @@
     <!-- Test helpers that several modules compile. A test jar would be missing from builds that skip tests. -->
     <testkit>${project.basedir}/src/testkit/java</testkit>
     <test.timeout>5m</test.timeout>
-    <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g</test.jvm>
+    <!-- The system's temporary directory may be memory, where no read is ever cold. -->
+    <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -Djava.io.tmpdir=/var/tmp</test.jvm>
+    <test.classes>same_thread</test.classes>
   </properties>
 
   <dependencyManagement>
@@ -150,13 +152,13 @@
               <LC_ALL>C.UTF-8</LC_ALL>
             </environmentVariables>
             <systemPropertyVariables>
-              <!-- The system's temporary directory may be memory, where no read is ever cold. -->
-              <java.io.tmpdir>${project.build.directory}</java.io.tmpdir>
+              <build.directory>${project.build.directory}</build.directory>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = ${test.timeout}
                 junit.jupiter.execution.parallel.enabled = true
+                junit.jupiter.execution.parallel.mode.classes.default = ${test.classes}
                 junit.jupiter.execution.parallel.config.strategy = fixed
                 junit.jupiter.execution.parallel.config.fixed.parallelism = 4
                 junit.jupiter.execution.parallel.config.fixed.max-pool-size = 4

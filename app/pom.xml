@@ -15,6 +15,8 @@
     <!-- Some libraries have no module descriptor. -->
     <lint>-Xlint:all,-requires-automatic,-classfile</lint>
     <testkit>${project.basedir}/../stream/src/testkit/java</testkit>
+    <!-- These tests mostly wait for servers and commands. -->
+    <test.classes>concurrent</test.classes>
   </properties>
 
   <dependencies>
@@ -170,7 +172,7 @@
                 <!-- Hundreds of short runs, in which the optimising compiler only costs. packaging/check runs with it. -->
                 <PGAHEAD_JAVA_OPTIONS>-XX:TieredStopAtLevel=1</PGAHEAD_JAVA_OPTIONS>
               </environmentVariables>
-              <argLine>${test.jvm} -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+              <argLine>${test.jvm} -XX:TieredStopAtLevel=1</argLine>
             </configuration>
           </execution>
         </executions>

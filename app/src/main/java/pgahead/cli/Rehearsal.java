@@ -43,6 +43,9 @@ final class Rehearsal {
             Main.run(nowhere, nowhere, "warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
             Main.run(nowhere, nowhere, "warm", "load", cluster + "/snapshot", "-D", cluster);
             Main.run(nowhere, nowhere, "warm", "status", "--json", "-D", cluster);
+            String result = cluster + "/result.json";
+            Main.run(nowhere, nowhere, "tune", cluster, "--time", "1s", "--size", "8MB", "--save", result);
+            Main.run(nowhere, nowhere, "report", result, "-o", cluster + "/report.html");
             // Most of a connection's cost is in loading the driver, which a socket that is not there does too.
             Main.run(
                     nowhere,

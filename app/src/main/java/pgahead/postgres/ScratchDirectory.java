@@ -1,14 +1,17 @@
 package pgahead.postgres;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -24,25 +27,36 @@ final class ScratchDirectory implements AutoCloseable {
 
     private final Path path;
     private final FileChannel marker;
+    private final Consumer<Path> beforeRemoval;
 
-    private ScratchDirectory(Path path, FileChannel marker) {
+    private ScratchDirectory(Path path, FileChannel marker, Consumer<Path> beforeRemoval) {
         this.path = path;
         this.marker = marker;
+        this.beforeRemoval = beforeRemoval;
     }
 
     /** First removes the orphans in {@code parent}, handing each to {@code beforeRemoval}. */
-    static ScratchDirectory create(Path parent, Consumer<Path> beforeRemoval) throws IOException {
+    static synchronized ScratchDirectory create(Path parent, Consumer<Path> beforeRemoval) throws IOException {
         Path realParent = parent.toRealPath();
         removeOrphans(realParent, beforeRemoval);
-        Path path = Files.createTempDirectory(realParent, PREFIX);
-        IN_USE.add(path);
-        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx--x--x"));
-        // The marker gets its name only once it is locked, or another run could take this directory for an orphan.
-        Path unmarked = path.resolve(MARKER + ".new");
-        FileChannel marker = FileChannel.open(unmarked, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-        marker.lock();
-        Files.move(unmarked, path.resolve(MARKER));
-        return new ScratchDirectory(path, marker);
+        // Until its marker is locked, another run may take the directory for an orphan and remove it.
+        while (true) {
+            Path path = Files.createTempDirectory(realParent, PREFIX);
+            FileChannel marker;
+            try {
+                Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx--x--x"));
+                marker =
+                        FileChannel.open(path.resolve(MARKER), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+            } catch (NoSuchFileException removed) {
+                continue;
+            }
+            marker.lock();
+            if (Files.exists(path.resolve(MARKER))) {
+                IN_USE.add(path);
+                return new ScratchDirectory(path, marker, beforeRemoval);
+            }
+            marker.close();
+        }
     }
 
     Path path() {
@@ -64,9 +78,11 @@ final class ScratchDirectory implements AutoCloseable {
         } finally {
             IN_USE.remove(path);
         }
+        // A killed run's initdb may still have been writing in its directory when this one was made.
+        removeOrphans(Objects.requireNonNull(path.getParent()), beforeRemoval);
     }
 
-    private static void removeOrphans(Path parent, Consumer<Path> beforeRemoval) throws IOException {
+    private static synchronized void removeOrphans(Path parent, Consumer<Path> beforeRemoval) throws IOException {
         List<Path> candidates;
         try (Stream<Path> entries = Files.list(parent)) {
             candidates = entries.filter(entry -> entry.getFileName().toString().startsWith(PREFIX))
@@ -74,17 +90,27 @@ final class ScratchDirectory implements AutoCloseable {
                     .toList();
         }
         for (Path candidate : candidates) {
-            try (FileChannel marker =
-                    FileChannel.open(candidate.resolve(MARKER), StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
-                boolean ours = Files.getAttribute(candidate, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-                        .equals(Linux.userId());
-                if (ours && marker.tryLock() != null) {
-                    beforeRemoval.accept(candidate);
-                    remove(candidate);
+            try {
+                if (Files.getAttribute(candidate, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+                        .equals(Linux.userId())) {
+                    removeIfOrphan(candidate, beforeRemoval);
                 }
             } catch (IOException notOurs) {
-                // Unmarked, another user's, or just removed by another run.
+                // Unmarked and not empty, or just removed by another run.
             }
+        }
+    }
+
+    private static void removeIfOrphan(Path candidate, Consumer<Path> beforeRemoval) throws IOException {
+        try (FileChannel marker =
+                FileChannel.open(candidate.resolve(MARKER), StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
+            if (marker.tryLock() != null) {
+                beforeRemoval.accept(candidate);
+                remove(candidate);
+            }
+        } catch (NoSuchFileException unmarked) {
+            // A run that is killed before it has marked its directory leaves it empty, and only then does this succeed.
+            Files.delete(candidate);
         }
     }
 
@@ -97,8 +123,10 @@ final class ScratchDirectory implements AutoCloseable {
                     Files.deleteIfExists(entry);
                 }
             }
+        } catch (UncheckedIOException changedMeanwhile) {
+            throw changedMeanwhile.getCause();
         }
         Files.delete(marker);
-        Files.delete(directory);
+        Files.deleteIfExists(directory);
     }
 }

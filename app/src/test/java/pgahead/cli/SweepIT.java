@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -152,7 +155,12 @@ class SweepIT {
 
     @Test
     void ipcMeasuresBothEchoesAndEveryDistance() throws Exception {
-        Ended ended = Launcher.run("ipc", "--time", "2s", "--json");
+        Launcher running = new Launcher(List.of(), "ipc", "--time", "2s", "--json");
+        Set<ProcessHandle> children = new HashSet<>();
+        while (!running.process.waitFor(Duration.ofMillis(20))) {
+            running.process.descendants().forEach(children::add);
+        }
+        Ended ended = running.await();
         assertThat(ended.status()).as(ended.err()).isZero();
         JsonNode result = ended.json();
         for (String field : List.of(
@@ -165,8 +173,7 @@ class SweepIT {
         assertThat(result.get("by_distance"))
                 .hasSize(7)
                 .allMatch(point -> point.get("worker_busy_share").asDouble() > 0);
-        assertThat(ProcessHandle.allProcesses())
-                .noneMatch(process -> process.info().commandLine().orElse("").contains("ipc.SignalPeer"));
+        assertThat(children).isNotEmpty().noneMatch(ProcessHandle::isAlive);
     }
 
     private Ended sweep(String arguments) throws Exception {

@@ -135,14 +135,13 @@ final class Trial implements AutoCloseable {
                         .toArray());
     }
 
-    /** The follower has no end of its own. */
+    /** The follower has no end of its own, and a proof's is hundreds of restarts away: both are ended once at work. */
     Ended finish(Launcher running) throws Exception {
-        while (command.equals("wal follow")
-                && running.process.isAlive()
-                && !running.errSoFar().matches("(?s).*( prefetched|trying again).*")) {
-            Thread.sleep(20);
-        }
-        if (command.equals("wal follow")) {
+        if (List.of("wal follow", "prove").contains(command)) {
+            while (running.process.isAlive()
+                    && !running.errSoFar().matches("(?s).*( prefetched|trying again|: searching|: confirming).*")) {
+                Thread.sleep(20);
+            }
             Stream.concat(running.process.descendants(), Stream.of(running.process.toHandle()))
                     .filter(process -> process.info().command().orElse("").endsWith("/java"))
                     .forEach(ProcessHandle::destroy);
@@ -150,13 +149,13 @@ final class Trial implements AutoCloseable {
         return running.await();
     }
 
-    /** So short a measurement, beside others, may also be untrusted, or find no winner in time. */
+    /** So short a measurement, beside others, may also be untrusted. A proof that is ended saves what it has. */
     void assertSucceeded(Ended ended) throws Exception {
         assertThat(ended.status())
                 .as(ended.err())
                 .isIn(
                         command.equals("prove")
-                                ? List.of(0, 1, 3)
+                                ? List.of(143)
                                 : isLong() && !command.startsWith("wa") ? List.of(0, 3) : List.of(0));
         assertResultOrClearError(ended);
         assertThat(writesOutput() && holdsEarlier())

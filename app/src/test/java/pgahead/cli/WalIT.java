@@ -109,7 +109,9 @@ class WalIT {
 
             PageCache.evict(table);
             Launcher bounded = follow(List.of(), cluster, "--memory", "4MB");
-            bounded.awaitProgress(" prefetched");
+            while (bounded.process.isAlive() && !bounded.errSoFar().matches("(?s).* [1-9][\\d,]* prefetched.*")) {
+                Thread.sleep(20);
+            }
             assertThat(PageCache.residentShare(table, 0, Units.MB))
                     .as("the soonest needed")
                     .isEqualTo(1);

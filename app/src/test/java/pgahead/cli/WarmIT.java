@@ -141,9 +141,6 @@ class WarmIT {
     @Test
     void sharedBuffersComeFirstWithinABudget() throws Exception {
         cluster.start("fsync = off\nautovacuum = off\nshared_preload_libraries = pg_prewarm\n");
-        cluster.stop();
-        Files.delete(cluster.dataDirectory().resolve("autoprewarm.blocks"));
-        cluster.start("fsync = off\nautovacuum = off\nshared_preload_libraries = pg_prewarm\n");
         Path big = fileOf("big");
         Servers.sql(cluster, "SELECT count(*) FROM big WHERE ctid >= '(4000,0)'");
         warm("load", "--relation", "big");

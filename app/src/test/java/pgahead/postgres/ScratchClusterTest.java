@@ -8,8 +8,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import pgahead.common.LockFile;
 
+@Isolated("any other test's cluster would remove these orphans")
 class ScratchClusterTest {
     /** Starts a cluster, says where, and waits to be ended. */
     static final class Owner {
@@ -66,7 +68,8 @@ class ScratchClusterTest {
         Process owner = startOwner();
         Path data = dataOf(owner);
         Path server = serverOf(data);
-        Path unmarked = Files.createTempDirectory(Servers.PARENT, "pgahead-scratch-");
+        Path neverMarked = Files.createTempDirectory(Servers.PARENT, "pgahead-scratch-");
+        Path unmarked = Files.createTempFile(Files.createTempDirectory(Servers.PARENT, "pgahead-scratch-"), "", "");
         try {
             ScratchCluster.create(Servers.newest(), Servers.PARENT).close();
             assertThat(server).exists();
@@ -75,10 +78,12 @@ class ScratchClusterTest {
             ScratchCluster.create(Servers.newest(), Servers.PARENT).close();
             assertThat(data.getParent()).doesNotExist();
             assertThat(Files.exists(server)).isFalse();
+            assertThat(neverMarked).doesNotExist();
             assertThat(unmarked).exists();
         } finally {
             owner.destroy();
             Files.delete(unmarked);
+            Files.delete(unmarked.getParent());
         }
     }
 

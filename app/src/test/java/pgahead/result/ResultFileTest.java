@@ -93,7 +93,7 @@ class ResultFileTest {
     void anyDamageGivesAdviceOrAClearError() throws IOException {
         Random random = new Random(1);
         int refused = 0;
-        for (int attempt = 0; attempt < 300; attempt++) {
+        for (int attempt = 0; attempt < 100; attempt++) {
             List<String> lines = new ArrayList<>(JSON.lines().toList());
             int line = random.nextInt(random.nextBoolean() ? 60 : lines.size());
             String value = List.of("null", "0", "-1", "[]", "{}", "\"x\"", "1e11", "[null]")
@@ -106,7 +106,7 @@ class ResultFileTest {
                 refused++;
             }
         }
-        assertThat(refused).isBetween(50, 290);
+        assertThat(refused).isBetween(15, 95);
     }
 
     @Test

@@ -58,7 +58,7 @@ class SnapshotTest {
                         BitSet.valueOf(random.longs(random.nextInt(3)).toArray())))
                 .limit(random.nextInt(6))
                 .toList();
-        Path file = Path.of(System.getProperty("java.io.tmpdir"), "snapshot");
+        Path file = Path.of(System.getProperty("build.directory"), "snapshot");
         Snapshot.write(file, CLUSTER, sink -> {
             for (Snapshot.Entry entry : entries) {
                 sink.add(entry);

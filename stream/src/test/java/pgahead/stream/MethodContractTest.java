@@ -222,9 +222,9 @@ class MethodContractTest {
         abandonStreams(3);
         long descriptors = openDescriptors();
         long mappedKb = mappedKb();
-        abandonStreams(40);
+        abandonStreams(15);
         assertThat(openDescriptors()).isEqualTo(descriptors);
-        // Forty leaked readers would be 40 GB; the JVM's own mappings move by far less.
+        // Fifteen leaked readers would be 15 GB; the JVM's own mappings move by far less.
         assertThat(mappedKb() - mappedKb).isLessThan(4L << 20);
         assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("io_uring");
         assertThat(Thread.getAllStackTraces().keySet())

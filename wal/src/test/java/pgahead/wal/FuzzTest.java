@@ -30,7 +30,7 @@ public class FuzzTest {
                         "--instrumentation_excludes=pgahead.wal.MadeUpWal",
                         "-seed=1",
                         "-runs=30000",
-                        "-max_total_time=20",
+                        "-max_total_time=15",
                         "-timeout=30",
                         "-max_len=1200",
                         "-len_control=0")

@@ -135,7 +135,7 @@ class WalReaderTest {
 
     /** Emptied, and the same for every try. */
     private static Path directory(String name) throws IOException {
-        Path directory = Files.createDirectories(Path.of(System.getProperty("java.io.tmpdir"), "wal-" + name));
+        Path directory = Files.createDirectories(Path.of(System.getProperty("build.directory"), "wal-" + name));
         Files.deleteIfExists(MadeUpWal.segment(directory, MadeUpWal.SEGMENT_BYTES));
         return directory;
     }

@@ -180,6 +180,7 @@ final class Dispatcher {
         if (read.state == Read.State.ADVISED) {
             readsInFlight--;
             arrivedNanos = clock.nanos();
+            method.arrive(read);
         } else {
             admit(read, 0);
             arrivedNanos = read.startedNanos;

@@ -29,6 +29,9 @@ public interface IoMethod extends AutoCloseable {
     /** Starts whatever is queued. */
     default void submit() throws IOException {}
 
+    /** Says that a read that was started towards the page cache is about to be made. */
+    default void arrive(Read read) {}
+
     /** Takes a read whose attempt has ended, with its result set; null if there is none and {@code wait} is false. */
     default @Nullable Read reap(boolean wait) throws IOException {
         throw new IllegalStateException(kind() + " sees no completions");

@@ -1,5 +1,7 @@
 package pgahead.stream.method;
 
+import java.util.IdentityHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.FileHandle;
 import pgahead.stream.engine.IoMethod;
@@ -16,6 +18,7 @@ public final class SharedAdviceMethod implements IoMethod {
     private static final int THREADS = 4;
 
     private final WorkerPool threads = new WorkerPool(THREADS);
+    private final IdentityHashMap<Read, AtomicBoolean> advisedByRead = new IdentityHashMap<>();
 
     @Override
     public ReadMethod kind() {
@@ -36,7 +39,21 @@ public final class SharedAdviceMethod implements IoMethod {
         if (bytes < LEAST_HANDED_BYTES) {
             file.advise(offsetBytes, bytes);
         } else {
-            threads.execute(_ -> file.advise(offsetBytes, bytes));
+            AtomicBoolean advised = new AtomicBoolean();
+            advisedByRead.put(read, advised);
+            threads.execute(_ -> {
+                file.advise(offsetBytes, bytes);
+                advised.set(true);
+            });
+        }
+    }
+
+    /** A read that came before its advice would set the kernel reading ahead, into blocks that nobody wants. */
+    @Override
+    public void arrive(Read read) {
+        AtomicBoolean advised = advisedByRead.remove(read);
+        if (advised != null && !advised.get()) {
+            read.file().advise(read.positionBytes(), read.remainingBytes());
         }
     }
 
