@@ -19,7 +19,8 @@ import pgahead.cache.CacheLoader;
  *
  * <p><b>Size.</b> The lead stays within the memory budget, gaps that were read through included. If served blocks are
  * found evicted all the same, it shrinks to a small part of what replay gets through between evictions, so that little
- * of the disk's time is wasted; it grows back as replay goes on without one.
+ * of the disk's time is wasted; it grows back as replay goes on without one. A short lead adds nothing to a server's own
+ * prefetching but wasted reads, so beside that it is none.
  */
 final class Window {
     /** The needs from {@code from} up to {@code to}, and their keys, sorted and each once. */
@@ -44,7 +45,7 @@ final class Window {
 
     private final NeededBlocks needs;
     private final Counts counts;
-    private final int consumedPerLead;
+    private final boolean serverPrefetches;
     private final Deque<Waste> waste = new ArrayDeque<>();
     private long replayed;
     private long served;
@@ -55,7 +56,7 @@ final class Window {
     private long consumedBetweenEvictions;
 
     Window(NeededBlocks needs, boolean serverPrefetches, Counts counts) {
-        consumedPerLead = serverPrefetches ? CONSUMED_PER_LEAD_BESIDE_SERVER : CONSUMED_PER_LEAD;
+        this.serverPrefetches = serverPrefetches;
         this.needs = needs;
         this.counts = counts;
     }
@@ -74,7 +75,7 @@ final class Window {
 
     /** Whether evictions keep the lead so short that replay must be watched closely. */
     boolean isTight() {
-        return pressed && pressedLead() < LEAST_SLICE;
+        return pressed && !serverPrefetches && pressedLead() < LEAST_SLICE;
     }
 
     void replayReached(long index, boolean certain) {
@@ -96,7 +97,7 @@ final class Window {
         // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot
         // wait.
         boolean canWait = lead() > LEAST_SLICE || to < needs.end();
-        if (to <= served || (canWait && to - served < lead() / 2)) {
+        if (to <= served || (pressed && pressedLead() == 0) || (canWait && to - served < lead() / 2)) {
             return Optional.empty();
         }
         long slice = served + Math.clamp(lead() / 2, LEAST_SLICE, MOST_SLICE);
@@ -137,7 +138,11 @@ final class Window {
 
     private long pressedLead() {
         long consumed = Math.max(consumedBetweenEvictions, replayed - evictedAt);
-        return Math.max(LEAST_LEAD + (pinpointed ? 0 : ESTIMATE_SLACK), consumed / consumedPerLead);
+        if (serverPrefetches) {
+            long lead = consumed / CONSUMED_PER_LEAD_BESIDE_SERVER;
+            return lead < LEAST_SLICE ? 0 : lead;
+        }
+        return Math.max(LEAST_LEAD + (pinpointed ? 0 : ESTIMATE_SLACK), consumed / CONSUMED_PER_LEAD);
     }
 
     private static long requests(long[] keys) {

@@ -152,6 +152,7 @@ class RealServerRulesTest {
                 List.of(
                         "strace",
                         "-ff",
+                        "--seccomp-bpf",
                         "-ttt",
                         "-s0",
                         "-e",

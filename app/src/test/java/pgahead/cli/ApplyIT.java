@@ -54,7 +54,7 @@ class ApplyIT {
                     .doesNotContain("secret");
             assertThat(shown.out().lines().filter(line -> line.contains(".conf:")))
                     .hasSize(2);
-            assertThat(apply(server, result).status()).as("no answer").isEqualTo(1);
+            assertThat(launch(server, result).await().status()).as("no answer").isEqualTo(1);
             assertThat(server.sql(STATE)).isEqualTo(before);
 
             Launcher.Ended applied = apply(server, result, "--yes");
@@ -89,9 +89,10 @@ class ApplyIT {
             server.sql("ALTER SYSTEM SET effective_cache_size = '2GB'");
             Path data = server.cluster.dataDirectory();
             Object[] undo = {"apply", "--undo", "-D", data, "--undo-dir", directory, "--yes"};
-            Launcher.run(undo).assertRefused("is running");
+            Launcher.call(undo).assertRefused("is running");
             server.cluster.stop();
-            assertThat(Launcher.run(undo).out()).contains("effective_cache_size: left alone", "needs a running server");
+            assertThat(Launcher.call(undo).out())
+                    .contains("effective_cache_size: left alone", "needs a running server");
             assertThat(Files.getOwner(data.resolve("postgresql.auto.conf"))).isEqualTo(Files.getOwner(data));
 
             server.restart("", "");
@@ -140,7 +141,7 @@ class ApplyIT {
             apply(server, result("io_workers=33"), "--yes").assertRefused("from 1 to 32");
             apply(server, result("io_workers=8@"), "--yes").assertRefused("does not advise");
             server.sql("GRANT pg_monitor TO \"ann e\"");
-            Launcher.run("apply", result("io_workers=8"), "-d", server.ann(), "--yes")
+            Launcher.call("apply", result("io_workers=8"), "-d", server.ann(), "--yes")
                     .assertRefused("GRANT EXECUTE ON FUNCTION pg_reload_conf() TO \"ann e\"");
 
             server.restart("allow_alter_system = off", "");
@@ -217,23 +218,19 @@ class ApplyIT {
         return Files.writeString(directory.resolve("result.json"), result.toString());
     }
 
-    private Launcher.Ended apply(NetworkServer server, Object... arguments) throws Exception {
-        return launch(server, arguments).await();
+    private Launcher.Ended apply(NetworkServer server, Object... arguments) {
+        return Launcher.call(command(server, arguments));
     }
 
     private Launcher launch(NetworkServer server, Object... arguments) throws IOException {
-        Launcher launcher = new Launcher(
-                List.of(),
-                Stream.concat(
-                                Stream.of(
-                                        "apply",
-                                        "-d",
-                                        server.superuser() + " application_name=applying",
-                                        "--undo-dir",
-                                        directory),
-                                Stream.of(arguments))
-                        .toArray());
+        Launcher launcher = new Launcher(List.of(), command(server, arguments));
         launcher.process.getOutputStream().close();
         return launcher;
+    }
+
+    private Object[] command(NetworkServer server, Object... arguments) {
+        String connection = server.superuser() + " application_name=applying";
+        return Stream.concat(Stream.of("apply", "-d", connection, "--undo-dir", directory), Stream.of(arguments))
+                .toArray();
     }
 }

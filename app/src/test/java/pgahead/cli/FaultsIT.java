@@ -227,7 +227,7 @@ class FaultsIT {
     /** Whatever apply had changed by then, it had recorded first. */
     private static void assertApplyCanBeUndone(Trial trial) throws Exception {
         if (trial.command.equals("apply")) {
-            Launcher.run(
+            Launcher.call(
                     "apply",
                     "--undo",
                     "--yes",

@@ -3,11 +3,14 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -56,6 +59,17 @@ final class Launcher {
 
     static Ended run(Object... arguments) throws Exception {
         return new Launcher(List.of(), arguments).await();
+    }
+
+    /** As {@link #run}, but in this JVM, which saves a second. For commands that ask nothing and get no signal. */
+    static Ended call(Object... arguments) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Main.run(
+                new PrintWriter(out, true),
+                new PrintWriter(err, true),
+                Stream.of(arguments).map(Object::toString).toArray(String[]::new));
+        return new Ended(status, out.toString(), err.toString());
     }
 
     /** Runs another program, which must succeed. */

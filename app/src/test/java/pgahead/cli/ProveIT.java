@@ -109,17 +109,17 @@ class ProveIT {
     @Test
     void refusesBeforeLoading() throws Exception {
         Path bin = Servers.newest().bin();
-        Launcher.run("prove", directory, "--pg-bin", bin, "--workload", "tpch", "--scale", "1000")
+        Launcher.call("prove", directory, "--pg-bin", bin, "--workload", "tpch", "--scale", "1000")
                 .assertRefused("not enough free space");
-        Launcher.run("prove", directory, "--pg-bin", directory).assertRefused("no working postgres");
-        Launcher.run("prove", directory, "--scale", "1").assertRefused("only to --workload tpch");
-        Launcher.run("prove", directory, "--clients", "0").assertRefused("--clients");
-        Launcher.run("prove", "-d", "app").assertRefused("--queries");
-        Launcher.run("sweep", directory, "--postgres", "--gap", "1").assertRefused("cannot go with --postgres");
-        Launcher.Ended misplaced = Launcher.run("prove", "postgresql://u:secret@h/d");
+        Launcher.call("prove", directory, "--pg-bin", directory).assertRefused("no working postgres");
+        Launcher.call("prove", directory, "--scale", "1").assertRefused("only to --workload tpch");
+        Launcher.call("prove", directory, "--clients", "0").assertRefused("--clients");
+        Launcher.call("prove", "-d", "app").assertRefused("--queries");
+        Launcher.call("sweep", directory, "--postgres", "--gap", "1").assertRefused("cannot go with --postgres");
+        Launcher.Ended misplaced = Launcher.call("prove", "postgresql://u:secret@h/d");
         misplaced.assertRefused("does not exist");
         assertThat(misplaced.err()).doesNotContain("secret");
-        assertThat(Launcher.run("prove", "/dev/shm", "--pg-bin", bin).status()).isEqualTo(3);
+        assertThat(Launcher.call("prove", "/dev/shm", "--pg-bin", bin).status()).isEqualTo(3);
     }
 
     private Object[] prove(int version, String... more) {

@@ -175,7 +175,7 @@ class ReportIT {
 
     private Path report(Path... results) throws Exception {
         Path output = directory.resolve("report.html");
-        Launcher.Ended ended = Launcher.run(Stream.concat(Stream.of("report", "-o", output), Stream.of(results))
+        Launcher.Ended ended = Launcher.call(Stream.concat(Stream.of("report", "-o", output), Stream.of(results))
                 .toArray());
         assertThat(ended.status()).as(ended.err()).isZero();
         return output;

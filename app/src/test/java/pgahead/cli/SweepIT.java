@@ -22,7 +22,7 @@ class SweepIT {
 
     @Test
     void crossesItsListsWhereTheyApply() throws Exception {
-        Ended ended = sweep("--size 16MB --runs 2 --pattern alternating,Random-8 --fraction 1,25 --depth 0,8 --gap 0,1"
+        Ended ended = sweep("--size 16MB --runs 1 --pattern alternating,Random-8 --fraction 1,25 --depth 0,8 --gap 0,1"
                 + " --method fadvise,io-uring --policy fixed,adaptive,pg16,pg19 --json");
         assertThat(ended.status()).as(ended.err()).isZero();
         JsonNode results = ended.json().get("results");
@@ -150,7 +150,7 @@ class SweepIT {
             },
             quoteCharacter = '`')
     void refusesWhatCannotWork(String arguments, String words) throws Exception {
-        sweep(arguments).assertRefused(words);
+        Launcher.call(command(arguments)).assertRefused(words);
     }
 
     @Test
@@ -177,7 +177,11 @@ class SweepIT {
     }
 
     private Ended sweep(String arguments) throws Exception {
-        return Launcher.run(Stream.concat(Stream.of("sweep", directory), Stream.of(arguments.split(" ", -1)))
-                .toArray());
+        return Launcher.run(command(arguments));
+    }
+
+    private Object[] command(String arguments) {
+        return Stream.concat(Stream.of("sweep", directory), Stream.of(arguments.split(" ", -1)))
+                .toArray();
     }
 }

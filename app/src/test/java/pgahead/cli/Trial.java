@@ -80,7 +80,7 @@ final class Trial implements AutoCloseable {
     Launcher start(Path script, List<String> wrapper) throws IOException {
         String relation = "1663/5/16384";
         List<Object> options = switch (command) {
-            case "tune" -> List.of(work, "--time", "2s", "--size", "16MB", "--pg-version", 18, "--save", output);
+            case "tune" -> List.of(work, "--time", "1s", "--size", "16MB", "--pg-version", 18, "--save", output);
             case "sweep" ->
                 List.of(
                         work,
@@ -187,7 +187,7 @@ final class Trial implements AutoCloseable {
             switch (command) {
                 case "report" -> assertThat(Files.readString(output)).endsWith("</html>\n");
                 case "warm save" ->
-                    assertThat(Launcher.run("warm", "load", output, "-D", cluster)
+                    assertThat(Launcher.call("warm", "load", output, "-D", cluster)
                                     .status())
                             .isZero();
                 default ->

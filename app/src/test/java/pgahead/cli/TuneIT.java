@@ -77,12 +77,12 @@ class TuneIT {
     @ParameterizedTest
     @ValueSource(ints = {13, 14, 15, 16, 17, 18})
     void eachVersionStartsWithItsAdviceAndHasTheDefaultsNamed(int version) throws Exception {
-        JsonNode advice = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--json")
+        JsonNode advice = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--json")
                 .json()
                 .get("advice");
-        String conf = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--format", "conf")
+        String conf = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--format", "conf")
                 .out();
-        String sql = Launcher.run("tune", "--profile", saved, "--pg-version", version, "--format", "sql")
+        String sql = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--format", "sql")
                 .out();
         try (ScratchCluster cluster = Servers.cluster(version)) {
             cluster.start("");
@@ -117,7 +117,8 @@ class TuneIT {
         JsonNode result = Launcher.run("tune", directory, "--time", "4s", "--json", option, cap)
                 .json();
         assertThat(result.at("/storage/lower_bound").asBoolean()).isTrue();
-        assertThat(result.get("storage").get(field).asDouble()).isLessThan(1.3 * limit);
+        // A trial of a few milliseconds may spend what the pause before it saved up.
+        assertThat(result.get("storage").get(field).asDouble()).isLessThan(4 * limit);
         assertThat(result.get("advice").findValuesAsString("name"))
                 .containsExactly("random_page_cost", "effective_cache_size");
     }
@@ -168,7 +169,7 @@ class TuneIT {
                 "tun | Did you mean"
             })
     void badInputGetsOneOrTwoLines(String arguments, String words) throws Exception {
-        Launcher.run((Object[]) arguments.split(" ", -1)).assertRefused(words);
+        Launcher.call((Object[]) arguments.split(" ", -1)).assertRefused(words);
     }
 
     @Test

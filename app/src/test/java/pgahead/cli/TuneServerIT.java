@@ -30,7 +30,7 @@ class TuneServerIT {
     void advisesFromWhatIsInForce(int version) throws Exception {
         try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
             server.restart(QUIET + "random_page_cost = 50", "");
-            Launcher.run("tune", "-d", server.ann()).assertRefused("GRANT pg_monitor TO \"ann e\"");
+            Launcher.call("tune", "-d", server.ann()).assertRefused("GRANT pg_monitor TO \"ann e\"");
             server.sql(
                     "GRANT pg_monitor TO \"ann e\"",
                     "CREATE EXTENSION pg_stat_statements",
@@ -79,7 +79,7 @@ class TuneServerIT {
             Path table = server.cluster
                     .dataDirectory()
                     .resolve(server.sql(FILL, "CHECKPOINT", "SELECT pg_relation_filepath('" + TABLE + "')"));
-            Launcher.run("tune", "/dev/shm", "-d", server.superuser()).assertRefused("not on the disk of the server");
+            Launcher.call("tune", "/dev/shm", "-d", server.superuser()).assertRefused("not on the disk of the server");
 
             Launcher.Ended scratch =
                     Launcher.run("tune", "-d", server.superuser(), "--time", "2s", "--size", "16MB", "--json");
@@ -114,12 +114,12 @@ class TuneServerIT {
                             FILL,
                             "CHECKPOINT",
                             "SELECT pg_relation_filepath('" + TABLE + "')"));
-            Launcher.run("tune", "-d", server.ann(), "--sql-only")
+            Launcher.call("tune", "-d", server.ann(), "--sql-only")
                     .assertRefused("GRANT SELECT ON public." + TABLE + " TO \"ann e\"");
             server.sql("GRANT SELECT ON " + TABLE + " TO PUBLIC");
-            Launcher.run("tune", "-d", server.ann(), "--table", "absent; x").assertRefused("absent; x does not exist");
+            Launcher.call("tune", "-d", server.ann(), "--table", "absent; x").assertRefused("absent; x does not exist");
 
-            Launcher.Ended unvacuumed = Launcher.run("tune", "-d", server.ann(), "--sql-only");
+            Launcher.Ended unvacuumed = Launcher.call("tune", "-d", server.ann(), "--sql-only");
             assertThat(unvacuumed.status()).isEqualTo(3);
             assertThat(unvacuumed.err()).contains("dirtied pages");
 
@@ -158,7 +158,7 @@ class TuneServerIT {
     }
 
     private static String snippet(String name) throws Exception {
-        return Launcher.run("tune", "--profile", PROFILE, "--format", name).out();
+        return Launcher.call("tune", "--profile", PROFILE, "--format", name).out();
     }
 
     private static void evict(Path table) throws IOException {

@@ -66,19 +66,19 @@ class WalIT {
             cluster.stop();
             Path data = cluster.dataDirectory();
 
-            JsonNode reads = Launcher.run("wal", "inspect", data, "--start", start, "--end", end, "--json")
+            JsonNode reads = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--json")
                     .json();
             assertThat(reads.get("prefetch_helps").asBoolean()).isTrue();
             assertThat(reads.at("/relations/0/relation").asString()).isEqualTo(relation);
             assertThat(reads.at("/relations/0/blocks_to_read").asInt()).isEqualTo(3000);
-            String blocks = Launcher.run("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
+            String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
                     .out();
             assertThat(blocks.lines())
                     .allMatch(line ->
                             line.matches("0/[0-9A-F]{8}\t\\d+/\\d+/\\d+\t(main|fsm|vm|init)\t\\d+\t(read|image|init)"));
             assertThat(blocks.lines().filter(line -> line.endsWith("read")).count())
                     .isEqualTo(reads.at("/total/read").asLong());
-            assertThat(Launcher.run("wal", "inspect", data, "--start", imagesFrom)
+            assertThat(Launcher.call("wal", "inspect", data, "--start", imagesFrom)
                             .out())
                     .contains("would not help");
 
@@ -86,14 +86,14 @@ class WalIT {
                     FileChannel.open(data.resolve("pg_wal/000000010000000000000004"), StandardOpenOption.WRITE)) {
                 segment.write(ByteBuffer.allocate(100), 8192);
             }
-            Ended damaged = Launcher.run("wal", "inspect", data, "--start", start);
+            Ended damaged = Launcher.call("wal", "inspect", data, "--start", start);
             assertThat(damaged.status()).isEqualTo(3);
             assertThat(damaged.err()).contains("stopped early");
-            Launcher.run("wal", "inspect", directory).assertRefused("backup tools");
-            Launcher.run("wal", "inspect", data.resolve("postgresql.conf"))
+            Launcher.call("wal", "inspect", directory).assertRefused("backup tools");
+            Launcher.call("wal", "inspect", data.resolve("postgresql.conf"))
                     .assertRefused("does not start as a WAL segment");
-            Launcher.run("wal", "inspect", data, "--start", "12").assertRefused("not an LSN");
-            Launcher.run("wal", "inspect", data, "--start", "9/0").assertRefused("is missing");
+            Launcher.call("wal", "inspect", data, "--start", "12").assertRefused("not an LSN");
+            Launcher.call("wal", "inspect", data, "--start", "9/0").assertRefused("is missing");
         }
     }
 

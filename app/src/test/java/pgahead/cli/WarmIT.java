@@ -196,8 +196,8 @@ class WarmIT {
         return cluster.dataDirectory().resolve(Servers.sql(cluster, "SELECT pg_relation_filepath('" + table + "')"));
     }
 
-    private static Ended warm(Object... arguments) throws Exception {
-        return Launcher.run(Stream.of(
+    private static Ended warm(Object... arguments) {
+        return Launcher.call(Stream.of(
                         Stream.of("warm"),
                         Stream.of(arguments),
                         Stream.of("-D", cluster.dataDirectory(), "-d", cluster.connectionString()))

@@ -71,6 +71,18 @@ class WindowTest {
         assertThat(window.next(100_000).orElseThrow().to()).isEqualTo(25_000);
     }
 
+    @Test
+    void leavesAShortLeadToAServerThatPrefetchesAndTriesAgainLater() {
+        Window window = new Window(uniform(new SplittableRandom(1), 300_000, 60_000), true, counts);
+        window.finished(window.next(100_000).orElseThrow(), 0);
+        window.replayReached(4000, false);
+        window.evicted(false);
+        window.replayReached(24_000, false);
+        assertThat(window.next(100_000)).isEmpty();
+        window.replayReached(104_000, false);
+        assertThat(window.next(100_000)).isPresent();
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
