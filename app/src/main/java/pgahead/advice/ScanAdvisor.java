@@ -57,8 +57,18 @@ final class ScanAdvisor {
                 plain(method == Method.IO_URING ? Method.WORKER : method).of(SPARSE, DENSE);
         byConcurrency = (measured.isEmpty() ? plain(Method.SYNC).of(SPARSE, DENSE) : measured)
                 .varying(Scan::ioConcurrency, Scan::workers);
-        concurrency =
-                byConcurrency.isEmpty() ? storage.saturatingDepth() : byConcurrency.leastGoodValue(Scan::ioConcurrency);
+        concurrency = byConcurrency.isEmpty() ? storage.saturatingDepth() : chooseConcurrency();
+    }
+
+    /** The quiet rounds choose, but a value is not lowered if the usual round pays for that on every pattern. */
+    private int chooseConcurrency() {
+        int least = byConcurrency.leastGoodValue(Scan::ioConcurrency);
+        int current = Integer.parseInt(server.current(Setting.EFFECTIVE_IO_CONCURRENCY));
+        ScanTable now = byConcurrency.at(Scan::ioConcurrency, current);
+        ScanTable lowered = byConcurrency.at(Scan::ioConcurrency, least);
+        boolean isLoss = Stream.of(SPARSE, DENSE)
+                .allMatch(pattern -> now.speedupOver(lowered, pattern).orElse(1.0) > Choice.TOLERANCE);
+        return least < current && isLoss ? current : least;
     }
 
     private Method chooseMethod() {
@@ -150,7 +160,10 @@ final class ScanAdvisor {
         }
         Method other = method == Method.WORKER ? Method.SYNC : Method.WORKER;
         String effect = Wording.compare(ample(method), ample(other), SPARSE, DENSE, FULL, WARM);
-        return server.advise(Setting.IO_METHOD, method, "Scans against " + other + ": " + effect + ".");
+        String margin = speedupOverWorkers(other) > speedupOverWorkers(method)
+                ? " A change is advised only from " + Units.times(METHOD_MARGIN) + "."
+                : "";
+        return server.advise(Setting.IO_METHOD, method, "Scans against " + other + ": " + effect + "." + margin);
     }
 
     private Advice workers() {

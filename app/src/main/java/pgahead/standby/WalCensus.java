@@ -88,6 +88,7 @@ public final class WalCensus {
                 parts.stream().mapToLong(part -> part.imageBytes).sum(),
                 merged.entrySet().stream()
                         .map(entry -> entry.getValue().summary(entry.getKey()))
+                        .filter(relation -> relation.blocks() > 0)
                         .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead)
                                 .thenComparingLong(WalSummary.Blocks::blocks)
                                 .reversed())

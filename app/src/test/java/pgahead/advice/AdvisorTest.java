@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.common.Units;
 import pgahead.profile.Machine;
 import pgahead.profile.Scan;
+import pgahead.profile.ScanTime;
 import pgahead.profile.StorageProfile;
 
 class AdvisorTest {
@@ -51,10 +52,23 @@ class AdvisorTest {
         assertThat(values(disk, 15)).containsEntry("effective_io_concurrency", "0");
     }
 
+    @ParameterizedTest
+    @CsvSource({"1.05, 4", "1.3, 16"})
+    void doesNotLowerConcurrencyIfOnlyTheQuietRoundsAllowIt(double usualSlowdown, String concurrency) {
+        StorageProfile disk = Profiles.timedDisk(800, 16, 4, scan -> {
+            double quietUs = Profiles.idealUs(scan, 800, 16, 4);
+            return new ScanTime(
+                    scan, quietUs * (scan.ioConcurrency() < 16 ? usualSlowdown : 1), 0, Optional.of(quietUs));
+        });
+        assertThat(values(disk, 18)).containsEntry("effective_io_concurrency", concurrency);
+    }
+
     @Test
     void leavesTheDefaultMethodOnlyForAClearWin() {
-        assertThat(values(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.9 : 1), 18))
-                .containsEntry("io_method", "worker");
+        assertThat(advise(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.9 : 1), 18)
+                        .advice())
+                .anyMatch(advice ->
+                        advice.value().equals("worker") && advice.reason().endsWith("only from 1.5x."));
         assertThat(values(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.5 : 1), 18))
                 .containsEntry("io_method", "sync")
                 .containsEntry("io_workers", "3");

@@ -3,6 +3,7 @@ package pgahead.advice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import pgahead.profile.Conditions;
 import pgahead.profile.DepthPoint;
@@ -49,6 +50,15 @@ public final class Profiles {
     }
 
     static StorageProfile disk(double randomUs, double sequentialUs, int channels, ToDoubleFunction<Scan> scanUs) {
+        return timedDisk(
+                randomUs,
+                sequentialUs,
+                channels,
+                scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, Optional.empty()));
+    }
+
+    static StorageProfile timedDisk(
+            double randomUs, double sequentialUs, int channels, Function<Scan, ScanTime> timeOf) {
         List<DepthPoint> curve = POWERS.stream()
                 .map(depth -> new DepthPoint(depth, 1e6 / randomUs * Math.min(depth, channels), 0, 1, 1, 1))
                 .toList();
@@ -85,9 +95,7 @@ public final class Profiles {
                 List.of(),
                 List.of(new Throughput(128, 200, 0), new Throughput(512, 480, 0), new Throughput(2048, 500, 0)),
                 18,
-                scans.stream()
-                        .map(scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, Optional.empty()))
-                        .toList(),
+                scans.stream().map(timeOf).toList(),
                 new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1, Optional.empty()));
     }
 }
