@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import pgahead.benchmarks.ReplayRun.Help;
 import pgahead.common.Samples;
 import pgahead.postgres.Installation;
 import pgahead.postgres.ScratchCluster;
@@ -25,7 +26,7 @@ final class Recovery implements Callable<Integer> {
         APPLY
     }
 
-    private record Contender(String name, String settings, boolean withSidecar) {}
+    private record Contender(String name, String settings, Help help) {}
 
     private static final String TUNED = "maintenance_io_concurrency = 256\nwal_decode_buffer_size = 16MB\n";
 
@@ -82,22 +83,18 @@ final class Recovery implements Callable<Integer> {
     }
 
     private void compare(Mode mode, RecordedWal wal, ScratchCluster cluster) throws IOException, InterruptedException {
-        List<Contender> contenders =
-                new ArrayList<>(List.of(new Contender("alone", "", false), new Contender("sidecar", "", true)));
-        if (cluster.majorVersion() >= 15) {
-            contenders.add(new Contender("tuned", TUNED, false));
-        }
         try (ScratchCluster primary = ScratchCluster.create(wal.installation(), walDirectory)) {
             if (mode != Mode.CRASH) {
                 startPrimary(primary, mode, wal, cluster);
             }
             for (String pressure : pressures) {
+                List<Contender> contenders = contenders(cluster.majorVersion(), pressure.equals("on"));
                 Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
                 for (int round = 0; round < rounds; round++) {
                     for (Contender contender : round % 2 == 0 ? contenders : contenders.reversed()) {
                         List<ReplayRun.Outcome> own = outcomes.computeIfAbsent(contender, _ -> new ArrayList<>());
                         ReplayRun run = new ReplayRun(
-                                cluster, wal, contender.settings(), contender.withSidecar(), pressure.equals("on"));
+                                cluster, wal, contender.settings(), contender.help(), pressure.equals("on"));
                         if (mode == Mode.APPLY
                                 || own.isEmpty()
                                 || own.getFirst().main() <= onceAboveSeconds) {
@@ -124,9 +121,21 @@ final class Recovery implements Callable<Integer> {
             if (mode == Mode.APPLY && !wal.fullPageWrites() && cluster.majorVersion() == versions.getLast()) {
                 System.out.println(format(
                         "idle: %.2f%% of a core",
-                        100 * new ReplayRun(cluster, wal, "", true, false).idleShare(primary)));
+                        100 * new ReplayRun(cluster, wal, "", Help.SIDECAR, false).idleShare(primary)));
             }
         }
+    }
+
+    private static List<Contender> contenders(int version, boolean pressure) {
+        List<Contender> contenders = new ArrayList<>(
+                List.of(new Contender("alone", "", Help.NONE), new Contender("sidecar", "", Help.SIDECAR)));
+        if (version >= 15) {
+            contenders.add(new Contender("tuned", TUNED, Help.NONE));
+        }
+        if (!pressure) {
+            contenders.add(new Contender("warm", "", Help.WARM_CACHE));
+        }
+        return contenders;
     }
 
     private static void startPrimary(ScratchCluster primary, Mode mode, RecordedWal wal, ScratchCluster standby)

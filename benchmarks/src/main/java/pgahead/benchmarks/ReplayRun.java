@@ -12,7 +12,14 @@ import pgahead.postgres.ScratchCluster;
 import pgahead.sql.Session;
 
 /** One timed replay, from a cold cache, with the server and any sidecar started together. */
-record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, boolean withSidecar, boolean pressure) {
+record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help help, boolean pressure) {
+    enum Help {
+        NONE,
+        SIDECAR,
+        /** Every file is in the page cache before the start, which is the most that any prefetching could achieve. */
+        WARM_CACHE
+    }
+
     /**
      * What a run gave.
      *
@@ -84,8 +91,11 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, boole
 
     private Outcome timed(String role, boolean connected, Measure measure) throws IOException, InterruptedException {
         Evictor.evictAll(cluster.dataDirectory());
+        if (help == Help.WARM_CACHE) {
+            Bench.millisOf(List.of("vmtouch", "-tq", cluster.dataDirectory().toString()));
+        }
         long startNanos = System.nanoTime();
-        try (Sidecar sidecar = withSidecar ? new Sidecar(cluster, connected) : null;
+        try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar(cluster, connected) : null;
                 Evictor _ = pressure ? new Evictor(cluster.dataDirectory(), EVICTION_INTERVAL) : null) {
             cluster.launch(wal.commonSettings() + settings + role, List.of());
             cluster.awaitReady(RecordedWal.PATIENCE);
