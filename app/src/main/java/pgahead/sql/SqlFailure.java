@@ -26,6 +26,11 @@ public final class SqlFailure extends IOException {
         return state.equals("25006");
     }
 
+    /** A standby that is far behind cancels, however brief, any query whose snapshot stands in replay's way. */
+    public boolean isRecoveryConflict() {
+        return state.equals("40001");
+    }
+
     /** If not, the statement failed and the session can go on. */
     public boolean isConnectionLost() {
         return endsSession(state);

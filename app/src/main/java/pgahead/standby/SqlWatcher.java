@@ -13,12 +13,16 @@ import pgahead.config.DataDirectory;
 import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
 import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
 import pgahead.wal.Lsn;
 
 /** Asks the server where replay is, on a thread of its own, so that a slow or lost connection holds up nothing. */
 final class SqlWatcher implements AutoCloseable {
     /** The positions are 0 where the server has none. */
     record Answer(boolean inRecovery, long replayLsn, long receiveLsn, long nanos) {}
+
+    private static final String POSITIONS =
+            "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.pg_last_wal_replay_lsn(), pg_catalog.pg_last_wal_receive_lsn()";
 
     /** Each try at a server that is still starting leaves a line in its log. */
     private static final Duration FIRST_RETRY = Duration.ofMillis(500);
@@ -100,10 +104,14 @@ final class SqlWatcher implements AutoCloseable {
 
     private void poll(Session session) throws IOException {
         while (!closed) {
-            List<String> row = session.rows(
-                            "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.pg_last_wal_replay_lsn(), pg_catalog.pg_last_wal_receive_lsn()")
-                    .getFirst();
-            latest = new Answer(row.get(0).equals("t"), lsn(row.get(1)), lsn(row.get(2)), System.nanoTime());
+            try {
+                List<String> row = session.rows(POSITIONS).getFirst();
+                latest = new Answer(row.get(0).equals("t"), lsn(row.get(1)), lsn(row.get(2)), System.nanoTime());
+            } catch (SqlFailure failure) {
+                if (!failure.isRecoveryConflict()) {
+                    throw failure;
+                }
+            }
             LockSupport.parkNanos(intervalNanos);
         }
     }

@@ -207,6 +207,33 @@ class WalIT {
     }
 
     @Test
+    void keepsItsConnectionWhenReplayCancelsItsQuery() throws Exception {
+        try (ScratchCluster primary = Servers.cluster(16)) {
+            primary.start(NO_IMAGES);
+            // The query is otherwise too brief to be caught at will.
+            Servers.sql(
+                    primary,
+                    "CREATE TABLE churn (n int)",
+                    "ALTER FUNCTION pg_last_wal_receive_lsn RENAME TO at_once",
+                    "CREATE FUNCTION pg_catalog.pg_last_wal_receive_lsn() RETURNS pg_lsn RETURN (SELECT at_once() FROM pg_sleep(0.5))");
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                standby.start(Standbys.settings(primary) + "max_standby_streaming_delay = 0\n");
+                Launcher follower = follow(List.of(), standby, "-d", standby.connectionString());
+                follower.awaitProgress("through SQL");
+                while (standby.log().split("canceling statement due to conflict", -1).length < 3) {
+                    Servers.sql(
+                            primary,
+                            "INSERT INTO churn VALUES (1)",
+                            "DELETE FROM churn",
+                            "VACUUM (TRUNCATE off) churn");
+                    Thread.sleep(50);
+                }
+                assertThat(assertStopsCleanly(follower)).doesNotContain("canceling");
+            }
+        }
+    }
+
+    @Test
     void readsAGzipArchiveAcrossATimelineSwitchWithTitlesOffAndNoConnection() throws Exception {
         try (ScratchCluster primary = ScratchCluster.create(
                 Servers.installation(13), Servers.PARENT, ServerAccount.NOBODY, List.of("--wal-segsize=1"))) {

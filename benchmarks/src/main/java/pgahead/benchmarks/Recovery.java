@@ -88,7 +88,7 @@ final class Recovery implements Callable<Integer> {
                 startPrimary(primary, mode, wal, cluster);
             }
             for (String pressure : pressures) {
-                List<Contender> contenders = contenders(cluster.majorVersion(), pressure.equals("on"));
+                List<Contender> contenders = contenders(wal, pressure.equals("on"));
                 Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
                 for (int round = 0; round < rounds; round++) {
                     for (Contender contender : round % 2 == 0 ? contenders : contenders.reversed()) {
@@ -126,11 +126,15 @@ final class Recovery implements Callable<Integer> {
         }
     }
 
-    private static List<Contender> contenders(int version, boolean pressure) {
+    private static List<Contender> contenders(RecordedWal wal, boolean pressure) {
         List<Contender> contenders = new ArrayList<>(
                 List.of(new Contender("alone", "", Help.NONE), new Contender("sidecar", "", Help.SIDECAR)));
-        if (version >= 15) {
+        if (wal.installation().majorVersion() >= 15) {
             contenders.add(new Contender("tuned", TUNED, Help.NONE));
+            // With images, the server's own prefetching reads blocks that an image is about to replace.
+            if (wal.fullPageWrites()) {
+                contenders.add(new Contender("instead", "recovery_prefetch = off\n", Help.SIDECAR));
+            }
         }
         if (!pressure) {
             contenders.add(new Contender("warm", "", Help.WARM_CACHE));

@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.ScratchCluster;
 import pgahead.sql.Session;
+import pgahead.sql.SqlFailure;
 
 /** One timed replay, from a cold cache, with the server and any sidecar started together. */
 record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help help, boolean pressure) {
@@ -114,10 +115,21 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
 
     private void awaitReplay(String lsn) throws IOException, InterruptedException {
         try (Session session = cluster.connect()) {
-            while (!session.value("SELECT pg_last_wal_replay_lsn() >= '" + lsn + "'")
-                    .equals("t")) {
+            while (!hasReplayed(session, lsn)) {
                 Thread.sleep(10);
             }
+        }
+    }
+
+    private static boolean hasReplayed(Session session, String lsn) throws IOException {
+        try {
+            return session.value("SELECT pg_last_wal_replay_lsn() >= '" + lsn + "'")
+                    .equals("t");
+        } catch (SqlFailure failure) {
+            if (!failure.isRecoveryConflict()) {
+                throw failure;
+            }
+            return false;
         }
     }
 
