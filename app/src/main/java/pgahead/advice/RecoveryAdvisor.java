@@ -20,6 +20,9 @@ final class RecoveryAdvisor {
     /** Four references, each with an image, and as much again for records without one. */
     private static final long BUFFER_BYTES_PER_CONCURRENCY = 64 * Units.KB;
 
+    private static final String PREFETCH_COST =
+            " Cost: with full_page_writes on, it also reads blocks that images replace; off with pgahead wal follow avoids that.";
+
     private static final double WORTH_MERGING = 1.5;
     private static final Pattern KERNEL = Pattern.compile("Linux (\\d{1,3})\\.(\\d{1,3}).*");
 
@@ -42,8 +45,11 @@ final class RecoveryAdvisor {
                             + storage.saturatingDepth() + " reads at once. VACUUM will use it too after a promotion."));
             advice.add(
                     server.current(Setting.RECOVERY_PREFETCH).equals("off")
-                            ? server.advise(Setting.RECOVERY_PREFETCH, "try", "Without it, replay waits for each read.")
-                            : server.keep(Setting.RECOVERY_PREFETCH, "Replay already prefetches."));
+                            ? server.advise(
+                                    Setting.RECOVERY_PREFETCH,
+                                    "try",
+                                    "Without it, replay waits for each read." + PREFETCH_COST)
+                            : server.keep(Setting.RECOVERY_PREFETCH, "Replay already prefetches." + PREFETCH_COST));
             advice.add(server.advise(
                     Setting.WAL_DECODE_BUFFER_SIZE,
                     Units.exactSize(bufferBytes),
