@@ -17,7 +17,7 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
     enum Help {
         NONE,
         SIDECAR,
-        /** Every file is in the page cache before the start, which is the most that any prefetching could achieve. */
+        /** Every file is in the page cache before the start, which shows how long replay takes without reads. */
         WARM_CACHE
     }
 
