@@ -37,13 +37,15 @@ module pgahead.app {
             pgahead.benchmarks;
     exports pgahead.host to
             pgahead.benchmarks;
-    exports pgahead.profile to
+    exports pgahead.tune.profile to
             pgahead.benchmarks;
     exports pgahead.sweep to
             pgahead.benchmarks;
-    exports pgahead.advice to
+    exports pgahead.tune.advice to
             pgahead.benchmarks;
     exports pgahead.postgres to
+            pgahead.benchmarks;
+    exports pgahead.postgres.settings to
             pgahead.benchmarks;
     exports pgahead.prove to
             pgahead.benchmarks;
@@ -72,11 +74,11 @@ module pgahead.app {
             tools.jackson.databind;
     opens pgahead.sweep to
             tools.jackson.databind;
-    opens pgahead.advice to
+    opens pgahead.tune.advice to
             tools.jackson.databind;
     opens pgahead.cli to
             info.picocli;
-    opens pgahead.profile to
+    opens pgahead.tune.profile to
             tools.jackson.databind;
     opens pgahead.result to
             tools.jackson.databind;

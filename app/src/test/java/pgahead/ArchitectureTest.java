@@ -26,19 +26,19 @@ class ArchitectureTest {
                 .layer("cli")
                 .definedBy("pgahead.cli")
                 .layer("probe")
-                .definedBy("pgahead.probe", "pgahead.host", "pgahead.scratch")
+                .definedBy("pgahead.tune.probe", "pgahead.host", "pgahead.scratch")
                 .layer("experiments")
                 .definedBy("pgahead.sweep", "pgahead.ipc")
                 .layer("proof")
                 .definedBy("pgahead.prove", "pgahead.testbed", "pgahead.workload")
                 .layer("server")
-                .definedBy("pgahead.server", "pgahead.config", "pgahead.sqlprobe")
+                .definedBy("pgahead.server", "pgahead.config")
                 .layer("action")
-                .definedBy("pgahead.tuning", "pgahead.apply")
+                .definedBy("pgahead.tune", "pgahead.apply")
                 .layer("profile")
-                .definedBy("pgahead.profile")
+                .definedBy("pgahead.tune.profile")
                 .layer("advice")
-                .definedBy("pgahead.advice")
+                .definedBy("pgahead.tune.advice")
                 .layer("report")
                 .definedBy("pgahead.result", "pgahead.report", "pgahead.html")
                 .layer("prefetch")
@@ -64,14 +64,14 @@ class ArchitectureTest {
                 .whereLayer("experiments")
                 .mayOnlyAccessLayers("probe", "profile")
                 .check(CLASSES);
-        slices().matching("pgahead.(*)..").should().beFreeOfCycles().check(CLASSES);
+        slices().matching("pgahead.(**)").should().beFreeOfCycles().check(CLASSES);
     }
 
     @Test
     void adviceIsPure() {
         noClasses()
                 .that()
-                .resideInAnyPackage("pgahead.advice", "pgahead.profile")
+                .resideInAnyPackage("pgahead.tune.advice", "pgahead.tune.profile")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -1,7 +1,7 @@
 package pgahead.apply;
 
 import java.util.Optional;
-import pgahead.advice.Setting;
+import pgahead.postgres.settings.Setting;
 
 /**
  * One value to be written to {@code postgresql.auto.conf}, or to a tablespace.

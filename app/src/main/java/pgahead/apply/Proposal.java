@@ -6,13 +6,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.advice.Advice;
 import pgahead.common.BadInputException;
-import pgahead.config.SettingValues;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.server.IoUringTrial;
 import pgahead.server.LiveServer;
 import pgahead.server.Masking;
 import pgahead.server.ServerSetting;
+import pgahead.tune.advice.Advice;
 
 /**
  * What applying a result would do to a server.

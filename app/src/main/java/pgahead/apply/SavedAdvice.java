@@ -6,16 +6,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import pgahead.advice.Advice;
-import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
-import pgahead.config.SettingValues;
-import pgahead.profile.Machine;
-import pgahead.profile.ServerIdentity;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
 import pgahead.server.LiveServer;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.Machine;
+import pgahead.tune.profile.ServerIdentity;
 
 /** The part of a result of {@code tune} or {@code prove} that can be applied. Anyone may have written the file. */
 public record SavedAdvice(

@@ -17,8 +17,8 @@ import pgahead.common.BadInputException;
 import pgahead.common.DurableFiles;
 import pgahead.common.InputFiles;
 import pgahead.common.ResultFormat;
-import pgahead.profile.ServerIdentity;
 import pgahead.result.ResultFile;
+import pgahead.tune.profile.ServerIdentity;
 
 /** The undo records in a directory: a file for each time that advice was applied, renamed once it is undone. */
 public record UndoLog(Path directory) {

@@ -12,13 +12,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.config.ControlFile;
 import pgahead.config.DataDirectory;
-import pgahead.postgres.Installation;
+import pgahead.postgres.settings.Versions;
 import pgahead.wal.Fork;
 
 /** Where a cluster keeps its relations. */
 public record ClusterFiles(Path dataDirectory, int version, long catalogVersion, int blocksPerFile) {
     public static ClusterFiles of(DataDirectory data) throws IOException {
-        Installation.requireSupported(data.version(), data.path().toString());
+        Versions.requireKnown(data.version(), data.path().toString());
         ControlFile control = data.control();
         return new ClusterFiles(data.path(), data.version(), control.catalogVersion(), control.blocksPerFile());
     }

@@ -2,9 +2,9 @@ package pgahead.cli;
 
 import java.util.List;
 import java.util.function.Supplier;
-import pgahead.advice.Advice;
-import pgahead.profile.Machine;
 import pgahead.report.Snippets;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.Machine;
 
 /** How a command that advises prints its result. */
 enum AdviceFormat {

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Locale;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.BadInputException;
-import pgahead.profile.Scan;
 import pgahead.prove.ServerSweep;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.Window;
@@ -13,6 +12,7 @@ import pgahead.stream.policy.FixedPolicy;
 import pgahead.sweep.Grid;
 import pgahead.sweep.PolicyKind;
 import pgahead.sweep.Variant;
+import pgahead.tune.profile.Scan;
 import picocli.CommandLine.Option;
 
 /** The lists of a sweep that say how to read. */

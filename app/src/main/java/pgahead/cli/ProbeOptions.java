@@ -3,7 +3,7 @@ package pgahead.cli;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgahead.probe.Probe;
+import pgahead.tune.probe.Probe;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 

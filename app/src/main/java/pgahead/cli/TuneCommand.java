@@ -8,14 +8,12 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgahead.advice.ServerFacts;
 import pgahead.common.Progress;
 import pgahead.config.DataDirectory;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.Installation;
-import pgahead.probe.DataFileProbe;
-import pgahead.probe.Probe;
+import pgahead.postgres.settings.Versions;
 import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
@@ -23,8 +21,11 @@ import pgahead.result.TuneResult.Measurement;
 import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
 import pgahead.sql.Session;
-import pgahead.tuning.LiveAdvice;
-import pgahead.tuning.ServerDisks;
+import pgahead.tune.LiveAdvice;
+import pgahead.tune.ServerDisks;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.probe.DataFileProbe;
+import pgahead.tune.probe.Probe;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -128,7 +129,7 @@ final class TuneCommand extends Subcommand {
         Usage.refuse(command, "needs a server; name one with -d", FOR_SERVER);
         int wanted = version != null
                 ? version
-                : saved.map(measured -> Math.min(measured.storage().scanVersion(), Installation.NEWEST_VERSION))
+                : saved.map(measured -> Math.min(measured.storage().scanVersion(), Versions.NEWEST))
                         .orElseGet(TuneCommand::newestInstalled);
         return TuneResult.advise(
                 saved.isPresent() ? saved.get() : measure(Path.of("."), wanted, progress),
@@ -138,7 +139,7 @@ final class TuneCommand extends Subcommand {
     private TuneResult forStoppedServer(Path given, Optional<Measurement> saved, Progress progress) throws IOException {
         Usage.refuse(command, "cannot go with -D", List.of("--pg-version", "--sql-only", "--table"));
         DataDirectory data = DataDirectory.at(given);
-        Installation.requireSupported(data.version(), data.path().toString());
+        Versions.requireKnown(data.version(), data.path().toString());
         ServerFacts facts = new ServerFacts(
                 data.version(), cacheHit(), data.settings(), Map.of(), false, standby || data.recoversFromElsewhere());
         TuneResult result = TuneResult.advise(
@@ -161,7 +162,7 @@ final class TuneCommand extends Subcommand {
                     ? saved.get()
                     : new ServerDisks(
                                     server,
-                                    probe.request(Math.min(server.version(), Installation.NEWEST_VERSION)),
+                                    probe.request(Math.min(server.version(), Versions.NEWEST)),
                                     new ServerDisks.Options(
                                             Optional.ofNullable(directory),
                                             readOnly,
@@ -202,8 +203,6 @@ final class TuneCommand extends Subcommand {
 
     private static int newestInstalled() {
         List<Installation> installed = Installation.findAll(System.getenv());
-        return installed.isEmpty()
-                ? Installation.NEWEST_VERSION
-                : installed.getLast().majorVersion();
+        return installed.isEmpty() ? Versions.NEWEST : installed.getLast().majorVersion();
     }
 }

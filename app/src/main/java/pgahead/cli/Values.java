@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
-import pgahead.postgres.Installation;
+import pgahead.postgres.settings.Versions;
 import pgahead.scratch.ScratchFile;
 import pgahead.stream.ReadMethod;
 import pgahead.sweep.Pattern;
@@ -140,9 +140,9 @@ final class Values {
         public Integer convert(String text) {
             int version = text.matches("\\d{2}(\\.\\d{1,2})?") ? Integer.parseInt(text.substring(0, 2)) : 0;
             require(
-                    version >= Installation.OLDEST_VERSION && version <= Installation.NEWEST_VERSION,
+                    version >= Versions.OLDEST && version <= Versions.NEWEST,
                     text,
-                    "a PostgreSQL version from " + Installation.OLDEST_VERSION + " to " + Installation.NEWEST_VERSION);
+                    "a PostgreSQL version from " + Versions.OLDEST + " to " + Versions.NEWEST);
             return version;
         }
     }

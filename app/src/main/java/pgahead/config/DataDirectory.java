@@ -15,12 +15,13 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
 import pgahead.common.LockFile;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
+import pgahead.tune.advice.ServerFacts;
 
 /** A cluster as its files describe it, without asking its server. */
 public record DataDirectory(Path path, int version, Optional<Path> configFile) {

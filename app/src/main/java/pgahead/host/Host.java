@@ -11,7 +11,7 @@ import pgahead.common.BadInputException;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.profile.Machine;
+import pgahead.tune.profile.Machine;
 
 /** What can be learnt about a directory and its machine without measuring. */
 public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFiles files) {

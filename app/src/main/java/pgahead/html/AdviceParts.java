@@ -3,9 +3,9 @@ package pgahead.html;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
-import pgahead.profile.Machine;
 import pgahead.report.Snippets;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.Machine;
 
 /** The settings to paste, and the reason for each. */
 final class AdviceParts {

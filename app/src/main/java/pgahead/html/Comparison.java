@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
 import pgahead.common.Units;
+import pgahead.tune.advice.Advice;
 
 /** Results of one command side by side, each against the first. */
 final class Comparison {

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Setting;
 import pgahead.prove.BreakEven;
 import pgahead.result.ProveResult;
 

@@ -8,12 +8,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
 import pgahead.common.Units;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.Ratio;
 import pgahead.result.ProveResult;
 import pgahead.result.Provenance;
+import pgahead.tune.advice.Advice;
 
 record ProveStory(ProveResult result) implements Story {
     @Override

@@ -15,13 +15,13 @@ import java.util.stream.Stream;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
 import pgahead.ipc.IpcResult;
-import pgahead.profile.Machine;
 import pgahead.result.ProveResult;
 import pgahead.result.Provenance;
 import pgahead.result.ResultFile;
 import pgahead.result.SweepResult;
 import pgahead.result.TuneResult;
 import pgahead.standby.WalSummary;
+import pgahead.tune.profile.Machine;
 import pgahead.warm.CacheStatus;
 
 /** Results as one HTML file that needs nothing else: the verdict, the evidence, and how to reproduce it. */

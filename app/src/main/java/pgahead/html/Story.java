@@ -2,8 +2,8 @@ package pgahead.html;
 
 import java.util.List;
 import java.util.Optional;
-import pgahead.advice.Advice;
-import pgahead.profile.CommandResult;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.CommandResult;
 
 /** What a report tells of one result. */
 interface Story {

@@ -3,11 +3,11 @@ package pgahead.html;
 import java.util.List;
 import java.util.Optional;
 import pgahead.common.Units;
-import pgahead.profile.CommandResult;
 import pgahead.report.WalText;
 import pgahead.report.WarmText;
 import pgahead.result.Provenance;
 import pgahead.standby.WalSummary;
+import pgahead.tune.profile.CommandResult;
 import pgahead.warm.CacheStatus;
 
 /** A result that is a sentence and a table. */

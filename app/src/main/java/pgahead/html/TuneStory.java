@@ -8,17 +8,17 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
-import pgahead.advice.CostRatio;
 import pgahead.common.Units;
-import pgahead.profile.Conditions;
-import pgahead.profile.DepthPoint;
-import pgahead.profile.StorageProfile;
-import pgahead.profile.TablespaceDisk;
-import pgahead.profile.Throughput;
 import pgahead.result.Provenance;
 import pgahead.result.TuneResult;
 import pgahead.server.ServerReport;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.CostRatio;
+import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.DepthPoint;
+import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.TablespaceDisk;
+import pgahead.tune.profile.Throughput;
 
 record TuneStory(TuneResult result) implements Story {
     @Override

@@ -2,8 +2,8 @@ package pgahead.ipc;
 
 import java.util.List;
 import java.util.Optional;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
 
 /**
  * What {@code ipc} prints and saves. The plain round trips have both sides sleeping. The spinning ones are missing on a

@@ -16,11 +16,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.common.BadInputException;
+import pgahead.postgres.settings.Versions;
 
 /** A directory of PostgreSQL's server programs. */
 public record Installation(Path bin, int majorVersion) {
-    public static final int OLDEST_VERSION = 13;
-    public static final int NEWEST_VERSION = 18;
 
     private static final Pattern VERSION = Pattern.compile("\\(PostgreSQL\\) (\\d{1,3})");
     private static final Duration ANSWER_TIME = Duration.ofSeconds(5);
@@ -46,7 +45,7 @@ public record Installation(Path bin, int majorVersion) {
 
         List<Installation> found = new ArrayList<>();
         for (Path bin : candidates) {
-            at(bin).filter(next -> next.majorVersion >= OLDEST_VERSION && next.majorVersion <= NEWEST_VERSION)
+            at(bin).filter(next -> Versions.isKnown(next.majorVersion))
                     .filter(next -> found.stream().noneMatch(known -> known.majorVersion == next.majorVersion))
                     .ifPresent(found::add);
         }
@@ -67,8 +66,7 @@ public record Installation(Path bin, int majorVersion) {
                                         ? directory.get() + " has PostgreSQL " + found.getFirst().majorVersion
                                                 + ", not " + version.orElseThrow()
                                         : "no PostgreSQL "
-                                                + version.map(String::valueOf)
-                                                        .orElse(OLDEST_VERSION + " to " + NEWEST_VERSION)
+                                                + version.map(String::valueOf).orElse(Versions.RANGE)
                                                 + " server was found. Name its bin directory with --pg-bin, or install one: apt install postgresql,"
                                                 + " dnf install postgresql-server, or micromamba install -c conda-forge postgresql"));
     }
@@ -80,15 +78,8 @@ public record Installation(Path bin, int majorVersion) {
                 .orElseThrow(() ->
                         new BadInputException(directory + " has no working postgres and initdb; name the directory"
                                 + " that has them, such as /usr/lib/postgresql/18/bin"));
-        requireSupported(found.majorVersion, directory.toString());
+        Versions.requireKnown(found.majorVersion, directory.toString());
         return found;
-    }
-
-    public static void requireSupported(int version, String where) {
-        if (version < OLDEST_VERSION || version > NEWEST_VERSION) {
-            throw new BadInputException(where + " has PostgreSQL " + version + ", and pgahead knows " + OLDEST_VERSION
-                    + " to " + NEWEST_VERSION);
-        }
     }
 
     /** The installation in a directory, if it has a server that runs. */

@@ -11,7 +11,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import pgahead.common.Units;
-import pgahead.testbed.Plan;
+import pgahead.sql.Plan;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Timing;
 import pgahead.workload.Ladder;

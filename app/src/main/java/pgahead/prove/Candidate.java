@@ -1,9 +1,9 @@
 package pgahead.prove;
 
 import java.util.Optional;
-import pgahead.advice.Setting;
-import pgahead.profile.StorageProfile;
+import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
+import pgahead.tune.profile.StorageProfile;
 
 /** Settings with the name under which they are reported. */
 public record Candidate(String name, Settings settings) {

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import pgahead.common.Samples;
 import pgahead.common.Units;
-import pgahead.testbed.Plan;
+import pgahead.sql.Plan;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Testbed;
 import pgahead.testbed.Timing;

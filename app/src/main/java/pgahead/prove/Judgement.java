@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
-import pgahead.advice.Advice;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
+import pgahead.tune.advice.Advice;
 
 /** What follows from the fresh runs: the winner, the verdict, and each setting with its evidence. */
 final class Judgement {

@@ -9,13 +9,13 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgahead.advice.Advice;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
 import pgahead.common.Progress;
-import pgahead.profile.StorageProfile;
+import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Testbed;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.profile.StorageProfile;
 import pgahead.workload.QueryFile;
 import pgahead.workload.QuerySet;
 

@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
-import pgahead.profile.Scan;
+import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
+import pgahead.tune.profile.Scan;
 import pgahead.workload.Query;
 import pgahead.workload.QuerySet;
 

@@ -4,8 +4,8 @@ import static pgahead.common.Units.format;
 
 import java.util.List;
 import java.util.Optional;
-import pgahead.advice.Advice;
-import pgahead.profile.Machine;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.Machine;
 
 /** The table of settings that every advising command prints. */
 final class AdviceText {

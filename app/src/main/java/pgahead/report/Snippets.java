@@ -3,10 +3,10 @@ package pgahead.report;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import pgahead.advice.Advice;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
-import pgahead.profile.Machine;
+import pgahead.postgres.settings.Setting;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.Machine;
 
 /**
  * Advice as text to paste. Settings left at their default are included, since the server that gets them may not be at

@@ -4,16 +4,16 @@ import static pgahead.common.Units.format;
 import static pgahead.common.Units.number;
 
 import java.util.List;
-import pgahead.advice.Advice;
-import pgahead.advice.CostRatio;
 import pgahead.common.Units;
-import pgahead.profile.Conditions;
-import pgahead.profile.Machine;
-import pgahead.profile.ServerIdentity;
-import pgahead.profile.StorageProfile;
 import pgahead.result.TuneResult;
 import pgahead.server.PlanChanges;
 import pgahead.server.ServerReport;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.CostRatio;
+import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.Machine;
+import pgahead.tune.profile.ServerIdentity;
+import pgahead.tune.profile.StorageProfile;
 
 /** A result of {@code tune} on one screen. */
 public final class TuneText {

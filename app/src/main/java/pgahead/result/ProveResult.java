@@ -3,16 +3,16 @@ package pgahead.result;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
 import pgahead.common.ResultFormat;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
-import pgahead.profile.ServerIdentity;
-import pgahead.profile.StorageProfile;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.PlanStudy;
 import pgahead.prove.Proof;
 import pgahead.prove.Search;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
+import pgahead.tune.profile.ServerIdentity;
+import pgahead.tune.profile.StorageProfile;
 import pgahead.workload.QueryFile;
 
 /**

@@ -3,11 +3,11 @@ package pgahead.result;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.common.ResultFormat;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
 import pgahead.sweep.Cell;
 import pgahead.sweep.Findings;
 import pgahead.sweep.Sweep;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
 
 /**
  * What {@code sweep} prints and saves.

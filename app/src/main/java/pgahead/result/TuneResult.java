@@ -3,18 +3,18 @@ package pgahead.result;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
-import pgahead.advice.Advisor;
-import pgahead.advice.CostRatio;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.TablespaceAdvisor;
 import pgahead.common.ResultFormat;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
-import pgahead.profile.ServerIdentity;
-import pgahead.profile.StorageProfile;
-import pgahead.profile.TablespaceDisk;
 import pgahead.server.ServerReport;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.Advisor;
+import pgahead.tune.advice.CostRatio;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.advice.TablespaceAdvisor;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
+import pgahead.tune.profile.ServerIdentity;
+import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.TablespaceDisk;
 
 /**
  * What {@code tune} prints and saves. Its fields are a promise to scripts, and to files that users have kept.

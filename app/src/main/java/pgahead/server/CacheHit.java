@@ -5,8 +5,8 @@ import static pgahead.common.Units.format;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Setting;
 
 /** The share of page requests that memory serves. PostgreSQL counts only its own buffers, so the kernel's part is estimated. */
 public record CacheHit(double share, String basis) {

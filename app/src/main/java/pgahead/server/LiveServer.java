@@ -15,9 +15,6 @@ import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.common.LockFile;
 import pgahead.common.Units;
@@ -25,9 +22,12 @@ import pgahead.config.DataDirectory;
 import pgahead.host.ServerProcess;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
-import pgahead.postgres.Installation;
-import pgahead.profile.ServerIdentity;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Versions;
 import pgahead.sql.Session;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.profile.ServerIdentity;
 
 /** What a running server says of itself. */
 public final class LiveServer {
@@ -46,8 +46,8 @@ public final class LiveServer {
         // Nothing is set for the session, which behind a pooler would pass to other clients.
         session.awaitAnswersFor(STATEMENT_TIME);
         version = session.majorVersion();
-        if (version < Installation.OLDEST_VERSION) {
-            Installation.requireSupported(version, session.address());
+        if (version < Versions.OLDEST) {
+            Versions.requireKnown(version, session.address());
         }
         settings = ServerSetting.readAll(session);
         if (!raw("block_size").equals(String.valueOf(Units.BLOCK_BYTES))) {
@@ -180,7 +180,7 @@ public final class LiveServer {
                         Setting.named(next.name()).orElseThrow(),
                         new ServerFacts.InForce(next.value(), next.source())));
         return new ServerFacts(
-                Math.min(version, Installation.NEWEST_VERSION),
+                Math.min(version, Versions.NEWEST),
                 cacheHit,
                 inForce,
                 tablespaces().stream().collect(Collectors.toMap(Tablespace::name, Tablespace::options)),

@@ -3,9 +3,9 @@ package pgahead.server;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.advice.Advice;
-import pgahead.advice.Setting;
+import pgahead.postgres.settings.Setting;
 import pgahead.sql.Session;
+import pgahead.tune.advice.Advice;
 
 /** A value that a tablespace, database or role has of its own, or that the server was started with: the files do not change it. */
 public record Masking(String name, String value, String by, String remedy) {

@@ -7,11 +7,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Setting;
+import pgahead.sql.Plan;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
-import pgahead.testbed.Plan;
 import pgahead.workload.QueryFile;
 
 /**

@@ -10,7 +10,7 @@ import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.stream.Stream;
 import pgahead.common.Units;
-import pgahead.config.SettingValues;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.sql.Session;
 
 /**

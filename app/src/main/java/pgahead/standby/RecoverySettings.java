@@ -11,11 +11,11 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.config.ControlFile;
 import pgahead.config.DataDirectory;
-import pgahead.config.SettingValues;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
 
 /**
  * What the server's files say about how it recovers.

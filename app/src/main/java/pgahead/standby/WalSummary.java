@@ -4,8 +4,8 @@ import java.util.List;
 import pgahead.common.ResultFormat;
 import pgahead.common.Units;
 import pgahead.host.Host;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
 import pgahead.wal.Lsn;
 
 /** What {@code wal inspect} prints and saves. Its fields are a promise to scripts. */

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.function.Function;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.BadInputException;
-import pgahead.profile.Scan;
 import pgahead.stream.ReadMethod;
+import pgahead.tune.profile.Scan;
 
 /**
  * The ways of reading that the user listed, each list crossed with the others where it applies.

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import pgahead.common.Units;
+import pgahead.sql.Plan;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
 import pgahead.workload.Query;

@@ -11,9 +11,9 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.advice.Advice;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
+import pgahead.postgres.settings.Setting;
+import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.ServerFacts;
 
 /** A value for each setting that a candidate decides. */
 public record Settings(Map<Setting, String> values) {

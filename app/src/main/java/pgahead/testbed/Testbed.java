@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import pgahead.sql.Plan;
 import pgahead.workload.Query;
 
 /** A server on which queries can be planned and timed under any settings. */

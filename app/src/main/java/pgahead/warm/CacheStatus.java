@@ -13,8 +13,8 @@ import pgahead.common.ResultFormat;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
-import pgahead.profile.CommandResult;
-import pgahead.profile.Machine;
+import pgahead.tune.profile.CommandResult;
+import pgahead.tune.profile.Machine;
 
 /**
  * What {@code warm status} prints and saves. Its fields are a promise to scripts.

@@ -26,8 +26,8 @@ import pgahead.host.ClusterProcess;
 import pgahead.host.Host;
 import pgahead.host.MemoryRoom;
 import pgahead.host.SystemFiles;
-import pgahead.profile.Machine;
 import pgahead.scratch.LoadLimit;
+import pgahead.tune.profile.Machine;
 
 /** Fills the page cache from a snapshot, or with whole relations, as far as memory allows. */
 public final class Loading {

@@ -14,8 +14,8 @@ import pgahead.common.UntrustedException;
 import pgahead.config.DataDirectory;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
-import pgahead.profile.Machine;
 import pgahead.sql.Session;
+import pgahead.tune.profile.Machine;
 
 /** Records what is cached now. */
 public final class Saving {

@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleConsumer;
 import pgahead.common.Units;
-import pgahead.profile.StorageProfile;
 import pgahead.sql.Session;
 import pgahead.sweep.Pattern;
+import pgahead.tune.profile.StorageProfile;
 
 /**
  * The built-in queries; docs/prove.md lists them. Those that read few pages run on a large table, and the rest on a

@@ -19,13 +19,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.advice.ServerFacts;
-import pgahead.advice.Setting;
 import pgahead.common.BadInputException;
 import pgahead.postgres.ScratchCluster;
 import pgahead.postgres.Servers;
+import pgahead.postgres.settings.Setting;
 import pgahead.server.LiveServer;
 import pgahead.sql.Session;
+import pgahead.tune.advice.ServerFacts;
 
 class DataDirectoryTest {
     @TempDir

@@ -16,13 +16,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.advice.Profiles;
-import pgahead.advice.ServerFacts;
 import pgahead.common.BadInputException;
-import pgahead.profile.ServerIdentity;
-import pgahead.profile.TablespaceDisk;
 import pgahead.report.TuneText;
 import pgahead.result.TuneResult.Measurement;
+import pgahead.tune.advice.Profiles;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.profile.ServerIdentity;
+import pgahead.tune.profile.TablespaceDisk;
 
 class ResultFileTest {
     private static final ServerFacts SERVER = new ServerFacts(18, OptionalDouble.empty());

@@ -10,13 +10,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.advice.PageCostAdvisor;
-import pgahead.advice.Setting;
 import pgahead.common.Units;
-import pgahead.testbed.Plan;
+import pgahead.postgres.settings.Setting;
+import pgahead.sql.Plan;
 import pgahead.testbed.ScratchTestbed;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Timing;
+import pgahead.tune.advice.PageCostAdvisor;
 import pgahead.workload.Query;
 
 /**

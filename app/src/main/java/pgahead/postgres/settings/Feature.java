@@ -1,0 +1,39 @@
+package pgahead.postgres.settings;
+
+/** How PostgreSQL's behaviour has changed, by the version that first has each. No other class compares version numbers. */
+public enum Feature {
+    /** Before, a condition on a range of {@code ctid} scans the whole table. */
+    TID_RANGE_SCAN(14),
+    /** {@code pg_stat_database.active_time}. */
+    SESSION_TIME_COUNTERS(14),
+    /** ANALYZE reads ahead by {@code maintenance_io_concurrency}. */
+    ANALYZE_READS_AHEAD(14),
+    /** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
+    RECOVERY_READS_AHEAD(15),
+    /** Before, only a superuser may use ALTER SYSTEM. */
+    PARAMETER_GRANTS(15),
+    /** Sequential scans combine their reads, and look ahead as far as the buffers that they may pin. */
+    READ_STREAM(17),
+    /** {@code io_method} exists, and bitmap scans use the read stream too. */
+    ASYNCHRONOUS_IO(18),
+    /** VACUUM's scans read ahead by {@code maintenance_io_concurrency}. */
+    VACUUM_READS_AHEAD(18),
+    /** The I/O workers are a pool that grows from {@code io_min_workers} to {@code io_max_workers}. */
+    WORKER_POOL(19),
+    /** The read stream looks further ahead only after it has had to wait. */
+    DISTANCE_GROWS_ON_WAITS(19);
+
+    private final int firstVersion;
+
+    Feature(int firstVersion) {
+        this.firstVersion = firstVersion;
+    }
+
+    public int firstVersion() {
+        return firstVersion;
+    }
+
+    public boolean isIn(int version) {
+        return version >= firstVersion;
+    }
+}

@@ -1,0 +1,154 @@
+package pgahead.tune;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import pgahead.common.BadInputException;
+import pgahead.common.Progress;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.ServerProcess;
+import pgahead.host.SystemFiles;
+import pgahead.result.TuneResult;
+import pgahead.scratch.LoadLimit;
+import pgahead.server.LiveServer;
+import pgahead.sql.Connector;
+import pgahead.tune.probe.DataFileProbe;
+import pgahead.tune.probe.Probe;
+import pgahead.tune.probe.ProbedTable;
+import pgahead.tune.probe.SqlProbe;
+import pgahead.tune.profile.Machine;
+import pgahead.tune.profile.TablespaceDisk;
+
+/** Measures the disks of a running server, and never the client's: on its host through files, and otherwise through SQL. */
+public final class ServerDisks {
+    /**
+     * How to measure.
+     *
+     * @param directory for the scratch file, in place of the data directory
+     * @param table for measuring through SQL
+     */
+    public record Options(Optional<Path> directory, boolean readOnly, boolean sqlOnly, Optional<String> table) {}
+
+    private record Disk(Host host, List<String> tablespaces) {}
+
+    private final LiveServer server;
+    private final Probe.Request request;
+    private final Options options;
+    private final Progress progress;
+    private final List<String> warnings = new ArrayList<>();
+
+    public ServerDisks(LiveServer server, Probe.Request request, Options options, Progress progress) {
+        this.server = server;
+        this.request = request;
+        this.options = options;
+        this.progress = progress;
+    }
+
+    public TuneResult.Measurement measure(Connector connector) throws IOException {
+        Optional<ServerProcess> process = options.sqlOnly() ? Optional.empty() : server.process();
+        Optional<Path> data = process.flatMap(found -> found.pathOutside(Path.of(server.raw("data_directory"))));
+        if (process.isPresent() && data.isPresent()) {
+            return onHost(process.get(), data.get());
+        }
+        String unproved = "the server is not on this host, or this user is neither its user nor root";
+        if (options.directory().isPresent()) {
+            throw new BadInputException(options.directory().get() + " may not be on the server's disk: " + unproved
+                    + ". Leave it out, to measure through SQL");
+        }
+        if (!options.sqlOnly()) {
+            progress.note(unproved);
+        }
+        ProbedTable table = ProbedTable.choose(server.session(), options.table());
+        Probe.Outcome outcome = new SqlProbe(connector, server.session(), table, request, progress).run();
+        if (server.tablespaces().stream()
+                .anyMatch(tablespace -> !tablespace.location().isEmpty())) {
+            warnings.add("The server has tablespaces, and only the disk under " + table.name() + " was measured.");
+        }
+        warnings.addAll(0, outcome.warnings());
+        // The client's memory says nothing of the server's.
+        return new TuneResult.Measurement(
+                Host.withoutDisk().withMemory(0, Optional.empty()),
+                warnings,
+                outcome.profile(),
+                Optional.empty(),
+                Optional.of(server.identity()));
+    }
+
+    private TuneResult.Measurement onHost(ServerProcess process, Path data) throws IOException {
+        List<Disk> disks = disks(process, data);
+        progress.note("the server is on this host. "
+                + (disks.size() == 1 ? "Its disk" : "Each of its " + disks.size() + " disks") + " will be read for "
+                + request.time().toSeconds() + " s, in bursts with rests as long, "
+                + (options.readOnly()
+                        ? "directly from its data files; nothing is written"
+                        : "after writing a scratch file of up to "
+                                + Units.size(request.fileBytes().orElse(Units.GB)))
+                + (request.limit().equals(LoadLimit.UNLIMITED)
+                        ? ". A burst saturates the disk; --max-iops caps it."
+                        : ", within your caps."));
+        Probe.Outcome main = probe(disks.getFirst().host());
+        warnings.addAll(0, main.warnings());
+        List<TablespaceDisk> others = new ArrayList<>();
+        for (Disk disk : disks.subList(1, disks.size())) {
+            try {
+                Probe.Outcome outcome = probe(disk.host());
+                outcome.warnings().stream()
+                        .filter(warning -> !main.warnings().contains(warning))
+                        .forEach(warning ->
+                                warnings.add("Tablespace " + disk.tablespaces().getFirst() + ": " + warning));
+                others.add(new TablespaceDisk(disk.tablespaces(), disk.host().machine(), outcome.profile()));
+            } catch (BadInputException unusable) {
+                warnings.add("Tablespace " + disk.tablespaces().getFirst() + " was not measured: "
+                        + unusable.getMessage() + ".");
+            }
+        }
+        Machine machine = disks.getFirst().host().machine();
+        return new TuneResult.Measurement(
+                machine.withMemory(
+                        machine.memoryBytes(), disks.getFirst().host().memoryLimitOf(process)),
+                warnings,
+                main.profile(),
+                Optional.of(others),
+                Optional.of(server.identity()));
+    }
+
+    /** The data directory's comes first. */
+    private List<Disk> disks(ServerProcess process, Path data) throws IOException {
+        Host dataHost = Host.inspect(data, SystemFiles.REAL);
+        Host chosen = options.directory().isEmpty()
+                ? dataHost
+                : Host.inspect(options.directory().get(), SystemFiles.REAL);
+        if (!chosen.volume().sharesDeviceWith(dataHost.volume())) {
+            throw new BadInputException(chosen.directory() + " is not on the disk of the server's data directory, "
+                    + data + "; leave it out");
+        }
+        List<Disk> disks = new ArrayList<>(List.of(new Disk(chosen, new ArrayList<>())));
+        for (LiveServer.Tablespace tablespace : server.tablespaces().stream()
+                .filter(next -> !next.location().isEmpty())
+                .toList()) {
+            Optional<Path> location = process.pathOutside(Path.of(tablespace.location()));
+            if (location.isEmpty()) {
+                warnings.add("Tablespace " + tablespace.name() + " was not measured: " + tablespace.location()
+                        + " is not in sight.");
+                continue;
+            }
+            Host host = Host.inspect(location.get(), SystemFiles.REAL);
+            disks.stream()
+                    .filter(disk -> disk.host().volume().sharesDeviceWith(host.volume()))
+                    .findFirst()
+                    .ifPresentOrElse(
+                            disk -> disk.tablespaces().add(tablespace.name()),
+                            () -> disks.add(new Disk(host, new ArrayList<>(List.of(tablespace.name())))));
+        }
+        return disks;
+    }
+
+    private Probe.Outcome probe(Host host) throws IOException {
+        return options.readOnly()
+                ? DataFileProbe.run(request, host, progress)
+                : Probe.run(request.besideServer(), host, progress);
+    }
+}

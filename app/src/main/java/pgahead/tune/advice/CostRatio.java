@@ -1,0 +1,26 @@
+package pgahead.tune.advice;
+
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.stream.DoubleStream;
+import pgahead.tune.profile.StorageProfile;
+
+/** How many times a random page costs what a sequential one does, when a share of both comes from the page cache. */
+public record CostRatio(double cacheHit, double ratio) {
+    static CostRatio at(double cacheHit, double cachedUs, double sequentialUs, double randomUs) {
+        double fromCacheUs = cacheHit * cachedUs;
+        return new CostRatio(
+                cacheHit, (fromCacheUs + (1 - cacheHit) * randomUs) / (fromCacheUs + (1 - cacheHit) * sequentialUs));
+    }
+
+    /** From all cached to none, with the user's own share among them. */
+    static List<CostRatio> table(StorageProfile storage, OptionalDouble cacheHit) {
+        return DoubleStream.concat(DoubleStream.of(1, 0.99, 0.9, 0.5, 0.1, 0), cacheHit.stream())
+                .distinct()
+                .sorted()
+                .mapToObj(
+                        share -> at(share, storage.cachedReadUs(), storage.sequentialReadUs(), storage.randomReadUs()))
+                .toList()
+                .reversed();
+    }
+}

@@ -1,0 +1,120 @@
+package pgahead.tune.probe;
+
+import static pgahead.common.Units.format;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import pgahead.common.UntrustedException;
+import pgahead.sql.Plan;
+import pgahead.sql.Session;
+import tools.jackson.databind.JsonNode;
+
+/** Reads a table's pages through one session, timed by the server, each statement only after its plan is checked. */
+final class PageReads {
+    /** On the server's clock. */
+    record Fetch(double startUs, double endUs) {
+        double us() {
+            return endUs - startUs;
+        }
+    }
+
+    /** The count of reads says how many of the fetches missed shared buffers. */
+    record Batch(List<Fetch> fetches, long reads) {}
+
+    record Stretch(double us, long reads) {}
+
+    private static final Duration STATEMENT_TIME = Duration.ofSeconds(20);
+    private static final Map<String, String> PLAIN_PLANS = Map.of(
+            "max_parallel_workers_per_gather",
+            "0",
+            "jit",
+            "off",
+            "synchronize_seqscans",
+            "off",
+            "enable_tidscan",
+            "on",
+            "enable_indexscan",
+            "off",
+            "enable_indexonlyscan",
+            "off",
+            "enable_bitmapscan",
+            "off",
+            "random_page_cost",
+            "1",
+            "seq_page_cost",
+            "1");
+
+    private final Session session;
+    private final ProbedTable table;
+
+    PageReads(Session session, ProbedTable table) {
+        this.session = session;
+        this.table = table;
+    }
+
+    /** Begins at a time on the server's clock, so that several sessions can begin together. */
+    Batch fetch(long[] pages, double startUs) throws IOException {
+        // No row has this number, so the page is read and nothing on it is looked at or marked.
+        String tids = LongStream.of(pages)
+                .mapToObj(page -> "\"(" + page + ",65535)\"")
+                .collect(Collectors.joining(","));
+        // EXPLAIN returns no rows, and only it counts dirtied pages; so the times leave through a setting.
+        String sql = format("""
+                SELECT set_config('pgahead.times', string_agg((extract(epoch FROM before) * 1e6)::bigint || ' ' || (extract(epoch FROM after) * 1e6)::bigint, ','), true),
+                       count(found)
+                FROM (SELECT clock_timestamp() AS before, (SELECT 1 FROM ONLY %s AS probed WHERE probed.ctid = wanted.pgahead_tid) AS found, clock_timestamp() AS after
+                      FROM unnest('{%s}'::tid[]) AS wanted (pgahead_tid)
+                      WHERE (SELECT pg_sleep_until(to_timestamp(%.6f))::text) IS NOT NULL OFFSET 0) AS fetches""", table.name(), tids, startUs / 1e6);
+        return session.rolledBack(true, STATEMENT_TIME, () -> {
+            long reads = run(sql, "Tid Scan").at("/Plan/Shared Read Blocks").asLong();
+            return new Batch(
+                    Stream.of(session.value("SHOW pgahead.times").split(",", -1))
+                            .map(pair -> pair.split(" ", 2))
+                            .map(times -> new Fetch(Double.parseDouble(times[0]), Double.parseDouble(times[1])))
+                            .toList(),
+                    reads);
+        });
+    }
+
+    /** 13 cannot begin in the middle, so there it passes again over the pages before {@code firstPage}, which are in its buffers or cached. */
+    Stretch scan(long firstPage, long endPage, int version) throws IOException {
+        String rows = version >= 14
+                ? format("WHERE ctid >= '(%d,0)' AND ctid < '(%d,0)'", firstPage, endPage)
+                : "LIMIT " + Math.round(endPage * table.rowsPerPage());
+        JsonNode report = session.rolledBack(
+                true,
+                STATEMENT_TIME,
+                () -> run(
+                        "SELECT count(*) FROM (SELECT FROM ONLY " + table.name() + " " + rows + ") AS stretch",
+                        version >= 14 ? "Tid Range Scan" : "Seq Scan"));
+        return new Stretch(
+                1e3 * report.path("Execution Time").asDouble(),
+                report.at("/Plan/Shared Read Blocks").asLong());
+    }
+
+    double serverClockUs() throws IOException {
+        return Double.parseDouble(session.value("SELECT extract(epoch FROM pg_catalog.clock_timestamp()) * 1e6"));
+    }
+
+    private JsonNode run(String sql, String scan) throws IOException {
+        session.setLocal(PLAIN_PLANS);
+        session.setLocal(Map.of("search_path", "pg_catalog"));
+        List<String> steps = Plan.of(session, sql).steps();
+        if (steps.size() != 1 || !steps.getFirst().startsWith(scan + " on ")) {
+            throw new IOException("the server would read " + table.name() + " by " + steps + " and not by a " + scan
+                    + ", so that was not run");
+        }
+        JsonNode report = Plan.explain(session, "ANALYZE, BUFFERS, TIMING OFF", sql);
+        if (report.at("/Plan/Shared Dirtied Blocks").asLong() > 0) {
+            throw new UntrustedException("reading " + table.name()
+                    + " dirtied pages, as it does after writes that no VACUUM has followed, so the measuring stopped;"
+                    + " VACUUM it, or name another with --table");
+        }
+        return report;
+    }
+}

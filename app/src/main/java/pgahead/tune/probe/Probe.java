@@ -1,0 +1,241 @@
+package pgahead.tune.probe;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import pgahead.common.Progress;
+import pgahead.common.Units;
+import pgahead.host.Host;
+import pgahead.host.RunningServers;
+import pgahead.scratch.ColdProof;
+import pgahead.scratch.FreeSpace;
+import pgahead.scratch.LoadLimit;
+import pgahead.scratch.Pace;
+import pgahead.scratch.ScratchFile;
+import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.StorageProfile;
+
+/** Measures the disk under a directory. docs/tune.md gives the method. */
+public final class Probe {
+    /**
+     * What to measure.
+     *
+     * @param time for everything, but for writing a file whose size was asked for
+     * @param fileBytes if empty, 1 GB or as much as space and time allow
+     */
+    public record Request(int version, Duration time, OptionalLong fileBytes, LoadLimit limit, boolean gentle) {
+        /** Gentle even if the server's files cannot be seen on the device, as in a container. */
+        public Request besideServer() {
+            return new Request(version, time, fileBytes, limit, true);
+        }
+    }
+
+    public record Outcome(StorageProfile profile, List<String> warnings) {}
+
+    private static final long DEFAULT_FILE_BYTES = Units.GB;
+    private static final double WRITING_SHARE = 0.14;
+    private static final double FLUSHING_SHARE = 0.08;
+    /** Where no advice can follow, a short look is enough to show why. */
+    private static final Duration GLANCE_TIME = Duration.ofSeconds(1);
+
+    private static final long PILOT_SLICE_NANOS = 30_000_000;
+    private static final long MIN_SLICE_NANOS = 20_000_000;
+    private static final long MAX_GENTLE_SLICE_NANOS = 30_000_000;
+    private static final int READS_PER_SLICE = 60;
+    /** A second read of a block that is this much faster than the first came from some cache. */
+    private static final double CACHE_SPEEDUP = 2.5;
+
+    private final Request request;
+    private final Host host;
+    private final Progress progress;
+    private final List<String> warnings;
+    private final ColdProof proof = new ColdProof();
+    private final long startNanos = System.nanoTime();
+    private long deadlineNanos;
+    private boolean trusted = true;
+
+    private Probe(Request request, Host host, Progress progress) {
+        this.request = request;
+        this.host = host;
+        this.progress = progress;
+        warnings = new ArrayList<>(host.warnings());
+        deadlineNanos = startNanos + request.time().toNanos();
+    }
+
+    public static Outcome run(Request request, Host host, Progress progress) throws IOException {
+        return new Probe(request, host, progress).run();
+    }
+
+    private Outcome run() throws IOException {
+        FreeSpace space = FreeSpace.in(host.directory());
+        host.volume()
+                .memoryKind()
+                .ifPresent(kind -> distrust("This is " + kind + ", which is memory and not a disk;"
+                        + " name a directory on the disk that holds the data."));
+        long fileBytes = trusted
+                ? request.fileBytes()
+                        .orElse(Math.clamp(space.roomBytes() / 2, ScratchFile.MIN_BYTES, DEFAULT_FILE_BYTES))
+                : ScratchFile.MIN_BYTES;
+        space.require(fileBytes);
+        Pace pace = new Pace(request.limit(), request.gentle() || noticeServer());
+        try (ScratchFile scratch = writeScratch(fileBytes, pace);
+                ScratchFile flush = writeFlush(scratch, pace);
+                RandomReads random = openRandomReads(scratch);
+                BufferedReads buffered = new BufferedReads(scratch, host, pace, proof)) {
+            return measure(scratch, new Flush(flush, pace), random, buffered, pace);
+        }
+    }
+
+    private Outcome measure(ScratchFile scratch, Flush flush, RandomReads random, BufferedReads buffered, Pace pace)
+            throws IOException {
+        progress.update("finding the depths to try", shareDone());
+        Pilot pilot = Pilot.fly(
+                random, pace, Math.min(PILOT_SLICE_NANOS, request.time().toNanos() / 200));
+        Rounds rounds = new Rounds();
+        Survey survey = new Survey(rounds, random, buffered, host, pace, pilot);
+        Optional<String> ioUringRefusal = buffered.ioUringRefusal();
+        ioUringRefusal.ifPresent(reason -> warnings.add(reason + ". Threads measured the depths instead."));
+        if (!trusted || proof.doubt().isPresent()) {
+            deadlineNanos = System.nanoTime() + GLANCE_TIME.toNanos();
+        } else if (!pilot.capped()) {
+            survey.addScans(
+                    request.version(),
+                    ScanPlan.of(
+                            request.version(),
+                            pilot.saturatingDepth(),
+                            pilot.depths().getLast(),
+                            ioUringRefusal.isEmpty()));
+        }
+        buffered.warmUp();
+
+        long budgetNanos = Math.max(0, deadlineNanos - System.nanoTime()) / (pace.gentle() ? 2 : 1);
+        long wantedNanos = pace.gentle()
+                ? MAX_GENTLE_SLICE_NANOS
+                : Math.max(MIN_SLICE_NANOS, (long) (READS_PER_SLICE * pilot.randomPageUs() * 1e3));
+        long sliceNanos = Math.min(wantedNanos, rounds.longestSliceNanos(budgetNanos));
+        rounds.run(
+                deadlineNanos,
+                sliceNanos,
+                () -> {
+                    flush.push(4 * sliceNanos);
+                    survey.listen();
+                },
+                () -> progress.update("measuring, round " + (rounds.roundsDone() + 1), shareDone()));
+
+        judge(survey, random);
+        Conditions conditions = new Conditions(
+                Units.significant((System.nanoTime() - startNanos) / 1e9),
+                rounds.roundsDone(),
+                scratch.bytes(),
+                flush.bytes(),
+                random.isDirect(),
+                pace.gentle(),
+                Units.significant(proof.residentBefore()),
+                Units.significant(proof.reachedShare()),
+                Optional.empty());
+        return new Outcome(survey.toProfile(trusted, request.version(), conditions), warnings);
+    }
+
+    private void judge(Survey survey, RandomReads random) {
+        if (!trusted) {
+            return;
+        }
+        proof.doubt().ifPresent(this::distrust);
+        for (Disturbances.Finding finding : survey.disturbances()) {
+            warnings.add(finding.warning());
+            trusted &= !finding.fatal();
+        }
+        if (random.wasThrottled()) {
+            warnings.add(
+                    "The cap on the load was reached, so the peaks are lower bounds and concurrency gets no advice.");
+        }
+        warnings.add("Caches below this guest or host (hypervisor, SAN, RAID), and burst credits that outlast the run,"
+                + " cannot be seen.");
+    }
+
+    private boolean noticeServer() {
+        Optional<RunningServers.Server> server = trusted ? host.serverOnDevice() : Optional.empty();
+        server.map(found -> "A PostgreSQL server (process " + found.pid() + ") is running"
+                        + (found.certain() ? " on this device" : ", and this user cannot see on which devices")
+                        + ": measuring in short bursts with rests, and skipping the flush of the device's cache.")
+                .ifPresent(message -> {
+                    progress.note(message);
+                    warnings.add(message);
+                });
+        return server.isPresent();
+    }
+
+    private ScratchFile writeScratch(long bytes, Pace pace) throws IOException {
+        boolean exact = request.fileBytes().isPresent();
+        ScratchFile scratch = ScratchFile.write(
+                host.directory(),
+                bytes,
+                exact ? ScratchFile.NO_TIME_LIMIT : shareOfTime(WRITING_SHARE),
+                pace,
+                share -> progress.update("writing the scratch file", share * WRITING_SHARE));
+        if (exact) {
+            deadlineNanos += Math.max(
+                    0,
+                    System.nanoTime() - startNanos - shareOfTime(WRITING_SHARE).toNanos());
+        }
+        return scratch;
+    }
+
+    private @Nullable ScratchFile writeFlush(ScratchFile scratch, Pace pace) throws IOException {
+        if (!trusted || pace.gentle()) {
+            return null;
+        }
+        long bytes = Math.min(scratch.bytes(), FreeSpace.in(host.directory()).roomBytes());
+        if (bytes < ScratchFile.MIN_BYTES) {
+            warnings.add("There was no room for a second file to flush the device's cache with.");
+            return null;
+        }
+        return ScratchFile.write(
+                host.directory(),
+                bytes,
+                shareOfTime(FLUSHING_SHARE),
+                pace,
+                _ -> progress.update("flushing the device's cache", shareDone()));
+    }
+
+    private RandomReads openRandomReads(ScratchFile scratch) throws IOException {
+        String problem = "refuses";
+        if (scratch.acceptsDirect()) {
+            RandomReads.Reread reread;
+            try (RandomReads trial = new RandomReads(scratch, host, request.limit(), proof, true)) {
+                reread = trial.reread();
+            }
+            if (reread.reachedStorage()) {
+                if (reread.firstUs() > CACHE_SPEEDUP * reread.againUs()) {
+                    warnings.add("A cache below the file system answers a repeated read in "
+                            + Units.number(reread.againUs()) + " us, against " + Units.number(reread.firstUs())
+                            + " us for the first; give a --size well beyond that cache.");
+                }
+                return new RandomReads(scratch, host, request.limit(), proof, true);
+            }
+            problem = "ignores";
+        }
+        if (trusted) {
+            warnings.add("This file system " + problem + " O_DIRECT, so random reads went through the page cache,"
+                    + " evicted before each trial.");
+        }
+        return new RandomReads(scratch, host, request.limit(), proof, false);
+    }
+
+    private void distrust(String reason) {
+        trusted = false;
+        warnings.addFirst(reason);
+    }
+
+    private Duration shareOfTime(double share) {
+        return Duration.ofNanos((long) (share * request.time().toNanos()));
+    }
+
+    private double shareDone() {
+        return Math.min(1, (double) (System.nanoTime() - startNanos) / (deadlineNanos - startNanos));
+    }
+}

@@ -1,0 +1,310 @@
+package pgahead.tune.probe;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.LongStream;
+import pgahead.common.Progress;
+import pgahead.common.Samples;
+import pgahead.common.Threads;
+import pgahead.common.Units;
+import pgahead.scratch.LoadLimit;
+import pgahead.scratch.Pace;
+import pgahead.scratch.Shuffle;
+import pgahead.sql.Connector;
+import pgahead.sql.Session;
+import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.DepthPoint;
+import pgahead.tune.profile.StorageProfile;
+
+/** Measures a server's storage through SQL alone, on one table. docs/live-server.md gives the method. */
+public final class SqlProbe {
+    private static final int MAX_CONNECTIONS = 32;
+    /** Pages this far apart never look sequential to the kernel. */
+    private static final int STRIDE_PAGES = 4;
+
+    private static final int STRETCHES = 4;
+    private static final int SAMPLED_PAGES = 5;
+    private static final long MAX_SEQUENTIAL_PAGES = 128 * Units.MB / Units.BLOCK_BYTES;
+    /** If reading dirties pages, it is found out on so few. */
+    private static final int GUARD_PAGES = 32;
+
+    private static final int MAX_READ_AHEAD_PAGES = 2048;
+    private static final int SINGLE_BATCHES = 8;
+    private static final int MAX_BATCH_PAGES = 128;
+    private static final int ROUNDS = 3;
+    private static final double LEAST_UNCACHED_SHARE = 0.1;
+    private static final double BURST_US = 250_000;
+    private static final double LEAD_US = 60_000;
+    private static final double MAX_LATENCY_US = 25_000;
+
+    private final Connector connector;
+    private final Session session;
+    private final ProbedTable table;
+    private final Probe.Request request;
+    private final Progress progress;
+    private final PageReads reads;
+    private final long sequentialPages;
+    private final long firstSequentialPage;
+    /** The sequential pages, and what the kernel may read ahead of them. */
+    private final long reservedPages;
+
+    private final Shuffle places;
+    private final long startNanos = System.nanoTime();
+    private final List<String> warnings = new ArrayList<>();
+    private final Samples sequentialUs = new Samples();
+    private long placesLeft;
+
+    public SqlProbe(Connector connector, Session session, ProbedTable table, Probe.Request request, Progress progress) {
+        this.connector = connector;
+        this.session = session;
+        this.table = table;
+        this.request = request;
+        this.progress = progress;
+        reads = new PageReads(session, table);
+        sequentialPages = Math.min(
+                table.pages() / 4,
+                Math.min(MAX_SEQUENTIAL_PAGES, request.limit().bulkBytesPerSecond() / Units.BLOCK_BYTES * 2));
+        reservedPages = sequentialPages + Math.min(table.pages() / 8, MAX_READ_AHEAD_PAGES);
+        // Elsewhere each time, since the last run left its part in the cache. 13 can scan only from the start.
+        firstSequentialPage =
+                request.version() >= 14 ? new SplittableRandom().nextLong(table.pages() - reservedPages) : 0;
+        placesLeft = (table.pages() - reservedPages) / STRIDE_PAGES;
+        places = new Shuffle(placesLeft, new SplittableRandom().nextInt());
+    }
+
+    public Probe.Outcome run() throws IOException {
+        boolean capped = !request.limit().equals(LoadLimit.UNLIMITED);
+        int connections = capped ? 1 : Math.clamp(freeSlots() / 2, 1, MAX_CONNECTIONS);
+        progress.note("measuring through SQL: reading up to "
+                + Units.size((sequentialPages + Math.min(placesLeft, 100_000)) * Units.BLOCK_BYTES) + " of "
+                + table.name() + ", from up to " + connections
+                + " connections, in bursts with rests. Nothing is written.");
+        return measure(connections);
+    }
+
+    private Probe.Outcome measure(int connections) throws IOException {
+        reads.scan(firstSequentialPage, firstSequentialPage + GUARD_PAGES, request.version());
+        List<PageReads.Batch> singles = new ArrayList<>();
+        long[] firstPages = take(Math.clamp(
+                placesLeft / 6 / SINGLE_BATCHES,
+                8,
+                Math.min(MAX_BATCH_PAGES, request.limit().maxIops())));
+        for (int batch = 0; batch < SINGLE_BATCHES && (batch < 2 || shareUsed() < 0.3); batch++) {
+            long[] pages = batch == 0 ? firstPages : take(firstPages.length);
+            singles.add(resting((long) pages.length * Units.BLOCK_BYTES, pages.length, () -> reads.fetch(pages, 0)));
+        }
+        Samples cachedUs = Samples.of(reads.fetch(firstPages, 0).fetches().stream()
+                .map(fetch -> Math.max(1, fetch.us()))
+                .toList());
+        Uncached uncached = Uncached.learntFrom(
+                singles.stream().flatMap(batch -> batch.fetches().stream()).toList());
+        List<List<Double>> slow = singles.stream()
+                .map(uncached::timesIn)
+                .filter(times -> !times.isEmpty())
+                .toList();
+        double uncachedShare = (double) slow.stream().mapToInt(List::size).sum() / (singles.size() * firstPages.length);
+        if (uncachedShare < LEAST_UNCACHED_SHARE) {
+            warnings.add(
+                    "The storage could not be seen: " + Units.percent(1 - uncachedShare) + " of the pages read from "
+                            + table.name() + " were cached. Name a larger or less used table with --table.");
+            return outcome(false, cachedUs, cachedUs, List.of(), uncachedShare);
+        }
+        Samples randomUs = Samples.of(slow.stream()
+                .map(times -> times.stream()
+                        .mapToDouble(Double::doubleValue)
+                        .average()
+                        .orElseThrow())
+                .toList());
+        timeStretches(uncached);
+        if (sequentialUs.count() == 0) {
+            warnings.add("The storage could not be seen: the part of " + table.name()
+                    + " that was to be scanned is cached. Try again, or name a less used table with --table.");
+            return outcome(false, cachedUs, randomUs, List.of(), uncachedShare);
+        }
+        return outcome(
+                true,
+                cachedUs,
+                randomUs,
+                depthCurve(connections, uncached, randomUs.median(), uncachedShare),
+                uncachedShare);
+    }
+
+    /** Only a stretch whose few sampled pages come from storage is scanned. */
+    private void timeStretches(Uncached uncached) throws IOException {
+        int count = request.version() >= 14 ? STRETCHES : 1;
+        long length = (sequentialPages - GUARD_PAGES) / count;
+        for (int index = 0; index < count; index++) {
+            long first = firstSequentialPage + GUARD_PAGES + index * length;
+            // In its later half, which no read-ahead from the stretch before has reached.
+            long[] samples = LongStream.rangeClosed(1, SAMPLED_PAGES)
+                    .map(place -> first + length / 2 + place * length / 2 / (SAMPLED_PAGES + 1))
+                    .toArray();
+            if (2 * uncached.timesIn(reads.fetch(samples, 0)).size() > SAMPLED_PAGES) {
+                PageReads.Stretch stretch = resting(
+                        length * Units.BLOCK_BYTES, 0, () -> reads.scan(first, first + length, request.version()));
+                sequentialUs.add(stretch.us() / Math.max(1, stretch.reads()));
+            }
+        }
+    }
+
+    private List<DepthPoint> depthCurve(int mostConnections, Uncached uncached, double randomUs, double uncachedShare)
+            throws IOException {
+        List<DepthPoint> curve =
+                new ArrayList<>(List.of(new DepthPoint(1, Units.significant(1e6 / randomUs), 0, 0, 0, 0)));
+        List<Session> sessions = new ArrayList<>();
+        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+            for (int depth = 2; depth <= mostConnections && shareUsed() < 1 && open(sessions, depth); depth *= 2) {
+                // Each depth takes as many pages as all before it, so that every session has enough to do.
+                long pagesEach = Math.min(placesLeft / (2L * mostConnections - depth) / ROUNDS, (long) (BURST_US
+                        / uncachedShare
+                        / Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops())));
+                if (pagesEach * uncachedShare < 4) {
+                    warnings.add(table.name() + " has too few uncached pages to try a depth of " + depth + ".");
+                    break;
+                }
+                Samples iops = new Samples();
+                Samples latencyUs = new Samples();
+                for (int round = 0; round < ROUNDS; round++) {
+                    List<PageReads.Batch> batches =
+                            resting(0, 0, () -> burst(threads, sessions, (int) Math.min(pagesEach, 512)));
+                    List<PageReads.Fetch> fetches = batches.stream()
+                            .flatMap(batch -> batch.fetches().stream())
+                            .toList();
+                    List<Double> slow = batches.stream()
+                            .flatMap(batch -> uncached.timesIn(batch).stream())
+                            .toList();
+                    slow.forEach(latencyUs::add);
+                    iops.add(1e6
+                            * Math.max(1, slow.size())
+                            / (fetches.stream()
+                                            .mapToDouble(PageReads.Fetch::endUs)
+                                            .max()
+                                            .orElseThrow()
+                                    - fetches.stream()
+                                            .mapToDouble(PageReads.Fetch::startUs)
+                                            .min()
+                                            .orElseThrow()));
+                }
+                if (latencyUs.count() == 0) {
+                    break;
+                }
+                curve.add(new DepthPoint(
+                        depth,
+                        Units.significant(iops.median()),
+                        Units.significant(iops.spread()),
+                        latencyUs.median(),
+                        Units.significant(latencyUs.quantile(0.95)),
+                        Units.significant(latencyUs.quantile(0.99))));
+                if (latencyUs.median() > MAX_LATENCY_US) {
+                    break;
+                }
+            }
+        } finally {
+            sessions.forEach(Session::close);
+        }
+        return curve;
+    }
+
+    private List<PageReads.Batch> burst(ExecutorService threads, List<Session> sessions, int pagesEach)
+            throws IOException {
+        // Time for every session's few round trips, so that they start together even from far away.
+        long askedNanos = System.nanoTime();
+        double nowUs = reads.serverClockUs();
+        double startUs = nowUs + LEAD_US + 4000.0 * sessions.size() + 8e-3 * (System.nanoTime() - askedNanos);
+        List<Callable<PageReads.Batch>> tasks = new ArrayList<>();
+        for (Session next : sessions) {
+            long[] pages = take(pagesEach);
+            tasks.add(() -> new PageReads(next, table).fetch(pages, startUs));
+        }
+        return Threads.all(threads, tasks);
+    }
+
+    private boolean open(List<Session> sessions, int count) {
+        try {
+            while (sessions.size() < count) {
+                sessions.add(connector.open());
+            }
+            return true;
+        } catch (IOException refused) {
+            warnings.add("The server allowed only " + sessions.size() + " further connections.");
+            return false;
+        }
+    }
+
+    private int freeSlots() throws IOException {
+        return Integer.parseInt(session.value("""
+                SELECT pg_catalog.current_setting('max_connections')::int - pg_catalog.current_setting('superuser_reserved_connections')::int
+                       - coalesce(pg_catalog.current_setting('reserved_connections', true)::int, 0)
+                       - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL)"""));
+    }
+
+    private <T> T resting(long bytes, long requests, Session.Work<T> burst) throws IOException {
+        progress.update("measuring through SQL", Math.min(1, shareUsed()));
+        long burstStartNanos = System.nanoTime();
+        T result = burst.run();
+        new Pace(request.limit(), true)
+                .restAfter(
+                        burstStartNanos,
+                        Math.max(
+                                bytes,
+                                requests
+                                        * (request.limit().bulkBytesPerSecond()
+                                                / request.limit().maxIops())));
+        return result;
+    }
+
+    private long[] take(long count) {
+        placesLeft -= count;
+        return LongStream.generate(
+                        () -> (firstSequentialPage + reservedPages + STRIDE_PAGES * places.next()) % table.pages())
+                .limit(count)
+                .toArray();
+    }
+
+    private double shareUsed() {
+        return (double) (System.nanoTime() - startNanos) / request.time().toNanos();
+    }
+
+    private Probe.Outcome outcome(
+            boolean trusted, Samples cachedUs, Samples randomUs, List<DepthPoint> curve, double uncachedShare) {
+        Samples sequential = sequentialUs.count() == 0 ? cachedUs : sequentialUs;
+        if (trusted) {
+            warnings.add(
+                    "Measured through SQL, beside the server's own load, so the peaks are lower bounds and scans were not timed."
+                            + (uncachedShare < 0.8
+                                    ? " " + Units.percent(1 - uncachedShare)
+                                            + " of the table was cached, which may make sequential pages look quicker."
+                                    : ""));
+        }
+        Conditions conditions = new Conditions(
+                Units.significant((System.nanoTime() - startNanos) / 1e9),
+                randomUs.count(),
+                table.pages() * Units.BLOCK_BYTES,
+                0,
+                false,
+                true,
+                Units.significant(1 - uncachedShare),
+                Units.significant(uncachedShare),
+                Optional.of(Conditions.VIA_SQL));
+        return new Probe.Outcome(
+                StorageProfile.withoutScans(
+                        trusted,
+                        true,
+                        cachedUs,
+                        sequential,
+                        randomUs,
+                        Units.BLOCK_BYTES / sequential.median(),
+                        curve.isEmpty()
+                                ? List.of(new DepthPoint(1, Units.significant(1e6 / randomUs.median()), 0, 0, 0, 0))
+                                : curve,
+                        request.version(),
+                        conditions),
+                warnings);
+    }
+}

@@ -1,0 +1,21 @@
+package pgahead.tune.profile;
+
+import java.util.Optional;
+
+/**
+ * How long a scan took for each block that it wanted.
+ *
+ * @param quietUsPerBlock the first decile of the rounds. A busy processor or host only ever adds time, and makes the disk
+ *     seem to need more concurrency than it does; the quiet rounds are the ones that repeat from run to run.
+ */
+public record ScanTime(Scan scan, double usPerBlock, double spread, Optional<Double> quietUsPerBlock) {
+    public ScanTime {
+        Checks.figure("us_per_block", usPerBlock);
+        Checks.spread("spread", spread);
+        quietUsPerBlock.ifPresent(us -> Checks.figure("quiet_us_per_block", us));
+    }
+
+    public double quietUs() {
+        return quietUsPerBlock.orElse(usPerBlock);
+    }
+}

@@ -1,0 +1,16 @@
+package pgahead.tune.profile;
+
+/**
+ * Enough to tell a server from its standbys and clones, which share its system identifier.
+ *
+ * @param systemIdentifier empty if the role may not see it
+ * @param host {@code local} for a socket or the loopback interface, else as it was connected to
+ */
+public record ServerIdentity(String host, int port, String systemIdentifier, String dataDirectory) {
+    public static final String LOCAL = "local";
+
+    @Override
+    public String toString() {
+        return dataDirectory + " (host " + host + ", port " + port + ")";
+    }
+}
