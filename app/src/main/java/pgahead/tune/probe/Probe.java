@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.Progress;
@@ -26,11 +27,26 @@ public final class Probe {
      *
      * @param time for everything, but for writing a file whose size was asked for
      * @param fileBytes if empty, 1 GB or as much as space and time allow
+     * @param pinLimitBlocks the buffers that a backend of the server may pin, if known
      */
-    public record Request(int version, Duration time, OptionalLong fileBytes, LoadLimit limit, boolean gentle) {
+    public record Request(
+            int version,
+            Duration time,
+            OptionalLong fileBytes,
+            LoadLimit limit,
+            boolean gentle,
+            OptionalInt pinLimitBlocks) {
+        public Request(int version, Duration time, OptionalLong fileBytes, LoadLimit limit, boolean gentle) {
+            this(version, time, fileBytes, limit, gentle, OptionalInt.empty());
+        }
+
+        public Request withPinLimit(int blocks) {
+            return new Request(version, time, fileBytes, limit, gentle, OptionalInt.of(blocks));
+        }
+
         /** Gentle even if the server's files cannot be seen on the device, as in a container. */
         public Request besideServer() {
-            return new Request(version, time, fileBytes, limit, true);
+            return new Request(version, time, fileBytes, limit, true, pinLimitBlocks);
         }
     }
 
