@@ -16,6 +16,7 @@ import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.ScratchCluster;
 import pgahead.postgres.settings.Versions;
+import pgahead.prove.LeastTime;
 import pgahead.prove.Proof;
 import pgahead.prove.ScratchProof;
 import pgahead.report.ProveText;
@@ -24,6 +25,7 @@ import pgahead.result.ResultFile;
 import pgahead.result.TuneResult;
 import pgahead.server.LiveServer;
 import pgahead.sql.Session;
+import pgahead.stream.engine.Clock;
 import pgahead.testbed.LiveTestbed;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.ServerFacts;
@@ -91,7 +93,7 @@ final class ProveCommand extends Subcommand {
             names = "--cache-hit",
             paramLabel = "SHARE",
             converter = Values.Share.class,
-            description = "Judge by this mix of warm and cold times (default: count both).")
+            description = "Judge by this mix of warm and cold times (default: 0.9, and never slower cold).")
     private @Nullable Double cacheHit;
 
     @Option(
@@ -158,26 +160,30 @@ final class ProveCommand extends Subcommand {
             ScratchProof.Prepared prepared = scratch.prepare(cluster);
             try (Interruption interruption = new Interruption()) {
                 Proof proof = new Proof(
-                        prepared.request(), prepared.testbed(), progress.within(scratch::shareUsed), interruption);
-                return finish(
-                        proof,
-                        interruption,
-                        progress,
-                        () -> ProveResult.of(
-                                proof.outcome(prepared.testbed().isVerified()),
-                                new ProveResult.Setup(
-                                        cluster.majorVersion(),
-                                        Optional.empty(),
-                                        workload.toString(),
-                                        Optional.of(prepared.dataBytes()),
-                                        clients,
-                                        Optional.ofNullable(cacheHit),
-                                        seconds()),
-                                Optional.empty(),
-                                host.machine(),
-                                prepared.request().storage(),
-                                prepared.warnings(),
-                                List.of()));
+                        prepared.request(),
+                        prepared.testbed(),
+                        Clock.SYSTEM,
+                        progress.within(scratch::shareUsed),
+                        interruption);
+                return finish(proof, interruption, progress, () -> {
+                    Proof.Outcome outcome = proof.outcome(prepared.testbed().isVerified());
+                    return ProveResult.of(
+                            outcome,
+                            new ProveResult.Setup(
+                                    cluster.majorVersion(),
+                                    Optional.empty(),
+                                    workload.toString(),
+                                    Optional.of(prepared.dataBytes()),
+                                    clients,
+                                    Optional.ofNullable(cacheHit),
+                                    seconds(),
+                                    Optional.of(new ProveResult.Score(outcome.warmShare()))),
+                            Optional.empty(),
+                            host.machine(),
+                            prepared.request().storage(),
+                            prepared.warnings(),
+                            List.of());
+                });
             }
         }
     }
@@ -201,6 +207,7 @@ final class ProveCommand extends Subcommand {
         if (script.queries().isEmpty()) {
             throw nothingToRun;
         }
+        Duration budget = LeastTime.onServer(time, script.queries().size(), progress);
         try (Session session = connection.connector(err()).open();
                 Interruption interruption = new Interruption(session::abandon)) {
             LiveTestbed testbed = new LiveTestbed(session);
@@ -209,16 +216,19 @@ final class ProveCommand extends Subcommand {
             ServerFacts facts = live.facts(OptionalDouble.empty());
             Optional<ServerIdentity> identity = Optional.of(live.identity());
             Optional<StorageProfile> storage = saved.map(TuneResult.Measurement::storage);
+            double seqPageCost = Double.parseDouble(live.raw("seq_page_cost"));
             Proof proof = new Proof(
                     new Proof.Request(
                             facts,
+                            seqPageCost > 0 ? seqPageCost : 1,
                             storage,
                             saved.map(measured -> Advisor.advise(measured.storage(), measured.machine(), facts)
                                             .advice())
                                     .orElse(List.of()),
                             new QuerySet(script.queries(), script.queries(), List.of()),
-                            new Proof.Limits(time, runTime == null ? LIVE_RUN_TIME : runTime)),
+                            new Proof.Limits(budget, runTime == null ? LIVE_RUN_TIME : runTime)),
                     testbed,
+                    Clock.SYSTEM,
                     progress,
                     interruption);
             return finish(proof, interruption, progress, () -> {
@@ -235,7 +245,8 @@ final class ProveCommand extends Subcommand {
                                 Optional.empty(),
                                 1,
                                 Optional.empty(),
-                                seconds()),
+                                seconds(),
+                                Optional.of(new ProveResult.Score(outcome.warmShare()))),
                         identity,
                         Host.withoutDisk(),
                         storage,

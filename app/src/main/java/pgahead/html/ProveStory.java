@@ -84,7 +84,7 @@ record ProveStory(ProveResult result) implements Story {
         ProveResult.Setup setup = result.setup();
         return format(
                 "Workload %s on %s, in %.0f s. Candidates were chosen first, then timed afresh by turns for %d rounds. %s Ratios are"
-                        + " geometric means with 95%% intervals.",
+                        + " %s, with 95%% intervals.",
                 setup.workload(),
                 setup.server()
                         .orElse("a scratch cluster"
@@ -95,7 +95,14 @@ record ProveStory(ProveResult result) implements Story {
                 result.rounds(),
                 setup.server().isPresent()
                         ? "Queries ran read-only, and only repeats are compared."
-                        : "Cold runs follow a verified eviction.");
+                        : "Cold runs follow a verified eviction.",
+                setup.score()
+                        .map(score -> "of total times"
+                                + (score.warmShare() < 1
+                                        ? ", in which each query counts as " + Units.exactPercent(score.warmShare())
+                                                + " warm and the rest cold"
+                                        : ""))
+                        .orElse("geometric means"));
     }
 
     @Override

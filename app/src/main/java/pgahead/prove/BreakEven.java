@@ -41,7 +41,7 @@ public record BreakEven(
             Referee referee,
             Settings settings,
             Set<Double> values)
-            throws IOException {
+            throws IOException, OutOfTime {
         List<Planners> planner = new ArrayList<>();
         for (double value : values) {
             planner.add(new Planners(value, plannersShare(ladder, referee, PlanStudy.at(settings, value))));
@@ -57,7 +57,8 @@ public record BreakEven(
                         .toList());
     }
 
-    private static double plannersShare(Ladder ladder, Referee referee, Settings settings) throws IOException {
+    private static double plannersShare(Ladder ladder, Referee referee, Settings settings)
+            throws IOException, OutOfTime {
         double low = LEAST_SHARE;
         double high = 1;
         for (int step = 0; step < HALVINGS; step++) {
@@ -73,7 +74,7 @@ public record BreakEven(
 
     private static Optional<Double> measuredShare(Ladder ladder, List<Map<Plan, Timing>> rungs, Scoring state) {
         Predicate<Plan> scans = plan -> plan.scansAllOf(ladder.table());
-        ToDoubleFunction<Timing> time = state.times().getFirst();
+        ToDoubleFunction<Timing> time = state::ms;
         List<Double> lookUpOverScan = rungs.stream()
                 .map(plans -> time.applyAsDouble(best(plans, scans.negate(), time))
                         / time.applyAsDouble(best(plans, scans, time)))

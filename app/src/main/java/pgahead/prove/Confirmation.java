@@ -12,6 +12,7 @@ import pgahead.sql.Plan;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Testbed;
 import pgahead.testbed.Timing;
+import pgahead.tune.profile.StorageProfile;
 import pgahead.workload.Query;
 
 /** The fresh runs, on which alone the candidates are judged. */
@@ -22,10 +23,14 @@ final class Confirmation {
     /** A server's own times are quick to take, and noisy. */
     private static final int MAX_LIVE_ROUNDS = 20;
 
+    /** Only the first rounds may go on past the time allowed, and only to this share of it. */
+    private static final double LAST_SHARE = 1.1;
+
     private record Planned(Settings settings, Query query) {}
 
     private final Referee referee;
-    private final Scoring scoring;
+    private final Preference preference;
+    private final Optional<StorageProfile> storage;
     private final List<Candidate> candidates;
     private final List<Query> queries;
     private final Settings defaults;
@@ -33,36 +38,63 @@ final class Confirmation {
     private final Map<Planned, Plan> plans = new HashMap<>();
     private final Map<Query, Testbed.Rows> rows = new HashMap<>();
 
-    /** The first candidate is the default. */
-    Confirmation(Referee referee, Scoring scoring, List<Candidate> candidates, List<Query> queries) {
+    /** The first candidate is the default. With a profile of the disk, the second is tune's advice. */
+    Confirmation(Referee referee, Preference preference, List<Candidate> candidates, Proof.Request request) {
         this.referee = referee;
-        this.scoring = scoring;
+        this.preference = preference;
         this.candidates = candidates;
-        this.queries = queries;
+        queries = request.queries().all();
+        storage = request.storage();
         defaults = candidates.getFirst().settings();
-        race = new Race(referee, candidates.stream().map(Candidate::settings).toList(), queries);
+        race = new Race(referee, candidates.stream().map(Candidate::settings).toList(), List.of());
     }
 
     void run() throws IOException {
-        for (Query query : queries.stream()
-                .filter(next -> next.kind() != Query.Kind.MAINTENANCE)
-                .toList()) {
-            for (Settings entrant : race.entrants()) {
-                referee.plan(query, entrant).ifPresent(plan -> plans.put(new Planned(entrant, query), plan));
-            }
+        referee.budget().startPhase(LAST_SHARE, List.of());
+        referee.announce("confirming, rounds 1 and 2");
+        for (Query query : queries) {
+            runFirstRounds(query);
         }
         boolean scratch = referee.testbed().controlsCache();
-        do {
+        referee.budget().startPhase(1, List.of());
+        boolean inTime = canJudge();
+        while (inTime && race.rounds() < (scratch ? MAX_ROUNDS : MAX_LIVE_ROUNDS) && race.hasTimeForRound(1)) {
             referee.announce("confirming, round " + (race.rounds() + 1));
-            race.runRound();
-            // A scratch cluster has seen the rows of every run, and another server is asked once.
-            if (scratch || race.rounds() == 1) {
-                for (Query query : race.finishedQueries()) {
-                    referee.compareRows(query, race.entrants()).ifPresent(verdict -> rows.put(query, verdict));
-                }
+            try {
+                race.runRound();
+            } catch (OutOfTime late) {
+                inTime = false;
             }
-        } while (race.rounds() < LEAST_ROUNDS
-                || (race.rounds() < (scratch ? MAX_ROUNDS : MAX_LIVE_ROUNDS) && race.hasTimeForRound(1)));
+            // A scratch cluster has seen the rows of every run, and another server is asked only once.
+            for (Query query : scratch ? finishedQueries() : List.<Query>of()) {
+                compareRows(query);
+            }
+        }
+    }
+
+    private void runFirstRounds(Query query) throws IOException {
+        try {
+            for (Settings entrant : query.kind() == Query.Kind.MAINTENANCE ? List.<Settings>of() : race.entrants()) {
+                referee.plan(query, entrant).ifPresent(plan -> plans.put(new Planned(entrant, query), plan));
+            }
+            race.add(query, LEAST_ROUNDS);
+        } catch (OutOfTime late) {
+            // The query stays unfinished, and a quicker one may still fit.
+            return;
+        }
+        compareRows(query);
+    }
+
+    private void compareRows(Query query) throws IOException {
+        referee.compareRows(query, race.entrants()).ifPresent(verdict -> rows.put(query, verdict));
+    }
+
+    /** Those that neither had their two rounds nor failed. */
+    List<Query> unfinishedQueries() {
+        List<Query> finished = finishedQueries();
+        return queries.stream()
+                .filter(query -> !finished.contains(query) && !referee.hasFailed(query))
+                .toList();
     }
 
     int rounds() {
@@ -81,19 +113,38 @@ final class Confirmation {
         return race.rounds() >= LEAST_ROUNDS && !finishedQueries().isEmpty();
     }
 
-    /** Each candidate takes over only if it is faster, beyond noise, than the one that leads so far. */
-    Candidate winner() {
-        Candidate winner = candidates.getFirst();
-        for (Candidate next : candidates) {
-            if (Candidate.isAdvisable(next.settings()) && overall(next, winner).faster()) {
-                winner = next;
-            }
-        }
-        return winner;
+    /** What is advised unless another candidate beats it: tune's advice, if there is any and it changes something. */
+    Candidate incumbent() {
+        return storage.isPresent() ? firstWith(candidates.get(1).settings()) : candidates.getFirst();
     }
 
-    Ratio overall(Candidate candidate, Candidate other) {
-        return race.ratio(candidate.settings(), other.settings(), finishedQueries(), scoring);
+    Candidate winner() {
+        Settings incumbent = incumbent().settings();
+        return leftAdviceUntested()
+                ? incumbent()
+                : firstWith(preference.betterThan(incumbent, race).stream()
+                        .reduce((leader, next) -> preference.beats(next, leader, race) ? next : leader)
+                        .orElse(incumbent));
+    }
+
+    /** Whether most of the time compared went on cached repeats, which say nothing of advice for uncached reads. */
+    boolean leftAdviceUntested() {
+        if (referee.testbed().controlsCache() || storage.isEmpty()) {
+            return false;
+        }
+        double readUs = storage.get().sequentialReadUs();
+        return finishedQueries().stream()
+                        .flatMap(query -> race.timings(defaults, query).stream())
+                        .mapToDouble(timing -> timing.repeatReadFromDisk(readUs) ? -timing.warmMs() : timing.warmMs())
+                        .sum()
+                > 0;
+    }
+
+    private Candidate firstWith(Settings settings) {
+        return candidates.stream()
+                .filter(candidate -> candidate.settings().equals(settings))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Against the default. */
@@ -112,7 +163,7 @@ final class Confirmation {
                 candidate.name(),
                 candidate.settings().byName(),
                 Candidate.isAdvisable(candidate.settings()),
-                ratio(candidate, finished, scoring),
+                ratio(candidate, finished, preference.scoring()),
                 ratio(candidate, finished, Scoring.COLD),
                 ratio(candidate, finished, Scoring.WARM),
                 finished.stream().map(query -> result(candidate, query)).toList());

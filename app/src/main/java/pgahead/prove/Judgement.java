@@ -2,10 +2,10 @@ package pgahead.prove;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
-import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
 import pgahead.tune.advice.Advice;
@@ -44,24 +44,30 @@ final class Judgement {
     }
 
     List<Advice> advice() {
+        Settings tested = winner.settings().only(this::isTested);
         List<Advice> advice = new ArrayList<>();
-        winner.settings().values().forEach((setting, value) -> {
-            if (setting != Setting.EFFECTIVE_CACHE_SIZE && (scratch || setting != Setting.MAINTENANCE_IO_CONCURRENCY)) {
-                advice.add(request.server().advise(setting, value, reason(setting, value)));
-            }
-        });
-        // Scratch tables are too small to show the first, and the kernel's settings are not ours to try.
+        tested.values()
+                .forEach((setting, value) ->
+                        advice.add(request.server().advise(setting, value, reason(setting, value))));
         request.tuneAdvice().stream()
-                .filter(next -> next.name().equals(Setting.EFFECTIVE_CACHE_SIZE.settingName())
-                        || next.scope() == Advice.Scope.KERNEL)
-                .filter(_ -> scratch)
-                .forEach(next -> advice.add(next.because("From tune, and not proved. " + next.reason())));
-        if (!scratch && advised.isPresent()) {
-            Setting cacheSize = Setting.EFFECTIVE_CACHE_SIZE;
-            advice.add(request.server()
-                    .advise(cacheSize, winner.settings().get(cacheSize), "As in the winning candidate."));
-        }
+                .filter(next -> next.changes() && !Candidate.stopsReadingAhead(next))
+                .filter(next -> switch (next.scope()) {
+                    case SERVER ->
+                        Setting.named(next.name()).filter(tested::has).isEmpty();
+                    case TABLESPACE -> true;
+                    // A running server may be on another machine.
+                    case KERNEL -> scratch;
+                })
+                .forEach(next -> advice.add(next.because("From tune, and not tested. " + next.reason())));
         return advice;
+    }
+
+    /** Scratch tables are too small to show the cache's size, and a user's queries do no maintenance. */
+    private boolean isTested(Setting setting) {
+        return scratch
+                ? setting != Setting.EFFECTIVE_CACHE_SIZE
+                : setting != Setting.MAINTENANCE_IO_CONCURRENCY
+                        && (setting != Setting.EFFECTIVE_CACHE_SIZE || advised.isPresent());
     }
 
     List<String> remarks() {
@@ -70,10 +76,9 @@ final class Judgement {
         relativeTime(step -> Candidate.IO_URING.equals(step.settings().get(Setting.IO_METHOD.settingName())))
                 .ifPresent(
                         ring -> remarks.add(
-                                "In the search io_uring took " + Units.number(ring / chosen)
-                                        + " of the time of the method chosen."
+                                "In the search io_uring was " + Ratio.factor(ring / chosen) + " than the method chosen."
                                         + " It is never advised from a scratch cluster: under seccomp or a low memlock limit, production would not start."));
-        if (!scratch) {
+        if (!scratch && !runs.leftAdviceUntested()) {
             remarks.add(
                     "The runs compared are repeats, so they show a cold cache only for data that does not fit in memory.");
         }
@@ -88,29 +93,41 @@ final class Judgement {
                 .findFirst();
     }
 
+    /** The fresh runs compare whole candidates, so they show one setting's effect only if no other changed. */
     private String reason(Setting setting, String value) {
         Optional<String> tunes = advised.map(settings -> settings.get(setting));
-        boolean changes = !value.equals(request.server().current(setting));
-        if (winner.name().equals(Candidate.DEFAULT)) {
-            return tunes.filter(other -> !other.equals(value))
-                    .map(other -> "tune's advice, with " + other + ", was not clearly faster.")
-                    .orElse("No candidate was clearly faster.");
+        String overruled = tunes.filter(other -> !other.equals(value))
+                .map(other -> " It replaces tune's " + other + ".")
+                .orElse("");
+        if (value.equals(request.server().current(setting))) {
+            return overruled.isEmpty()
+                    ? "Unchanged."
+                    : "Unchanged: tune's " + tunes.orElseThrow() + " was part of a set that lost as a whole.";
         }
-        if (tunes.isEmpty()) {
-            return changes
-                    ? "Part of the fastest candidate, confirmed on fresh runs."
-                    : "No change was clearly faster.";
-        }
-        if (!tunes.get().equals(value)) {
-            return "Corrects tune's " + tunes.get() + ": the candidate with this was the faster on fresh runs.";
-        }
-        String tunesReason = request.tuneAdvice().stream()
-                .filter(next -> next.name().equals(setting.settingName()))
-                .map(Advice::reason)
+        long changes = winner.settings().values().entrySet().stream()
+                .filter(entry -> !entry.getValue().equals(request.server().current(entry.getKey())))
+                .count();
+        String total = runs.result(winner).overall().orElseThrow().inWords();
+        String timed = runs.leftAdviceUntested()
+                ? "Its gain was not tested. Cached, the whole set's total was " + total + "."
+                : changes == 1
+                        ? "Timed as the only change: the total was " + total + "."
+                        : "One of " + changes + " changes timed as a set, whose total was " + total + ".";
+        String alone = steps.stream()
+                .filter(step -> step.chosen()
+                        && step.relative() < 1
+                        && step.settings().equals(Map.of(setting.settingName(), value)))
+                .map(step -> " Varied alone in the search, it made the queries tried there "
+                        + Ratio.factor(step.relative()) + ".")
                 .findFirst()
                 .orElse("");
-        return changes
-                ? "Confirmed on fresh runs. " + tunesReason
-                : "tune would keep it, and no change was confirmed as faster.";
+        String tunesReason = request.tuneAdvice().stream()
+                .filter(next -> next.scope() == Advice.Scope.SERVER
+                        && next.name().equals(setting.settingName())
+                        && next.value().equals(value))
+                .map(next -> " From tune: " + next.reason())
+                .findFirst()
+                .orElse("");
+        return timed + overruled + alone + tunesReason;
     }
 }

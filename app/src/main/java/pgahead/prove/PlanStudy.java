@@ -3,7 +3,6 @@ package pgahead.prove;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +11,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.ToDoubleFunction;
-import pgahead.common.Samples;
 import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
@@ -35,7 +32,7 @@ public final class PlanStudy {
 
     public record QueryPlans(String name, List<TimedPlan> plans) {}
 
-    /** Each is the picked plan's time over the best plan's; the mean is geometric. */
+    /** Each is the picked plans' time over the best plans'. The mean is weighted by time, so it compares totals. */
     public record Slowdown(double randomPageCost, double mean, Optional<Double> worstCold, double worstWarm) {}
 
     public record Outcome(List<QueryPlans> queries, List<Slowdown> slowdowns, List<BreakEven> breakEven) {}
@@ -46,9 +43,12 @@ public final class PlanStudy {
     private static final double UNPICKED_PATIENCE = 3;
 
     private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings) {
-        double slowdown(double value, ToDoubleFunction<Timing> time) {
-            return time.applyAsDouble(Objects.requireNonNull(timings.get(picks.get(value))))
-                    / timings.values().stream().mapToDouble(time).min().orElseThrow();
+        double pickedMs(double value, Scoring by) {
+            return by.ms(Objects.requireNonNull(timings.get(picks.get(value))));
+        }
+
+        double bestMs(Scoring by) {
+            return timings.values().stream().mapToDouble(by::ms).min().orElseThrow();
         }
     }
 
@@ -56,23 +56,21 @@ public final class PlanStudy {
     private final Scoring scoring;
     private final Map<Query, Studied> studied = new LinkedHashMap<>();
     private final List<BreakEven> breakEvens = new ArrayList<>();
-    private final Set<Double> values = new TreeSet<>(PageCostAdvisor.CANDIDATES);
+    private final Set<Double> values = new TreeSet<>();
 
-    PlanStudy(Referee referee, Scoring scoring) {
+    /** The values tried are multiples of the server's {@code seq_page_cost}. */
+    PlanStudy(Referee referee, Scoring scoring, double seqPageCost) {
         this.referee = referee;
         this.scoring = scoring;
+        PageCostAdvisor.CANDIDATES.forEach(value -> values.add(Units.significant(value * seqPageCost)));
     }
 
-    /** Studies as many queries as fit. Only if those are all, and a value beats that of {@code start}, does it change. */
-    Settings improve(Settings start, Settings current, QuerySet queries, double untilShare) throws IOException {
-        double incumbent = valueOf(start);
-        values.addAll(List.of(incumbent, valueOf(current)));
+    /** Times the plans of as many queries as fit. */
+    void run(Settings start, Settings current, QuerySet queries) throws IOException, OutOfTime {
+        values.addAll(List.of(valueOf(start), valueOf(current)));
         referee.announce("timing each plan");
         for (Query query :
                 queries.all().stream().filter(Query::isPlannersChoice).toList()) {
-            if (referee.shareUsed() > untilShare) {
-                return start;
-            }
             study(
                     query,
                     start,
@@ -85,14 +83,37 @@ public final class PlanStudy {
             breakEvens.add(BreakEven.of(
                     ladder, query -> Objects.requireNonNull(studied.get(query)).timings(), referee, start, values));
         }
-        if (studied.isEmpty()) {
+    }
+
+    /** One timing of each plan shows no noise, so the best value still has to beat {@code start} in a race. */
+    Settings improve(Settings start, Settings current, Search search, double untilShare) throws IOException {
+        double incumbent = valueOf(start);
+        List<Double> allowed = values.stream()
+                .filter(value -> !scoring.guardsCold()
+                        || totalMs(value, Scoring.COLD) <= Preference.COLD_TOLERANCE * totalMs(incumbent, Scoring.COLD))
+                .toList();
+        double leastMs = allowed.stream()
+                .mapToDouble(value -> totalMs(value, scoring))
+                .min()
+                .orElseThrow();
+        if (totalMs(incumbent, scoring) <= TOLERANCE * leastMs) {
             return start;
         }
-        double least = values.stream().mapToDouble(this::meanSlowdown).min().orElseThrow();
-        // Values that pick the same plans tie, and the middle one is furthest from picking others.
-        List<Double> best =
-                values.stream().filter(value -> meanSlowdown(value) == least).toList();
-        return meanSlowdown(incumbent) <= TOLERANCE * least ? start : at(start, best.get(best.size() / 2));
+        // Values that pick the same plans tie. The server's own needs no change; else the middle one is the safest.
+        List<Double> tied = allowed.stream()
+                .filter(value -> totalMs(value, scoring) == leastMs)
+                .toList();
+        double best = tied.contains(valueOf(current)) ? valueOf(current) : tied.get(tied.size() / 2);
+        Settings proposed = best == valueOf(current)
+                ? start.with(Setting.RANDOM_PAGE_COST, current.get(Setting.RANDOM_PAGE_COST))
+                : at(start, best);
+        List<Query> replanned = studied.entrySet().stream()
+                .filter(entry -> !Objects.equals(
+                        entry.getValue().picks().get(best),
+                        entry.getValue().picks().get(incumbent)))
+                .map(Map.Entry::getKey)
+                .toList();
+        return search.choose(Setting.RANDOM_PAGE_COST.settingName(), start, List.of(proposed), replanned, untilShare);
     }
 
     Outcome outcome() {
@@ -117,7 +138,8 @@ public final class PlanStudy {
         return settings.with(Setting.RANDOM_PAGE_COST, Units.plain(value));
     }
 
-    private void study(Query query, Settings start, List<Map<String, String>> alternatives) throws IOException {
+    private void study(Query query, Settings start, List<Map<String, String>> alternatives)
+            throws IOException, OutOfTime {
         Map<Double, Plan> picks = new TreeMap<>();
         for (double value : values) {
             referee.plan(query, at(start, value)).ifPresent(plan -> picks.put(value, plan));
@@ -151,18 +173,24 @@ public final class PlanStudy {
         }
     }
 
+    private double totalMs(double value, Scoring by) {
+        return studied.values().stream()
+                .mapToDouble(query -> query.pickedMs(value, by))
+                .sum();
+    }
+
     private double meanSlowdown(double value) {
-        return Samples.geometricMean(slowdowns(value, scoring));
+        return totalMs(value, scoring)
+                / studied.values().stream()
+                        .mapToDouble(query -> query.bestMs(scoring))
+                        .sum();
     }
 
     private double worst(double value, Scoring state) {
-        return Units.significant(Collections.max(slowdowns(value, state)));
-    }
-
-    private List<Double> slowdowns(double value, Scoring by) {
-        return studied.values().stream()
-                .flatMap(query -> by.times().stream().map(time -> query.slowdown(value, time)))
-                .toList();
+        return Units.significant(studied.values().stream()
+                .mapToDouble(query -> query.pickedMs(value, state) / query.bestMs(state))
+                .max()
+                .orElseThrow());
     }
 
     private QueryPlans describe(Query query, Studied found) {

@@ -7,15 +7,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.Progress;
 import pgahead.postgres.settings.Setting;
+import pgahead.stream.engine.Clock;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Testbed;
 import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.workload.Query;
 import pgahead.workload.QueryFile;
 import pgahead.workload.QuerySet;
 
@@ -27,9 +30,14 @@ public final class Proof {
     /** The time is for the whole proof, and the run time for each statement. */
     public record Limits(Duration time, Duration runTime) {}
 
-    /** The profile, if there is one, is of the server's disk, and the advice is tune's from it. */
+    /**
+     * The profile, if there is one, is of the server's disk, and the advice is tune's from it.
+     *
+     * @param seqPageCost the server's, which is the unit of every page cost that is tried
+     */
     public record Request(
             ServerFacts server,
+            double seqPageCost,
             Optional<StorageProfile> storage,
             List<Advice> tuneAdvice,
             QuerySet queries,
@@ -37,13 +45,18 @@ public final class Proof {
 
     public record QueryCheck(String name, String sql, Testbed.Rows rows) {}
 
-    /** Without a winner there is no advice, and the verdict says why. */
+    /**
+     * Without a winner there is no advice, and the verdict says why.
+     *
+     * @param warmShare the weight of a query's warm time in the score; its cold time has the rest
+     */
     public record Outcome(
             boolean complete,
             boolean trusted,
             String verdict,
             Optional<String> winner,
             int rounds,
+            double warmShare,
             List<CandidateResult> candidates,
             List<Advice> advice,
             List<QueryCheck> queries,
@@ -58,7 +71,7 @@ public final class Proof {
     private final Request request;
     private final Testbed testbed;
     private final Referee referee;
-    private final Scoring scoring;
+    private final Preference preference;
     private final Search search;
     private final PlanStudy study;
     private final Settings current;
@@ -67,15 +80,19 @@ public final class Proof {
     private @Nullable Confirmation confirmation;
     private boolean complete;
 
-    public Proof(Request request, Testbed testbed, Progress progress, BooleanSupplier stop) {
+    public Proof(Request request, Testbed testbed, Clock clock, Progress progress, BooleanSupplier stop) {
         this.request = request;
         this.testbed = testbed;
-        referee = new Referee(testbed, request.limits(), progress, stop);
-        scoring = Scoring.of(testbed, request.server().cacheHit());
-        search = new Search(referee, scoring);
-        study = new PlanStudy(referee, scoring);
+        referee = new Referee(
+                testbed, request.limits(), new Budget(request.limits().time(), clock), progress, stop);
         current = Settings.current(request.server()).only(setting -> testbed.controlsCache() || setting.isPerSession());
-        advised = request.storage().map(_ -> current.following(request.tuneAdvice()));
+        preference = new Preference(Scoring.of(testbed, request.server().cacheHit()), current);
+        search = new Search(referee, preference, request.server());
+        study = new PlanStudy(referee, preference.scoring(), request.seqPageCost());
+        advised = request.storage()
+                .map(_ -> current.following(request.tuneAdvice().stream()
+                        .filter(advice -> !Candidate.stopsReadingAhead(advice))
+                        .toList()));
     }
 
     /** Whether this returns, throws or is stopped, what has finished stays in {@link #outcome}. */
@@ -83,28 +100,45 @@ public final class Proof {
         try {
             List<String> methods = startingMethods();
             Settings start = withMethodFrom(methods, advised.orElse(current));
-            Settings found = search.improve(start, request.queries(), methods, SEARCH_ENDS);
-            found = study.improve(found, current, request.queries(), STUDY_ENDS);
+            Settings found = improve(start, methods);
 
             List<Candidate> candidates = new ArrayList<>(List.of(new Candidate(Candidate.DEFAULT, current)));
             candidates.add(new Candidate(Candidate.ADVISED, advised.isPresent() ? start : found));
             if (advised.isPresent() && !found.equals(start)) {
                 candidates.add(new Candidate(Candidate.MEASURED, found));
             }
+            Settings usual = withMethodFrom(methods, Candidate.ruleOfThumb(current, advised, request.storage()));
             candidates.add(new Candidate(
                     Candidate.RULE_OF_THUMB,
-                    withMethodFrom(methods, Candidate.ruleOfThumb(current, advised, request.storage()))));
-            confirmation = new Confirmation(
-                    referee, scoring, candidates, request.queries().all());
+                    PlanStudy.at(
+                            usual, request.seqPageCost() * Double.parseDouble(usual.get(Setting.RANDOM_PAGE_COST)))));
+            confirmation = new Confirmation(referee, preference, candidates, request);
             confirmation.run();
-            complete = true;
-            if (referee.shareUsed() > 1.1) {
-                warnings.add(
-                        "Two rounds of fresh runs took longer than --time allowed, and so few give wide intervals.");
-            }
+            complete = confirmation.unfinishedQueries().isEmpty();
         } catch (CancellationException stopped) {
             warnings.add(stopped.getMessage() + " Only what had finished is here.");
         }
+    }
+
+    private Settings improve(Settings start, List<String> methods) throws IOException {
+        referee.budget().startPhase(SEARCH_ENDS, request.queries().all());
+        Settings found = search.improve(start, request.queries(), methods, SEARCH_ENDS);
+        List<String> shortened = new ArrayList<>(search.wasCutShort() ? List.of("the search") : List.of());
+        referee.budget().startPhase(STUDY_ENDS, request.queries().all());
+        try {
+            study.run(found, current, request.queries());
+            found = study.improve(found, current, search, STUDY_ENDS);
+            if (search.wasCutShort() && shortened.isEmpty()) {
+                shortened.add("the plan study");
+            }
+        } catch (OutOfTime late) {
+            shortened.add("the plan study");
+        }
+        if (!shortened.isEmpty()) {
+            warnings.add("There was no time to finish " + String.join(" or ", shortened)
+                    + ", so a longer --time may find better settings.");
+        }
+        return found;
     }
 
     /** Not {@code verified} if a run that should have been cold may not have been. */
@@ -119,11 +153,21 @@ public final class Proof {
         if (!verified) {
             doubts.add("The tables stayed in the page cache after eviction, so the cold runs were not cold.");
         }
-        checks.forEach(check -> rowsWarning(check)
-                .ifPresent(
-                        testbed.controlsCache() && check.rows() == Testbed.Rows.DIFFERENT
-                                ? doubts::add
-                                : remarks::add));
+        runs.map(Confirmation::unfinishedQueries)
+                .filter(unfinished -> !unfinished.isEmpty())
+                .ifPresent(unfinished -> remarks.add(
+                        "There was no time for two rounds of these queries, so the verdict leaves them out: "
+                                + unfinished.stream().map(Query::name).collect(Collectors.joining("; ")) + "."));
+        for (Testbed.Rows rows : Testbed.Rows.values()) {
+            String names = checks.stream()
+                    .filter(check -> check.rows() == rows)
+                    .map(QueryCheck::name)
+                    .collect(Collectors.joining("; "));
+            rowsWarning(rows)
+                    .filter(_ -> !names.isEmpty())
+                    .map(warning -> warning + ": " + names + ".")
+                    .ifPresent(testbed.controlsCache() && rows == Testbed.Rows.DIFFERENT ? doubts::add : remarks::add);
+        }
         Optional<Judgement> judgement = runs.filter(done -> done.canJudge() && doubts.isEmpty())
                 .map(done -> new Judgement(request, done, advised, search.steps(), testbed.controlsCache()));
         judgement.ifPresent(judged -> remarks.addAll(judged.remarks()));
@@ -134,10 +178,11 @@ public final class Proof {
                         .map(Judgement::verdict)
                         .orElse(
                                 doubts.isEmpty()
-                                        ? "none: two rounds of fresh runs were not finished"
+                                        ? "none: no query finished two rounds of fresh runs; give a longer --time"
                                         : "none: the runs cannot be trusted"),
                 judgement.map(judged -> judged.winner().name()),
                 runs.map(Confirmation::rounds).orElse(0),
+                preference.scoring().warmShare(),
                 runs.map(Confirmation::results).orElse(List.of()),
                 judgement.map(Judgement::advice).orElse(List.of()),
                 checks,
@@ -166,15 +211,14 @@ public final class Proof {
                 : settings.with(Setting.IO_METHOD, current.get(Setting.IO_METHOD));
     }
 
-    private static Optional<String> rowsWarning(QueryCheck check) {
-        return switch (check.rows()) {
+    private static Optional<String> rowsWarning(Testbed.Rows rows) {
+        return switch (rows) {
             case SAME -> Optional.empty();
             case DIFFERENT ->
-                Optional.of(check.name() + " gave different rows under different settings. A LIMIT without a full"
-                        + " ORDER BY or a floating-point sum can do that, and so can a damaged index or disk.");
-            case UNSTABLE ->
-                Optional.of(check.name() + " gives other rows each time, so the candidates' rows cannot be compared.");
-            case UNCHECKED -> Optional.of(check.name() + " did not finish in time for its rows to be compared.");
+                Optional.of("A LIMIT without a full ORDER BY, a floating-point sum, or a damaged index or disk may be"
+                        + " why these queries gave different rows under different settings");
+            case UNSTABLE -> Optional.of("These queries give other rows each time, so their rows cannot be compared");
+            case UNCHECKED -> Optional.of("These queries did not finish in time for their rows to be compared");
         };
     }
 }

@@ -8,8 +8,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
-import pgahead.common.Samples;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Timing;
 import pgahead.workload.Query;
@@ -31,27 +29,43 @@ final class Race {
     Race(Referee referee, List<Settings> entrants, List<Query> queries) {
         this.referee = referee;
         this.entrants = new ArrayList<>(new LinkedHashSet<>(entrants));
-        this.queries = queries;
+        this.queries = new ArrayList<>(queries);
     }
 
-    void runRound() throws IOException {
-        double shareBefore = referee.shareUsed();
-        for (int index = 0; index < queries.size(); index++) {
-            List<Settings> order = new ArrayList<>(entrants);
-            Collections.rotate(order, rounds + index);
-            for (Settings entrant : order) {
-                List<Timing> earlier =
-                        timings.computeIfAbsent(new Lane(entrant, queries.get(index)), _ -> new ArrayList<>());
-                if (earlier.size() < 2
-                        || earlier.getLast().totalMs()
-                                < SLOW_SHARE * referee.runLimit().toMillis()) {
-                    referee.time(queries.get(index), entrant, referee.runLimit())
-                            .ifPresent(earlier::add);
-                }
-            }
+    void runRound() throws IOException, OutOfTime {
+        double shareBefore = referee.budget().shareUsed();
+        for (Query query : queries) {
+            takeTurns(query, rounds);
         }
         rounds++;
-        lastRoundShare = referee.shareUsed() - shareBefore;
+        lastRoundShare = referee.budget().shareUsed() - shareBefore;
+    }
+
+    /**
+     * The first rounds for one more query, which joins the race only once they are done. So whenever time runs out,
+     * the queries that have joined can be judged.
+     */
+    void add(Query query, int firstRounds) throws IOException, OutOfTime {
+        double shareBefore = referee.budget().shareUsed();
+        for (int round = 0; round < firstRounds; round++) {
+            takeTurns(query, round);
+        }
+        queries.add(query);
+        rounds = firstRounds;
+        lastRoundShare += (referee.budget().shareUsed() - shareBefore) / firstRounds;
+    }
+
+    private void takeTurns(Query query, int round) throws IOException, OutOfTime {
+        List<Settings> order = new ArrayList<>(entrants);
+        Collections.rotate(order, round + (queries.contains(query) ? queries.indexOf(query) : queries.size()));
+        for (Settings entrant : order) {
+            List<Timing> earlier = timings.computeIfAbsent(new Lane(entrant, query), _ -> new ArrayList<>());
+            if (earlier.size() < 2
+                    || earlier.getLast().totalMs()
+                            < SLOW_SHARE * referee.runLimit().toMillis()) {
+                referee.time(query, entrant, referee.runLimit()).ifPresent(earlier::add);
+            }
+        }
     }
 
     int rounds() {
@@ -60,7 +74,7 @@ final class Race {
 
     /** Whether another round would end before this share of the time is used. */
     boolean hasTimeForRound(double untilShare) {
-        return referee.shareUsed() + lastRoundShare < untilShare;
+        return referee.budget().shareUsed() + lastRoundShare < untilShare;
     }
 
     List<Settings> entrants() {
@@ -84,29 +98,32 @@ final class Race {
         return timings.getOrDefault(new Lane(entrant, query), List.of());
     }
 
-    /** The geometric mean of its best times. Noise only adds time, so with few rounds the best is the surest. */
+    /** The total of its best times. Noise only adds time, so with few rounds the best is the surest. */
     double bestMs(Settings entrant, Scoring scoring) {
-        return Samples.geometricMean(finishedQueries().stream()
-                .flatMap(query -> scoring.times().stream().map(time -> Collections.min(times(entrant, query, time))))
-                .toList());
+        return finishedQueries().stream()
+                .mapToDouble(query -> Collections.min(times(entrant, query, scoring)))
+                .sum();
     }
 
     /** Needs two rounds. */
+    Ratio ratio(Settings entrant, Settings baseline, Scoring scoring) {
+        return ratio(entrant, baseline, finishedQueries(), scoring);
+    }
+
     Ratio ratio(Settings entrant, Settings baseline, List<Query> over, Scoring scoring) {
         return entrant.equals(baseline)
                 ? Ratio.SAME
                 : Ratio.of(over.stream()
-                        .flatMap(query -> scoring.times().stream()
-                                .map(time -> Ratio.Term.of(
-                                        times(entrant, query, time),
-                                        times(baseline, query, time),
-                                        entrants.stream()
-                                                .map(any -> times(any, query, time))
-                                                .toList())))
+                        .map(query -> Ratio.Term.of(
+                                times(entrant, query, scoring),
+                                times(baseline, query, scoring),
+                                entrants.stream()
+                                        .map(any -> times(any, query, scoring))
+                                        .toList()))
                         .toList());
     }
 
-    private List<Double> times(Settings entrant, Query query, ToDoubleFunction<Timing> time) {
-        return timings(entrant, query).stream().map(time::applyAsDouble).toList();
+    private List<Double> times(Settings entrant, Query query, Scoring scoring) {
+        return timings(entrant, query).stream().map(scoring::ms).toList();
     }
 }

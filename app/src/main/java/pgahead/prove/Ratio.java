@@ -5,10 +5,10 @@ import org.apache.commons.statistics.distribution.TDistribution;
 import pgahead.common.Samples;
 import pgahead.common.Units;
 
-/** One time over another, as a geometric mean with its 95% confidence interval. Below 1 is faster. */
+/** One total time over another, with its 95% confidence interval. Below 1 is faster. */
 public record Ratio(double ratio, double low, double high) {
-    /** One query's difference in the logarithms of its times, with the variance of that and the degrees of freedom. */
-    record Term(double difference, double variance, double freedom) {
+    /** One query's times under both settings, with the variance of a run's logarithm and its degrees of freedom. */
+    record Term(List<Double> times, List<Double> baseline, double logVariance, double freedom) {
         /** The noise is judged from every entrant's times, since two or three of one entrant say little. */
         static Term of(List<Double> times, List<Double> baseline, List<List<Double>> everyEntrant) {
             double squares = 0;
@@ -20,28 +20,38 @@ public record Ratio(double ratio, double low, double high) {
                         .sum();
                 freedom += entrant.size() - 1;
             }
-            return new Term(
-                    Math.log(Samples.geometricMean(times) / Samples.geometricMean(baseline)),
-                    squares / freedom * (1.0 / times.size() + 1.0 / baseline.size()),
-                    freedom);
+            return new Term(times, baseline, squares / freedom, freedom);
         }
     }
 
     static final Ratio SAME = new Ratio(1, 1, 1);
 
-    /** Student's t, with Satterthwaite's degrees of freedom for the mean of several terms. */
+    /** From here on, a slowdown is named even if the noise could explain it. */
+    private static final double PERHAPS_SLOWER = 1.5;
+
+    /**
+     * By the delta method, a query adds to the variance of a total's logarithm by the square of its share of that
+     * total. The interval is Student's, with Satterthwaite's degrees of freedom.
+     */
     static Ratio of(List<Term> terms) {
-        double difference =
-                terms.stream().mapToDouble(Term::difference).average().orElseThrow();
-        double variance = terms.stream().mapToDouble(Term::variance).sum();
-        double freedom = variance
-                * variance
-                / terms.stream()
-                        .mapToDouble(term -> term.variance() * term.variance() / term.freedom())
-                        .sum();
+        double total = terms.stream()
+                .mapToDouble(term -> Samples.geometricMean(term.times()))
+                .sum();
+        double baseline = terms.stream()
+                .mapToDouble(term -> Samples.geometricMean(term.baseline()))
+                .sum();
+        double variance = 0;
+        double squaresOverFreedom = 0;
+        for (Term term : terms) {
+            double part = term.logVariance() * (weight(term.times(), total) + weight(term.baseline(), baseline));
+            variance += part;
+            squaresOverFreedom += part * part / term.freedom();
+        }
         double margin = variance == 0
                 ? 0
-                : TDistribution.of(freedom).inverseCumulativeProbability(0.975) * Math.sqrt(variance) / terms.size();
+                : TDistribution.of(variance * variance / squaresOverFreedom).inverseCumulativeProbability(0.975)
+                        * Math.sqrt(variance);
+        double difference = Math.log(total / baseline);
         return new Ratio(rounded(difference), rounded(difference - margin), rounded(difference + margin));
     }
 
@@ -52,6 +62,34 @@ public record Ratio(double ratio, double low, double high) {
 
     public boolean faster() {
         return high < 1;
+    }
+
+    boolean mayBeMuchSlower() {
+        return ratio > PERHAPS_SLOWER;
+    }
+
+    /** The verdict, the reasons and the tables all use these words, so that their figures agree. */
+    public String inWords() {
+        if (differs()) {
+            return factor(ratio);
+        }
+        return mayBeMuchSlower() ? "perhaps " + factor(ratio) : "no different";
+    }
+
+    public String withInterval() {
+        return differs()
+                ? inWords() + " (" + Units.number(faster() ? 1 / high : low) + " to "
+                        + Units.number(faster() ? 1 / low : high) + ")"
+                : inWords();
+    }
+
+    /** One time over another, as "N× faster" or "N× slower". */
+    public static String factor(double ratio) {
+        return ratio < 1 ? Units.number(1 / ratio) + "× faster" : Units.number(ratio) + "× slower";
+    }
+
+    private static double weight(List<Double> times, double total) {
+        return Math.pow(Samples.geometricMean(times) / total, 2) / times.size();
     }
 
     private static double rounded(double logarithm) {

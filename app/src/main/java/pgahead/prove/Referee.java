@@ -2,6 +2,7 @@ package pgahead.prove;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,20 +19,21 @@ import pgahead.testbed.Timing;
 import pgahead.workload.Query;
 import pgahead.workload.QueryFile;
 
-/** Stands between the experiment and the server: keeps the clock, shows progress, and sets aside queries that fail. */
+/** Stands between the experiment and the server: keeps to the deadlines, shows progress, and sets aside queries that fail. */
 final class Referee {
-    /** Past its time, a proof goes on only to finish two rounds, and for no longer than this or as long again. */
-    private static final Duration LEAST_OVERTIME = Duration.ofMinutes(2);
+    /** A turn is a cold run, perhaps a run to warm the cache, and a repeat. All have to end by the deadline. */
+    private static final int RUNS_IN_TURN = 3;
 
     private final Testbed testbed;
     private final Proof.Limits limits;
     private final Progress progress;
     private final BooleanSupplier stop;
-    private final long startNanos = System.nanoTime();
+    private final Budget budget;
     private final Map<String, String> failures = new LinkedHashMap<>();
     private String activity = "";
 
-    Referee(Testbed testbed, Proof.Limits limits, Progress progress, BooleanSupplier stop) {
+    Referee(Testbed testbed, Proof.Limits limits, Budget budget, Progress progress, BooleanSupplier stop) {
+        this.budget = budget;
         this.testbed = testbed;
         this.limits = limits;
         this.progress = progress;
@@ -46,9 +48,8 @@ final class Referee {
         return limits.runTime();
     }
 
-    /** Of the time allowed; more than 1 in overtime. */
-    double shareUsed() {
-        return (double) (System.nanoTime() - startNanos) / limits.time().toNanos();
+    Budget budget() {
+        return budget;
     }
 
     void announce(String newActivity) {
@@ -66,31 +67,47 @@ final class Referee {
     }
 
     /** Empty if the query has failed, now or before. */
-    Optional<Plan> plan(Query query, Settings settings) throws IOException {
+    Optional<Plan> plan(Query query, Settings settings) throws IOException, OutOfTime {
+        requireTime();
         return attempt(query, () -> testbed.plan(query, settings));
     }
 
-    Optional<Timing> time(Query query, Settings settings, Duration coldLimit) throws IOException {
-        return attempt(query, () -> testbed.time(query, settings, coldLimit, limits.runTime()));
+    Optional<Timing> time(Query query, Settings settings, Duration coldLimit) throws IOException, OutOfTime {
+        requireTime();
+        Duration limit = limitForEachOf(RUNS_IN_TURN);
+        long beforeNanos = budget.usedNanos();
+        Optional<Timing> timing =
+                attempt(query, () -> testbed.time(query, settings, Collections.min(List.of(coldLimit, limit)), limit));
+        if (timing.isPresent()) {
+            budget.recordTurn(query, budget.usedNanos() - beforeNanos);
+            if (!limit.equals(limits.runTime()) && timing.get().reached(limit)) {
+                throw new OutOfTime();
+            }
+        }
+        return timing;
     }
 
+    /** A scratch cluster has seen the rows already. Another server runs the query again for each plan, and once more. */
     Optional<Testbed.Rows> compareRows(Query query, List<Settings> candidates) throws IOException {
-        return attempt(query, () -> testbed.compareRows(query, candidates, limits.runTime()));
+        return attempt(query, () -> testbed.compareRows(query, candidates, limitForEachOf(candidates.size() + 1)));
+    }
+
+    private void requireTime() throws OutOfTime {
+        if (!budget.left().isPositive()) {
+            throw new OutOfTime();
+        }
+    }
+
+    private Duration limitForEachOf(int statements) {
+        return Collections.min(List.of(
+                limits.runTime(), Duration.ofMillis(Math.max(1, budget.left().toMillis() / statements))));
     }
 
     private <T> Optional<T> attempt(Query query, Session.Work<T> work) throws IOException {
         if (hasFailed(query)) {
             return Optional.empty();
         }
-        if (shareUsed()
-                > 1
-                        + Math.max(
-                                1,
-                                (double) LEAST_OVERTIME.toNanos()
-                                        / limits.time().toNanos())) {
-            throw new CancellationException("Out of time: give a longer --time, or less to read.");
-        }
-        progress.update(activity, Math.min(1, shareUsed()));
+        progress.update(activity, Math.min(1, budget.shareUsed()));
         try {
             T result = work.run();
             requireNotStopped();

@@ -63,6 +63,7 @@ public final class ScratchProof {
     private static final double PROBING_SHARE = 0.15;
     private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
     private static final Duration MOST_PROBING = Duration.ofSeconds(45);
+    private static final double TOLERATED_OVERRUN = 1.05;
     private static final int RUN_LIMITS_IN_TIME = 40;
     private static final Duration LEAST_RUN_TIME = Duration.ofSeconds(5);
 
@@ -70,11 +71,13 @@ public final class ScratchProof {
     private final Host host;
     private final Progress progress;
     private final long startNanos = System.nanoTime();
+    private Duration budget;
 
     public ScratchProof(Request request, Host host, Progress progress) {
         this.request = request;
         this.host = host;
         this.progress = progress;
+        budget = request.time();
     }
 
     /** Whatever can be refused is refused here, before any time has gone on measuring. */
@@ -85,10 +88,15 @@ public final class ScratchProof {
             throw new UntrustedException("this is " + memory.get()
                     + ", which is memory and not a disk; name a directory on the disk that holds the data");
         }
-        FreeSpace.in(host.directory())
-                .require(suite(request.tableBytes().orElse(ModelSuite.LEAST_FITTED_BYTES))
-                                .neededBytes()
-                        + ScratchTestbed.CLUSTER_BYTES);
+        Suite smallest = suite(request.tableBytes().orElse(ModelSuite.LEAST_FITTED_BYTES));
+        FreeSpace.in(host.directory()).require(smallest.neededBytes() + ScratchTestbed.CLUSTER_BYTES);
+        budget = LeastTime.orLonger(
+                request.time(),
+                LeastTime.CLUSTER
+                        .plus(request.storage().isPresent() ? Duration.ZERO : probingTime())
+                        .plus(LeastTime.loading(smallest))
+                        .plus(LeastTime.freshRuns(smallest)),
+                progress);
         progress.update("creating the scratch cluster", 0);
         return ScratchCluster.create(request.installation(), host.directory());
     }
@@ -109,28 +117,40 @@ public final class ScratchProof {
                         forQueries, storage, FreeSpace.in(host.directory()).roomBytes())));
         ScratchTestbed testbed = ScratchTestbed.load(
                 cluster, suite, share -> progress.update("loading, " + Units.percent(share) + " done", shareUsed()));
+        Duration needed = elapsed().plus(LeastTime.freshRuns(suite));
+        if (needed.toMillis() > TOLERATED_OVERRUN * budget.toMillis()) {
+            budget = needed;
+            progress.note("Setting up took " + elapsed().toSeconds() + " s, so this proof needs about "
+                    + budget.toSeconds() + " s in all, and will take that long.");
+        }
 
         Duration runTime = request.runTime()
-                .orElse(Collections.max(List.of(LEAST_RUN_TIME, request.time().dividedBy(RUN_LIMITS_IN_TIME))));
+                .orElse(Collections.max(List.of(LEAST_RUN_TIME, budget.dividedBy(RUN_LIMITS_IN_TIME))));
         return new Prepared(
                 new Proof.Request(
-                        server, Optional.of(storage), advice, suite.queries(), new Proof.Limits(timeLeft(), runTime)),
+                        server,
+                        1,
+                        Optional.of(storage),
+                        advice,
+                        suite.queries(),
+                        new Proof.Limits(timeLeft(), runTime)),
                 testbed,
                 testbed.dataBytes(),
                 warnings);
     }
 
     public double shareUsed() {
-        return Math.min(
-                1, (double) (System.nanoTime() - startNanos) / request.time().toNanos());
+        return Math.min(1, (double) elapsed().toNanos() / budget.toNanos());
     }
 
     private StorageProfile probe(List<String> warnings) throws IOException {
-        Duration time = Duration.ofMillis(Math.clamp(
-                (long) (PROBING_SHARE * request.time().toMillis()), LEAST_PROBING.toMillis(), MOST_PROBING.toMillis()));
         Probe.Outcome outcome = Probe.run(
                 new Probe.Request(
-                        request.installation().majorVersion(), time, OptionalLong.empty(), LoadLimit.UNLIMITED, false),
+                        request.installation().majorVersion(),
+                        probingTime(),
+                        OptionalLong.empty(),
+                        LoadLimit.UNLIMITED,
+                        false),
                 host,
                 progress.within(this::shareUsed));
         if (!outcome.profile().trusted()) {
@@ -146,8 +166,18 @@ public final class ScratchProof {
                 : new ModelSuite(tableBytes, request.workload() == WorkloadKind.LAYOUTS, request.clients());
     }
 
-    /** However long the loading took, the proof keeps a quarter of the time. */
+    private Duration probingTime() {
+        return Duration.ofSeconds(Math.clamp(
+                (long) (PROBING_SHARE * request.time().toSeconds()),
+                LEAST_PROBING.toSeconds(),
+                MOST_PROBING.toSeconds()));
+    }
+
+    private Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - startNanos);
+    }
+
     private Duration timeLeft() {
-        return Duration.ofNanos((long) (request.time().toNanos() * Math.max(0.25, 1 - shareUsed())));
+        return Collections.max(List.of(Duration.ofSeconds(1), budget.minus(elapsed())));
     }
 }

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
-import pgahead.tune.profile.Scan;
+import pgahead.tune.advice.ServerFacts;
 import pgahead.workload.Query;
 import pgahead.workload.QuerySet;
 
@@ -30,14 +30,25 @@ public final class Search {
     private static final double BEATEN = 1.25;
     private static final int MAX_ROUNDS = 3;
     private static final int MAX_CONCURRENCY = 1000;
+    private static final int MAX_WORKERS = 32;
 
     private final Referee referee;
+    private final Preference preference;
     private final Scoring scoring;
+    private final ServerFacts server;
     private final List<Step> steps = new ArrayList<>();
+    private boolean cutShort;
 
-    Search(Referee referee, Scoring scoring) {
+    Search(Referee referee, Preference preference, ServerFacts server) {
         this.referee = referee;
-        this.scoring = scoring;
+        this.preference = preference;
+        this.server = server;
+        scoring = preference.scoring();
+    }
+
+    /** Whether a question went unanswered for lack of time. */
+    boolean wasCutShort() {
+        return cutShort;
     }
 
     List<Step> steps() {
@@ -49,59 +60,50 @@ public final class Search {
         List<Query> maintenance = queries.all().stream()
                 .filter(query -> query.kind() == Query.Kind.MAINTENANCE)
                 .toList();
-        Settings best = choose(
-                "io_method", start, methodsAround(start, methods), queries.searched(), 0.4 * untilShare, untilShare);
-        best = choose(
-                "effective_io_concurrency",
-                best,
-                concurrencies(best),
-                queries.searched(),
-                0.75 * untilShare,
-                untilShare);
-        best = choose("io_combine_limit", best, combineLimits(best), queries.searched(), 0.95 * untilShare, untilShare);
-        List<Settings> forMaintenance = List.of(
-                best.with(Setting.MAINTENANCE_IO_CONCURRENCY, best.get(Setting.EFFECTIVE_IO_CONCURRENCY)),
-                best.with(
-                        Setting.MAINTENANCE_IO_CONCURRENCY,
-                        Math.min(MAX_CONCURRENCY, Math.max(16, 2 * number(best, Setting.MAINTENANCE_IO_CONCURRENCY)))));
-        return choose("maintenance_io_concurrency", best, forMaintenance, maintenance, untilShare, untilShare);
+        Settings best = choose("io_method", start, methodsAround(start, methods), queries.searched(), 0.4 * untilShare);
+        best = choose("effective_io_concurrency", best, concurrencies(best), queries.searched(), 0.75 * untilShare);
+        best = choose("io_combine_limit", best, combineLimits(best), queries.searched(), 0.95 * untilShare);
+        return choose("maintenance_io_concurrency", best, forMaintenance(best), maintenance, untilShare);
     }
 
-    /** The challengers are in order of modesty. The first round runs unless {@code lastShare} has passed. */
-    private Settings choose(
-            String question,
-            Settings incumbent,
-            List<Settings> challengers,
-            List<Query> queries,
-            double fairShare,
-            double lastShare)
+    /** The challengers are in order of modesty. Rounds that are not needed for an answer end at {@code fairShare}. */
+    Settings choose(
+            String question, Settings incumbent, List<Settings> challengers, List<Query> queries, double fairShare)
             throws IOException {
         Race race = new Race(
                 referee,
                 Stream.concat(Stream.of(incumbent), challengers.stream()).toList(),
                 queries);
         List<Settings> entrants = race.entrants();
-        if (entrants.size() < 2 || referee.shareUsed() > lastShare) {
+        if (entrants.size() < 2) {
             return incumbent;
         }
         referee.announce("searching " + question);
-        do {
-            race.runRound();
-            if (race.finishedQueries().isEmpty()) {
+        try {
+            do {
+                race.runRound();
+                if (race.finishedQueries().isEmpty()) {
+                    return incumbent;
+                }
+                double leadMs = leadMs(race, race.entrants());
+                race.retire(entrant -> !entrant.equals(incumbent) && race.bestMs(entrant, scoring) > BEATEN * leadMs);
+            } while (race.rounds() < MAX_ROUNDS
+                    && race.entrants().size() > 1
+                    && (race.hasTimeForRound(fairShare) || (race.rounds() == 1 && isChallenged(race, incumbent))));
+        } catch (OutOfTime late) {
+            if (race.rounds() < Confirmation.LEAST_ROUNDS
+                    || race.finishedQueries().isEmpty()) {
+                cutShort = true;
                 return incumbent;
             }
-            double leadMs = leadMs(race, race.entrants());
-            race.retire(entrant -> !entrant.equals(incumbent) && race.bestMs(entrant, scoring) > BEATEN * leadMs);
-        } while (race.rounds() < MAX_ROUNDS
-                && race.entrants().size() > 1
-                && (race.hasTimeForRound(fairShare) || (race.rounds() == 1 && isChallenged(race, incumbent))));
+        }
 
         double incumbentMs = race.bestMs(incumbent, scoring);
-        List<Settings> better = race.entrants().stream()
-                .filter(entrant ->
-                        Candidate.isAdvisable(entrant) && race.bestMs(entrant, scoring) <= LEAST_GAIN * incumbentMs)
-                .filter(entrant -> isLikely(race.ratio(entrant, incumbent, race.finishedQueries(), scoring)))
-                .toList();
+        List<Settings> better = race.rounds() < Confirmation.LEAST_ROUNDS
+                ? List.of()
+                : preference.betterThan(incumbent, race).stream()
+                        .filter(entrant -> race.bestMs(entrant, scoring) <= LEAST_GAIN * incumbentMs)
+                        .toList();
         Settings chosen = better.stream()
                 .filter(entrant -> race.bestMs(entrant, scoring) <= NEAR_BEST * leadMs(race, better))
                 .findFirst()
@@ -118,14 +120,6 @@ public final class Search {
         return chosen;
     }
 
-    /**
-     * A change that is only noise would be advised along with any real one, since the fresh runs judge them together. So
-     * it has to clear half of its interval, and all of it among the disturbances of a server in use.
-     */
-    private boolean isLikely(Ratio gain) {
-        return referee.testbed().controlsCache() ? gain.ratio() * gain.high() < 1 : gain.faster();
-    }
-
     /** One round is too little to change a setting on. */
     private boolean isChallenged(Race race, Settings incumbent) {
         return leadMs(race, race.entrants()) <= LEAST_GAIN * race.bestMs(incumbent, scoring);
@@ -140,37 +134,62 @@ public final class Search {
                 .orElseThrow();
     }
 
-    private static List<Settings> methodsAround(Settings start, List<String> methods) {
+    private List<Settings> methodsAround(Settings start, List<String> methods) {
+        Setting ready = Setting.readyWorkers(server.version());
         List<Settings> around = new ArrayList<>();
         for (String method : methods) {
-            Settings other = start.with(Setting.IO_METHOD, method).with(Setting.IO_WORKERS, Scan.DEFAULT_WORKERS);
-            if (!method.equals("worker")) {
+            Settings other = start.with(Setting.IO_METHOD, method);
+            if (method.equals("worker")) {
+                int workers = start.get(Setting.IO_METHOD).equals("worker") ? number(start, ready) : 8;
+                int fewest = Integer.parseInt(ready.defaultIn(server.version()));
+                for (int count : List.of(workers / 2, Math.max(8, 2 * workers))) {
+                    around.add(withWorkers(other, ready, Math.clamp(count, fewest, MAX_WORKERS)));
+                }
+            } else {
+                // No other method uses the workers, so their number is left as the server has it.
+                for (Setting count : start.only(Setting::isWorkerCount).values().keySet()) {
+                    other = other.with(count, server.current(count));
+                }
                 around.add(other);
-                continue;
             }
-            int workers = start.get(Setting.IO_METHOD).equals("worker") ? number(start, Setting.IO_WORKERS) : 8;
-            IntStream.of(workers / 2, Math.max(8, 2 * workers))
-                    .forEach(count -> around.add(
-                            other.with(Setting.IO_WORKERS, Math.clamp(count, Scan.DEFAULT_WORKERS, Scan.MAX_WORKERS))));
         }
         return around;
     }
 
-    /** Where the runs are repeats, less reading ahead may win only because they are warm. */
+    private static Settings withWorkers(Settings settings, Setting ready, int count) {
+        Settings changed = settings.with(ready, count);
+        return ready.cap()
+                .map(cap -> changed.with(cap, Math.max(count, number(settings, cap))))
+                .orElse(changed);
+    }
+
+    /** Never 0, which turns reading ahead off. Where the runs are repeats, less may win only because they are warm. */
     private List<Settings> concurrencies(Settings start) {
         int now = number(start, Setting.EFFECTIVE_IO_CONCURRENCY);
-        return IntStream.of(0, now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
-                .filter(value -> value > now || referee.testbed().controlsCache())
+        return IntStream.of(now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
+                .filter(value -> value > now || (value > 0 && referee.testbed().controlsCache()))
                 .mapToObj(value -> start.with(Setting.EFFECTIVE_IO_CONCURRENCY, Math.min(value, MAX_CONCURRENCY)))
                 .toList();
     }
 
-    /** Past 256 kB a read needs io_max_combine_limit, which only a restart can raise. */
-    private static List<Settings> combineLimits(Settings start) {
-        return (start.has(Setting.IO_MAX_COMBINE_LIMIT)
-                        ? Stream.of("128kB", "256kB", "1MB")
-                        : Stream.of("128kB", "256kB"))
-                .map(limit -> start.with(Setting.IO_COMBINE_LIMIT, limit).with(Setting.IO_MAX_COMBINE_LIMIT, limit))
+    private static List<Settings> forMaintenance(Settings start) {
+        int now = number(start, Setting.MAINTENANCE_IO_CONCURRENCY);
+        return IntStream.of(number(start, Setting.EFFECTIVE_IO_CONCURRENCY), Math.clamp(2L * now, 16, MAX_CONCURRENCY))
+                .filter(value -> value > 0)
+                .sorted()
+                .mapToObj(value -> start.with(Setting.MAINTENANCE_IO_CONCURRENCY, value))
+                .toList();
+    }
+
+    /** Where io_max_combine_limit exists it caps a read, and only a restart can raise it. */
+    private List<Settings> combineLimits(Settings start) {
+        Setting cap = Setting.IO_MAX_COMBINE_LIMIT;
+        long mostBytes = (long) Setting.maxCombineBlocks(server.version()) * Units.BLOCK_BYTES;
+        long capBytes = cap.existsIn(server.version()) ? Units.parseBytes(server.current(cap)) : mostBytes;
+        return Stream.of("128kB", "256kB", "1MB")
+                .filter(limit -> Units.parseBytes(limit) <= (start.has(cap) ? mostBytes : capBytes))
+                .map(limit -> start.with(Setting.IO_COMBINE_LIMIT, limit)
+                        .with(cap, Units.parseBytes(limit) > capBytes ? limit : server.current(cap)))
                 .toList();
     }
 

@@ -20,13 +20,17 @@ import pgahead.prove.Ratio;
 
 /** What {@code random_page_cost} does to plans. */
 final class PlanText {
-    private static final List<Double> LANDMARKS = List.of(1.1, 2.0, 10.0, 25.0);
+    /** Besides the candidates' values, one in so many is shown. */
+    private static final int STRIDE = 5;
 
     private PlanText() {}
 
     /** Shows the candidates' values and a few others; the JSON has them all. */
     static String study(PlanStudy.Outcome study, List<CandidateResult> candidates) {
-        Set<Double> values = new HashSet<>(LANDMARKS);
+        Set<Double> values = new HashSet<>();
+        for (int index = 0; index < study.slowdowns().size(); index += STRIDE) {
+            values.add(study.slowdowns().get(index).randomPageCost());
+        }
         candidates.forEach(candidate -> values.add(
                 Double.valueOf(candidate.settings().getOrDefault(Setting.RANDOM_PAGE_COST.settingName(), "4"))));
         List<PlanStudy.Slowdown> shown = study.slowdowns().stream()
@@ -41,7 +45,8 @@ final class PlanText {
                 shown,
                 slowdown -> Units.plain(slowdown.randomPageCost()),
                 study.breakEven().isEmpty() ? List.of() : List.of("Really, cold", "warm")));
-        rows.add(row("Plan picked over best plan, mean", shown, slowdown -> Units.number(slowdown.mean()), List.of()));
+        rows.add(row(
+                "Time of plans picked over best, total", shown, slowdown -> Units.number(slowdown.mean()), List.of()));
         if (shown.getFirst().worstCold().isPresent()) {
             rows.add(row(
                     "  worst cold",
@@ -84,9 +89,8 @@ final class PlanText {
                 : "\nPlans that differ from the default's:\n" + out;
     }
 
-    private static String brief(Optional<Ratio> ratio) {
-        return ratio.map(known -> known.differs() ? Units.number(known.ratio()) : "the same")
-                .orElse("-");
+    static String brief(Optional<Ratio> ratio) {
+        return ratio.map(Ratio::inWords).orElse("-");
     }
 
     private static List<String> row(

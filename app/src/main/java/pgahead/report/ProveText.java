@@ -65,8 +65,8 @@ public final class ProveText {
     /** Of a proof that got no further. */
     private void listSearch() {
         result.search()
-                .forEach(step ->
-                        line(format("Search: %s took %.2f of the time", inWords(step.settings()), step.relative())));
+                .forEach(step -> line("Search: " + inWords(step.settings())
+                        + (step.relative() == 1 ? " was the start." : " was " + Ratio.factor(step.relative()) + ".")));
     }
 
     private void listQueries() {
@@ -79,7 +79,7 @@ public final class ProveText {
         List<List<String>> rows = new ArrayList<>();
         List<String> header = new ArrayList<>(List.of(scratch ? "Cold / warm, ms" : "First run / repeats, ms"));
         candidates.forEach(candidate -> header.add(candidate.name()));
-        header.addAll(scratch ? List.of(shown.name() + ", cold", "warm") : List.of(shown.name(), "Repeats were"));
+        header.addAll(scratch ? List.of("Change, cold", "warm") : List.of("Change", "Repeats were"));
         rows.add(header);
         for (int index = 0; index < result.queries().size(); index++) {
             CandidateResult.QueryResult query = shown.queries().get(index);
@@ -89,21 +89,29 @@ public final class ProveText {
             }
             row.addAll(
                     scratch
-                            ? List.of(ratio(query.cold()), ratio(query.warm()))
-                            : List.of(ratio(query.warm()), cacheStates(query)));
+                            ? List.of(PlanText.brief(query.cold()), PlanText.brief(query.warm()))
+                            : List.of(PlanText.brief(query.warm()), cacheStates(query)));
             rows.add(row);
         }
         out.append('\n').append(Text.table(rows));
-        line("Ratios are times over the default's, with 95% intervals; below 1 is faster."
+        line("The change is from default" + (scratch ? "" : ", the server's own settings,") + " to " + shown.name()
+                + "."
                 + (candidates.stream()
                                 .flatMap(candidate -> candidate.queries().stream())
                                 .anyMatch(CandidateResult.QueryResult::cutShort)
-                        ? " > marks runs cut off at --timeout."
+                        ? " A > marks runs cut off at --timeout."
                         : ""));
     }
 
     private void listCandidates() {
         out.append('\n');
+        line("Total times against default, with 95% intervals."
+                + result.setup()
+                        .score()
+                        .filter(_ -> scratch)
+                        .map(score -> " Overall, a query counts as " + Units.exactPercent(score.warmShare())
+                                + " warm and the rest cold.")
+                        .orElse(""));
         Map<String, String> defaults = candidates.getFirst().settings();
         for (CandidateResult candidate : candidates.subList(1, candidates.size())) {
             Map<String, String> changed = new LinkedHashMap<>(candidate.settings());
@@ -113,8 +121,7 @@ public final class ProveText {
                     format("%-15s", candidate.name()),
                     changed.isEmpty()
                             ? "The same as the default."
-                            : "All queries " + ratio(candidate.overall()) + states + ". With " + inWords(changed)
-                                    + "."));
+                            : "Overall " + ratio(candidate.overall()) + states + ". With " + inWords(changed) + "."));
         }
     }
 
@@ -124,11 +131,7 @@ public final class ProveText {
     }
 
     static String ratio(Optional<Ratio> ratio) {
-        return ratio.map(known -> known.differs()
-                        ? Units.number(known.ratio()) + " (" + Units.number(known.low()) + "-"
-                                + Units.number(known.high()) + ")"
-                        : "no difference")
-                .orElse("-");
+        return ratio.map(Ratio::withInterval).orElse("-");
     }
 
     private static String cacheStates(CandidateResult.QueryResult query) {

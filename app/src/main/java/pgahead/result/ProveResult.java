@@ -48,6 +48,7 @@ public record ProveResult(
      *
      * @param server its address, if it was not a scratch cluster
      * @param dataBytes of a scratch cluster's tables and indexes
+     * @param score absent from older results, whose ratios are geometric means over the queries
      */
     public record Setup(
             int pgVersion,
@@ -56,7 +57,11 @@ public record ProveResult(
             Optional<Long> dataBytes,
             int clients,
             Optional<Double> cacheHit,
-            double seconds) {}
+            double seconds,
+            Optional<Score> score) {}
+
+    /** Ratios compare total times. In a total, a query's warm time has this share and its cold time the rest. */
+    public record Score(double warmShare) {}
 
     public static ProveResult of(
             Proof.Outcome outcome,

@@ -59,7 +59,8 @@ public final class LiveTestbed implements Testbed {
     public Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException {
         QueryPlan key = new QueryPlan(query, plan(query, settings));
         Timing.Run first = firstRuns.get(key);
-        if (first == null) {
+        // A first run that a deadline cut short does not count as one.
+        if (first == null || (first.cache().equals("unknown") && first.ms() != limit.toMillis())) {
             first = run(query, settings, limit, true);
             firstRuns.put(key, first);
         }

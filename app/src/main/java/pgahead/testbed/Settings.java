@@ -46,7 +46,7 @@ public record Settings(Map<Setting, String> values) {
     public Settings following(List<Advice> advice) {
         Settings followed = this;
         for (Advice next : advice) {
-            Optional<Setting> setting = Setting.named(next.name());
+            Optional<Setting> setting = Setting.named(next.name()).filter(_ -> next.scope() == Advice.Scope.SERVER);
             followed = setting.isPresent() ? followed.with(setting.get(), next.value()) : followed;
         }
         return followed;

@@ -1,5 +1,6 @@
 package pgahead.testbed;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,6 +19,23 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
      * @param cache "cached", "mixed", "read", or "unknown" for a run that was cut short
      */
     public record Run(double ms, boolean first, long hitBlocks, long readBlocks, String cache) {}
+
+    /** Whether a run was stopped by this limit, and not by some other. */
+    public boolean reached(Duration limit) {
+        return (cutShort && Math.max(coldMs.orElse(0.0), warmMs) >= limit.toMillis())
+                || runs.stream().anyMatch(run -> run.cache().equals("unknown") && run.ms() == limit.toMillis());
+    }
+
+    /**
+     * On a running server, which counts pages from the kernel's cache as read too. Those show in a repeat that is far
+     * quicker than the first run, or quicker than the disk reads even in sequence.
+     */
+    public boolean repeatReadFromDisk(double sequentialReadUs) {
+        Run repeat = runs.getLast();
+        return repeat.readBlocks() > repeat.hitBlocks()
+                && 2 * repeat.ms() >= runs.getFirst().ms()
+                && repeat.ms() * 1e3 >= repeat.readBlocks() * sequentialReadUs;
+    }
 
     public double totalMs() {
         return coldMs.orElse(0.0) + warmMs;

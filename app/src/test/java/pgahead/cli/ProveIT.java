@@ -34,7 +34,7 @@ class ProveIT {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 18})
+    @ValueSource(ints = {13, 18, 19})
     void provesOnARealServer(int version) throws Exception {
         Launcher.Ended ended = Launcher.run(prove(version, "--clients", "2", "--json"));
         assertThat(ended.status()).as(ended.err()).isZero();
@@ -46,7 +46,9 @@ class ProveIT {
                 .contains("random 5%", "full scan", "join 1%", "ANALYZE", "random 1%, 2 clients");
         assertThat(strings(result.get("queries"), "rows")).containsOnly("same");
         for (JsonNode candidate : result.get("candidates")) {
-            assertThat(candidate.get("settings").has("io_method")).isEqualTo(version == 18);
+            assertThat(candidate.get("settings").has("io_method")).isEqualTo(version >= 18);
+            assertThat(candidate.get("settings").has("io_workers")).isEqualTo(version == 18);
+            assertThat(candidate.get("settings").has("io_min_workers")).isEqualTo(version == 19);
             assertThat(candidate.get("queries"))
                     .hasSize(21)
                     .allMatch(query -> query.get("cold_ms").asDouble() > 0
@@ -55,6 +57,14 @@ class ProveIT {
         assertThat(result.at("/candidates/0/queries/1/plan").asString()).isEqualTo("Bitmap Heap Scan on large");
         assertThat(strings(result.get("advice"), "name")).contains("random_page_cost", "effective_io_concurrency");
         assertThat(strings(result.get("advice"), "value")).doesNotContain("io_uring");
+    }
+
+    @Test
+    void saysAtTheStartHowLongItNeeds() throws Exception {
+        Launcher launcher = new Launcher(List.of(), prove(19, "--time", "4s", "--json"));
+        launcher.awaitProgress("confirming");
+        launcher.process.destroy();
+        assertThat(launcher.await().err()).containsSubsequence("This proof needs about", "confirming");
     }
 
     @Test
@@ -123,7 +133,7 @@ class ProveIT {
     }
 
     private Object[] prove(int version, String... more) {
-        Stream<Object> time = List.of(more).contains("--time") ? Stream.of() : Stream.of("--time", "5s");
+        Stream<Object> time = List.of(more).contains("--time") ? Stream.of() : Stream.of("--time", "100s");
         return Stream.of(
                         Stream.<Object>of(
                                 "prove",

@@ -27,7 +27,7 @@ class ProveQueriesIT {
     Path directory;
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 18})
+    @ValueSource(ints = {13, 18, 19})
     void timesWhatReadsAndNamesTheRestByLine(int version) throws Exception {
         try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
             server.sql(
@@ -56,7 +56,7 @@ class ProveQueriesIT {
                     """.replace("\n", "\r\n"));
             Path saved = directory.resolve("result.json");
             Launcher.Ended ended = launch(
-                            server, "--queries", queries, "--timeout", "300ms", "--time", "2s", "--save", saved)
+                            server, "--queries", queries, "--timeout", "300ms", "--time", "1min", "--save", saved)
                     .await();
             assertThat(ended.status()).as(ended.err()).isZero();
             assertThat(ended.out())

@@ -5,19 +5,23 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.IntFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.common.Progress;
 import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
+import pgahead.stream.engine.Clock;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Testbed;
 import pgahead.testbed.Timing;
@@ -32,14 +36,24 @@ class ProofTest {
     private static final Query SCAN =
             Query.of("scan", Query.Kind.SCATTERED, "a").with(Map.of("enable_seqscan", "off"));
     private static final Query JOIN = Query.of("join", Query.Kind.JOIN, "b");
-    private static final ServerFacts SERVER = new ServerFacts(18, OptionalDouble.empty());
+    private static final long RESTART_MS = 300;
 
-    private final class Model implements Testbed {
+    private final class Model implements Testbed, Clock {
         private final Random noise = new Random(4);
 
         @Override
+        public long nanos() {
+            return nowNanos;
+        }
+
+        @Override
+        public void sleepUntil(long deadlineNanos) {
+            nowNanos = deadlineNanos;
+        }
+
+        @Override
         public boolean controlsCache() {
-            return true;
+            return !live;
         }
 
         @Override
@@ -61,13 +75,16 @@ class ProofTest {
             assertThat(refusal(settings)).isEmpty();
             turns++;
             boolean hashed = plan(query, settings).shape().equals("Hash Join");
-            double cold = query.equals(SCAN) ? scanMs.applyAsDouble(settings) : hashed ? 100 * hashedCold : 100;
-            double warm = hashed ? 10 * hashedWarm : 10;
-            return new Timing(
-                    Optional.of(cold * Math.exp(0.01 * noise.nextGaussian())),
-                    warm * Math.exp(0.01 * noise.nextGaussian()),
-                    false,
-                    List.of());
+            tried.add(settings);
+            double cold = (query.equals(JOIN) ? (hashed ? 100 * hashedCold : 100) : scanMs.applyAsDouble(settings))
+                    * Math.exp(0.01 * noise.nextGaussian());
+            double warm = (hashed ? 10 * hashedWarm : 10) * Math.exp(0.01 * noise.nextGaussian());
+            boolean cutShort = cold > coldLimit.toMillis() || warm > limit.toMillis();
+            cold = Math.min(cold, (double) coldLimit.toMillis());
+            warm = Math.min(warm, (double) limit.toMillis());
+            nowNanos += (long) (1e6 * (RESTART_MS + cold + warm));
+            Timing.Run run = new Timing.Run(warm, false, 100 - readBlocks, readBlocks, "mixed");
+            return new Timing(Optional.of(cold), warm, cutShort, live ? List.of(run, run) : List.of());
         }
 
         @Override
@@ -84,11 +101,21 @@ class ProofTest {
     private int turns;
     private int stopAfterTurns = Integer.MAX_VALUE;
 
+    private ServerFacts server = new ServerFacts(18, OptionalDouble.empty());
+    private Map<Setting, String> tunes = Map.of(Setting.IO_WORKERS, "8");
+    private List<Query> queries = List.of(SCAN, JOIN);
+    private Duration time = Duration.ofHours(1);
+    private double seqPageCost = 1;
+    private boolean live;
+    private long readBlocks;
+    private long nowNanos;
+    private final List<Settings> tried = new ArrayList<>();
+
     @Test
-    void saysNoDifferenceWhenThereIsNone() throws IOException {
+    void tunesAdviceStandsUnprovedWhenThereIsNoDifference() throws IOException {
         Proof.Outcome outcome = prove();
-        assertThat(outcome.verdict()).startsWith("no difference");
-        assertThat(outcome.advice()).isNotEmpty().noneMatch(Advice::changes);
+        assertThat(outcome.verdict()).startsWith("no difference").contains("stands, unproved");
+        assertThat(changes(outcome)).containsExactly("io_workers=8");
         assertThat(outcome.candidates())
                 .extracting(CandidateResult::name)
                 .containsExactly("default", "advised", "rule-of-thumb");
@@ -99,20 +126,41 @@ class ProofTest {
         scanMs = settings -> 1200.0 / Math.min(16, Integer.parseInt(settings.get(Setting.IO_WORKERS)));
         Proof.Outcome outcome = prove();
         assertThat(outcome.winner()).contains("measured");
-        assertThat(outcome.advice()).filteredOn(Advice::changes).singleElement().satisfies(advice -> {
-            assertThat(advice.name() + "=" + advice.value()).isEqualTo("io_workers=16");
-            assertThat(advice.reason()).contains("Corrects tune's 8");
-        });
-        assertThat(outcome.verdict()).startsWith("cold scattered reads 5.3").endsWith("nothing slower");
+        assertThat(changes(outcome)).containsExactly("io_workers=16");
+        assertThat(reason(outcome, "io_workers")).contains("the only change", "replaces tune's 8");
+        Ratio overall = outcome.candidates().get(2).overall().orElseThrow();
+        assertThat(overall.ratio()).isCloseTo((7.5 + 10 + 18) / (40 + 10 + 18), within(0.01));
+        assertThat(outcome.verdict()).contains(overall.withInterval()).doesNotContain("Losses");
+    }
+
+    @Test
+    void raisesBothEndsOfThePoolAndCreditsOnlyTheSet() throws IOException {
+        server = new ServerFacts(19, OptionalDouble.empty());
+        tunes = Map.of(Setting.IO_MIN_WORKERS, "8");
+        scanMs = settings -> 1200.0 / Math.min(16, Integer.parseInt(settings.get(Setting.IO_MIN_WORKERS)));
+        Proof.Outcome outcome = prove();
+        assertThat(changes(outcome)).containsExactly("io_min_workers=16", "io_max_workers=16");
+        assertThat(reason(outcome, "io_min_workers"))
+                .contains("One of 2 changes")
+                .doesNotContain("alone");
+    }
+
+    @Test
+    void theDefaultsWinIfTunesAdviceIsSlower() throws IOException {
+        scanMs = settings -> settings.get(Setting.IO_WORKERS).equals("3") ? 100 : 110;
+        Proof.Outcome outcome = prove();
+        assertThat(outcome.verdict()).startsWith("keep the defaults");
+        assertThat(changes(outcome)).isEmpty();
     }
 
     @Test
     void namesWhatTheWinnerMakesSlower() throws IOException {
         hashedCold = 0.1;
-        hashedWarm = 2;
+        hashedWarm = 1.5;
         Proof.Outcome outcome = prove();
         assertThat(Double.parseDouble(outcome.advice().getFirst().value())).isGreaterThan(7);
-        assertThat(outcome.verdict()).endsWith("slower: join warm 2.0x");
+        assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.[45]\\d× slower$");
+        assertThat(reason(outcome, "random_page_cost")).contains("Varied alone");
         assertThat(outcome.plans().queries())
                 .singleElement()
                 .satisfies(query -> assertThat(query.plans()).hasSize(2));
@@ -121,23 +169,98 @@ class ProofTest {
     }
 
     @Test
+    void aWarmGainMayCostColdTimeOnlyAtTheUsersOwnMix() throws IOException {
+        hashedCold = 1.3;
+        hashedWarm = 0.1;
+        assertThat(prove().winner()).contains("advised");
+        server = new ServerFacts(18, OptionalDouble.of(0.9));
+        assertThat(prove().winner()).contains("measured");
+    }
+
+    @Test
+    void aRestartHasToGainAQuarter() throws IOException {
+        scanMs = settings -> settings.get(Setting.IO_METHOD).equals("sync") ? 75 : 100;
+        assertThat(changes(prove())).containsExactly("io_workers=8");
+        scanMs = settings -> settings.get(Setting.IO_METHOD).equals("sync") ? 100 : 400;
+        assertThat(changes(prove())).containsExactly("io_method=sync");
+    }
+
+    @Test
+    void neverTurnsReadingAheadOff() throws IOException {
+        tunes = Map.of(Setting.EFFECTIVE_IO_CONCURRENCY, "1", Setting.MAINTENANCE_IO_CONCURRENCY, "0");
+        prove();
+        assertThat(tried).isNotEmpty().noneMatch(settings -> settings.values().containsValue("0"));
+    }
+
+    @Test
+    void onlyUncachedRepeatsCanRefuteTunesAdvice() throws IOException {
+        live = true;
+        tunes = Map.of(Setting.RANDOM_PAGE_COST, "10");
+        hashedWarm = 3;
+        Proof.Outcome cached = prove();
+        assertThat(changes(cached)).containsExactly("random_page_cost=10");
+        assertThat(cached.verdict()).contains("gain was not tested", "Losses: join");
+        readBlocks = 100;
+        assertThat(changes(prove())).isEmpty();
+    }
+
+    @Test
+    void triesPageCostsInTheServersUnits() throws IOException {
+        live = true;
+        seqPageCost = 0.5;
+        tunes = Map.of();
+        Proof.Outcome outcome = prove();
+        assertThat(outcome.plans().slowdowns().getFirst().randomPageCost()).isEqualTo(0.55);
+        assertThat(outcome.plans().slowdowns().getLast().randomPageCost()).isEqualTo(25);
+        assertThat(outcome.candidates().getLast().settings()).containsEntry("random_page_cost", "0.55");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {5, 10, 20, 40, 60, 120})
+    void endsInTimeWithAVerdictOnTheQueriesThatFinished(int seconds) throws IOException {
+        time = Duration.ofSeconds(seconds);
+        queries = IntStream.range(0, 20)
+                .mapToObj(number -> Query.of("q" + number, Query.Kind.FULL, "c"))
+                .toList();
+        Proof.Outcome outcome = prove();
+        assertThat(nowNanos / 1e9).isLessThan(1.2 * seconds);
+        assertThat(outcome.winner()).isPresent();
+        assertThat(outcome.complete()).isEqualTo(seconds >= 60);
+        assertThat(outcome.warnings())
+                .filteredOn(warning -> warning.contains("q19"))
+                .hasSize(seconds >= 60 ? 0 : 1);
+        assertThat(outcome.warnings()).hasSizeLessThan(4);
+    }
+
+    @Test
+    void aRunThatADeadlineCutsIsNotRecorded() throws IOException {
+        time = Duration.ofSeconds(30);
+        scanMs = _ -> 50_000;
+        Proof.Outcome outcome = prove();
+        assertThat(nowNanos / 1e9).isLessThan(36);
+        assertThat(outcome.search()).isEmpty();
+        assertThat(outcome.queries()).extracting(Proof.QueryCheck::name).containsExactly("join");
+        assertThat(outcome.winner()).isPresent();
+    }
+
+    @Test
     void aLeadThatOnlyTheSearchSawIsNotAdvised() throws IOException {
-        scanMs = settings -> turns < 16 && settings.get(Setting.IO_METHOD).equals("sync") ? 50 : 100;
+        scanMs = settings -> turns < 16 && settings.get(Setting.IO_METHOD).equals("sync") ? 20 : 100;
         Proof.Outcome outcome = prove();
         assertThat(outcome.candidates())
                 .anyMatch(candidate -> candidate.settings().get("io_method").equals("sync"));
-        assertThat(outcome.winner()).contains("default");
+        assertThat(outcome.winner()).contains("advised");
     }
 
     @Test
     void timesIoUringButNeverAdvisesIt() throws IOException {
         scanMs = settings -> settings.get(Setting.IO_METHOD).equals("io_uring") ? 10 : 100;
         Proof.Outcome outcome = prove();
-        assertThat(outcome.candidates().getLast().cold().orElseThrow().ratio()).isLessThan(0.4);
+        assertThat(outcome.candidates().getLast().cold().orElseThrow().ratio()).isCloseTo(0.55, within(0.02));
         assertThat(outcome.advice())
                 .isNotEmpty()
                 .noneMatch(advice -> advice.value().equals("io_uring"));
-        assertThat(outcome.warnings()).anyMatch(warning -> warning.contains("io_uring took 0.3"));
+        assertThat(outcome.warnings()).anyMatch(warning -> warning.matches(".*io_uring was 1\\.\\d+× faster.*"));
     }
 
     @Test
@@ -169,14 +292,15 @@ class ProofTest {
     @Test
     void intervalsCoverTheTruthNineteenTimesInTwenty() {
         Random random = new Random(4);
-        Supplier<List<Double>> runs = () -> random.doubles(3)
-                .mapToObj(_ -> Math.exp(0.2 * random.nextGaussian()))
+        IntFunction<List<Double>> runs = query -> random.doubles(3)
+                .mapToObj(_ -> Math.pow(2, query) * Math.exp(0.2 * random.nextGaussian()))
                 .toList();
         for (int terms : List.of(1, 6)) {
             long misses = IntStream.range(0, 2000)
                     .filter(_ -> Ratio.of(IntStream.range(0, terms)
-                                    .mapToObj(_ -> {
-                                        List<List<Double>> entrants = List.of(runs.get(), runs.get(), runs.get());
+                                    .mapToObj(query -> {
+                                        List<List<Double>> entrants =
+                                                List.of(runs.apply(query), runs.apply(query), runs.apply(query));
                                         return Ratio.Term.of(entrants.get(0), entrants.get(1), entrants);
                                     })
                                     .toList())
@@ -196,16 +320,36 @@ class ProofTest {
                 .isCloseTo(0.005, within(1e-9));
     }
 
+    private static List<String> changes(Proof.Outcome outcome) {
+        return outcome.advice().stream()
+                .filter(Advice::changes)
+                .map(advice -> advice.name() + "=" + advice.value())
+                .toList();
+    }
+
+    private static String reason(Proof.Outcome outcome, String setting) {
+        return outcome.advice().stream()
+                .filter(advice -> advice.name().equals(setting))
+                .findFirst()
+                .orElseThrow()
+                .reason();
+    }
+
     private Proof.Outcome prove() throws IOException {
         turns = 0;
+        Model model = new Model();
         Proof proof = new Proof(
                 new Proof.Request(
-                        SERVER,
+                        server,
+                        seqPageCost,
                         Optional.of(Profiles.disk(800, 16, 16)),
-                        List.of(SERVER.advise(Setting.IO_WORKERS, 8, "")),
-                        new QuerySet(List.of(SCAN, JOIN), List.of(SCAN), List.of()),
-                        new Proof.Limits(Duration.ofHours(1), Duration.ofMinutes(1))),
-                new Model(),
+                        tunes.entrySet().stream()
+                                .map(entry -> server.advise(entry.getKey(), entry.getValue(), ""))
+                                .toList(),
+                        new QuerySet(queries, List.of(SCAN), List.of()),
+                        new Proof.Limits(time, Duration.ofMinutes(1))),
+                model,
+                model,
                 new Progress() {
                     @Override
                     public void update(String activity, double shareDone) {}

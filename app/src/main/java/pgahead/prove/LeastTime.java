@@ -1,0 +1,60 @@
+package pgahead.prove;
+
+import java.time.Duration;
+import pgahead.common.Progress;
+import pgahead.common.Units;
+import pgahead.workload.Suite;
+import pgahead.workload.TpchSuite;
+
+/** Rough figures for how long a proof must take on a small machine, known before anything has been measured. */
+public final class LeastTime {
+    /** For initdb, and for stopping and removing the cluster. */
+    static final Duration CLUSTER = Duration.ofSeconds(3);
+
+    /** Two rounds of three candidates. */
+    private static final int TURNS = 6;
+
+    private static final double RESTART_SECONDS = 0.3;
+    private static final double LOADING_SECONDS_PER_GB = 40;
+    private static final double TPCH_LOADING_SECONDS_PER_GB = 80;
+    private static final double TURN_SECONDS_PER_GB = 0.6;
+    private static final double TPCH_TURN_SECONDS_PER_GB = 3;
+    private static final double CONNECTING_SECONDS = 5;
+    private static final double LIVE_TURN_SECONDS = 0.02;
+
+    private LeastTime() {}
+
+    /** The time to use for so many of the user's queries, whose own times nothing foretells. */
+    public static Duration onServer(Duration asked, int queries, Progress progress) {
+        return orLonger(asked, seconds(CONNECTING_SECONDS + queries * TURNS * LIVE_TURN_SECONDS), progress);
+    }
+
+    /** The time to use. If that is more than was asked for, the user is told at once. */
+    static Duration orLonger(Duration asked, Duration least, Progress progress) {
+        if (least.compareTo(asked) <= 0) {
+            return asked;
+        }
+        progress.note("This proof needs about " + least.toSeconds()
+                + " s, which is more than --time allows, and will take that long.");
+        return least;
+    }
+
+    static Duration loading(Suite suite) {
+        return seconds(
+                gigabytes(suite) * (suite instanceof TpchSuite ? TPCH_LOADING_SECONDS_PER_GB : LOADING_SECONDS_PER_GB));
+    }
+
+    static Duration freshRuns(Suite suite) {
+        double turnSeconds = RESTART_SECONDS
+                + gigabytes(suite) * (suite instanceof TpchSuite ? TPCH_TURN_SECONDS_PER_GB : TURN_SECONDS_PER_GB);
+        return seconds(suite.queries().all().size() * TURNS * turnSeconds);
+    }
+
+    private static double gigabytes(Suite suite) {
+        return (double) suite.neededBytes() / Units.GB;
+    }
+
+    private static Duration seconds(double seconds) {
+        return Duration.ofSeconds((long) Math.ceil(seconds));
+    }
+}

@@ -1,0 +1,6 @@
+package pgahead.prove;
+
+/** A deadline has passed, or has cut a run short. That run is not recorded. */
+final class OutOfTime extends Exception {
+    private static final long serialVersionUID = 1;
+}

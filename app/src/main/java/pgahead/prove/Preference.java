@@ -1,0 +1,42 @@
+package pgahead.prove;
+
+import java.util.List;
+import pgahead.postgres.settings.Setting;
+import pgahead.testbed.Settings;
+
+/** When settings give way to others, in the search and on the fresh runs alike. {@code current} is the server's now. */
+record Preference(Scoring scoring, Settings current) {
+    /** Among wide intervals, a cold total that is slower by more than this counts as slower even within the noise. */
+    static final double COLD_TOLERANCE = 1.02;
+
+    private static final double RESTART_GAIN = 1.25;
+
+    /** The entrants that may replace the incumbent, in their order. The race must have had two rounds. */
+    List<Settings> betterThan(Settings incumbent, Race race) {
+        List<Settings> advisable =
+                race.entrants().stream().filter(Candidate::isAdvisable).toList();
+        return advisable.stream()
+                .filter(entrant -> beats(entrant, incumbent, race))
+                .filter(entrant -> !needsRestart(entrant)
+                        || advisable.stream()
+                                .filter(other -> !needsRestart(other))
+                                .allMatch(other ->
+                                        race.ratio(entrant, other, scoring).ratio() * RESTART_GAIN <= 1))
+                .toList();
+    }
+
+    boolean beats(Settings challenger, Settings holder, Race race) {
+        if (!race.ratio(challenger, holder, scoring).faster()) {
+            return false;
+        }
+        if (!scoring.guardsCold()) {
+            return true;
+        }
+        Ratio cold = race.ratio(challenger, holder, Scoring.COLD);
+        return cold.low() <= 1 && cold.ratio() <= COLD_TOLERANCE;
+    }
+
+    private boolean needsRestart(Settings settings) {
+        return !settings.only(Setting::needsRestart).equals(current.only(Setting::needsRestart));
+    }
+}
