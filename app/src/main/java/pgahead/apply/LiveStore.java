@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.common.BadInputException;
+import pgahead.postgres.settings.Feature;
 import pgahead.server.LiveServer;
 import pgahead.sql.Session;
 
@@ -52,8 +53,9 @@ public final class LiveStore implements Store {
         if (!missing.isEmpty()) {
             String role = server.role();
             throw new BadInputException(
-                    server.version() < 15
-                            ? "before PostgreSQL 15, only a superuser may use ALTER SYSTEM"
+                    !Feature.PARAMETER_GRANTS.isIn(server.version())
+                            ? "before PostgreSQL " + Feature.PARAMETER_GRANTS.firstVersion()
+                                    + ", only a superuser may use ALTER SYSTEM"
                             : "this role lacks grants; as a superuser:"
                                     + missing.stream()
                                             .map(grant -> " GRANT " + grant + " TO " + role + ";")
@@ -132,7 +134,7 @@ public final class LiveStore implements Store {
 
     private boolean mayAlterSystem(String name) throws IOException {
         return server.is(
-                server.version() < 15
+                !Feature.PARAMETER_GRANTS.isIn(server.version())
                         ? "pg_catalog.current_setting('is_superuser')::bool"
                         : "pg_catalog.has_parameter_privilege(" + session.literal(name) + ", 'ALTER SYSTEM')");
     }

@@ -2,6 +2,7 @@ package pgahead.apply;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,12 +21,15 @@ import pgahead.tune.advice.Advice;
  * @param from for each change, what the files or the tablespace give now
  */
 public record Proposal(List<Change> changes, Map<Change, String> from, List<String> pendingEdits, List<String> notes) {
-    public static Proposal of(SavedAdvice saved, LiveServer server, LiveStore store) throws IOException {
+    public static Proposal of(SavedAdvice saved, Selection selection, LiveServer server, LiveStore store)
+            throws IOException {
         List<String> notes = new ArrayList<>();
         saved.mismatch(server.identity(), server.version()).ifPresent(notes::add);
-        List<LiveStore.FileEntry> entries = store.fileEntries();
+        Map<String, String> inFiles = new HashMap<>();
+        store.fileEntries().forEach(entry -> inFiles.put(entry.name(), entry.value()));
         List<String> pendingEdits = store.pendingEdits();
-        List<Advice> advice = saved.fitting(server, notes::add);
+        Screening screening = new Screening(saved, server, inFiles, notes::add);
+        List<Advice> advice = screening.changes(selection);
         Map<Change, String> from = new LinkedHashMap<>();
         for (Advice next : advice) {
             ServerSetting setting = server.setting(next.name()).orElseThrow();
@@ -34,17 +38,12 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
                     next.tablespace(),
                     store.read(new Change(next.name(), next.tablespace(), Optional.empty(), "")),
                     next.value());
-            Optional<String> now = next.tablespace().isPresent()
-                    ? change.before()
-                    : Optional.of(entries.stream()
-                            .filter(entry -> entry.name().equals(next.name()))
-                            .map(LiveStore.FileEntry::value)
-                            .reduce(setting.builtIn(), (_, later) -> later));
+            Optional<String> now =
+                    next.tablespace().isPresent() ? change.before() : Optional.of(screening.valueOf(next.name()));
             if (now.filter(value -> setting.same(value, next.value())).isEmpty()) {
                 obstacle(change, setting, server)
                         .ifPresentOrElse(
-                                reason -> notes.add(
-                                        change.label() + " = " + change.after() + " is left out: " + reason + "."),
+                                reason -> notes.add(Screening.leftOut(next, reason)),
                                 () -> from.put(
                                         change,
                                         now.flatMap(value -> SettingValues.canonical(change.setting(), value))

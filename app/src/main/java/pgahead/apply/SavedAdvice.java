@@ -23,7 +23,8 @@ public record SavedAdvice(
         Machine machine,
         Optional<ServerIdentity> server,
         Optional<Integer> pgVersion,
-        Optional<Setup> setup) {
+        Optional<Setup> setup,
+        Optional<Boolean> currentIsDefault) {
     /** Where {@code prove} gives the version. */
     public record Setup(int pgVersion) {}
 
@@ -60,12 +61,19 @@ public record SavedAdvice(
         return saved;
     }
 
+    /** Whether its current values are a real server's, and not the defaults. */
+    boolean sawServer() {
+        return currentIsDefault.map(assumed -> !assumed).orElse(server.isPresent());
+    }
+
+    /** Advice to keep a value is never written: the server may have another by now, and on purpose. */
+    List<Advice> changes() {
+        return forServer().stream().filter(Advice::changes).toList();
+    }
+
     /** With values as the server writes them. One that it would reject refuses the whole file. */
-    public List<Advice> fitting(LiveServer target, Consumer<String> notes) {
-        if (advice.stream().anyMatch(next -> next.scope() == Advice.Scope.KERNEL && next.changes())) {
-            notes.accept("The kernel's read_ahead_kb is left to you; the result's own output gives the command.");
-        }
-        List<Advice> canonical = forServer().stream()
+    static List<Advice> fitting(List<Advice> changes, LiveServer target, Consumer<String> notes) {
+        List<Advice> canonical = changes.stream()
                 .map(next -> new Advice(
                         next.name(),
                         SettingValues.canonical(Setting.named(next.name()).orElseThrow(), next.value())
@@ -100,7 +108,7 @@ public record SavedAdvice(
                 + ", and not through this server: make sure that it is the same disk.");
     }
 
-    private List<Advice> forServer() {
+    List<Advice> forServer() {
         return advice.stream()
                 .filter(next -> next.scope() != Advice.Scope.KERNEL)
                 .toList();

@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +12,14 @@ import pgahead.apply.Change;
 import pgahead.apply.LiveStore;
 import pgahead.apply.Proposal;
 import pgahead.apply.SavedAdvice;
+import pgahead.apply.Screening;
+import pgahead.apply.Selection;
 import pgahead.apply.Store;
 import pgahead.apply.Undo;
 import pgahead.apply.UndoLog;
 import pgahead.common.BadInputException;
 import pgahead.config.DataDirectory;
+import pgahead.postgres.settings.Versions;
 import pgahead.report.Snippets;
 import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
@@ -38,6 +42,15 @@ final class ApplyCommand extends Subcommand {
 
     @Option(names = "--undo", description = "Put back what the latest apply changed.")
     private boolean undo;
+
+    @Option(names = "--only", paramLabel = "NAME,...", description = "Apply only the changes to these settings.")
+    private List<String> only = new ArrayList<>();
+
+    @Option(names = "--skip", paramLabel = "NAME,...", description = "Leave out the changes to these settings.")
+    private List<String> skip = new ArrayList<>();
+
+    @Option(names = "--no-restart", description = "Leave out the changes that need a restart.")
+    private boolean noRestart;
 
     @Mixin
     private ConnectionOptions connection = new ConnectionOptions();
@@ -65,6 +78,10 @@ final class ApplyCommand extends Subcommand {
         if (undo == (resultFile != null) || (dataDirectory != null && (!undo || connection.isGiven()))) {
             throw new BadInputException("give either RESULT.json with -d CONN, or --undo with -d CONN or -D PGDATA");
         }
+        Selection selection = Selection.of(only, skip, noRestart);
+        if (undo && !selection.isEverything()) {
+            throw new BadInputException("--undo reverses a whole apply, so it takes no --only, --skip or --no-restart");
+        }
         UndoLog log = undoDirectory == null ? UndoLog.usual(System.getenv()) : new UndoLog(undoDirectory);
         Optional<DataDirectory> stopped = stoppedServer();
         if (stopped.isPresent()) {
@@ -83,7 +100,8 @@ final class ApplyCommand extends Subcommand {
             LiveStore store = new LiveStore(server);
             store.lock();
             if (saved.isPresent()) {
-                return apply(saved.get(), server, store, log, connector);
+                Versions.requireKnown(server.version(), session.address());
+                return apply(saved.get(), selection, server, store, log, connector);
             }
             UndoLog.Stored stored = log.latest(server.identity()::equals);
             store.requireGrants(systemNames(stored.entry().changes()));
@@ -97,11 +115,17 @@ final class ApplyCommand extends Subcommand {
         }
     }
 
-    private int apply(SavedAdvice saved, LiveServer server, LiveStore store, UndoLog log, Connector connector)
+    private int apply(
+            SavedAdvice saved,
+            Selection selection,
+            LiveServer server,
+            LiveStore store,
+            UndoLog log,
+            Connector connector)
             throws IOException {
         if (store.isDisabled()) {
             print(Snippets.conf(
-                    saved.fitting(server, this::say).stream()
+                    Screening.byValuesInForce(saved, server, this::say).changes(selection).stream()
                             .filter(advice -> !advice.value().equals("io_uring")
                                     || server.raw("io_method").equals("io_uring"))
                             .toList(),
@@ -112,7 +136,7 @@ final class ApplyCommand extends Subcommand {
             return ExitStatus.FAILED;
         }
         store.requireGrants(List.of());
-        Proposal proposal = Proposal.of(saved, server, store);
+        Proposal proposal = Proposal.of(saved, selection, server, store);
         store.requireGrants(systemNames(proposal.changes()));
         print(ApplyText.proposal(proposal, server.session().address()));
         if (proposal.changes().isEmpty() || dryRun) {

@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.postgres.NetworkServer;
 import pgahead.postgres.Servers;
 import pgahead.sql.Session;
+import pgahead.testkit.Needs;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -165,10 +166,13 @@ class ApplyIT {
             server.restart("", "ulimit -n 100");
             assertThat(apply(server, result, "--yes").out()).contains("io_method = io_uring is left out");
 
+            assertThat(server.sql(STATE)).doesNotContain("io_method");
+
+            Needs.that(startsWithIoUring(server), "a PostgreSQL 18 that starts with io_uring");
             server.restart("", "");
-            boolean applied = apply(server, result, "--yes").out().contains("awaits a restart");
+            assertThat(apply(server, result, "--yes").out()).contains("io_method = io_uring awaits a restart");
             server.restart("", "");
-            assertThat(server.sql("SHOW io_method")).isEqualTo(applied ? "io_uring" : "worker");
+            assertThat(server.sql("SHOW io_method")).isEqualTo("io_uring");
         }
     }
 
@@ -188,6 +192,84 @@ class ApplyIT {
         }
     }
 
+    @Test
+    void appliesOnlyChangesThatSuitTheServer() throws Exception {
+        try (NetworkServer server = start(18)) {
+            server.restart("effective_io_concurrency = 200\nseq_page_cost = 0.5\neffective_cache_size = 48GB", "");
+            server.sql("ALTER SYSTEM SET io_method = sync");
+            String before = server.sql(STATE);
+            Path result = result(
+                    "io_method=worker<worker",
+                    "effective_io_concurrency=64<16",
+                    "maintenance_io_concurrency=0<16",
+                    "random_page_cost=6<4",
+                    "effective_cache_size=6GB<4GB");
+            assertThat(words(apply(server, result, "--yes")))
+                    .startsWith("Nothing to change")
+                    .contains(
+                            "io_method is sync and not worker",
+                            "tune -d CONN --profile FILE",
+                            "already has 200",
+                            "would turn reading ahead off",
+                            "assumes seq_page_cost = 1, and this server has 0.5",
+                            "its own value, 48GB");
+            assertThat(server.sql(STATE)).isEqualTo(before);
+            assertThat(words(apply(server, result("effective_io_concurrency=64<200"), "--yes")))
+                    .as("a lowering that was meant")
+                    .contains("effective_io_concurrency = 64 is in force");
+        }
+    }
+
+    @Test
+    void appliesTheSelectedPart() throws Exception {
+        try (NetworkServer server = start(18)) {
+            Path result =
+                    result("random_page_cost=6", "io_workers=8", "io_combine_limit=1MB", "io_max_combine_limit=1MB");
+            apply(server, result, "--only", "work_mem").assertRefused("random_page_cost, effective_io_concurrency");
+            apply(server, "--undo", "--no-restart").assertRefused("whole apply");
+            assertThat(words(apply(server, result, "--no-restart", "--skip", " IO_Workers", "--yes")))
+                    .contains(
+                            "io_workers = 8 is left out: --skip",
+                            "io_max_combine_limit = 1MB is left out: it needs a restart",
+                            "no effect while io_max_combine_limit is 128kB");
+            assertThat(server.sql(STATE)).startsWith("random_page_cost=6\n");
+
+            server.restart("allow_alter_system = off", "");
+            assertThat(apply(server, result, "--only", "io_workers, io_method").out())
+                    .isEqualTo("io_workers = 8\n");
+        }
+    }
+
+    @Test
+    void appliesAndUndoesAPoolOfWorkers() throws Exception {
+        try (NetworkServer server = start(19)) {
+            String before = server.sql(STATE);
+            assertThat(words(apply(server, result("io_workers=8"), "--yes")))
+                    .contains("io_workers = 8 is left out", "run tune again");
+            Path result = result("io_min_workers=12<2", "io_max_workers=16<8");
+            assertThat(words(apply(server, result, "--only", "io_min_workers", "--dry-run")))
+                    .contains("only part of its effect while io_max_workers is 8");
+            assertThat(words(apply(server, result, "--yes")))
+                    .contains("io_min_workers = 12 is in force", "io_max_workers = 16 is in force");
+            assertThat(apply(server, "--undo", "--yes").status()).isZero();
+            assertThat(server.sql(STATE)).isEqualTo(before);
+        }
+    }
+
+    private static boolean startsWithIoUring(NetworkServer server) {
+        try {
+            server.restart("io_method = io_uring", "");
+            return true;
+        } catch (IOException refused) {
+            return false;
+        }
+    }
+
+    private static String words(Launcher.Ended ended) {
+        assertThat(ended.status()).as(ended.err()).isZero();
+        return ended.out().replaceAll("\\s+", " ");
+    }
+
     private NetworkServer start(int version) throws IOException {
         NetworkServer server = new NetworkServer(Servers.installation(version), directory);
         server.sql(
@@ -198,17 +280,17 @@ class ApplyIT {
         return server;
     }
 
-    /** Each is name=value, with an @ after it for the tablespace. */
+    /** Each is name=value, or that followed by a less-than sign and the current value, with an @ after it for the tablespace. */
     private Path result(String... settings) throws IOException {
         ObjectNode result =
                 (ObjectNode) new JsonMapper().readTree(Path.of("src/test/resources/pgahead/result/tune-format-1.json"));
         ArrayNode advice = result.putArray("advice");
         for (String setting : settings) {
-            String[] sides = setting.replace("@", "").split("=", 2);
+            String[] sides = setting.replace("@", "").split("[=<]", 3);
             advice.addObject()
                     .put("name", sides[0])
                     .put("value", sides[1])
-                    .put("current", "")
+                    .put("current", sides.length > 2 ? sides[2] : "")
                     .put("source", "default")
                     .put("restart", false)
                     .put("reason", "")
