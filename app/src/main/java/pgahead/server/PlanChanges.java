@@ -4,9 +4,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
@@ -19,10 +23,14 @@ import pgahead.workload.QueryFile;
  *
  * @param checked how many had a generic plan that this role may see
  * @param limitation why some or all were not checked
+ * @param unplanned the queries that could not be planned; empty if none could be looked at
  */
-public record PlanChanges(int checked, List<Change> changes, Optional<String> limitation) {
+public record PlanChanges(
+        int checked, List<Change> changes, Optional<String> limitation, Optional<List<Unplanned>> unplanned) {
     /** The query's constants are placeholders, as pg_stat_statements keeps it. */
     public record Change(String queryId, String query, double shareOfTime, String change) {}
+
+    public record Unplanned(String queryId, String query, double shareOfTime, String cause) {}
 
     private static final int TOP = 20;
     private static final Duration PLANNING_TIME = Duration.ofSeconds(5);
@@ -34,7 +42,10 @@ public record PlanChanges(int checked, List<Change> changes, Optional<String> li
                 "SELECT extnamespace::regnamespace FROM pg_catalog.pg_extension WHERE extname = 'pg_stat_statements'");
         if (schema.isEmpty() || server.setting("pg_stat_statements.max").isEmpty()) {
             return new PlanChanges(
-                    0, List.of(), Optional.of("pg_stat_statements is not installed and loaded in this database"));
+                    0,
+                    List.of(),
+                    Optional.of("pg_stat_statements is not installed and loaded in this database"),
+                    Optional.empty());
         }
         List<List<String>> top;
         try {
@@ -48,28 +59,59 @@ public record PlanChanges(int checked, List<Change> changes, Optional<String> li
         } catch (SqlFailure failure) {
             failure.throwIfConnectionLost();
             return new PlanChanges(
-                    0, List.of(), Optional.of("pg_stat_statements could not be read: " + failure.getMessage()));
+                    0,
+                    List.of(),
+                    Optional.of("pg_stat_statements could not be read: " + failure.getMessage()),
+                    Optional.empty());
         }
         List<Change> changes = new ArrayList<>();
-        List<String> failures = new ArrayList<>();
+        List<Unplanned> unplanned = new ArrayList<>();
+        Set<String> types = session.rows("SELECT typname FROM pg_catalog.pg_type WHERE typtype <> 'c'").stream()
+                .map(List::getFirst)
+                .collect(Collectors.toSet());
+        Map<String, String> parents = new HashMap<>();
+        session.rows(
+                        "SELECT relname, pg_catalog.pg_partition_root(oid) FROM pg_catalog.pg_class WHERE relispartition AND relkind IN ('r', 'f')")
+                .forEach(row -> parents.put(row.get(0), row.get(1)));
         for (List<String> row : top) {
             // Planning can call functions, so a superuser plans another's query as that other.
             Optional<String> author =
                     Optional.of(row.get(3)).filter(_ -> row.get(4).equals("t"));
+            String sql = NormalisedQuery.preparable(row.get(1), types);
+            double share = Units.significant(Double.parseDouble(row.get(2)));
             try {
-                genericPlan(session, row.get(1), after, author)
-                        .changeFrom(genericPlan(session, row.get(1), before, author))
-                        .ifPresent(change -> changes.add(new Change(
-                                row.get(0), row.get(1), Units.significant(Double.parseDouble(row.get(2))), change)));
+                byParent(genericPlan(session, sql, after, author), parents)
+                        .changeFrom(byParent(genericPlan(session, sql, before, author), parents))
+                        .ifPresent(change ->
+                                changes.add(new Change(row.get(0), row.get(1), share, withoutRepeats(change))));
             } catch (SqlFailure failure) {
                 failure.throwIfConnectionLost();
-                failures.add(String.valueOf(failure.getMessage()));
+                unplanned.add(new Unplanned(row.get(0), row.get(1), share, String.valueOf(failure.getMessage())));
             }
         }
         return new PlanChanges(
-                top.size() - failures.size(),
+                top.size() - unplanned.size(),
                 changes,
-                failures.stream().findFirst().map(first -> failures.size() + " could not be planned (" + first + ")"));
+                unplanned.isEmpty() ? Optional.empty() : Optional.of(unplanned.size() + " could not be planned"),
+                Optional.of(unplanned));
+    }
+
+    /** Names a partition by its table, so that a change to many partitions is told once. */
+    private static Plan byParent(Plan plan, Map<String, String> parents) {
+        List<String> steps = plan.steps().stream()
+                .map(step -> {
+                    String[] sides = step.split(" on ", 2);
+                    String parent = parents.get(sides[sides.length - 1]);
+                    return parent == null ? step : sides[0] + " on partitions of " + parent;
+                })
+                .toList();
+        return new Plan(plan.shape(), steps, plan.relations());
+    }
+
+    private static String withoutRepeats(String change) {
+        return Stream.of(change.split(" -> ", -1))
+                .map(side -> Stream.of(side.split(", ", -1)).distinct().collect(Collectors.joining(", ")))
+                .collect(Collectors.joining(" -> "));
     }
 
     /** EXPLAIN (GENERIC_PLAN) needs 16; a prepared statement gives the same on every version. */
@@ -80,6 +122,9 @@ public record PlanChanges(int checked, List<Change> changes, Optional<String> li
                 session.setLocal(Map.of(
                         "plan_cache_mode",
                         "force_generic_plan",
+                        // The parameters are NULL, which would prune every partition from the plan.
+                        "enable_partition_pruning",
+                        "off",
                         Setting.RANDOM_PAGE_COST.settingName(),
                         randomPageCost));
                 session.setLocal(author.map(role -> Map.of("role", role)).orElse(Map.of()));
