@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import pgahead.common.UntrustedException;
+import pgahead.postgres.settings.Feature;
 import pgahead.sql.Plan;
 import pgahead.sql.Session;
 import tools.jackson.databind.JsonNode;
@@ -23,10 +24,23 @@ final class PageReads {
         }
     }
 
-    /** The count of reads says how many of the fetches missed shared buffers. */
-    record Batch(List<Fetch> fetches, long reads) {}
+    /**
+     * @param reads how many of the fetches missed shared buffers
+     * @param servedUs when its transaction began, which a pooler may have delayed
+     */
+    record Batch(List<Fetch> fetches, long reads, double servedUs) {
+        double startUs() {
+            return fetches.getFirst().startUs();
+        }
+
+        double endUs() {
+            return fetches.getLast().endUs();
+        }
+    }
 
     record Stretch(double us, long reads) {}
+
+    static final double NO_LIMIT_US = Double.POSITIVE_INFINITY;
 
     private static final Duration STATEMENT_TIME = Duration.ofSeconds(20);
     private static final Map<String, String> PLAIN_PLANS = Map.of(
@@ -57,8 +71,12 @@ final class PageReads {
         this.table = table;
     }
 
-    /** Begins at a time on the server's clock, so that several sessions can begin together. */
-    Batch fetch(long[] pages, double startUs) throws IOException {
+    Batch fetch(long[] pages) throws IOException {
+        return fetch(pages, 0, NO_LIMIT_US);
+    }
+
+    /** Begins at a time on the server's clock, so that sessions can begin together, and skips the pages left at the limit. */
+    Batch fetch(long[] pages, double startUs, double limitUs) throws IOException {
         // No row has this number, so the page is read and nothing on it is looked at or marked.
         String tids = LongStream.of(pages)
                 .mapToObj(page -> "\"(" + page + ",65535)\"")
@@ -69,21 +87,25 @@ final class PageReads {
                        count(found)
                 FROM (SELECT clock_timestamp() AS before, (SELECT 1 FROM ONLY %s AS probed WHERE probed.ctid = wanted.pgahead_tid) AS found, clock_timestamp() AS after
                       FROM unnest('{%s}'::tid[]) AS wanted (pgahead_tid)
-                      WHERE (SELECT pg_sleep_until(to_timestamp(%.6f))::text) IS NOT NULL OFFSET 0) AS fetches""", table.name(), tids, startUs / 1e6);
+                      WHERE (SELECT pg_sleep_until(to_timestamp(%.6f))::text) IS NOT NULL AND clock_timestamp() < to_timestamp('%.6f'::float8) OFFSET 0) AS fetches""", table.name(), tids, startUs / 1e6, (startUs + limitUs) / 1e6);
         return session.rolledBack(true, STATEMENT_TIME, () -> {
             long reads = run(sql, "Tid Scan").at("/Plan/Shared Read Blocks").asLong();
+            List<String> row = session.rows("SELECT current_setting('pgahead.times'), extract(epoch FROM now()) * 1e6")
+                    .getFirst();
             return new Batch(
-                    Stream.of(session.value("SHOW pgahead.times").split(",", -1))
+                    Stream.of(row.getFirst().split(",", -1))
+                            .filter(pair -> !pair.isEmpty())
                             .map(pair -> pair.split(" ", 2))
                             .map(times -> new Fetch(Double.parseDouble(times[0]), Double.parseDouble(times[1])))
                             .toList(),
-                    reads);
+                    reads,
+                    Double.parseDouble(row.getLast()));
         });
     }
 
     /** 13 cannot begin in the middle, so there it passes again over the pages before {@code firstPage}, which are in its buffers or cached. */
     Stretch scan(long firstPage, long endPage, int version) throws IOException {
-        String rows = version >= 14
+        String rows = Feature.TID_RANGE_SCAN.isIn(version)
                 ? format("WHERE ctid >= '(%d,0)' AND ctid < '(%d,0)'", firstPage, endPage)
                 : "LIMIT " + Math.round(endPage * table.rowsPerPage());
         JsonNode report = session.rolledBack(
@@ -91,7 +113,7 @@ final class PageReads {
                 STATEMENT_TIME,
                 () -> run(
                         "SELECT count(*) FROM (SELECT FROM ONLY " + table.name() + " " + rows + ") AS stretch",
-                        version >= 14 ? "Tid Range Scan" : "Seq Scan"));
+                        Feature.TID_RANGE_SCAN.isIn(version) ? "Tid Range Scan" : "Seq Scan"));
         return new Stretch(
                 1e3 * report.path("Execution Time").asDouble(),
                 report.at("/Plan/Shared Read Blocks").asLong());

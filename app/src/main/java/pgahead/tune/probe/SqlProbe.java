@@ -5,14 +5,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.LongStream;
 import pgahead.common.Progress;
 import pgahead.common.Samples;
-import pgahead.common.Threads;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Feature;
 import pgahead.scratch.LoadLimit;
 import pgahead.scratch.Pace;
 import pgahead.scratch.Shuffle;
@@ -37,11 +34,9 @@ public final class SqlProbe {
     private static final int MAX_READ_AHEAD_PAGES = 2048;
     private static final int SINGLE_BATCHES = 8;
     private static final int MAX_BATCH_PAGES = 128;
-    private static final int ROUNDS = 3;
     private static final double LEAST_UNCACHED_SHARE = 0.1;
-    private static final double BURST_US = 250_000;
-    private static final double LEAD_US = 60_000;
-    private static final double MAX_LATENCY_US = 25_000;
+    private static final SqlDepthCurve.Curve NO_CURVE =
+            new SqlDepthCurve.Curve(List.of(), Optional.empty(), Optional.empty());
 
     private final Connector connector;
     private final Session session;
@@ -55,6 +50,7 @@ public final class SqlProbe {
     private final long reservedPages;
 
     private final Shuffle places;
+    private final Shuffle placesBetween;
     private final long startNanos = System.nanoTime();
     private final List<String> warnings = new ArrayList<>();
     private final Samples sequentialUs = new Samples();
@@ -72,9 +68,11 @@ public final class SqlProbe {
                 Math.min(MAX_SEQUENTIAL_PAGES, request.limit().bulkBytesPerSecond() / Units.BLOCK_BYTES * 2));
         reservedPages = sequentialPages + Math.min(table.pages() / 8, MAX_READ_AHEAD_PAGES);
         // Elsewhere each time, since the last run left its part in the cache. 13 can scan only from the start.
-        firstSequentialPage =
-                request.version() >= 14 ? new SplittableRandom().nextLong(table.pages() - reservedPages) : 0;
-        placesLeft = (table.pages() - reservedPages) / STRIDE_PAGES;
+        firstSequentialPage = Feature.TID_RANGE_SCAN.isIn(request.version())
+                ? new SplittableRandom().nextLong(table.pages() - reservedPages)
+                : 0;
+        placesLeft = placesBetween();
+        placesBetween = new Shuffle(placesLeft, new SplittableRandom().nextInt());
         places = new Shuffle(placesLeft, new SplittableRandom().nextInt());
     }
 
@@ -82,7 +80,11 @@ public final class SqlProbe {
         boolean capped = !request.limit().equals(LoadLimit.UNLIMITED);
         int connections = capped ? 1 : Math.clamp(freeSlots() / 2, 1, MAX_CONNECTIONS);
         progress.note("measuring through SQL: reading up to "
-                + Units.size((sequentialPages + Math.min(placesLeft, 100_000)) * Units.BLOCK_BYTES) + " of "
+                + Units.size((sequentialPages
+                                + Math.min(placesLeft, 100_000)
+                                + (capped ? 0 : Math.min(placesLeft, SqlDepthCurve.MAX_SUSTAINED_PAGES)))
+                        * Units.BLOCK_BYTES)
+                + " of "
                 + table.name() + ", from up to " + connections
                 + " connections, in bursts with rests. Nothing is written.");
         return measure(connections);
@@ -97,9 +99,9 @@ public final class SqlProbe {
                 Math.min(MAX_BATCH_PAGES, request.limit().maxIops())));
         for (int batch = 0; batch < SINGLE_BATCHES && (batch < 2 || shareUsed() < 0.3); batch++) {
             long[] pages = batch == 0 ? firstPages : take(firstPages.length);
-            singles.add(resting((long) pages.length * Units.BLOCK_BYTES, pages.length, () -> reads.fetch(pages, 0)));
+            singles.add(resting((long) pages.length * Units.BLOCK_BYTES, pages.length, () -> reads.fetch(pages)));
         }
-        Samples cachedUs = Samples.of(reads.fetch(firstPages, 0).fetches().stream()
+        Samples cachedUs = Samples.of(reads.fetch(firstPages).fetches().stream()
                 .map(fetch -> Math.max(1, fetch.us()))
                 .toList());
         Uncached uncached = Uncached.learntFrom(
@@ -113,7 +115,7 @@ public final class SqlProbe {
             warnings.add(
                     "The storage could not be seen: " + Units.percent(1 - uncachedShare) + " of the pages read from "
                             + table.name() + " were cached. Name a larger or less used table with --table.");
-            return outcome(false, cachedUs, cachedUs, List.of(), uncachedShare);
+            return outcome(false, cachedUs, cachedUs, NO_CURVE, uncachedShare);
         }
         Samples randomUs = Samples.of(slow.stream()
                 .map(times -> times.stream()
@@ -125,19 +127,18 @@ public final class SqlProbe {
         if (sequentialUs.count() == 0) {
             warnings.add("The storage could not be seen: the part of " + table.name()
                     + " that was to be scanned is cached. Try again, or name a less used table with --table.");
-            return outcome(false, cachedUs, randomUs, List.of(), uncachedShare);
+            return outcome(false, cachedUs, randomUs, NO_CURVE, uncachedShare);
         }
-        return outcome(
-                true,
-                cachedUs,
-                randomUs,
-                depthCurve(connections, uncached, randomUs.median(), uncachedShare),
-                uncachedShare);
+        try (SqlDepthCurve depths = new SqlDepthCurve(this, connector, table, uncached, uncachedShare, warnings::add)) {
+            List<DepthPoint> curve = depths.climb(connections, randomUs.median());
+            return outcome(
+                    true, cachedUs, randomUs, depths.sustain(curve, request.time(), progress::note), uncachedShare);
+        }
     }
 
     /** Only a stretch whose few sampled pages come from storage is scanned. */
     private void timeStretches(Uncached uncached) throws IOException {
-        int count = request.version() >= 14 ? STRETCHES : 1;
+        int count = Feature.TID_RANGE_SCAN.isIn(request.version()) ? STRETCHES : 1;
         long length = (sequentialPages - GUARD_PAGES) / count;
         for (int index = 0; index < count; index++) {
             long first = firstSequentialPage + GUARD_PAGES + index * length;
@@ -145,95 +146,11 @@ public final class SqlProbe {
             long[] samples = LongStream.rangeClosed(1, SAMPLED_PAGES)
                     .map(place -> first + length / 2 + place * length / 2 / (SAMPLED_PAGES + 1))
                     .toArray();
-            if (2 * uncached.timesIn(reads.fetch(samples, 0)).size() > SAMPLED_PAGES) {
+            if (2 * uncached.timesIn(reads.fetch(samples)).size() > SAMPLED_PAGES) {
                 PageReads.Stretch stretch = resting(
                         length * Units.BLOCK_BYTES, 0, () -> reads.scan(first, first + length, request.version()));
                 sequentialUs.add(stretch.us() / Math.max(1, stretch.reads()));
             }
-        }
-    }
-
-    private List<DepthPoint> depthCurve(int mostConnections, Uncached uncached, double randomUs, double uncachedShare)
-            throws IOException {
-        List<DepthPoint> curve =
-                new ArrayList<>(List.of(new DepthPoint(1, Units.significant(1e6 / randomUs), 0, 0, 0, 0)));
-        List<Session> sessions = new ArrayList<>();
-        try (ExecutorService threads = Executors.newCachedThreadPool()) {
-            for (int depth = 2; depth <= mostConnections && shareUsed() < 1 && open(sessions, depth); depth *= 2) {
-                // Each depth takes as many pages as all before it, so that every session has enough to do.
-                long pagesEach = Math.min(placesLeft / (2L * mostConnections - depth) / ROUNDS, (long) (BURST_US
-                        / uncachedShare
-                        / Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops())));
-                if (pagesEach * uncachedShare < 4) {
-                    warnings.add(table.name() + " has too few uncached pages to try a depth of " + depth + ".");
-                    break;
-                }
-                Samples iops = new Samples();
-                Samples latencyUs = new Samples();
-                for (int round = 0; round < ROUNDS; round++) {
-                    List<PageReads.Batch> batches =
-                            resting(0, 0, () -> burst(threads, sessions, (int) Math.min(pagesEach, 512)));
-                    List<PageReads.Fetch> fetches = batches.stream()
-                            .flatMap(batch -> batch.fetches().stream())
-                            .toList();
-                    List<Double> slow = batches.stream()
-                            .flatMap(batch -> uncached.timesIn(batch).stream())
-                            .toList();
-                    slow.forEach(latencyUs::add);
-                    iops.add(1e6
-                            * Math.max(1, slow.size())
-                            / (fetches.stream()
-                                            .mapToDouble(PageReads.Fetch::endUs)
-                                            .max()
-                                            .orElseThrow()
-                                    - fetches.stream()
-                                            .mapToDouble(PageReads.Fetch::startUs)
-                                            .min()
-                                            .orElseThrow()));
-                }
-                if (latencyUs.count() == 0) {
-                    break;
-                }
-                curve.add(new DepthPoint(
-                        depth,
-                        Units.significant(iops.median()),
-                        Units.significant(iops.spread()),
-                        latencyUs.median(),
-                        Units.significant(latencyUs.quantile(0.95)),
-                        Units.significant(latencyUs.quantile(0.99))));
-                if (latencyUs.median() > MAX_LATENCY_US) {
-                    break;
-                }
-            }
-        } finally {
-            sessions.forEach(Session::close);
-        }
-        return curve;
-    }
-
-    private List<PageReads.Batch> burst(ExecutorService threads, List<Session> sessions, int pagesEach)
-            throws IOException {
-        // Time for every session's few round trips, so that they start together even from far away.
-        long askedNanos = System.nanoTime();
-        double nowUs = reads.serverClockUs();
-        double startUs = nowUs + LEAD_US + 4000.0 * sessions.size() + 8e-3 * (System.nanoTime() - askedNanos);
-        List<Callable<PageReads.Batch>> tasks = new ArrayList<>();
-        for (Session next : sessions) {
-            long[] pages = take(pagesEach);
-            tasks.add(() -> new PageReads(next, table).fetch(pages, startUs));
-        }
-        return Threads.all(threads, tasks);
-    }
-
-    private boolean open(List<Session> sessions, int count) {
-        try {
-            while (sessions.size() < count) {
-                sessions.add(connector.open());
-            }
-            return true;
-        } catch (IOException refused) {
-            warnings.add("The server allowed only " + sessions.size() + " further connections.");
-            return false;
         }
     }
 
@@ -244,7 +161,7 @@ public final class SqlProbe {
                        - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL)"""));
     }
 
-    private <T> T resting(long bytes, long requests, Session.Work<T> burst) throws IOException {
+    <T> T resting(long bytes, long requests, Session.Work<T> burst) throws IOException {
         progress.update("measuring through SQL", Math.min(1, shareUsed()));
         long burstStartNanos = System.nanoTime();
         T result = burst.run();
@@ -259,20 +176,38 @@ public final class SqlProbe {
         return result;
     }
 
-    private long[] take(long count) {
+    long placesLeft() {
+        return placesLeft;
+    }
+
+    long placesBetween() {
+        return (table.pages() - reservedPages) / STRIDE_PAGES;
+    }
+
+    long[] take(long count) {
         placesLeft -= count;
+        return pagesAt(places, 0, count);
+    }
+
+    /** Pages halfway between those of {@link #take}, so that they are neither read already nor next to one that is. */
+    long[] takeBetween(long count) {
+        return pagesAt(placesBetween, STRIDE_PAGES / 2, count);
+    }
+
+    private long[] pagesAt(Shuffle order, int offsetPages, long count) {
         return LongStream.generate(
-                        () -> (firstSequentialPage + reservedPages + STRIDE_PAGES * places.next()) % table.pages())
+                        () -> (firstSequentialPage + reservedPages + STRIDE_PAGES * order.next() + offsetPages)
+                                % table.pages())
                 .limit(count)
                 .toArray();
     }
 
-    private double shareUsed() {
+    double shareUsed() {
         return (double) (System.nanoTime() - startNanos) / request.time().toNanos();
     }
 
     private Probe.Outcome outcome(
-            boolean trusted, Samples cachedUs, Samples randomUs, List<DepthPoint> curve, double uncachedShare) {
+            boolean trusted, Samples cachedUs, Samples randomUs, SqlDepthCurve.Curve curve, double uncachedShare) {
         Samples sequential = sequentialUs.count() == 0 ? cachedUs : sequentialUs;
         if (trusted) {
             warnings.add(
@@ -292,19 +227,18 @@ public final class SqlProbe {
                 Units.significant(1 - uncachedShare),
                 Units.significant(uncachedShare),
                 Optional.of(Conditions.VIA_SQL));
-        return new Probe.Outcome(
-                StorageProfile.withoutScans(
-                        trusted,
-                        true,
-                        cachedUs,
-                        sequential,
-                        randomUs,
-                        Units.BLOCK_BYTES / sequential.median(),
-                        curve.isEmpty()
-                                ? List.of(new DepthPoint(1, Units.significant(1e6 / randomUs.median()), 0, 0, 0, 0))
-                                : curve,
-                        request.version(),
-                        conditions),
-                warnings);
+        StorageProfile profile = StorageProfile.withoutScans(
+                trusted,
+                true,
+                cachedUs,
+                sequential,
+                randomUs,
+                Units.BLOCK_BYTES / sequential.median(),
+                curve.points().isEmpty()
+                        ? List.of(new DepthPoint(1, Units.significant(1e6 / randomUs.median()), 0, 0, 0, 0))
+                        : curve.points(),
+                request.version(),
+                curve.sustainedSeconds().map(conditions::withSustainedSeconds).orElse(conditions));
+        return new Probe.Outcome(curve.burstIops().map(profile::withBurstIops).orElse(profile), warnings);
     }
 }

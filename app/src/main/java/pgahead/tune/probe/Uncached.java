@@ -24,12 +24,15 @@ record Uncached(double thresholdUs) {
                                 SHARE_OF_USUAL * Samples.of(slow).median()));
     }
 
-    /** The slowest, and no more of them than the server says it had to read. */
     List<Double> timesIn(PageReads.Batch batch) {
+        return fetchesIn(batch).stream().map(PageReads.Fetch::us).toList();
+    }
+
+    /** The slowest, and no more of them than the server says it had to read. */
+    List<PageReads.Fetch> fetchesIn(PageReads.Batch batch) {
         return batch.fetches().stream()
-                .map(PageReads.Fetch::us)
-                .filter(us -> us > thresholdUs)
-                .sorted(Comparator.reverseOrder())
+                .filter(fetch -> fetch.us() > thresholdUs)
+                .sorted(Comparator.comparingDouble(PageReads.Fetch::us).reversed())
                 .limit(batch.reads())
                 .toList();
     }

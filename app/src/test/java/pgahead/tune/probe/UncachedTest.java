@@ -13,9 +13,9 @@ class UncachedTest {
                 .mapToObj(us -> new PageReads.Fetch(0, us))
                 .toList();
         Uncached uncached = Uncached.learntFrom(fetches);
-        assertThat(uncached.timesIn(new PageReads.Batch(fetches, 6))).containsExactly(900.0, 820.0, 800.0);
-        assertThat(uncached.timesIn(new PageReads.Batch(fetches, 0))).isEmpty();
-        assertThat(Uncached.learntFrom(fetches.subList(0, 4)).timesIn(new PageReads.Batch(fetches.subList(0, 4), 4)))
+        assertThat(uncached.timesIn(new PageReads.Batch(fetches, 6, 0))).containsExactly(900.0, 820.0, 800.0);
+        assertThat(uncached.timesIn(new PageReads.Batch(fetches, 0, 0))).isEmpty();
+        assertThat(Uncached.learntFrom(fetches.subList(0, 4)).timesIn(new PageReads.Batch(fetches.subList(0, 4), 4, 0)))
                 .isEmpty();
     }
 }
