@@ -1,22 +1,20 @@
 package pgahead.benchmarks;
 
+import static pgahead.benchmarks.QueryRace.State.COLD;
+import static pgahead.benchmarks.QueryRace.State.WARM;
 import static pgahead.common.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.concurrent.Callable;
-import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.Samples;
 import pgahead.common.Units;
@@ -38,8 +36,6 @@ import tools.jackson.databind.JsonNode;
         name = "prove",
         description = "The advice of tune and of prove on a real server, against the best of a grid of settings.")
 final class AdviceAgainstGrid implements Callable<Integer> {
-    private static final ToDoubleFunction<Timing> COLD = AdviceAgainstGrid::coldMs;
-    private static final ToDoubleFunction<Timing> WARM = Timing::warmMs;
     private static final double SLOWER = 1.10;
 
     @Parameters(paramLabel = "DIR")
@@ -60,6 +56,9 @@ final class AdviceAgainstGrid implements Callable<Integer> {
     @Option(names = "--rounds", description = "Of the fresh runs (default: 3).")
     private int rounds = 3;
 
+    @Option(names = "--no-grid", description = "Compare only the defaults, pgtune, tune and prove.")
+    private boolean noGrid;
+
     @Override
     public Integer call() throws Exception {
         Settings defaults = Settings.current(new ServerFacts(version, OptionalDouble.empty()));
@@ -69,24 +68,37 @@ final class AdviceAgainstGrid implements Callable<Integer> {
         try (ScratchCluster cluster = ScratchCluster.create(
                 Installation.choose(Optional.empty(), Optional.of(version), System.getenv()), directory)) {
             ScratchTestbed testbed = ScratchTestbed.load(cluster, suite, _ -> {});
-            Map<Settings, List<Timing>> grid = new SettingsGrid(testbed, queries).run(defaults);
-            Map.Entry<Settings, List<Timing>> best = Collections.min(
-                    grid.entrySet(),
-                    Map.Entry.comparingByValue(
-                            Comparator.comparingDouble(timings -> mean(timings, COLD) * mean(timings, WARM))));
-            contestants.put("best", best.getKey());
-            System.out.println(format(
-                    "PostgreSQL %d, %d combinations; the best for cold alone takes %.2f of the best's cold time, for warm alone %.2f",
-                    version,
-                    grid.size(),
-                    least(grid, COLD) / mean(best.getValue(), COLD),
-                    least(grid, WARM) / mean(best.getValue(), WARM)));
-            report(contestants, raceAfresh(testbed, queries, contestants), queries);
+            if (!noGrid) {
+                contestants.put("best", bestOfGrid(testbed, queries, defaults));
+            }
+            QueryRace race = QueryRace.run(testbed, queries, contestants, rounds);
+            Contestants.print(contestants);
+            race.print("All queries", _ -> true, List.of(COLD, WARM));
+            race.print("Joins", query -> query.kind() == Query.Kind.JOIN, List.of(COLD));
+            if (!noGrid) {
+                compareWithBest(contestants, race, queries);
+            }
+            printSlower(race, queries);
             if (!testbed.isVerified()) {
                 throw new IOException("the cold runs were not cold");
             }
         }
         return 0;
+    }
+
+    private Settings bestOfGrid(ScratchTestbed testbed, List<Query> queries, Settings defaults) throws IOException {
+        Map<Settings, List<Timing>> grid = new SettingsGrid(testbed, queries).run(defaults);
+        Map.Entry<Settings, List<Timing>> best = Collections.min(
+                grid.entrySet(),
+                Map.Entry.comparingByValue(
+                        Comparator.comparingDouble(timings -> mean(timings, COLD) * mean(timings, WARM))));
+        System.out.println(format(
+                "PostgreSQL %d, %d combinations; the best for cold alone takes %.2f of the best's cold time, for warm alone %.2f",
+                version,
+                grid.size(),
+                least(grid, COLD) / mean(best.getValue(), COLD),
+                least(grid, WARM) / mean(best.getValue(), WARM)));
+        return best.getKey();
     }
 
     /** As a user gets it, from the commands. */
@@ -96,13 +108,14 @@ final class AdviceAgainstGrid implements Callable<Integer> {
             String source = profile == null ? directory.toString() : "--profile=" + profile;
             JsonNode tune = JsonProgram.pgahead("tune", source, "--pg-version=" + version, "--save=" + saved)
                     .output();
-            JsonNode prove = JsonProgram.pgahead(
-                            "prove",
-                            directory.toString(),
-                            "--pg-version=" + version,
-                            "--profile=" + saved,
-                            "--time=" + time)
-                    .output();
+            JsonProgram proving = JsonProgram.pgahead(
+                    "prove", directory.toString(), "--pg-version=" + version, "--profile=" + saved, "--time=" + time);
+            JsonNode prove = proving.output();
+            System.out.println(format(
+                    "prove took %.0f s, %.2f of its --time of %s",
+                    proving.seconds(),
+                    1e3 * proving.seconds() / Units.parseTime(time).toMillis(),
+                    time));
             tune.path("advice").forEach(advice -> {
                 if (advice.path("reason").asString().matches(".*(slower|Cost).*")
                         && !advice.path("value").equals(advice.path("current"))) {
@@ -123,108 +136,58 @@ final class AdviceAgainstGrid implements Callable<Integer> {
                         ruleOfThumb.path("settings").path(setting.settingName()).asString());
             }
             Map<String, Settings> contestants = new LinkedHashMap<>();
-            contestants.put("defaults", defaults);
+            contestants.put(Contestants.DEFAULTS, defaults);
             contestants.put("pgtune", pgtune);
-            contestants.put("tune", following(tune, defaults));
-            contestants.put("prove", following(prove, defaults));
+            contestants.put("tune", Contestants.following(tune, defaults));
+            contestants.put("prove", Contestants.following(prove, defaults));
             return contestants;
         } finally {
             Files.delete(saved);
         }
     }
 
-    private static Settings following(JsonNode result, Settings defaults) {
-        Settings settings = defaults;
-        for (JsonNode advice : result.path("advice")) {
-            Optional<Setting> setting = Setting.named(advice.path("name").asString());
-            settings = setting.isEmpty()
-                    ? settings
-                    : settings.with(setting.get(), advice.path("value").asString());
-        }
-        return settings;
-    }
-
-    /** For each contestant's settings, each query's turns. */
-    private Map<Settings, List<List<Timing>>> raceAfresh(
-            ScratchTestbed testbed, List<Query> queries, Map<String, Settings> contestants) throws IOException {
-        Map<Settings, List<List<Timing>>> timings = new LinkedHashMap<>();
-        contestants
-                .values()
-                .forEach(settings -> timings.put(
-                        settings,
-                        queries.stream()
-                                .<List<Timing>>map(_ -> new ArrayList<>())
-                                .toList()));
-        List<Map.Entry<Settings, List<List<Timing>>>> order = new ArrayList<>(timings.entrySet());
-        for (int round = 0; round < rounds; round++) {
-            for (int index = 0; index < queries.size(); index++) {
-                Collections.rotate(order, 1);
-                for (Map.Entry<Settings, List<List<Timing>>> turn : order) {
-                    turn.getValue()
-                            .get(index)
-                            .add(testbed.time(
-                                    queries.get(index), turn.getKey(), SettingsGrid.RUN_TIME, SettingsGrid.RUN_TIME));
-                }
-            }
-        }
-        return timings;
-    }
-
-    private static void report(
-            Map<String, Settings> contestants, Map<Settings, List<List<Timing>>> timings, List<Query> queries) {
-        Function<String, List<List<Timing>>> of = name -> Objects.requireNonNull(timings.get(contestants.get(name)));
-        int sparse = queries.stream().map(Query::name).toList().indexOf("random 5%");
-        contestants.forEach((name, settings) -> {
-            double cold = score(of.apply(name), COLD) / score(of.apply("best"), COLD);
-            double warm = score(of.apply(name), WARM) / score(of.apply("best"), WARM);
+    private static void compareWithBest(Map<String, Settings> contestants, QueryRace race, List<Query> queries) {
+        Query sparse = queries.stream()
+                .filter(query -> query.name().equals("random 5%"))
+                .findFirst()
+                .orElseThrow();
+        for (String name : contestants.keySet()) {
+            double cold = race.geometricMeanMs(name, queries, COLD) / race.geometricMeanMs("best", queries, COLD);
+            double warm = race.geometricMeanMs(name, queries, WARM) / race.geometricMeanMs("best", queries, WARM);
             System.out.println(format(
-                    "%-8s %.2f of the best (cold %.2f, warm %.2f); cold random 5%% %.0f ms; %s",
+                    "%-8s %.2f of the best (cold %.2f, warm %.2f); cold random 5%% %.0f ms",
                     name,
                     Math.sqrt(cold * warm),
                     cold,
                     warm,
-                    samples(of.apply(name).get(sparse), COLD).median(),
-                    String.join(" ", settings.values().values())));
-        });
+                    race.ms(name, sparse, COLD).median()));
+        }
+    }
+
+    private static void printSlower(QueryRace race, List<Query> queries) {
         for (String name : List.of("tune", "prove")) {
-            for (int index = 0; index < queries.size(); index++) {
-                for (ToDoubleFunction<Timing> state : List.of(COLD, WARM)) {
-                    Samples advised = samples(of.apply(name).get(index), state);
-                    Samples before = samples(of.apply("defaults").get(index), state);
+            for (Query query : queries) {
+                for (QueryRace.State state : QueryRace.State.values()) {
+                    Samples advised = race.ms(name, query, state);
+                    Samples before = race.ms(Contestants.DEFAULTS, query, state);
                     if (advised.quantile(0) > SLOWER * before.quantile(1)) {
                         System.out.println(format(
                                 "%s makes %s %s slower in every round: %.2f",
-                                name,
-                                queries.get(index).name(),
-                                state.equals(COLD) ? "cold" : "warm",
-                                advised.median() / before.median()));
+                                name, query.name(), state, advised.median() / before.median()));
                     }
                 }
             }
         }
     }
 
-    private static double coldMs(Timing timing) {
-        return timing.coldMs().orElseThrow();
-    }
-
-    private static double score(List<List<Timing>> byQuery, ToDoubleFunction<Timing> state) {
-        return Samples.geometricMean(
-                byQuery.stream().map(turns -> samples(turns, state).median()).toList());
-    }
-
-    private static double least(Map<Settings, List<Timing>> grid, ToDoubleFunction<Timing> state) {
+    private static double least(Map<Settings, List<Timing>> grid, QueryRace.State state) {
         return grid.values().stream()
                 .mapToDouble(timings -> mean(timings, state))
                 .min()
                 .orElseThrow();
     }
 
-    private static double mean(List<Timing> timings, ToDoubleFunction<Timing> state) {
-        return Samples.geometricMean(samples(timings, state).values());
-    }
-
-    private static Samples samples(List<Timing> timings, ToDoubleFunction<Timing> state) {
-        return Samples.of(timings.stream().map(state::applyAsDouble).toList());
+    private static double mean(List<Timing> timings, QueryRace.State state) {
+        return Samples.geometricMean(timings.stream().map(state::ms).toList());
     }
 }

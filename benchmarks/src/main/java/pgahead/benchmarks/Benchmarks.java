@@ -12,6 +12,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             TuneAgainstFio.class,
             AdviceAgainstGrid.class,
+            AdviceOnWorkloads.class,
             SqlAgainstLocal.class,
             RingAgainstFio.class,
             AdaptiveAgainstFixed.class,

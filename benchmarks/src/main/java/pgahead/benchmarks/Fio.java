@@ -59,6 +59,15 @@ record Fio(Path file, Evicting evictor) {
 
     /** After an untimed lead-in of a fifth of the time. fio times the draining of its queue too, so give it long. */
     double iops(int depth, Duration time) throws IOException, InterruptedException {
+        return iops(depth, time.dividedBy(5), time);
+    }
+
+    /** The lead-in uses up the credit that a volume may have saved while it was idle. */
+    double sustainedIops(int depth, Duration time) throws IOException, InterruptedException {
+        return iops(depth, Duration.ofSeconds(1), time);
+    }
+
+    private double iops(int depth, Duration leadIn, Duration time) throws IOException, InterruptedException {
         return run(
                         time,
                         "--rw=randread",
@@ -66,7 +75,7 @@ record Fio(Path file, Evicting evictor) {
                         "--ioengine=io_uring",
                         "--iodepth=" + depth,
                         "--time_based",
-                        "--ramp_time=" + time.toMillis() / 5 + "ms")
+                        "--ramp_time=" + leadIn.toMillis() + "ms")
                 .path("iops")
                 .asDouble();
     }

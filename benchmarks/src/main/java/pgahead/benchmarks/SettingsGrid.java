@@ -82,12 +82,22 @@ final class SettingsGrid {
         }
         return Stream.concat(
                         Stream.of(defaults.with(Setting.IO_METHOD, "sync")),
-                        IntStream.of(3, 8, 32).mapToObj(workers -> defaults.with(Setting.IO_WORKERS, workers)))
+                        IntStream.of(3, 8, 32).mapToObj(workers -> withWorkers(defaults, workers)))
                 .flatMap(method -> IntStream.of(4, 16, 64).mapToObj(value -> withConcurrency(method, value)))
                 .flatMap(way -> Stream.of("128kB", "1MB")
                         .map(limit ->
                                 way.with(Setting.IO_COMBINE_LIMIT, limit).with(Setting.IO_MAX_COMBINE_LIMIT, limit)))
                 .toList();
+    }
+
+    /** A pool keeps that many ready, and may still grow to its default size. */
+    private static Settings withWorkers(Settings defaults, int workers) {
+        return defaults.has(Setting.IO_WORKERS)
+                ? defaults.with(Setting.IO_WORKERS, workers)
+                : defaults.with(Setting.IO_MIN_WORKERS, workers)
+                        .with(
+                                Setting.IO_MAX_WORKERS,
+                                Math.max(workers, Integer.parseInt(defaults.get(Setting.IO_MAX_WORKERS))));
     }
 
     private static Settings withConcurrency(Settings settings, int value) {

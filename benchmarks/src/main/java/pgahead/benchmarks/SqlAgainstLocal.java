@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import pgahead.common.Samples;
 import pgahead.common.Units;
 import pgahead.postgres.Installation;
@@ -35,11 +36,14 @@ final class SqlAgainstLocal implements Callable<Integer> {
     @Option(names = "--rounds", description = "Default: 3.")
     private int rounds = 3;
 
+    @Option(names = "--pg-version", description = "Default: the newest installed.")
+    private @Nullable Integer version;
+
     @Override
     public Integer call() throws Exception {
         ModelSuite suite = new ModelSuite(Units.parseBytes(size), false, 1);
         try (ScratchCluster cluster = ScratchCluster.create(
-                Installation.choose(Optional.empty(), Optional.empty(), System.getenv()), directory)) {
+                Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv()), directory)) {
             ScratchTestbed testbed = ScratchTestbed.load(cluster, suite, _ -> {});
             String server = "host=" + cluster.socketDirectory() + " user=" + ScratchCluster.USER + " dbname=postgres";
             Map<String, List<JsonNode>> results = new LinkedHashMap<>();
@@ -63,9 +67,10 @@ final class SqlAgainstLocal implements Callable<Integer> {
                 runs.getLast()
                         .path("advice")
                         .valueStream()
-                        .filter(advice -> advice.path("name").asString().equals("io_workers"))
-                        .forEach(advice -> System.out.println(
-                                "  io_workers " + advice.path("value").asString() + ": "
+                        .filter(advice -> advice.path("name").asString().matches("io_(min_|max_)?workers"))
+                        .forEach(advice ->
+                                System.out.println("  " + advice.path("name").asString() + " "
+                                        + advice.path("value").asString() + ": "
                                         + advice.path("reason").asString()));
             });
         }

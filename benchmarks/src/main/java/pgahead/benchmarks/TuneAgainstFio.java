@@ -3,15 +3,23 @@ package pgahead.benchmarks;
 import static pgahead.common.Units.format;
 import static pgahead.common.Units.number;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import pgahead.common.Samples;
 import pgahead.common.Units;
+import pgahead.postgres.Installation;
+import pgahead.postgres.ScratchCluster;
 import pgahead.scratch.ScratchFile;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,7 +28,8 @@ import tools.jackson.databind.JsonNode;
 
 @Command(name = "tune", description = "Default runs of tune, by turns with fio: accuracy, time, memory and stability.")
 final class TuneAgainstFio implements Callable<Integer> {
-    private static final List<Integer> DEPTHS = List.of(16, 32, 64);
+    private static final Duration SINGLE_READ_TIME = Duration.ofMillis(300);
+    private static final Duration LEAST_QUEUE_TIME = Duration.ofSeconds(1);
 
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of(".");
@@ -31,56 +40,118 @@ final class TuneAgainstFio implements Callable<Integer> {
     @Option(names = "--fio-rounds", description = "Rounds of fio after each (default: 1).")
     private int fioRounds = 1;
 
+    @Option(names = "--fio-depth", description = "At which fio's sustained IOPS are measured (default: 32).")
+    private int fioDepth = 32;
+
+    @Option(names = "--pg-version", description = "Default: 18.")
+    private int version = 18;
+
+    @Option(names = "--busy-cores", description = "Processes that spin while tune runs (default: 0).")
+    private int busyCores;
+
+    @Option(names = "--beside-server", description = "Start a scratch server on DIR, and measure with tune -d.")
+    private boolean besideServer;
+
+    @Option(names = "--save-dir", description = "Where to keep each run's result.")
+    private @Nullable Path saveDirectory;
+
+    private final Map<String, List<String>> advised = new LinkedHashMap<>();
     private final Map<String, Samples> ours = new LinkedHashMap<>();
     private final Map<String, Samples> fios = new LinkedHashMap<>();
 
     @Override
     public Integer call() throws Exception {
-        Map<String, List<String>> advised = new LinkedHashMap<>();
-        try (ScratchFile file = Bench.newFile(directory, 512 * Units.MB)) {
-            for (int run = 0; run < runs; run++) {
-                JsonProgram tune = JsonProgram.pgahead("tune", directory.toString(), "--pg-version", "18");
-                samples(ours, "seconds").add(tune.seconds());
-                samples(ours, "resident").add(tune.peakResidentMb());
-                for (String field : List.of("random_read_us", "sequential_read_us", "peak_iops")) {
-                    samples(ours, field)
-                            .add(tune.output().path("storage").path(field).asDouble());
-                }
-                for (JsonNode advice : tune.output().path("advice")) {
-                    advised.computeIfAbsent(advice.path("name").asString(), _ -> new ArrayList<>())
-                            .add(advice.path("value").asString());
-                }
-                for (int round = 0; round < fioRounds; round++) {
-                    measure(
-                            new Fio(file),
-                            Fio.timeFor(samples(ours, "random_read_us").median()));
-                }
+        if (besideServer) {
+            try (ScratchCluster cluster = ScratchCluster.create(
+                    Installation.choose(Optional.empty(), Optional.of(version), System.getenv()), directory)) {
+                cluster.start("");
+                takeTurns(List.of("-d", cluster.connectionString()));
             }
+        } else {
+            takeTurns(List.of(directory.toString(), "--pg-version=" + version));
         }
-        if (fioRounds > 0) {
-            compare("random_read_us", samples(fios, "random").median());
-            compare("sequential_read_us", samples(fios, "sequential").median());
-            compare(
-                    "peak_iops",
-                    DEPTHS.stream()
-                            .mapToDouble(
-                                    depth -> samples(fios, "depth " + depth).median())
-                            .max()
-                            .orElseThrow());
-        }
+        fios.forEach((field, values) -> compare(field, values.median()));
         System.out.println(format(
                 "longest run %.1f s, most resident %.0f MB",
                 samples(ours, "seconds").quantile(1), samples(ours, "resident").quantile(1)));
         advised.forEach((name, values) -> System.out.println(format("%-27s %s", name, String.join(" ", values))));
+        List<String> unstable = advised.entrySet().stream()
+                .filter(entry -> entry.getValue().size() != runs || !isStable(entry.getKey(), entry.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        System.out.println(
+                unstable.isEmpty()
+                        ? "Stable: random_page_cost and io_method were the same in every run, and all other numbers within 2×."
+                        : "Not stable: " + String.join(", ", unstable) + " varied too much.");
         return 0;
     }
 
-    private void measure(Fio fio, Duration queueTime) throws Exception {
-        samples(fios, "random").add(fio.randomUs(Fio.LEAST_TIME));
-        samples(fios, "sequential").add(fio.sequentialUs(Fio.LEAST_TIME));
-        for (int depth : DEPTHS) {
-            samples(fios, "depth " + depth).add(fio.iops(depth, queueTime));
+    private void takeTurns(List<String> target) throws Exception {
+        try (ScratchFile file = Bench.newFile(directory, 512 * Units.MB)) {
+            for (int run = 1; run <= runs; run++) {
+                List<String> arguments = new ArrayList<>(target);
+                arguments.addFirst("tune");
+                if (saveDirectory != null) {
+                    arguments.add(
+                            "--save=" + Files.createDirectories(saveDirectory).resolve("tune-" + run + ".json"));
+                }
+                record(run, besideBusyCores(arguments));
+                for (int round = 0; round < fioRounds; round++) {
+                    measure(new Fio(file));
+                }
+            }
         }
+    }
+
+    private JsonProgram besideBusyCores(List<String> arguments) throws Exception {
+        List<Process> spinners = new ArrayList<>();
+        try {
+            while (spinners.size() < busyCores) {
+                // It ends by itself if this program is killed.
+                spinners.add(new ProcessBuilder("sh", "-c", "while kill -0 $PPID; do :; done").start());
+            }
+            return JsonProgram.pgahead(arguments.toArray(String[]::new));
+        } finally {
+            spinners.forEach(Process::destroyForcibly);
+        }
+    }
+
+    private void record(int run, JsonProgram tune) {
+        JsonNode storage = tune.output().path("storage");
+        samples(ours, "seconds").add(tune.seconds());
+        samples(ours, "resident").add(tune.peakResidentMb());
+        for (String field : List.of("random_read_us", "sequential_read_us", "peak_iops")) {
+            samples(ours, field).add(storage.path(field).asDouble());
+        }
+        for (JsonNode advice : tune.output().path("advice")) {
+            advised.computeIfAbsent(advice.path("name").asString(), _ -> new ArrayList<>())
+                    .add(advice.path("value").asString());
+        }
+        JsonNode burst = storage.path("burst_iops");
+        System.out.println(format(
+                "run %d: %.1f s, peak %s IOPS, burst %s",
+                run,
+                tune.seconds(),
+                number(storage.path("peak_iops").asDouble()),
+                burst.isNumber() ? number(burst.asDouble()) + " IOPS" : "none"));
+    }
+
+    private void measure(Fio fio) throws Exception {
+        Duration queueTime = Collections.max(List.of(
+                LEAST_QUEUE_TIME, Fio.timeFor(samples(ours, "random_read_us").median())));
+        samples(fios, "random_read_us").add(fio.randomUs(SINGLE_READ_TIME));
+        samples(fios, "sequential_read_us").add(fio.sequentialUs(SINGLE_READ_TIME));
+        samples(fios, "peak_iops").add(fio.sustainedIops(fioDepth, queueTime));
+    }
+
+    private static boolean isStable(String name, List<String> values) {
+        if (name.equals("random_page_cost") || !values.stream().allMatch(value -> value.matches("\\d+(.?B)?"))) {
+            return Set.copyOf(values).size() == 1;
+        }
+        LongSummaryStatistics numbers = values.stream()
+                .mapToLong(value -> value.endsWith("B") ? Units.parseBytes(value) : Long.parseLong(value))
+                .summaryStatistics();
+        return numbers.getMax() <= 2 * numbers.getMin();
     }
 
     private void compare(String field, double fio) {
