@@ -27,6 +27,7 @@ import pgahead.server.LiveServer;
 import pgahead.sql.Session;
 import pgahead.stream.engine.Clock;
 import pgahead.testbed.LiveTestbed;
+import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.ServerIdentity;
@@ -216,17 +217,23 @@ final class ProveCommand extends Subcommand {
             ServerFacts facts = live.facts(OptionalDouble.empty());
             Optional<ServerIdentity> identity = Optional.of(live.identity());
             Optional<StorageProfile> storage = saved.map(TuneResult.Measurement::storage);
+            List<Advice> advice = saved.map(measured -> Advisor.advise(measured.storage(), measured.machine(), facts)
+                            .advice())
+                    .orElse(List.of());
             double seqPageCost = Double.parseDouble(live.raw("seq_page_cost"));
+            Duration left = LeastTime.leftOnServer(
+                    budget,
+                    Duration.ofNanos(System.nanoTime() - startNanos),
+                    script.queries().size(),
+                    progress);
             Proof proof = new Proof(
                     new Proof.Request(
                             facts,
                             seqPageCost > 0 ? seqPageCost : 1,
                             storage,
-                            saved.map(measured -> Advisor.advise(measured.storage(), measured.machine(), facts)
-                                            .advice())
-                                    .orElse(List.of()),
+                            advice,
                             new QuerySet(script.queries(), script.queries(), List.of()),
-                            new Proof.Limits(budget, runTime == null ? LIVE_RUN_TIME : runTime)),
+                            new Proof.Limits(left, runTime == null ? LIVE_RUN_TIME : runTime)),
                     testbed,
                     Clock.SYSTEM,
                     progress,

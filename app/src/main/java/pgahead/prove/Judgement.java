@@ -53,7 +53,10 @@ final class Judgement {
                 .filter(next -> next.changes() && !Candidate.stopsReadingAhead(next))
                 .filter(next -> switch (next.scope()) {
                     case SERVER ->
-                        Setting.named(next.name()).filter(tested::has).isEmpty();
+                        Setting.named(next.name())
+                                .filter(setting -> tested.has(setting)
+                                        || !setting.existsIn(request.server().version()))
+                                .isEmpty();
                     case TABLESPACE -> true;
                     // A running server may be on another machine.
                     case KERNEL -> scratch;

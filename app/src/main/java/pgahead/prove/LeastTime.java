@@ -19,14 +19,31 @@ public final class LeastTime {
     private static final double TPCH_LOADING_SECONDS_PER_GB = 80;
     private static final double TURN_SECONDS_PER_GB = 0.6;
     private static final double TPCH_TURN_SECONDS_PER_GB = 3;
-    private static final double CONNECTING_SECONDS = 5;
+    private static final Duration CONNECTING = Duration.ofSeconds(3);
+    private static final double TOLERATED_OVERRUN = 1.05;
     private static final double LIVE_TURN_SECONDS = 0.02;
 
     private LeastTime() {}
 
-    /** The time to use for so many of the user's queries, whose own times nothing foretells. */
+    /** The time to use for so many of the user's queries. */
     public static Duration onServer(Duration asked, int queries, Progress progress) {
-        return orLonger(asked, seconds(CONNECTING_SECONDS + queries * TURNS * LIVE_TURN_SECONDS), progress);
+        return orLonger(asked, CONNECTING.plus(freshRuns(queries)), progress);
+    }
+
+    /** What is left for the user's queries once the server has been reached and read. */
+    public static Duration leftOnServer(Duration budget, Duration elapsed, int queries, Progress progress) {
+        return afterSetUp(budget, elapsed, freshRuns(queries), progress).minus(elapsed);
+    }
+
+    /** The time to use in all, which grows, and is announced again, if setting up has left too little. */
+    static Duration afterSetUp(Duration budget, Duration elapsed, Duration freshRuns, Progress progress) {
+        Duration needed = elapsed.plus(freshRuns);
+        if (elapsed.compareTo(budget) < 0 && needed.toMillis() <= TOLERATED_OVERRUN * budget.toMillis()) {
+            return budget;
+        }
+        progress.note("Setting up took " + elapsed.toSeconds() + " s, so this proof needs about " + needed.toSeconds()
+                + " s in all, and will take that long.");
+        return needed;
     }
 
     /** The time to use. If that is more than was asked for, the user is told at once. */
@@ -48,6 +65,11 @@ public final class LeastTime {
         double turnSeconds = RESTART_SECONDS
                 + gigabytes(suite) * (suite instanceof TpchSuite ? TPCH_TURN_SECONDS_PER_GB : TURN_SECONDS_PER_GB);
         return seconds(suite.queries().all().size() * TURNS * turnSeconds);
+    }
+
+    /** Nothing foretells how long the user's queries take, so this is enough only for quick ones. */
+    private static Duration freshRuns(int queries) {
+        return seconds(2 + queries * TURNS * LIVE_TURN_SECONDS);
     }
 
     private static double gigabytes(Suite suite) {

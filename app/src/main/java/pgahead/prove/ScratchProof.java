@@ -63,7 +63,6 @@ public final class ScratchProof {
     private static final double PROBING_SHARE = 0.15;
     private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
     private static final Duration MOST_PROBING = Duration.ofSeconds(45);
-    private static final double TOLERATED_OVERRUN = 1.05;
     private static final int RUN_LIMITS_IN_TIME = 40;
     private static final Duration LEAST_RUN_TIME = Duration.ofSeconds(5);
 
@@ -117,12 +116,7 @@ public final class ScratchProof {
                         forQueries, storage, FreeSpace.in(host.directory()).roomBytes())));
         ScratchTestbed testbed = ScratchTestbed.load(
                 cluster, suite, share -> progress.update("loading, " + Units.percent(share) + " done", shareUsed()));
-        Duration needed = elapsed().plus(LeastTime.freshRuns(suite));
-        if (needed.toMillis() > TOLERATED_OVERRUN * budget.toMillis()) {
-            budget = needed;
-            progress.note("Setting up took " + elapsed().toSeconds() + " s, so this proof needs about "
-                    + budget.toSeconds() + " s in all, and will take that long.");
-        }
+        budget = LeastTime.afterSetUp(budget, elapsed(), LeastTime.freshRuns(suite), progress);
 
         Duration runTime = request.runTime()
                 .orElse(Collections.max(List.of(LEAST_RUN_TIME, budget.dividedBy(RUN_LIMITS_IN_TIME))));
