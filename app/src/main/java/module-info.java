@@ -80,6 +80,10 @@ module pgahead.app {
             info.picocli;
     opens pgahead.tune.profile to
             tools.jackson.databind;
+    opens pgahead.tune to
+            tools.jackson.databind;
+    opens pgahead.postgres.settings to
+            tools.jackson.databind;
     opens pgahead.result to
             tools.jackson.databind;
 }

@@ -95,7 +95,7 @@ public final class LiveStore implements Store {
         if (change.tablespace().isPresent()) {
             return server.tablespaces().stream()
                     .filter(space -> space.name().equals(change.tablespace().get()))
-                    .flatMap(space -> Stream.ofNullable(space.options().get(change.setting())))
+                    .flatMap(space -> Stream.ofNullable(space.options().get(change.name())))
                     .findFirst();
         }
         List<FileEntry> entries = fileEntries();

@@ -50,7 +50,7 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
                                                 .orElse("not set")));
             }
         }
-        notes.addAll(Masking.notes(Masking.on(server), advice, server.session()));
+        notes.addAll(Masking.notes(Masking.on(server), advice));
         return new Proposal(List.copyOf(from.keySet()), from, pendingEdits, notes);
     }
 

@@ -11,8 +11,8 @@ import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.result.ProveResult;
 import pgahead.result.ResultFile;
-import pgahead.result.TuneResult;
 import pgahead.server.LiveServer;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.Advice;
 import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.ServerIdentity;
@@ -74,16 +74,9 @@ public record SavedAdvice(
     /** With values as the server writes them. One that it would reject refuses the whole file. */
     static List<Advice> fitting(List<Advice> changes, LiveServer target, Consumer<String> notes) {
         List<Advice> canonical = changes.stream()
-                .map(next -> new Advice(
-                        next.name(),
+                .map(next -> next.withValue(
                         SettingValues.canonical(Setting.named(next.name()).orElseThrow(), next.value())
-                                .orElseThrow(),
-                        next.current(),
-                        next.source(),
-                        next.scope(),
-                        next.tablespace(),
-                        next.restart(),
-                        next.reason()))
+                                .orElseThrow()))
                 .toList();
         for (Advice next : canonical) {
             target.setting(next.name())

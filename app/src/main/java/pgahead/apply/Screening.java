@@ -154,7 +154,7 @@ public final class Screening {
         return tablespaces.stream()
                 .filter(space -> advice.tablespace().equals(Optional.of(space.name())))
                 .findFirst()
-                .map(space -> space.options().get(settingOf(advice)))
+                .map(space -> space.options().get(advice.name()))
                 .orElse(valueOf(advice.name()));
     }
 

@@ -1,10 +1,7 @@
 package pgahead.cli;
 
-import java.util.List;
 import java.util.function.Supplier;
 import pgahead.report.Snippets;
-import pgahead.tune.advice.Advice;
-import pgahead.tune.profile.Machine;
 
 /** How a command that advises prints its result. */
 enum AdviceFormat {
@@ -22,14 +19,14 @@ enum AdviceFormat {
         return this != TEXT && this != JSON;
     }
 
-    String render(List<Advice> advice, Machine machine, Supplier<String> text) {
+    String render(Snippets snippets, Supplier<String> text) {
         return switch (this) {
             case TEXT, JSON -> text.get();
-            case CONF -> Snippets.conf(advice, machine);
-            case SQL -> Snippets.sql(advice, machine);
-            case PATRONI -> Snippets.patroni(advice, machine);
-            case CNPG -> Snippets.cloudNativePg(advice, machine);
-            case PARAMETERS -> Snippets.parameterGroup(advice, machine);
+            case CONF -> snippets.conf();
+            case SQL -> snippets.sql();
+            case PATRONI -> snippets.patroni();
+            case CNPG -> snippets.cloudNativePg();
+            case PARAMETERS -> snippets.parameterGroup();
         };
     }
 }

@@ -124,12 +124,16 @@ final class ApplyCommand extends Subcommand {
             Connector connector)
             throws IOException {
         if (store.isDisabled()) {
-            print(Snippets.conf(
-                    Screening.byValuesInForce(saved, server, this::say).changes(selection).stream()
-                            .filter(advice -> !advice.value().equals("io_uring")
-                                    || server.raw("io_method").equals("io_uring"))
-                            .toList(),
-                    saved.machine()));
+            print(new Snippets(
+                            server.version(),
+                            false,
+                            List.of(),
+                            Screening.byValuesInForce(saved, server, this::say).changes(selection).stream()
+                                    .filter(advice -> !advice.value().equals("io_uring")
+                                            || server.raw("io_method").equals("io_uring"))
+                                    .toList(),
+                            saved.machine())
+                    .conf());
             say(
                     "nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
                             + " or give them to what manages this server (tune --format patroni or cnpg).");

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,15 +19,16 @@ import pgahead.prove.LeastTime;
 import pgahead.prove.Proof;
 import pgahead.prove.ScratchProof;
 import pgahead.report.ProveText;
+import pgahead.report.Snippets;
 import pgahead.result.ProveResult;
 import pgahead.result.ResultFile;
-import pgahead.result.TuneResult;
 import pgahead.server.LiveServer;
 import pgahead.sql.Session;
 import pgahead.stream.engine.Clock;
 import pgahead.testbed.LiveTestbed;
-import pgahead.tune.advice.Advice;
-import pgahead.tune.advice.Advisor;
+import pgahead.tune.SavedTune;
+import pgahead.tune.Tune;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.ServerIdentity;
 import pgahead.tune.profile.StorageProfile;
@@ -94,13 +94,15 @@ final class ProveCommand extends Subcommand {
             names = "--cache-hit",
             paramLabel = "SHARE",
             converter = Values.Share.class,
-            description = "Judge by this mix of warm and cold times (default: 0.9, and never slower cold).")
+            description =
+                    "Judge by this mix of warm and cold times (default: as tune weighs them, and never slower cold).")
     private @Nullable Double cacheHit;
 
     @Option(
             names = "--profile",
             paramLabel = "FILE",
-            description = "Take the advice from a saved result of tune, without measuring the disk.")
+            description =
+                    "Take the advice and the server's settings from a saved result of tune, without measuring the disk.")
     private @Nullable Path profile;
 
     @Option(
@@ -131,8 +133,8 @@ final class ProveCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
-        Optional<TuneResult.Measurement> saved = Optional.ofNullable(profile)
-                .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), TuneResult.Measurement.class));
+        Optional<SavedTune> saved = Optional.ofNullable(profile)
+                .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), SavedTune.class));
         if (saved.filter(measured -> !measured.storage().trusted()).isPresent()) {
             throw new UntrustedException(profile + " holds a measurement that cannot be trusted; measure again");
         }
@@ -141,18 +143,19 @@ final class ProveCommand extends Subcommand {
         }
     }
 
-    private int proveOnScratch(Optional<TuneResult.Measurement> saved, ConsoleProgress progress) throws IOException {
+    private int proveOnScratch(Optional<SavedTune> saved, ConsoleProgress progress) throws IOException {
         checkScratchOptions();
         Host host = Host.inspect(directory == null ? Path.of(".") : directory, SystemFiles.REAL);
         ScratchProof scratch = new ScratchProof(
                 new ScratchProof.Request(
-                        server.installation(),
+                        server.installation(
+                                saved.map(tuned -> tuned.serverFacts().version())),
                         workload,
                         Optional.ofNullable(sizeBytes),
                         scale,
                         clients,
-                        cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit),
-                        saved.map(TuneResult.Measurement::storage),
+                        Optional.ofNullable(cacheHit),
+                        saved,
                         time,
                         Optional.ofNullable(runTime)),
                 host,
@@ -179,7 +182,8 @@ final class ProveCommand extends Subcommand {
                                     Optional.ofNullable(cacheHit),
                                     seconds(),
                                     Optional.of(new ProveResult.Score(outcome.warmShare()))),
-                            Optional.empty(),
+                            prepared.request().server(),
+                            saved.flatMap(SavedTune::server),
                             host.machine(),
                             prepared.request().storage(),
                             prepared.warnings(),
@@ -189,8 +193,7 @@ final class ProveCommand extends Subcommand {
         }
     }
 
-    private int proveOnServer(Path file, Optional<TuneResult.Measurement> saved, ConsoleProgress progress)
-            throws IOException {
+    private int proveOnServer(Path file, Optional<SavedTune> saved, ConsoleProgress progress) throws IOException {
         if (directory != null) {
             throw new BadInputException(
                     "--queries runs on an existing server, and takes no DIR; name the server with -d");
@@ -214,13 +217,10 @@ final class ProveCommand extends Subcommand {
             LiveTestbed testbed = new LiveTestbed(session);
             LiveServer live = new LiveServer(session);
             Versions.requireKnown(live.version(), session.address());
-            ServerFacts facts = live.facts(OptionalDouble.empty());
+            ServerFacts facts = live.facts().build();
             Optional<ServerIdentity> identity = Optional.of(live.identity());
-            Optional<StorageProfile> storage = saved.map(TuneResult.Measurement::storage);
-            List<Advice> advice = saved.map(measured -> Advisor.advise(measured.storage(), measured.machine(), facts)
-                            .advice())
-                    .orElse(List.of());
-            double seqPageCost = Double.parseDouble(live.raw("seq_page_cost"));
+            Optional<StorageProfile> storage = saved.map(SavedTune::storage);
+
             Duration left = LeastTime.leftOnServer(
                     budget,
                     Duration.ofNanos(System.nanoTime() - startNanos),
@@ -229,9 +229,8 @@ final class ProveCommand extends Subcommand {
             Proof proof = new Proof(
                     new Proof.Request(
                             facts,
-                            seqPageCost > 0 ? seqPageCost : 1,
                             storage,
-                            advice,
+                            saved.map(tuned -> Tune.adviceOn(facts, tuned)).orElse(List.of()),
                             new QuerySet(script.queries(), script.queries(), List.of()),
                             new Proof.Limits(left, runTime == null ? LIVE_RUN_TIME : runTime)),
                     testbed,
@@ -254,6 +253,7 @@ final class ProveCommand extends Subcommand {
                                 Optional.empty(),
                                 seconds(),
                                 Optional.of(new ProveResult.Score(outcome.warmShare()))),
+                        facts,
                         identity,
                         Host.withoutDisk(),
                         storage,
@@ -273,7 +273,7 @@ final class ProveCommand extends Subcommand {
             result.warnings().forEach(this::say);
             say(result.verdict());
         }
-        output.deliver(result, format.render(result.advice(), result.machine(), () -> ProveText.render(result)));
+        output.deliver(result, format.render(Snippets.of(result), () -> ProveText.render(result)));
         if (failure.isPresent()) {
             throw failure.get();
         }

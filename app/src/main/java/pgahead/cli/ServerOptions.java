@@ -24,6 +24,14 @@ final class ServerOptions {
             description = "Use the installation of this version, 13 to 18.")
     private @Nullable Integer version;
 
+    /** Of this version, if the user has named no other and it is installed. */
+    Installation installation(Optional<Integer> preferred) {
+        return Installation.findAll(System.getenv()).stream()
+                .filter(found -> bin == null && version == null && preferred.equals(Optional.of(found.majorVersion())))
+                .findFirst()
+                .orElseGet(this::installation);
+    }
+
     Installation installation() {
         return Installation.choose(Optional.ofNullable(bin), Optional.ofNullable(version), System.getenv());
     }

@@ -3,29 +3,16 @@ package pgahead.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Progress;
-import pgahead.config.DataDirectory;
-import pgahead.host.Host;
-import pgahead.host.SystemFiles;
-import pgahead.postgres.Installation;
 import pgahead.postgres.settings.Versions;
+import pgahead.report.Snippets;
 import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
-import pgahead.result.TuneResult;
-import pgahead.result.TuneResult.Measurement;
-import pgahead.server.LiveServer;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
-import pgahead.tune.LiveAdvice;
-import pgahead.tune.ServerDisks;
-import pgahead.tune.advice.ServerFacts;
-import pgahead.tune.probe.DataFileProbe;
-import pgahead.tune.probe.Probe;
+import pgahead.tune.SavedTune;
+import pgahead.tune.Tune;
+import pgahead.tune.TuneResult;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -51,7 +38,8 @@ final class TuneCommand extends Subcommand {
             names = "--pg-version",
             paramLabel = "N",
             converter = Values.MajorVersion.class,
-            description = "The version to advise for, 13 to 18 (default: the profile's, the newest installed, or 18).")
+            description = "The version to advise for, " + Versions.RANGE
+                    + " (default: the profile's, the newest installed, or " + Versions.NEWEST + ").")
     private @Nullable Integer version;
 
     @Option(
@@ -59,7 +47,7 @@ final class TuneCommand extends Subcommand {
             paramLabel = "SHARE",
             converter = Values.Share.class,
             description =
-                    "The share of reads that memory serves, such as 0.9 (default: the server's, or suit both cold and warm).")
+                    "The share of reads that memory serves, such as 0.9 (default: measured on the server, or else 0.95).")
     private @Nullable Double cacheHit;
 
     @Option(
@@ -70,7 +58,10 @@ final class TuneCommand extends Subcommand {
     @Mixin
     private ProbeOptions probe = new ProbeOptions();
 
-    @Option(names = "--profile", paramLabel = "FILE", description = "Advise from a saved result, without measuring.")
+    @Option(
+            names = "--profile",
+            paramLabel = "FILE",
+            description = "Advise from a saved result and the server's facts in it, without measuring.")
     private @Nullable Path profile;
 
     @Mixin
@@ -105,14 +96,20 @@ final class TuneCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
-        Optional<Measurement> saved = Optional.ofNullable(profile).map(this::load);
+        Tune.Request request = new Tune.Request(
+                target(),
+                Optional.ofNullable(profile).map(this::load),
+                new Tune.Measuring(
+                        probe::request,
+                        Optional.ofNullable(directory),
+                        readOnly,
+                        sqlOnly || table != null,
+                        Optional.ofNullable(table)),
+                Optional.ofNullable(cacheHit),
+                standby);
         TuneResult result;
         try (ConsoleProgress progress = new ConsoleProgress(err())) {
-            result = connection.isGiven()
-                    ? forRunningServer(saved, progress)
-                    : dataDirectory != null
-                            ? forStoppedServer(dataDirectory, saved, progress)
-                            : forDirectory(saved, progress);
+            result = Tune.run(request, progress);
         }
         boolean trusted = result.storage().trusted();
         if (format.isSnippet() || (output.json && !trusted)) {
@@ -121,72 +118,24 @@ final class TuneCommand extends Subcommand {
         if (!trusted) {
             say("no advice, since the measurement cannot be trusted");
         }
-        output.deliver(result, format.render(result.advice(), result.machine(), () -> TuneText.render(result)));
+        output.deliver(result, format.render(Snippets.of(result), () -> TuneText.render(result)));
         return trusted ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
     }
 
-    private TuneResult forDirectory(Optional<Measurement> saved, Progress progress) throws IOException {
+    private Tune.Target target() {
+        if (connection.isGiven()) {
+            Usage.refuse(command, "cannot go with -d, since the server tells it", List.of("--pg-version", "-D"));
+            return new Tune.RunningServer(connection.connector(err()));
+        }
+        if (dataDirectory != null) {
+            Usage.refuse(command, "cannot go with -D", List.of("--pg-version", "--sql-only", "--table"));
+            return new Tune.StoppedServer(dataDirectory);
+        }
         Usage.refuse(command, "needs a server; name one with -d", FOR_SERVER);
-        int wanted = version != null
-                ? version
-                : saved.map(measured -> Math.min(measured.storage().scanVersion(), Versions.NEWEST))
-                        .orElseGet(TuneCommand::newestInstalled);
-        return TuneResult.advise(
-                saved.isPresent() ? saved.get() : measure(Path.of("."), wanted, progress),
-                new ServerFacts(wanted, cacheHit()).asStandbyIf(standby));
+        return new Tune.NoServer(Optional.ofNullable(version));
     }
 
-    private TuneResult forStoppedServer(Path given, Optional<Measurement> saved, Progress progress) throws IOException {
-        Usage.refuse(command, "cannot go with -D", List.of("--pg-version", "--sql-only", "--table"));
-        DataDirectory data = DataDirectory.at(given);
-        Versions.requireKnown(data.version(), data.path().toString());
-        ServerFacts facts = new ServerFacts(
-                data.version(), cacheHit(), data.settings(), Map.of(), false, standby || data.recoversFromElsewhere());
-        TuneResult result = TuneResult.advise(
-                saved.isPresent() ? saved.get() : measure(data.path(), data.version(), progress), facts);
-        return result.forServer(
-                result.advice(),
-                List.of("Current values are from the files" + (data.isRunning() ? ", though the server is running" : "")
-                        + ". Tablespaces, the command line and overrides by database or role are seen only with -d."),
-                Optional.empty());
-    }
-
-    private TuneResult forRunningServer(Optional<Measurement> saved, Progress progress) throws IOException {
-        Usage.refuse(command, "cannot go with -d, since the server tells it", List.of("--pg-version", "-D"));
-        Connector connector = connection.connector(err());
-        Measurement measured;
-        try (Session session = connector.open()) {
-            LiveServer server = new LiveServer(session);
-            server.requireMonitoring();
-            measured = saved.isPresent()
-                    ? saved.get()
-                    : new ServerDisks(
-                                    server,
-                                    probe.request(Math.min(server.version(), Versions.NEWEST)),
-                                    new ServerDisks.Options(
-                                            Optional.ofNullable(directory),
-                                            readOnly,
-                                            sqlOnly || table != null,
-                                            Optional.ofNullable(table)),
-                                    progress)
-                            .measure(connector);
-        }
-        // The first session may have been idle for long enough to be closed.
-        try (Session session = connector.open()) {
-            return LiveAdvice.of(measured, new LiveServer(session), cacheHit(), standby);
-        }
-    }
-
-    private Measurement measure(Path usualDirectory, int forVersion, Progress progress) throws IOException {
-        Host host = Host.inspect(directory == null ? usualDirectory : directory, SystemFiles.REAL);
-        Probe.Outcome outcome = readOnly
-                ? DataFileProbe.run(probe.request(forVersion), host, progress)
-                : Probe.run(probe.request(forVersion), host, progress);
-        return new Measurement(
-                host.machine(), outcome.warnings(), outcome.profile(), Optional.empty(), Optional.empty());
-    }
-
-    private Measurement load(Path file) {
+    private SavedTune load(Path file) {
         if (directory != null
                 || Stream.concat(ProbeOptions.NAMES.stream(), FOR_SERVER.stream())
                         .anyMatch(option -> Usage.isGiven(command, option))) {
@@ -194,15 +143,6 @@ final class TuneCommand extends Subcommand {
         }
         ResultFile.Saved saved = ResultFile.open(file, List.of(TuneResult.COMMAND));
         output.inherit(saved.as(ResultFile.Envelope.class).run());
-        return saved.as(Measurement.class);
-    }
-
-    private OptionalDouble cacheHit() {
-        return cacheHit == null ? OptionalDouble.empty() : OptionalDouble.of(cacheHit);
-    }
-
-    private static int newestInstalled() {
-        List<Installation> installed = Installation.findAll(System.getenv());
-        return installed.isEmpty() ? Versions.NEWEST : installed.getLast().majorVersion();
+        return saved.as(SavedTune.class);
     }
 }

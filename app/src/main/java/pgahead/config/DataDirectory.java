@@ -7,11 +7,12 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -19,9 +20,10 @@ import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
 import pgahead.common.LockFile;
 import pgahead.common.Units;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.tune.advice.ServerFacts;
 
 /** A cluster as its files describe it, without asking its server. */
 public record DataDirectory(Path path, int version, Optional<Path> configFile) {
@@ -74,19 +76,25 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         return files;
     }
 
-    public Map<Setting, ServerFacts.InForce> settings() {
+    /** By name, those that advice is given on or depends on. */
+    public Map<String, InForce> settings() {
         ConfigFiles files = configFiles();
-        Map<Setting, ServerFacts.InForce> settings = new EnumMap<>(Setting.class);
-        for (Setting setting : Setting.values()) {
-            files.get(setting.settingName())
-                    .ifPresent(entry -> settings.put(
-                            setting,
-                            new ServerFacts.InForce(
-                                    SettingValues.canonical(setting, entry.value())
-                                            .orElseThrow(() -> new BadInputException(entry.source() + ": '"
-                                                    + entry.value() + "' is not a value for " + setting.settingName())),
-                                    entry.source())));
-        }
+        Map<String, Function<String, Optional<String>>> readers = new HashMap<>();
+        Stream.of(Setting.values())
+                .forEach(known -> readers.put(known.settingName(), text -> SettingValues.canonical(known, text)));
+        Stream.of(ContextSetting.values())
+                .forEach(known -> readers.put(
+                        known.settingName(),
+                        text -> Optional.of(text).filter(_ -> known.parse(text).isPresent())));
+        Map<String, InForce> settings = new TreeMap<>();
+        readers.forEach((name, reader) -> files.get(name)
+                .ifPresent(entry -> settings.put(
+                        name,
+                        new InForce(
+                                reader.apply(entry.value())
+                                        .orElseThrow(() -> new BadInputException(entry.source() + ": '" + entry.value()
+                                                + "' is not a value for " + name)),
+                                entry.source()))));
         return settings;
     }
 

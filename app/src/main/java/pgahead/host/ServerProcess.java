@@ -43,6 +43,16 @@ public record ServerProcess(long pid, SystemFiles files) {
                 .findFirst();
     }
 
+    /** The bytes that all of the server's processes have had storage read, those that have ended included; empty where that is not counted. */
+    public OptionalLong bytesReadByServer() {
+        long postmaster = status("PPid:").orElse(0);
+        return files.processIds()
+                .filter(other -> other == postmaster
+                        || new ServerProcess(other, files).status("PPid:").orElse(-1) == postmaster)
+                .flatMap(other -> files.labelled("/proc/" + other + "/io", "read_bytes:").stream())
+                .reduce(Long::sum);
+    }
+
     /** Harmless and blocking filters look alike from outside. */
     public boolean hasSeccompFilter() {
         return status("Seccomp:").orElse(0) != 0;

@@ -64,7 +64,7 @@ final class Comparison {
         }
         List<List<Part.Cell>> settings = subjects.stream()
                 .flatMap(subject -> subject.story().advice().stream())
-                .map(AdviceParts::label)
+                .map(Advice::label)
                 .distinct()
                 .map(this::settingRow)
                 .toList();
@@ -112,7 +112,7 @@ final class Comparison {
     private List<Part.Cell> settingRow(String setting) {
         List<String> values = subjects.stream()
                 .map(subject -> subject.story().advice().stream()
-                        .filter(advice -> AdviceParts.label(advice).equals(setting))
+                        .filter(advice -> advice.label().equals(setting))
                         .map(Advice::value)
                         .findFirst()
                         .orElse("–"))

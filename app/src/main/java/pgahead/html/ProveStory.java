@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import pgahead.common.Units;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.Ratio;
+import pgahead.report.Snippets;
 import pgahead.result.ProveResult;
 import pgahead.result.Provenance;
 import pgahead.tune.advice.Advice;
@@ -32,7 +33,7 @@ record ProveStory(ProveResult result) implements Story {
                 result.winner().map(name -> "The winner is “" + name + "”: ").orElse("No winner: ");
         return Stream.concat(
                         Stream.of(new Part.Verdict(winner + result.verdict() + ".")),
-                        AdviceParts.toPaste(result.advice(), result.machine()).stream())
+                        AdviceParts.toPaste(Snippets.of(result)).stream())
                 .toList();
     }
 

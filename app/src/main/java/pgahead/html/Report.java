@@ -19,8 +19,8 @@ import pgahead.result.ProveResult;
 import pgahead.result.Provenance;
 import pgahead.result.ResultFile;
 import pgahead.result.SweepResult;
-import pgahead.result.TuneResult;
 import pgahead.standby.WalSummary;
+import pgahead.tune.TuneResult;
 import pgahead.tune.profile.Machine;
 import pgahead.warm.CacheStatus;
 

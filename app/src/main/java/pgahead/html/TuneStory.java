@@ -9,9 +9,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import pgahead.common.Units;
+import pgahead.report.Snippets;
+import pgahead.report.TuneText;
 import pgahead.result.Provenance;
-import pgahead.result.TuneResult;
 import pgahead.server.ServerReport;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.CostRatio;
 import pgahead.tune.profile.Conditions;
@@ -34,25 +36,18 @@ record TuneStory(TuneResult result) implements Story {
     @Override
     public List<Part> verdict() {
         StorageProfile storage = result.storage();
-        long changes = result.advice().stream().filter(Advice::changes).count();
-        String disk = format(
-                "A random page takes %s µs and a sequential one %s µs; the disk gives %s%s IOPS from depth %d, and %s MB/s.",
-                Units.number(storage.randomReadUs()),
-                Units.number(storage.sequentialReadUs()),
-                storage.lowerBound() ? "at least " : "",
-                Units.number(storage.peakIops()),
-                storage.saturatingDepth(),
-                Units.number(storage.peakMbPerS()));
-        String answer = !storage.trusted()
-                ? "No advice: these figures cannot be trusted."
-                : format(
-                        "Change %s for PostgreSQL %d.",
-                        changes == 0 ? "nothing" : changes == 1 ? "1 setting" : changes + " settings",
-                        result.pgVersion());
-        return Stream.concat(
-                        Stream.of(new Part.Verdict(answer + " " + disk)),
-                        AdviceParts.toPaste(result.advice(), result.machine()).stream())
-                .toList();
+        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(TuneText.headline(result)
+                + format(
+                        " A random page takes %s µs and a sequential one %s µs; the disk gives %s.",
+                        Units.number(storage.randomReadUs()),
+                        Units.number(storage.sequentialReadUs()),
+                        TuneText.peaks(storage)))));
+        result.cautions().forEach(caution -> parts.add(new Part.Note(caution)));
+        if (storage.trusted()) {
+            parts.add(new Part.Paragraph(TuneText.basis(result)));
+        }
+        parts.addAll(AdviceParts.toPaste(Snippets.of(result)));
+        return parts;
     }
 
     @Override

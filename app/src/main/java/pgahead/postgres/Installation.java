@@ -29,6 +29,19 @@ public record Installation(Path bin, int majorVersion) {
      * where {@code pg_config} points, and in the conda, Debian, RHEL and source layouts; the first found wins.
      */
     public static List<Installation> findAll(Map<String, String> environment) {
+        return findEvery(environment).stream()
+                .filter(found -> Versions.isKnown(found.majorVersion))
+                .toList();
+    }
+
+    /** So that it can be named, and is not passed over in silence. */
+    public static Optional<Installation> findTooNew(Map<String, String> environment) {
+        return findEvery(environment).stream()
+                .filter(found -> found.majorVersion > Versions.NEWEST)
+                .findFirst();
+    }
+
+    private static List<Installation> findEvery(Map<String, String> environment) {
         List<Path> path = split(environment.getOrDefault("PATH", ""));
         Set<Path> candidates = new LinkedHashSet<>(split(environment.getOrDefault("PGAHEAD_PG_PATH", "")));
         candidates.addAll(path);
@@ -45,8 +58,7 @@ public record Installation(Path bin, int majorVersion) {
 
         List<Installation> found = new ArrayList<>();
         for (Path bin : candidates) {
-            at(bin).filter(next -> Versions.isKnown(next.majorVersion))
-                    .filter(next -> found.stream().noneMatch(known -> known.majorVersion == next.majorVersion))
+            at(bin).filter(next -> found.stream().noneMatch(known -> known.majorVersion == next.majorVersion))
                     .ifPresent(found::add);
         }
         found.sort(Comparator.comparingInt(Installation::majorVersion));

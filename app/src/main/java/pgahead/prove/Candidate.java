@@ -3,7 +3,6 @@ package pgahead.prove;
 import java.util.Optional;
 import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
-import pgahead.tune.advice.Advice;
 import pgahead.tune.profile.StorageProfile;
 
 /** Settings with the name under which they are reported. */
@@ -27,16 +26,5 @@ public record Candidate(String name, Settings settings) {
                 .with(Setting.EFFECTIVE_IO_CONCURRENCY, spinning ? 2 : 200)
                 .with(Setting.IO_METHOD, IO_URING)
                 .with(Setting.EFFECTIVE_CACHE_SIZE, advised.orElse(current).get(Setting.EFFECTIVE_CACHE_SIZE));
-    }
-
-    /** A concurrency of 0 turns reading ahead off for all work, of which a proof times only a little. */
-    static boolean stopsReadingAhead(Advice advice) {
-        return advice.value().equals("0")
-                && Setting.named(advice.name()).filter(Setting::isConcurrency).isPresent();
-    }
-
-    /** That a scratch cluster starts with io_uring is no evidence that production would. */
-    static boolean isAdvisable(Settings settings) {
-        return !IO_URING.equals(settings.values().get(Setting.IO_METHOD));
     }
 }

@@ -162,7 +162,7 @@ final class Confirmation {
         return new CandidateResult(
                 candidate.name(),
                 candidate.settings().byName(),
-                Candidate.isAdvisable(candidate.settings()),
+                preference.isAdvisable(candidate.settings()),
                 ratio(candidate, finished, preference.scoring()),
                 ratio(candidate, finished, Scoring.COLD),
                 ratio(candidate, finished, Scoring.WARM),

@@ -9,6 +9,7 @@ import java.util.function.Predicate;
 import pgahead.postgres.settings.Setting;
 import pgahead.testbed.Settings;
 import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.ServerFacts;
 
 /** What follows from the fresh runs: the winner, the verdict, and each setting with its evidence. */
 final class Judgement {
@@ -31,7 +32,7 @@ final class Judgement {
         this.advised = advised;
         this.steps = steps;
         this.scratch = scratch;
-        baseline = scratch ? "the defaults" : "the server's settings";
+        baseline = request.server().origin() == ServerFacts.Origin.DEFAULTS ? "the defaults" : "the server's settings";
         winner = runs.winner();
     }
 
@@ -50,7 +51,7 @@ final class Judgement {
                 .forEach((setting, value) ->
                         advice.add(request.server().advise(setting, value, reason(setting, value))));
         request.tuneAdvice().stream()
-                .filter(next -> next.changes() && !Candidate.stopsReadingAhead(next))
+                .filter(Advice::changes)
                 .filter(next -> switch (next.scope()) {
                     case SERVER ->
                         Setting.named(next.name())

@@ -16,7 +16,6 @@ import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Timing;
-import pgahead.tune.advice.PageCostAdvisor;
 import pgahead.workload.Ladder;
 import pgahead.workload.Query;
 import pgahead.workload.QuerySet;
@@ -26,6 +25,10 @@ import pgahead.workload.QuerySet;
  * each distinct plan is timed once, and the planner is asked which it picks at each value.
  */
 public final class PlanStudy {
+    /** The values that are tried, in sequential pages. */
+    public static final List<Double> PAGE_COSTS =
+            List.of(1.1, 1.3, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0, 12.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0);
+
     /** A plan that no value picks is there to show what the best one could be. */
     public record TimedPlan(
             String plan, Optional<Double> coldMs, double warmMs, boolean cutShort, List<Double> pickedAt) {}
@@ -62,7 +65,7 @@ public final class PlanStudy {
     PlanStudy(Referee referee, Scoring scoring, double seqPageCost) {
         this.referee = referee;
         this.scoring = scoring;
-        PageCostAdvisor.CANDIDATES.forEach(value -> values.add(Units.significant(value * seqPageCost)));
+        PAGE_COSTS.forEach(value -> values.add(Units.significant(value * seqPageCost)));
     }
 
     /** Times the plans of as many queries as fit. */

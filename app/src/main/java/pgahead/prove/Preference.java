@@ -14,7 +14,7 @@ record Preference(Scoring scoring, Settings current) {
     /** The entrants that may replace the incumbent, in their order. The race must have had two rounds. */
     List<Settings> betterThan(Settings incumbent, Race race) {
         List<Settings> advisable =
-                race.entrants().stream().filter(Candidate::isAdvisable).toList();
+                race.entrants().stream().filter(this::isAdvisable).toList();
         return advisable.stream()
                 .filter(entrant -> beats(entrant, incumbent, race))
                 .filter(entrant -> !needsRestart(entrant)
@@ -23,6 +23,11 @@ record Preference(Scoring scoring, Settings current) {
                                 .allMatch(other ->
                                         race.ratio(entrant, other, scoring).ratio() * RESTART_GAIN <= 1))
                 .toList();
+    }
+
+    /** That a scratch cluster starts with io_uring is no evidence that production would, unless production runs it. */
+    boolean isAdvisable(Settings settings) {
+        return !usesIoUring(settings) || usesIoUring(current);
     }
 
     boolean beats(Settings challenger, Settings holder, Race race) {
@@ -34,6 +39,10 @@ record Preference(Scoring scoring, Settings current) {
         }
         Ratio cold = race.ratio(challenger, holder, Scoring.COLD);
         return cold.low() <= 1 && cold.ratio() <= COLD_TOLERANCE;
+    }
+
+    private static boolean usesIoUring(Settings settings) {
+        return Candidate.IO_URING.equals(settings.values().get(Setting.IO_METHOD));
     }
 
     private boolean needsRestart(Settings settings) {

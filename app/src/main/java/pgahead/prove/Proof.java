@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.common.Progress;
+import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
 import pgahead.stream.engine.Clock;
 import pgahead.testbed.Settings;
@@ -32,16 +33,20 @@ public final class Proof {
 
     /**
      * The profile, if there is one, is of the server's disk, and the advice is tune's from it.
-     *
-     * @param seqPageCost the server's, which is the unit of every page cost that is tried
      */
     public record Request(
             ServerFacts server,
-            double seqPageCost,
+
             Optional<StorageProfile> storage,
             List<Advice> tuneAdvice,
             QuerySet queries,
-            Limits limits) {}
+            Limits limits) {
+        /** The unit of every page cost that is tried. */
+        double seqPageCost() {
+            double cost = server.number(ContextSetting.SEQ_PAGE_COST);
+            return cost > 0 ? cost : 1;
+        }
+    }
 
     public record QueryCheck(String name, String sql, Testbed.Rows rows) {}
 
@@ -86,13 +91,12 @@ public final class Proof {
         referee = new Referee(
                 testbed, request.limits(), new Budget(request.limits().time(), clock), progress, stop);
         current = Settings.current(request.server()).only(setting -> testbed.controlsCache() || setting.isPerSession());
-        preference = new Preference(Scoring.of(testbed, request.server().cacheHit()), current);
+        preference = new Preference(Scoring.of(testbed, request.server(), request.storage()), current);
         search = new Search(referee, preference, request.server());
         study = new PlanStudy(referee, preference.scoring(), request.seqPageCost());
         advised = request.storage()
-                .map(_ -> current.following(request.tuneAdvice().stream()
-                        .filter(advice -> !Candidate.stopsReadingAhead(advice))
-                        .toList()));
+                .map(_ -> current.following(
+                        request.tuneAdvice().stream().filter(Advice::changes).toList()));
     }
 
     /** Whether this returns, throws or is stopped, what has finished stays in {@link #outcome}. */

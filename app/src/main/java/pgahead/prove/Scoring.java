@@ -1,8 +1,11 @@
 package pgahead.prove;
 
-import java.util.OptionalDouble;
+import java.util.Optional;
 import pgahead.testbed.Testbed;
 import pgahead.testbed.Timing;
+import pgahead.tune.advice.CacheMix;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.profile.StorageProfile;
 
 /**
  * What one turn of a query counts for: a mix of its warm and cold times. A score is the sum over the queries.
@@ -13,11 +16,13 @@ record Scoring(double warmShare, boolean guardsCold) {
     static final Scoring COLD = new Scoring(0, false);
     static final Scoring WARM = new Scoring(1, false);
 
-    /** As tune assumes. */
-    private static final double ASSUMED_CACHE_HIT = 0.9;
-
-    static Scoring of(Testbed testbed, OptionalDouble cacheHit) {
-        return testbed.controlsCache() ? new Scoring(cacheHit.orElse(ASSUMED_CACHE_HIT), cacheHit.isEmpty()) : WARM;
+    /** The mix is the one that tune weighed its advice for. */
+    static Scoring of(Testbed testbed, ServerFacts server, Optional<StorageProfile> storage) {
+        double hitShare =
+                storage.map(disk -> CacheMix.of(server, disk).hitShare()).orElse(CacheMix.USUAL_HIT_SHARE);
+        return testbed.controlsCache()
+                ? new Scoring(hitShare, server.givenCacheHit().isEmpty())
+                : WARM;
     }
 
     double ms(Timing timing) {

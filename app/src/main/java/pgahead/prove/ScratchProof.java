@@ -7,19 +7,22 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.common.UntrustedException;
+import pgahead.config.AutoConf;
 import pgahead.host.Host;
 import pgahead.postgres.Installation;
 import pgahead.postgres.ScratchCluster;
+import pgahead.postgres.settings.ContextSetting;
 import pgahead.scratch.FreeSpace;
 import pgahead.scratch.LoadLimit;
 import pgahead.testbed.ScratchTestbed;
-import pgahead.tune.advice.Advice;
-import pgahead.tune.advice.Advisor;
+import pgahead.tune.Measurement;
+import pgahead.tune.SavedTune;
+import pgahead.tune.Tune;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.probe.Probe;
 import pgahead.tune.profile.StorageProfile;
@@ -43,7 +46,7 @@ public final class ScratchProof {
     /**
      * What to run.
      *
-     * @param storage if given, the disk is not measured again
+     * @param saved if given, the disk is not measured again, and the cluster starts from the settings of the server that it is for
      * @param tableBytes of the larger built-in table; if empty, as much as fits in the time
      */
     public record Request(
@@ -52,8 +55,8 @@ public final class ScratchProof {
             Optional<Long> tableBytes,
             double scale,
             int clients,
-            OptionalDouble cacheHit,
-            Optional<StorageProfile> storage,
+            Optional<Double> cacheHit,
+            Optional<SavedTune> saved,
             Duration time,
             Optional<Duration> runTime) {}
 
@@ -62,7 +65,7 @@ public final class ScratchProof {
 
     private static final double PROBING_SHARE = 0.15;
     private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
-    private static final Duration MOST_PROBING = Duration.ofSeconds(45);
+    private static final Duration MOST_PROBING = Duration.ofSeconds(30);
     private static final int RUN_LIMITS_IN_TIME = 40;
     private static final Duration LEAST_RUN_TIME = Duration.ofSeconds(5);
 
@@ -92,7 +95,7 @@ public final class ScratchProof {
         budget = LeastTime.orLonger(
                 request.time(),
                 LeastTime.CLUSTER
-                        .plus(request.storage().isPresent() ? Duration.ZERO : probingTime())
+                        .plus(request.saved().isPresent() ? Duration.ZERO : probingTime())
                         .plus(LeastTime.loading(smallest))
                         .plus(LeastTime.freshRuns(smallest)),
                 progress);
@@ -102,10 +105,17 @@ public final class ScratchProof {
 
     public Prepared prepare(ScratchCluster cluster) throws IOException {
         List<String> warnings = new ArrayList<>(host.warningsForFullLoad(progress));
-        StorageProfile storage =
-                request.storage().isPresent() ? request.storage().get() : probe(warnings);
-        ServerFacts server = new ServerFacts(cluster.majorVersion(), request.cacheHit());
-        List<Advice> advice = Advisor.advise(storage, host.machine(), server).advice();
+        TuneResult tuned = request.saved().isPresent()
+                ? Tune.adviseAgain(
+                        request.saved().get(), Optional.of(cluster.majorVersion()), request.cacheHit(), false)
+                : probe(warnings);
+        StorageProfile storage = tuned.storage();
+        ServerFacts server = tuned.facts().orElseThrow();
+        warnings.addAll(tuned.cautions());
+        warnings.addAll(tuned.notes());
+        for (ContextSetting cost : ContextSetting.PLANNER_COSTS) {
+            AutoConf.in(cluster.dataDirectory()).set(cost.settingName(), Optional.of(Units.plain(server.number(cost))));
+        }
 
         Duration forQueries = timeLeft()
                 .dividedBy(request.workload() == WorkloadKind.LAYOUTS ? 2 : 1)
@@ -123,9 +133,8 @@ public final class ScratchProof {
         return new Prepared(
                 new Proof.Request(
                         server,
-                        1,
                         Optional.of(storage),
-                        advice,
+                        tuned.advice(),
                         suite.queries(),
                         new Proof.Limits(timeLeft(), runTime)),
                 testbed,
@@ -137,7 +146,7 @@ public final class ScratchProof {
         return Math.min(1, (double) elapsed().toNanos() / budget.toNanos());
     }
 
-    private StorageProfile probe(List<String> warnings) throws IOException {
+    private TuneResult probe(List<String> warnings) throws IOException {
         Probe.Outcome outcome = Probe.run(
                 new Probe.Request(
                         request.installation().majorVersion(),
@@ -151,7 +160,12 @@ public final class ScratchProof {
             throw new UntrustedException(String.join(" ", outcome.warnings()));
         }
         warnings.addAll(outcome.warnings());
-        return outcome.profile();
+        return TuneResult.of(
+                new Measurement(host.machine(), List.of(), outcome.profile(), Optional.empty(), Optional.empty()),
+                ServerFacts.of(request.installation().majorVersion())
+                        .givenCacheHit(request.cacheHit())
+                        .build(),
+                Optional.empty());
     }
 
     private Suite suite(long tableBytes) {

@@ -128,7 +128,7 @@ public final class Search {
     /** Of those that could be advised. */
     private double leadMs(Race race, List<Settings> entrants) {
         return entrants.stream()
-                .filter(Candidate::isAdvisable)
+                .filter(preference::isAdvisable)
                 .mapToDouble(entrant -> race.bestMs(entrant, scoring))
                 .min()
                 .orElseThrow();

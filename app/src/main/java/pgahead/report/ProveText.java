@@ -52,7 +52,8 @@ public final class ProveText {
         }
         out.append('\n');
         if (!result.advice().isEmpty()) {
-            out.append(AdviceText.table(setup.pgVersion(), result.advice(), result.machine()))
+            out.append(Text.hanging("", AdviceText.headline(setup.pgVersion(), result.advice())))
+                    .append(AdviceText.details(result.advice(), result.machine()))
                     .append('\n');
         }
         result.leftOut()

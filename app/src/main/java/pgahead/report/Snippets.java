@@ -5,43 +5,57 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
+import pgahead.result.ProveResult;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.Advice;
 import pgahead.tune.profile.Machine;
 
 /**
- * Advice as text to paste. Settings left at their default are included, since the server that gets them may not be at
- * its defaults. What a format cannot hold follows as comments.
+ * Advice as text to paste. Only changes take effect. What a format cannot hold follows as comments, and so do the defaults
+ * that are right where no server was seen, since the one that gets the snippet may not have them.
+ *
+ * @param cautions sentences for the top, such as that the version was assumed
  */
-public final class Snippets {
-    private Snippets() {}
+public record Snippets(
+        int version, boolean currentIsDefault, List<String> cautions, List<Advice> advice, Machine machine) {
+    public static Snippets of(TuneResult result) {
+        return new Snippets(
+                result.pgVersion(), result.currentIsDefault(), result.cautions(), result.advice(), result.machine());
+    }
 
-    public static String conf(List<Advice> advice, Machine machine) {
-        return render(advice, machine, "", next -> next.name() + " = " + next.value());
+    public static Snippets of(ProveResult result) {
+        return new Snippets(
+                result.setup().pgVersion(),
+                result.currentIsDefault().orElse(result.server().isEmpty()),
+                List.of(),
+                result.advice(),
+                result.machine());
+    }
+
+    /** For a page that has said the rest already. */
+    public Snippets onlyChanges() {
+        return new Snippets(version, false, List.of(), advice, machine);
+    }
+
+    public String conf() {
+        return render("", next -> next.name() + " = " + next.value());
     }
 
     /** For {@code patronictl edit-config}. */
-    public static String patroni(List<Advice> advice, Machine machine) {
-        return render(
-                advice,
-                machine,
-                "postgresql:\n  parameters:\n",
-                next -> "    " + next.name() + ": \"" + next.value() + "\"");
+    public String patroni() {
+        return render("postgresql:\n  parameters:\n", next -> "    " + next.name() + ": \"" + next.value() + "\"");
     }
 
     /** For CloudNativePG's Cluster, which takes only strings. */
-    public static String cloudNativePg(List<Advice> advice, Machine machine) {
+    public String cloudNativePg() {
         return render(
-                advice,
-                machine,
                 "spec:\n  postgresql:\n    parameters:\n",
                 next -> "      " + next.name() + ": \"" + next.value() + "\"");
     }
 
     /** For a managed service's parameter group, which takes no units. */
-    public static String parameterGroup(List<Advice> advice, Machine machine) {
+    public String parameterGroup() {
         return render(
-                advice,
-                machine,
                 "",
                 next -> next.name() + "="
                         + Setting.named(next.name())
@@ -50,13 +64,9 @@ public final class Snippets {
                                 .orElse(next.value()));
     }
 
-    public static String sql(List<Advice> advice, Machine machine) {
-        if (advice.isEmpty()) {
-            return "";
-        }
-        return serverLines(advice, "--", next -> "ALTER SYSTEM SET " + next.name() + " = '" + next.value() + "';")
-                + tablespaceStatements(advice, "") + "SELECT pg_reload_conf();\n"
-                + kernelComments(advice, machine, "--");
+    public String sql() {
+        String lines = serverLines("--", next -> "ALTER SYSTEM SET " + next.name() + " = '" + next.value() + "';");
+        return framed("--", lines + (lines.isEmpty() ? "" : "SELECT pg_reload_conf();\n") + tablespaceStatements(""));
     }
 
     static List<String> kernelCommands(List<Advice> advice, Machine machine) {
@@ -67,35 +77,48 @@ public final class Snippets {
                 .toList();
     }
 
-    private static String render(List<Advice> advice, Machine machine, String header, Function<Advice, String> line) {
-        return advice.isEmpty()
-                ? ""
-                : header
-                        + serverLines(advice, "#", line)
-                        + tablespaceStatements(advice, "# In SQL: ")
-                        + kernelComments(advice, machine, "#");
+    /** A YAML key with nothing under it would delete the settings that are there, so the header needs a line to follow. */
+    private String render(String header, Function<Advice, String> line) {
+        String lines = serverLines("#", line);
+        return framed("#", (lines.isEmpty() ? "" : header) + lines + tablespaceStatements("# In SQL: "));
     }
 
-    private static String serverLines(List<Advice> advice, String comment, Function<Advice, String> line) {
+    private String framed(String comment, String body) {
+        if (advice.isEmpty()) {
+            return "";
+        }
+        StringBuilder out = new StringBuilder(comment + " From pgahead, for PostgreSQL " + version + " only."
+                + (body.isEmpty() ? " No setting of the server needs changing.\n" : "\n"));
+        cautions.forEach(caution -> out.append(comment + " " + Text.printable(caution) + "\n"));
+        out.append(body);
+        kernelCommands(advice, machine)
+                .forEach(command -> out.append(comment + " In a shell, and again at each boot: " + command + "\n"));
+        List<Advice> defaults = advice.stream()
+                .filter(next ->
+                        currentIsDefault && next.scope() == Advice.Scope.SERVER && next.kind() == Advice.Kind.KEEP)
+                .toList();
+        if (!defaults.isEmpty()) {
+            out.append(comment
+                    + " These defaults suit the disk. If the server has other values, pgahead tune -d judges those.\n");
+            defaults.forEach(next -> out.append(comment + "   " + next.name() + " = " + next.value() + "\n"));
+        }
+        return out.toString();
+    }
+
+    private String serverLines(String comment, Function<Advice, String> line) {
         return advice.stream()
-                .filter(next -> next.scope() == Advice.Scope.SERVER)
-                .map(next -> line.apply(next)
-                        + (next.restart() && next.changes() ? "  " + comment + " needs a restart\n" : "\n"))
+                .filter(next -> next.scope() == Advice.Scope.SERVER && next.changes())
+                .map(next -> line.apply(next) + (next.restart() ? "  " + comment + " needs a restart\n" : "\n"))
                 .collect(Collectors.joining());
     }
 
-    private static String tablespaceStatements(List<Advice> advice, String lead) {
+    private String tablespaceStatements(String lead) {
         return advice.stream()
+                .filter(Advice::changes)
                 .flatMap(next -> next.tablespace().stream()
                         .map(name -> lead + "ALTER TABLESPACE \""
                                 + Text.printable(name).replace("\"", "\"\"") + "\" SET (" + next.name() + " = "
                                 + next.value() + ");\n"))
-                .collect(Collectors.joining());
-    }
-
-    private static String kernelComments(List<Advice> advice, Machine machine, String comment) {
-        return kernelCommands(advice, machine).stream()
-                .map(command -> comment + " In a shell, and again at each boot: " + command + "\n")
                 .collect(Collectors.joining());
     }
 }

@@ -9,6 +9,7 @@ import pgahead.prove.PlanStudy;
 import pgahead.prove.Proof;
 import pgahead.prove.Search;
 import pgahead.tune.advice.Advice;
+import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.CommandResult;
 import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.ServerIdentity;
@@ -38,7 +39,8 @@ public record ProveResult(
         List<Search.Step> search,
         PlanStudy.Outcome planStudy,
         Optional<StorageProfile> storage,
-        Optional<ServerIdentity> server)
+        Optional<ServerIdentity> server,
+        Optional<Boolean> currentIsDefault)
         implements CommandResult {
 
     public static final String COMMAND = "prove";
@@ -66,6 +68,7 @@ public record ProveResult(
     public static ProveResult of(
             Proof.Outcome outcome,
             Setup setup,
+            ServerFacts facts,
             Optional<ServerIdentity> server,
             Machine machine,
             Optional<StorageProfile> storage,
@@ -91,6 +94,7 @@ public record ProveResult(
                 outcome.search(),
                 outcome.plans(),
                 storage,
-                server);
+                server,
+                Optional.of(facts.origin() == ServerFacts.Origin.DEFAULTS));
     }
 }

@@ -12,6 +12,7 @@ import pgahead.common.DurableFiles;
 import pgahead.common.InputFiles;
 import pgahead.common.ResultFormat;
 import pgahead.common.Units;
+import pgahead.tune.TuneResult;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;

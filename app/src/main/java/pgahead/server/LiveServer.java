@@ -7,13 +7,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
+import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.common.BadInputException;
 import pgahead.common.LockFile;
@@ -22,6 +20,8 @@ import pgahead.config.DataDirectory;
 import pgahead.host.ServerProcess;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
 import pgahead.sql.Session;
@@ -31,10 +31,9 @@ import pgahead.tune.profile.ServerIdentity;
 
 /** What a running server says of itself. */
 public final class LiveServer {
-    /** The location is empty for one inside the data directory. */
-    public record Tablespace(String name, String location, Map<Setting, String> options, boolean owned) {}
+    /** The location is empty for one inside the data directory. The options are by name. */
+    public record Tablespace(String name, String location, Map<String, String> options, boolean owned) {}
 
-    /** Adding up the databases' sizes can take this long. */
     private static final Duration STATEMENT_TIME = Duration.ofMinutes(1);
 
     private final Session session;
@@ -158,11 +157,11 @@ public final class LiveServer {
                 SELECT spcname, pg_catalog.pg_tablespace_location(oid), pg_catalog.array_to_string(spcoptions, ','), pg_catalog.pg_has_role(spcowner, 'USAGE')
                 FROM pg_catalog.pg_tablespace ORDER BY spcname""").stream()
                 .map(row -> {
-                    Map<Setting, String> options = new EnumMap<>(Setting.class);
+                    Map<String, String> options = new TreeMap<>();
                     Stream.of(row.get(2).split(",", -1))
                             .map(option -> option.split("=", 2))
-                            .forEach(sides ->
-                                    Setting.named(sides[0]).ifPresent(setting -> options.put(setting, sides[1])));
+                            .filter(sides -> sides.length == 2)
+                            .forEach(sides -> options.put(sides[0], sides[1]));
                     return new Tablespace(
                             row.get(0),
                             row.get(1).startsWith("/") ? row.get(1) : "",
@@ -172,20 +171,31 @@ public final class LiveServer {
                 .toList();
     }
 
-    /** A later version is advised as the newest known one, and {@link #fit} then holds the advice to what it accepts. */
-    public ServerFacts facts(OptionalDouble cacheHit) throws IOException {
-        Map<Setting, ServerFacts.InForce> inForce = new EnumMap<>(Setting.class);
-        advisedSettings()
-                .forEach(next -> inForce.put(
-                        Setting.named(next.name()).orElseThrow(),
-                        new ServerFacts.InForce(next.value(), next.source())));
-        return new ServerFacts(
-                Math.min(version, Versions.NEWEST),
-                cacheHit,
-                inForce,
-                tablespaces().stream().collect(Collectors.toMap(Tablespace::name, Tablespace::options)),
-                false,
-                isStandby());
+    /** The settings as this session has them. */
+    public ServerFacts.Builder facts() throws IOException {
+        ServerFacts.Builder facts =
+                ServerFacts.of(version).origin(ServerFacts.Origin.SERVER).standbyIf(isStandby());
+        Stream.concat(
+                        advisedSettings().stream(),
+                        Stream.of(ContextSetting.values()).flatMap(known -> setting(known.settingName()).stream()))
+                .forEach(now -> facts.setting(now.name(), new InForce(now.value(), now.source())));
+        return facts;
+    }
+
+    /** What the configuration files give, or else the default; empty if this role may not read them. */
+    public Optional<InForce> valueInFiles(ServerSetting setting) throws IOException {
+        if (!is("pg_catalog.has_function_privilege('pg_catalog.pg_show_all_file_settings()', 'EXECUTE')")) {
+            return Optional.empty();
+        }
+        return Optional.of(session
+                .rows(
+                        "SELECT setting, sourcefile || ':' || sourceline FROM pg_catalog.pg_show_all_file_settings()"
+                                + " WHERE pg_catalog.lower(name) = ? AND error IS NULL ORDER BY seqno DESC LIMIT 1",
+                        List.of(setting.name()))
+                .stream()
+                .map(row -> new InForce(row.get(0), row.get(1)))
+                .findFirst()
+                .orElse(new InForce(setting.builtIn(), InForce.DEFAULT)));
     }
 
     /** Leaves out what this server would reject, and says so. */

@@ -3,23 +3,25 @@ package pgahead.server;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import pgahead.postgres.settings.Setting;
-import pgahead.sql.Session;
 import pgahead.tune.advice.Advice;
 
 /** A value that a tablespace, database or role has of its own, or that the server was started with: the files do not change it. */
-public record Masking(String name, String value, String by, String remedy) {
+public record Masking(String name, String value, String by, String remedy, Optional<String> tablespace) {
     public static List<Masking> on(LiveServer server) throws IOException {
         List<Masking> found = new ArrayList<>();
         for (LiveServer.Tablespace tablespace : server.tablespaces()) {
             String quoted = server.session().identifier(tablespace.name());
             tablespace
                     .options()
-                    .forEach((setting, value) -> found.add(new Masking(
-                            setting.settingName(),
-                            value,
-                            "tablespace " + quoted,
-                            "ALTER TABLESPACE " + quoted + " RESET (" + setting.settingName() + ")")));
+                    .forEach((name, value) -> Setting.named(name)
+                            .ifPresent(_ -> found.add(new Masking(
+                                    name,
+                                    value,
+                                    "tablespace " + quoted,
+                                    "ALTER TABLESPACE " + quoted + " RESET (" + name + ")",
+                                    Optional.of(tablespace.name())))));
         }
         for (List<String> row : server.session().rows("""
                 SELECT pg_catalog.quote_ident(rolname), pg_catalog.quote_ident(datname), pg_catalog.unnest(setconfig)
@@ -37,7 +39,8 @@ public record Masking(String name, String value, String by, String remedy) {
                         holder.replaceFirst("^ROLE", "role")
                                 .replaceFirst("^DATABASE", "database")
                                 .replace(" IN DATABASE ", " in database "),
-                        "ALTER " + holder + " RESET " + sides[0]));
+                        "ALTER " + holder + " RESET " + sides[0],
+                        Optional.empty()));
             }
         }
         server.advisedSettings().stream()
@@ -46,32 +49,30 @@ public record Masking(String name, String value, String by, String remedy) {
                         setting.name(),
                         setting.value(),
                         "the server's command line",
-                        "change how the server is started")));
+                        "change how the server is started",
+                        Optional.empty())));
         return found;
     }
 
-    /** Those that would keep some of the advice from taking effect, in words. */
-    public static List<String> notes(List<Masking> maskings, List<Advice> advice, Session session) throws IOException {
-        List<String> notes = new ArrayList<>();
-        for (Masking masking : maskings) {
-            boolean masks = false;
-            for (Advice next : advice.stream()
-                    .filter(next -> next.name().equals(masking.name))
-                    .toList()) {
-                if (next.tablespace().isEmpty()) {
-                    masks = !next.value().equals(masking.value);
-                } else if (masking.by.equals(
-                        "tablespace " + session.identifier(next.tablespace().get()))) {
-                    // The advice replaces this very option.
-                    masks = false;
-                    break;
-                }
-            }
-            if (masks) {
-                notes.add(masking.name + " = " + masking.value + " on " + masking.by
-                        + " masks the advice there. To lift that: " + masking.remedy + ".");
-            }
-        }
-        return notes;
+    /** Those that would keep a change from taking effect, in words. */
+    public static List<String> notes(List<Masking> maskings, List<Advice> advice) {
+        return maskings.stream()
+                .filter(masking -> masking.masks(advice))
+                .map(masking -> masking.name + " = " + masking.value + " on " + masking.by
+                        + " masks the advice there. To lift that: " + masking.remedy + ".")
+                .toList();
+    }
+
+    /** A tablespace that has advice of its own is dealt with there. */
+    private boolean masks(List<Advice> advice) {
+        List<Advice> same =
+                advice.stream().filter(next -> next.name().equals(name)).toList();
+        return same.stream()
+                        .anyMatch(next -> next.tablespace().isEmpty()
+                                && next.changes()
+                                && !next.value().equals(value))
+                && same.stream()
+                        .noneMatch(next ->
+                                tablespace.isPresent() && next.tablespace().equals(tablespace));
     }
 }

@@ -9,4 +9,13 @@ public record ServerReport(
         List<ServerSetting> settings,
         List<Masking> overrides,
         Optional<CacheHit> cacheHitEstimate,
-        Optional<PlanChanges> planChanges) {}
+        Optional<PlanChanges> planChanges) {
+    public ServerReport {
+        settings = List.copyOf(settings);
+        overrides = List.copyOf(overrides);
+    }
+
+    public ServerReport withPlanChanges(Optional<PlanChanges> plans) {
+        return new ServerReport(version, settings, overrides, cacheHitEstimate, plans);
+    }
+}

@@ -71,6 +71,12 @@ public record ServerSetting(
         return List.of("default", "environment variable", "configuration file").contains(origin);
     }
 
+    /** By the role, the database or the connection, so that other sessions may have another value. */
+    public boolean hasSessionOverride() {
+        return List.of("global", "database", "user", "database user", "client", "session")
+                .contains(origin);
+    }
+
     /** Whether a value, however it is written, is the one in force. */
     public boolean is(String text) {
         return same(text, raw);

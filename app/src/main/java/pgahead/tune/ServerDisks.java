@@ -5,13 +5,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import pgahead.common.BadInputException;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.host.Host;
 import pgahead.host.ServerProcess;
 import pgahead.host.SystemFiles;
-import pgahead.result.TuneResult;
+import pgahead.host.Volume;
 import pgahead.scratch.LoadLimit;
 import pgahead.server.LiveServer;
 import pgahead.sql.Connector;
@@ -23,31 +26,24 @@ import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.TablespaceDisk;
 
 /** Measures the disks of a running server, and never the client's: on its host through files, and otherwise through SQL. */
-public final class ServerDisks {
-    /**
-     * How to measure.
-     *
-     * @param directory for the scratch file, in place of the data directory
-     * @param table for measuring through SQL
-     */
-    public record Options(Optional<Path> directory, boolean readOnly, boolean sqlOnly, Optional<String> table) {}
+final class ServerDisks {
 
     private record Disk(Host host, List<String> tablespaces) {}
 
     private final LiveServer server;
     private final Probe.Request request;
-    private final Options options;
+    private final Tune.Measuring options;
     private final Progress progress;
     private final List<String> warnings = new ArrayList<>();
 
-    public ServerDisks(LiveServer server, Probe.Request request, Options options, Progress progress) {
+    ServerDisks(LiveServer server, Probe.Request request, Tune.Measuring options, Progress progress) {
         this.server = server;
         this.request = request;
         this.options = options;
         this.progress = progress;
     }
 
-    public TuneResult.Measurement measure(Connector connector) throws IOException {
+    Measurement measure(Connector connector) throws IOException {
         Optional<ServerProcess> process = options.sqlOnly() ? Optional.empty() : server.process();
         Optional<Path> data = process.flatMap(found -> found.pathOutside(Path.of(server.raw("data_directory"))));
         if (process.isPresent() && data.isPresent()) {
@@ -69,7 +65,7 @@ public final class ServerDisks {
         }
         warnings.addAll(0, outcome.warnings());
         // The client's memory says nothing of the server's.
-        return new TuneResult.Measurement(
+        return new Measurement(
                 Host.withoutDisk().withMemory(0, Optional.empty()),
                 warnings,
                 outcome.profile(),
@@ -77,7 +73,23 @@ public final class ServerDisks {
                 Optional.of(server.identity()));
     }
 
-    private TuneResult.Measurement onHost(ServerProcess process, Path data) throws IOException {
+    /** None if the server's files are not in sight. */
+    static Set<String> tablespacesOnDataDisk(LiveServer server) throws IOException {
+        Optional<ServerProcess> process = server.process();
+        Function<String, Optional<Volume>> volume = path -> process.flatMap(found -> found.pathOutside(Path.of(path)))
+                .map(outside -> Volume.holding(outside, SystemFiles.REAL));
+        Optional<Volume> data = volume.apply(server.raw("data_directory"));
+        return server.tablespaces().stream()
+                .filter(space -> !space.location().isEmpty()
+                        && volume.apply(space.location())
+                                .filter(own ->
+                                        data.filter(own::sharesDeviceWith).isPresent())
+                                .isPresent())
+                .map(LiveServer.Tablespace::name)
+                .collect(Collectors.toSet());
+    }
+
+    private Measurement onHost(ServerProcess process, Path data) throws IOException {
         List<Disk> disks = disks(process, data);
         progress.note("the server is on this host. "
                 + (disks.size() == 1 ? "Its disk" : "Each of its " + disks.size() + " disks") + " will be read for "
@@ -106,7 +118,7 @@ public final class ServerDisks {
             }
         }
         Machine machine = disks.getFirst().host().machine();
-        return new TuneResult.Measurement(
+        return new Measurement(
                 machine.withMemory(
                         machine.memoryBytes(), disks.getFirst().host().memoryLimitOf(process)),
                 warnings,

@@ -147,7 +147,8 @@ class ApplyIT {
 
             server.restart("allow_alter_system = off", "");
             Launcher.Ended disabled = apply(server, result("io_workers=8"), "--yes");
-            assertThat(List.of(disabled.status(), disabled.out())).containsExactly(1, "io_workers = 8\n");
+            assertThat(List.of(disabled.status(), disabled.out()))
+                    .containsExactly(1, "# From pgahead, for PostgreSQL 18 only.\nio_workers = 8\n");
 
             server.restart("", "");
             Files.writeString(
@@ -236,7 +237,7 @@ class ApplyIT {
 
             server.restart("allow_alter_system = off", "");
             assertThat(apply(server, result, "--only", "io_workers, io_method").out())
-                    .isEqualTo("io_workers = 8\n");
+                    .isEqualTo("# From pgahead, for PostgreSQL 18 only.\nio_workers = 8\n");
         }
     }
 

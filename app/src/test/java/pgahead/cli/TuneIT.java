@@ -23,6 +23,8 @@ class TuneIT {
     @TempDir
     static Path shared;
 
+    private static final String CLOUD = "src/test/resources/pgahead/result/tune-format-1.json";
+
     private static Path saved;
     private static Ended first;
 
@@ -64,26 +66,30 @@ class TuneIT {
     }
 
     @Test
-    void advisesTheSameFromTheSavedProfileOnOneScreen() throws Exception {
+    void advisesTheSameFromTheSavedProfile() throws Exception {
         assertThat(Launcher.run("tune", "--profile", saved, "--json").out()).isEqualTo(first.out());
         Ended text = new Launcher(List.of("env", "PGAHEAD_JAVA_OPTIONS=-Duser.language=de"), "tune", "--profile", saved)
                 .await();
-        assertThat(text.out().lines())
-                .hasSizeLessThanOrEqualTo(36)
-                .allMatch(line -> line.length() <= 120 || line.startsWith("/"));
-        assertThat(text.out()).contains("Cost ratio    1.0", "effective_io_concurrency", "cannot be seen");
+        assertThat(text.out().lines()).allMatch(line -> line.length() <= 120);
+        assertThat(text.out())
+                .startsWith("Change ")
+                .contains("for PostgreSQL 18.", "For mostly cached data", "effective_io_concurrency", "cannot be seen");
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 14, 15, 16, 17, 18})
+    @ValueSource(ints = {13, 14, 15, 16, 17, 18, 19})
     void eachVersionStartsWithItsAdviceAndHasTheDefaultsNamed(int version) throws Exception {
-        JsonNode advice = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--json")
+        // A cloud volume, for which every version gets changes.
+        JsonNode advice = Launcher.call("tune", "--profile", CLOUD, "--pg-version", version, "--json")
                 .json()
                 .get("advice");
-        String conf = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--format", "conf")
+        String conf = Launcher.call("tune", "--profile", CLOUD, "--pg-version", version, "--format", "conf")
                 .out();
-        String sql = Launcher.call("tune", "--profile", saved, "--pg-version", version, "--format", "sql")
+        String sql = Launcher.call("tune", "--profile", CLOUD, "--pg-version", version, "--format", "sql")
                 .out();
+        assertThat(conf)
+                .startsWith("# From pgahead, for PostgreSQL " + version + " only.\n")
+                .contains("\nrandom_page_cost = 6\n");
         try (ScratchCluster cluster = Servers.cluster(version)) {
             cluster.start("");
             assertSettings(cluster, advice, "current");
@@ -95,6 +101,17 @@ class TuneIT {
             cluster.start("");
             assertSettings(cluster, advice, "value");
         }
+    }
+
+    @Test
+    void namesAnAssumedVersionAndRefusesAnUnknownOne() throws Exception {
+        Ended assumed = Launcher.run("tune", directory, "--time", "1s", "--size", "16MB", "--format", "conf");
+        assertThat(assumed.out()).contains("\n# PostgreSQL " + Servers.newest().majorVersion() + " was assumed");
+        Path future = Files.writeString(
+                directory.resolve("future.json"), first.out().replace("\"version\": 18", "\"version\": 20"));
+        Launcher.call("tune", "--profile", future).assertRefused("has PostgreSQL 20");
+        Files.writeString(directory.resolve("PG_VERSION"), "20\n");
+        Launcher.call("tune", "-D", directory, "--profile", saved).assertRefused("has PostgreSQL 20");
     }
 
     @Test
@@ -119,8 +136,11 @@ class TuneIT {
         assertThat(result.at("/storage/lower_bound").asBoolean()).isTrue();
         // A trial of a few milliseconds may spend what the pause before it saved up.
         assertThat(result.get("storage").get(field).asDouble()).isLessThan(4 * limit);
-        assertThat(result.get("advice").findValuesAsString("name"))
-                .containsExactly("random_page_cost", "effective_cache_size");
+        assertThat(result.get("advice"))
+                .filteredOn(advice -> !advice.get("outcome").asString().equals("not-measured"))
+                .extracting(advice -> advice.get("name").asString())
+                .isSubsetOf("random_page_cost", "effective_cache_size", "io_max_workers", "io_max_combine_limit")
+                .contains("random_page_cost");
     }
 
     @Test
@@ -158,7 +178,7 @@ class TuneIT {
                 "tune --size 12 | units: B, kB",
                 "tune --time 0s | from 1s to 1h",
                 "tune --cache-hit 90 | 0.9 or 90%",
-                "tune --pg-version 12 | from 13 to 18",
+                "tune --pg-version 12 | from 13 to 19",
                 "tune --max-iops -5 | whole number",
                 "tune --format yaml | --format",
                 "tune --jsno | Did you mean --json",

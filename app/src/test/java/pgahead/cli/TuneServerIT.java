@@ -6,6 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,6 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.linux.LinuxFile;
 import pgahead.postgres.NetworkServer;
 import pgahead.postgres.Servers;
+import pgahead.sql.Session;
 import tools.jackson.databind.JsonNode;
 
 class TuneServerIT {
@@ -26,7 +31,7 @@ class TuneServerIT {
     Path directory;
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 18})
+    @ValueSource(ints = {13, 18, 19})
     void advisesFromWhatIsInForce(int version) throws Exception {
         try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
             server.restart(QUIET + "random_page_cost = 50", "");
@@ -40,7 +45,7 @@ class TuneServerIT {
                     "GRANT SELECT ON " + TABLE + " TO PUBLIC",
                     "SELECT max(padding) FROM " + TABLE + " WHERE k > 7",
                     "CREATE TABLESPACE \"a 'b\" LOCATION '" + server.newLocation() + "' WITH (random_page_cost = 77)",
-                    "ALTER DATABASE \"d:b/é+?\" SET effective_io_concurrency = 999");
+                    "ALTER DATABASE \"d:b/é+?\" SET random_page_cost = 999");
 
             Launcher.Ended ended =
                     Launcher.run("tune", "-d", server.ann(), "--profile", PROFILE, "--cache-hit", "1", "--json");
@@ -53,7 +58,7 @@ class TuneServerIT {
             assertThat(ProveIT.strings(result.at("/in_force/overrides"), "remedy"))
                     .containsExactly(
                             "ALTER TABLESPACE \"a 'b\" RESET (random_page_cost)",
-                            "ALTER DATABASE \"d:b/é+?\" RESET effective_io_concurrency");
+                            "ALTER DATABASE \"d:b/é+?\" RESET random_page_cost");
             assertThat(result.get("notes").toString())
                     .contains("= 77 on tablespace", "= 999 on database", "not measured through this server");
             assertThat(result.at("/in_force/plan_changes/changes"))
@@ -69,6 +74,85 @@ class TuneServerIT {
                             .at("/advice/0/source")
                             .asString())
                     .endsWith("settings.conf:6");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {15, 19})
+    void whatWasSavedIsWhatIsPastedAndAppliedAndThenNothingIsLeft(int version) throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
+            server.restart("seq_page_cost = 2\nrandom_page_cost = 2.2\nmaintenance_io_concurrency = 300", "");
+            Path saved = directory.resolve("saved.json");
+            Launcher.Ended first =
+                    Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--save", saved);
+            assertThat(first.out()).contains("random_page_cost: 2.2 -> 12", "has no timed reads");
+            assertThat(Launcher.call("tune", "--profile", saved).out()).isEqualTo(first.out());
+            assertThat(Launcher.call("tune", "--profile", saved, "--format", "conf")
+                            .out())
+                    .contains(
+                            "\nrandom_page_cost = 12\n",
+                            version == 19 ? "\nio_min_workers = 16\n" : "\neffective_io_concurrency = 32\n")
+                    .doesNotContain("maintenance_io_concurrency");
+
+            Launcher.Ended applied =
+                    Launcher.call("apply", saved, "-d", server.superuser(), "--undo-dir", directory, "--yes");
+            assertThat(applied.out()).contains("random_page_cost = 12 is in force");
+            assertThat(Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--format", "sql")
+                            .out())
+                    .contains("No setting of the server needs changing")
+                    .doesNotContain("ALTER");
+        }
+    }
+
+    @Test
+    void advisesFromTheServersValueAndNotTheRolesAndLeavesAPendingChangeAlone() throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.installation(18), directory)) {
+            server.restart("azure.extensions = ''\nmaintenance_io_concurrency = 1", "");
+            server.sql(
+                    "GRANT pg_monitor TO \"ann e\"",
+                    "ALTER ROLE ALL SET random_page_cost = 33",
+                    "ALTER SYSTEM SET io_method = sync",
+                    "SELECT pg_reload_conf()");
+            Launcher.Ended asSuperuser = Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE);
+            assertThat(asSuperuser.out())
+                    .contains("random_page_cost: 4 -> 6", "awaits a restart", "Azure")
+                    .doesNotContain("maintenance_io_concurrency:");
+            assertThat(Launcher.call("tune", "-d", server.ann(), "--profile", PROFILE)
+                            .out())
+                    .contains("hides the server's")
+                    .doesNotContain("random_page_cost:");
+        }
+    }
+
+    @Test
+    void aBusyServerWhoseReadsAreAllFromTheKernelsCacheKeepsItsPageCost() throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.newest(), directory);
+                ExecutorService client = Executors.newSingleThreadExecutor()) {
+            server.restart("random_page_cost = 1.1\nshared_buffers = 1MB\nautovacuum = off", "");
+            server.sql(FILL, "VACUUM FREEZE");
+            AtomicBoolean busy = new AtomicBoolean(true);
+            Future<?> load = client.submit(() -> {
+                try (Session session = server.connect()) {
+                    while (busy.get()) {
+                        session.execute("SELECT count(*) FROM " + TABLE);
+                    }
+                }
+                return null;
+            });
+            JsonNode result;
+            try {
+                result = Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--json")
+                        .json();
+            } finally {
+                busy.set(false);
+            }
+            load.get();
+            assertThat(result.at("/in_force/cache_hit_estimate/basis").asString())
+                    .startsWith("In a sample");
+            assertThat(result.at("/cache_hit").asDouble()).isEqualTo(1);
+            assertThat(result.get("advice"))
+                    .filteredOn(advice -> advice.get("name").asString().matches("random_page_cost|io_.*"))
+                    .allMatch(advice -> advice.get("value").equals(advice.get("current")));
         }
     }
 
@@ -140,8 +224,7 @@ class TuneServerIT {
             server.sql("CHECKPOINT");
             assertThat(Files.getLastModifiedTime(table)).isEqualTo(written);
             assertThat(cold.at("/storage/conditions/via").asString()).isEqualTo("sql");
-            assertThat(ProveIT.strings(cold.get("advice"), "name"))
-                    .doesNotContain("effective_cache_size", "read_ahead_kb");
+            assertThat(ProveIT.strings(cold.get("advice"), "name")).doesNotContain("read_ahead_kb");
             assertThat(cold.at("/storage/sequential_read_us").equals(cold.at("/storage/cached_read_us")))
                     .isNotEqualTo(cold.at("/storage/trusted").asBoolean());
             // A disk may be too quick to tell from a cache; then there is no curve either.
@@ -152,9 +235,9 @@ class TuneServerIT {
 
     @Test
     void printsEachFormat() throws Exception {
-        assertThat(snippet("patroni")).startsWith("postgresql:\n  parameters:\n    random_page_cost: \"");
-        assertThat(snippet("cnpg")).startsWith("spec:\n  postgresql:\n    parameters:\n      random_page_cost: \"");
-        assertThat(snippet("parameters")).contains("\nio_combine_limit=16\n");
+        assertThat(snippet("patroni")).contains("\npostgresql:\n  parameters:\n    random_page_cost: \"");
+        assertThat(snippet("cnpg")).contains("\nspec:\n  postgresql:\n    parameters:\n      random_page_cost: \"");
+        assertThat(snippet("parameters")).contains("\neffective_cache_size=2228224\n");
     }
 
     private static String snippet(String name) throws Exception {

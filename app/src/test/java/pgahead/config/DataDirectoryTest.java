@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -22,10 +21,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.common.BadInputException;
 import pgahead.postgres.ScratchCluster;
 import pgahead.postgres.Servers;
-import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.InForce;
 import pgahead.server.LiveServer;
 import pgahead.sql.Session;
-import pgahead.tune.advice.ServerFacts;
 
 class DataDirectoryTest {
     @TempDir
@@ -47,11 +45,10 @@ class DataDirectoryTest {
             Files.writeString(data.resolve("postgresql.auto.conf"), "effective_io_concurrency = '\\067'\n");
             cluster.start("include_if_exists = 'absent'\ninclude_dir 'data/conf.d'\n");
 
-            Map<Setting, ServerFacts.InForce> fromFiles = DataDirectory.at(data).settings();
+            Map<String, InForce> fromFiles = DataDirectory.at(data).settings();
             assertThat(fromFiles).hasSize(6);
             try (Session session = cluster.connect()) {
-                assertThat(new LiveServer(session).facts(OptionalDouble.empty()).inForce())
-                        .containsAllEntriesOf(fromFiles);
+                assertThat(new LiveServer(session).facts().build().settings()).containsAllEntriesOf(fromFiles);
             }
             assertThat(DataDirectory.at(data).isRunning()).isTrue();
             cluster.stop();
@@ -72,7 +69,7 @@ class DataDirectoryTest {
         for (Path given : List.of(data, config.getParent())) {
             assertThat(DataDirectory.at(given).path()).isEqualTo(data.toRealPath());
             assertThat(DataDirectory.at(given).settings())
-                    .containsExactly(entry(Setting.RANDOM_PAGE_COST, new ServerFacts.InForce("2", config + ":2")));
+                    .containsExactly(entry("random_page_cost", new InForce("2", config + ":2")));
         }
     }
 

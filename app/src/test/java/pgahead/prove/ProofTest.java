@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.common.Progress;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
 import pgahead.stream.engine.Clock;
@@ -187,7 +188,7 @@ class ProofTest {
 
     @Test
     void neverTurnsReadingAheadOff() throws IOException {
-        tunes = Map.of(Setting.EFFECTIVE_IO_CONCURRENCY, "1", Setting.MAINTENANCE_IO_CONCURRENCY, "0");
+        tunes = Map.of(Setting.EFFECTIVE_IO_CONCURRENCY, "1");
         prove();
         assertThat(tried).isNotEmpty().noneMatch(settings -> settings.values().containsValue("0"));
     }
@@ -340,8 +341,9 @@ class ProofTest {
         Model model = new Model();
         Proof proof = new Proof(
                 new Proof.Request(
-                        server,
-                        seqPageCost,
+                        server.toBuilder()
+                                .setting("seq_page_cost", new InForce(String.valueOf(seqPageCost), "a:1"))
+                                .build(),
                         Optional.of(Profiles.disk(800, 16, 16)),
                         tunes.entrySet().stream()
                                 .map(entry -> server.advise(entry.getKey(), entry.getValue(), ""))

@@ -18,7 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.common.BadInputException;
 import pgahead.report.TuneText;
-import pgahead.result.TuneResult.Measurement;
+import pgahead.tune.Measurement;
+import pgahead.tune.TuneResult;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.ServerIdentity;
@@ -33,7 +34,7 @@ class ResultFileTest {
             Optional.of(List.of(new TablespaceDisk(
                     List.of("a"), Profiles.machine(1L << 34, Optional.empty()), Profiles.disk(90, 8, 4)))),
             Optional.of(new ServerIdentity("db1", 5432, "7", "/data")));
-    private static final String JSON = ResultFile.toJson(TuneResult.advise(MEASURED, SERVER));
+    private static final String JSON = ResultFile.toJson(TuneResult.of(MEASURED, SERVER, Optional.empty()));
 
     @TempDir
     Path directory;
@@ -44,7 +45,7 @@ class ResultFileTest {
         Path saved = Path.of(getClass().getResource("tune-format-1.json").toURI());
         Measurement measured = ResultFile.read(saved, List.of("tune"), Measurement.class);
         assertThat(measured.storage().saturatingDepth()).isEqualTo(16);
-        assertThat(TuneResult.advise(measured, SERVER).advice()).hasSize(9);
+        assertThat(TuneResult.of(measured, SERVER, Optional.empty()).advice()).hasSize(9);
     }
 
     @Test
@@ -100,7 +101,7 @@ class ResultFileTest {
                     .get(random.nextInt(8));
             lines.set(line, lines.get(line).replaceFirst(": [^,{\\[]+", ": " + value));
             try {
-                assertThat(TuneText.render(TuneResult.advise(read(String.join("\n", lines)), SERVER)))
+                assertThat(TuneText.render(TuneResult.of(read(String.join("\n", lines)), SERVER, Optional.empty())))
                         .doesNotContain("NaN");
             } catch (BadInputException clear) {
                 refused++;

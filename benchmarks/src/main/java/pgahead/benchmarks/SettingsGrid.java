@@ -12,11 +12,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
+import pgahead.prove.PlanStudy;
 import pgahead.sql.Plan;
 import pgahead.testbed.ScratchTestbed;
 import pgahead.testbed.Settings;
 import pgahead.testbed.Timing;
-import pgahead.tune.advice.PageCostAdvisor;
 import pgahead.workload.Query;
 
 /**
@@ -40,7 +40,7 @@ final class SettingsGrid {
     /** Each way of reading ahead with each page cost, and its time for each query. */
     Map<Settings, List<Timing>> run(Settings defaults) throws IOException {
         Map<Double, List<Plan>> plansByCost = new LinkedHashMap<>();
-        for (double cost : PageCostAdvisor.CANDIDATES) {
+        for (double cost : PlanStudy.PAGE_COSTS) {
             List<Plan> plans = new ArrayList<>();
             for (Query query : queries) {
                 plans.add(testbed.plan(query.plannable(), defaults.with(Setting.RANDOM_PAGE_COST, Units.plain(cost))));

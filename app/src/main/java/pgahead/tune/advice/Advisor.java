@@ -1,104 +1,146 @@
 package pgahead.tune.advice;
 
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.stream.Stream;
 import pgahead.baseline.Rules;
-import pgahead.common.Units;
+import pgahead.baseline.ScanSettings;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.TablespaceDisk;
 
-/** Turns measurements into settings. A pure function: the same profile and facts always give the same advice. */
+/** Turns measurements into settings, with one rule for each. A pure function: the same profile and facts always give the same advice. */
 public final class Advisor {
-    /** The notes say what the user should know about the advice, beyond each setting's reason. */
-    public record Outcome(List<CostRatio> costByCacheHit, List<Advice> advice, List<String> notes) {}
+    /**
+     * All that follows from the evidence.
+     *
+     * @param pageCosts what would be advised for mostly cached and for mostly uncached data, if the cache's state is unknown
+     * @param notes what the user should know about the advice, beyond each setting's reason
+     */
+    public record Result(List<Advice> advice, List<PageCost> pageCosts, List<String> notes) {}
 
-    /** The rest is for connections, sorts and the system. */
-    private static final double CACHE_SHARE_OF_MEMORY = 0.75;
+    public record PageCost(double cacheHit, String value) {}
 
-    private static final long MAX_CACHE_BYTES = 16_383 * Units.GB;
+    /** Each rule comes after those whose values it depends on. */
+    static final List<Setting> ORDER = List.of(
+            Setting.IO_METHOD,
+            Setting.IO_WORKERS,
+            Setting.IO_MIN_WORKERS,
+            Setting.IO_MAX_WORKERS,
+            Setting.EFFECTIVE_IO_CONCURRENCY,
+            Setting.MAINTENANCE_IO_CONCURRENCY,
+            Setting.IO_COMBINE_LIMIT,
+            Setting.IO_MAX_COMBINE_LIMIT,
+            Setting.RANDOM_PAGE_COST,
+            Setting.EFFECTIVE_CACHE_SIZE,
+            Setting.RECOVERY_PREFETCH,
+            Setting.WAL_DECODE_BUFFER_SIZE,
+            Setting.RECOVERY_INIT_SYNC_METHOD);
 
     private Advisor() {}
 
-    public static Outcome advise(StorageProfile storage, Machine machine, ServerFacts server) {
-        List<CostRatio> ratios = CostRatio.table(storage, server.cacheHit());
+    public static Result advise(StorageProfile storage, Machine machine, ServerFacts server) {
+        return advise(storage, machine, List.of(), server);
+    }
+
+    public static Result advise(
+            StorageProfile storage, Machine machine, List<TablespaceDisk> otherDisks, ServerFacts server) {
         if (!storage.trusted()) {
-            return new Outcome(ratios, List.of(), List.of());
+            return new Result(List.of(), List.of(), List.of());
         }
-        ScanAdvisor scans = new ScanAdvisor(storage, server);
-        List<Advice> advice = new ArrayList<>();
-        List<String> notes = new ArrayList<>();
-        advice.add(PageCostAdvisor.advise(storage, scans.coldPageTimes(), server));
-        if (scans.canAdvise()) {
-            advice.addAll(scans.advise());
-            scans.ioUringNote().ifPresent(notes::add);
-            if (Rules.of(storage.scanVersion(), false) != Rules.of(server.version(), false)) {
-                notes.add("The scans followed the rules of PostgreSQL " + storage.scanVersion()
-                        + ", so concurrency advice for " + server.version()
-                        + " is approximate; measure again with --pg-version " + server.version() + ".");
+        List<TablespaceDisk> trusted =
+                otherDisks.stream().filter(disk -> disk.storage().trusted()).toList();
+        Map<Setting, Advice> bySetting = new EnumMap<>(Setting.class);
+        Map<Setting, String> changed = new EnumMap<>(Setting.class);
+        for (Setting setting : ORDER) {
+            if (setting.existsIn(server.version()) && (server.standby() || !setting.isForRecovery())) {
+                String whyFixed = server.fixed().get(setting.settingName());
+                Outcome outcome = whyFixed != null
+                        ? new Outcome.Keep(whyFixed)
+                        : ruleFor(setting).decide(new Evidence(storage, machine, trusted, server, changed));
+                outcome.asChange().ifPresent(change -> changed.put(setting, change.value()));
+                bySetting.put(setting, server.advice(setting, outcome));
             }
-        } else if (CurveAdvisor.canAdvise(storage)) {
-            advice.addAll(CurveAdvisor.advise(storage, server));
         }
-        cacheSize(machine, server).ifPresent(advice::add);
+        Evidence evidence = new Evidence(storage, machine, trusted, server, changed);
+        List<Advice> advice = new ArrayList<>(bySetting.values());
+        if (machine.readAheadKb().isPresent() && machine.readAheadFile().isPresent()) {
+            InForce now = new InForce(
+                    machine.readAheadKb().get().toString(),
+                    machine.readAheadFile().get() + ":1");
+            advice.add(Advice.of(
+                    ReadAheadRule.NAME, now, Advice.Scope.KERNEL, Optional.empty(), ReadAheadRule.decide(evidence)));
+        }
+        advice.addAll(TablespaceAdvice.of(evidence));
+        return new Result(advice, pageCosts(evidence), notes(evidence, advice));
+    }
+
+    /** Whether io_uring would be advised if the server were known to start with it. */
+    public static boolean ioUringWins(StorageProfile storage, Machine machine, ServerFacts server) {
+        return IoMethodRule.ioUringWins(new Evidence(storage, machine, List.of(), server, Map.of()));
+    }
+
+    static Rule ruleFor(Setting setting) {
+        return switch (setting) {
+            case RANDOM_PAGE_COST -> PageCostRule::decide;
+            case EFFECTIVE_IO_CONCURRENCY -> ConcurrencyRule::decide;
+            case MAINTENANCE_IO_CONCURRENCY -> MaintenanceConcurrencyRule::decide;
+            case IO_METHOD -> IoMethodRule::decide;
+            case IO_WORKERS, IO_MIN_WORKERS -> WorkersRule::decide;
+            case IO_MAX_WORKERS -> WorkersRule::decideMaximum;
+            case IO_COMBINE_LIMIT -> CombineLimitRule::decide;
+            case IO_MAX_COMBINE_LIMIT -> CombineLimitRule::decideMaximum;
+            case EFFECTIVE_CACHE_SIZE -> CacheSizeRule::decide;
+            case RECOVERY_PREFETCH -> ReplayRules::prefetch;
+            case WAL_DECODE_BUFFER_SIZE -> ReplayRules::decodeBuffer;
+            case RECOVERY_INIT_SYNC_METHOD -> ReplayRules::initialSync;
+        };
+    }
+
+    private static List<PageCost> pageCosts(Evidence evidence) {
+        return evidence.cache().kind() != CacheMix.Kind.UNKNOWN
+                ? List.of()
+                : Stream.of(CacheMix.MOSTLY_CACHED_HIT_SHARE, CacheMix.MOSTLY_UNCACHED_HIT_SHARE)
+                        .map(hit -> new PageCost(
+                                hit,
+                                PageCostRule.decide(evidence, new CacheMix(CacheMix.Kind.GIVEN, hit))
+                                        .asChange()
+                                        .map(Outcome.Change::value)
+                                        .orElse(evidence.server().current(Setting.RANDOM_PAGE_COST))))
+                        .toList();
+    }
+
+    private static List<String> notes(Evidence evidence, List<Advice> advice) {
+        StorageProfile storage = evidence.storage();
+        ServerFacts server = evidence.server();
+        List<String> notes = new ArrayList<>();
+        if (!server.ioUringProved() && IoMethodRule.ioUringWins(evidence)) {
+            notes.add(
+                    "io_uring measured best, but is not advised: under seccomp or a low memlock limit the server would not start with it.");
+        }
+        if (!storage.scans().isEmpty() && Rules.of(storage.scanVersion(), false) != Rules.of(server.version(), false)) {
+            notes.add("The scans imitated PostgreSQL " + storage.scanVersion() + ", so the gains for "
+                    + server.version() + " are approximate. To time its own way of reading, measure again.");
+        }
+        int assumedPins = storage.conditions().pinLimitBlocks().orElse(ScanSettings.PRODUCTION_PIN_SHARE_BLOCKS);
+        server.pinLimitBlocks().stream()
+                .filter(pins -> !storage.scans().isEmpty() && 2 * pins <= assumedPins)
+                .forEach(pins -> notes.add("This server's shared_buffers lets a scan read " + pins
+                        + " pages ahead, and the timed scans could read " + assumedPins
+                        + ", so its sequential scans may gain less."));
         if (server.standby()) {
-            RecoveryAdvisor.extend(advice, storage, machine, server);
-            notes.add(RecoveryAdvisor.note(storage, server));
+            notes.add(ReplayRules.note(storage, server));
+            if (advice.stream()
+                    .anyMatch(next -> next.changes() && next.tablespace().isPresent())) {
+                notes.add(
+                        "A standby gets its tablespaces' options from its primary, so set those there, if they suit its disks too.");
+            }
         }
-        readAhead(storage, machine).ifPresent(advice::add);
-        return new Outcome(ratios, advice, notes);
-    }
-
-    private static Optional<Advice> cacheSize(Machine machine, ServerFacts server) {
-        long memoryBytes = machine.usableMemoryBytes();
-        long wantedBytes = Math.min(MAX_CACHE_BYTES, (long) (CACHE_SHARE_OF_MEMORY * memoryBytes));
-        long unitBytes = wantedBytes >= 8 * Units.GB ? Units.GB : Units.MB;
-        if (wantedBytes < unitBytes) {
-            return Optional.empty();
-        }
-        String basis = memoryBytes < machine.memoryBytes() ? "the cgroup's limit of " : "this machine's ";
-        return Optional.of(server.advise(
-                Setting.EFFECTIVE_CACHE_SIZE,
-                Units.exactSize(wantedBytes / unitBytes * unitBytes),
-                Units.percent(CACHE_SHARE_OF_MEMORY) + " of " + basis + Units.size(memoryBytes) + "."));
-    }
-
-    private static Optional<Advice> readAhead(StorageProfile storage, Machine machine) {
-        if (storage.lowerBound()
-                || storage.byReadAhead().isEmpty()
-                || machine.readAheadKb().isEmpty()
-                || machine.readAheadFile().isEmpty()) {
-            return Optional.empty();
-        }
-        NavigableMap<Integer, Double> secondsPerMb = new TreeMap<>();
-        storage.byReadAhead().forEach(point -> secondsPerMb.put(point.kb(), 1 / point.mbPerS()));
-        int currentKb = Math.toIntExact(machine.readAheadKb().get());
-        // As scans are, windows are compared by their quiet rounds: here the upper quartile, which cannot pass the
-        // peak.
-        NavigableMap<Integer, Double> quietSecondsPerMb = new TreeMap<>();
-        storage.byReadAhead()
-                .forEach(point -> quietSecondsPerMb.put(
-                        point.kb(), 1 / Math.min(storage.peakMbPerS(), point.mbPerS() * (1 + point.spread() / 2))));
-        int leastKb = Choice.leastNearBest(quietSecondsPerMb);
-        Map.Entry<Integer, Double> now = secondsPerMb.floorEntry(currentKb);
-        double nowMbPerS = now == null ? Units.BLOCK_BYTES / storage.sequentialReadUs() : 1 / now.getValue();
-        double thenMbPerS = 1 / secondsPerMb.getOrDefault(leastKb, Double.NaN);
-        boolean raise = leastKb > currentKb && thenMbPerS > Choice.TOLERANCE * nowMbPerS;
-        return Optional.of(new Advice(
-                "read_ahead_kb",
-                String.valueOf(raise ? leastKb : currentKb),
-                String.valueOf(currentKb),
-                machine.readAheadFile().get() + ":1",
-                Advice.Scope.KERNEL,
-                Optional.empty(),
-                false,
-                raise
-                        ? "Sequential reads: " + Units.number(thenMbPerS) + " MB/s against " + Units.number(nowMbPerS)
-                                + "."
-                        : "A larger window gains nothing."));
+        return notes;
     }
 }

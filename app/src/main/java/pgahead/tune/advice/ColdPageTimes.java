@@ -1,32 +1,32 @@
 package pgahead.tune.advice;
 
-import pgahead.tune.profile.Scan;
+import pgahead.tune.profile.StorageProfile;
 
 /**
- * What a page that is in no cache costs, by how it is read.
+ * What a page that is in no cache costs, by how it is read. Only figures that every way of measuring gives are used, so
+ * that a server gets the same page cost on its host and through SQL.
  *
  * @param blockingUs read on its own, as an index scan does
- * @param isolatedUs read ahead, far from any other
+ * @param scatteredUs read ahead, far from any other
  */
-record ColdPageTimes(double blockingUs, double isolatedUs, double sparseUs, double denseUs, double fullScanUs) {
-    /** Below this density, pages are too far apart for merging or the kernel's read-ahead to matter. */
-    private static final double ISOLATED_DENSITY = 0.002;
-
-    /** For a bitmap scan that wants this share of a table's pages. */
-    double bitmapUs(double density) {
-        double sparse = Scan.Pattern.SPARSE.density();
-        double dense = Scan.Pattern.DENSE.density();
-        if (density <= sparse) {
-            return between(ISOLATED_DENSITY, isolatedUs, sparse, sparseUs, Math.max(density, ISOLATED_DENSITY));
-        }
-        // A denser scan takes no less in all than the dense one, and no less for a page than a full scan.
-        return density <= dense
-                ? between(sparse, sparseUs, dense, denseUs, density)
-                : Math.max(fullScanUs, denseUs * dense / density);
+record ColdPageTimes(double blockingUs, double scatteredUs, double fullScanUs) {
+    static ColdPageTimes of(StorageProfile storage, double readsAtOnce) {
+        // A volume that has spent its credit may be slower even for one read at a time.
+        double blockingUs = storage.burstIops().isPresent()
+                ? Math.max(storage.randomReadUs(), 1e6 / storage.peakIops())
+                : storage.randomReadUs();
+        return new ColdPageTimes(
+                blockingUs,
+                Math.min(blockingUs, TimeCurve.ofDepths(storage).at(readsAtOnce).quietUs()),
+                storage.sequentialReadUs());
     }
 
-    /** A straight line on logarithmic axes. */
-    private static double between(double lowDensity, double lowUs, double highDensity, double highUs, double density) {
-        return lowUs * Math.pow(highUs / lowUs, Math.log(density / lowDensity) / Math.log(highDensity / lowDensity));
+    /** For a bitmap scan that wants this share of a table's pages, which is also the share that follow a wanted one. */
+    double bitmapUs(double density) {
+        return (1 - density) * scatteredUs + density * fullScanUs;
+    }
+
+    ColdPageTimes withRandomReadsTimes(double factor) {
+        return new ColdPageTimes(factor * blockingUs, factor * scatteredUs, fullScanUs);
     }
 }

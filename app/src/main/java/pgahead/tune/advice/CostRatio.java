@@ -14,7 +14,7 @@ public record CostRatio(double cacheHit, double ratio) {
     }
 
     /** From all cached to none, with the user's own share among them. */
-    static List<CostRatio> table(StorageProfile storage, OptionalDouble cacheHit) {
+    public static List<CostRatio> table(StorageProfile storage, OptionalDouble cacheHit) {
         return DoubleStream.concat(DoubleStream.of(1, 0.99, 0.9, 0.5, 0.1, 0), cacheHit.stream())
                 .distinct()
                 .sorted()

@@ -1,11 +1,12 @@
 package pgahead.tune.advice;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.baseline.ScanSettings;
+import pgahead.postgres.settings.ContextSetting;
 
 /**
  * The planner's choices on a model table, beside the time that each choice really takes on the measured disk.
@@ -26,6 +27,28 @@ final class PlannerModel {
         }
     }
 
+    /** The server's costs for rows and operators, in sequential pages. */
+    record CpuCosts(double tuple, double indexTuple, double operator) {
+        static CpuCosts of(ServerFacts server) {
+            double page = server.number(ContextSetting.SEQ_PAGE_COST);
+            return new CpuCosts(
+                    server.number(ContextSetting.CPU_TUPLE_COST) / page,
+                    server.number(ContextSetting.CPU_INDEX_TUPLE_COST) / page,
+                    server.number(ContextSetting.CPU_OPERATOR_COST) / page);
+        }
+
+        double descent() {
+            return (Math.log(ROWS) / Math.log(2) + 50 * INDEX_LEVELS) * operator;
+        }
+    }
+
+    /** One query's time under two values of the setting. */
+    record Difference(String query, double rows, double beforeUs, double afterUs) {
+        double savedUs() {
+            return beforeUs - afterUs;
+        }
+    }
+
     static final double TABLE_PAGES = 131_072;
     static final double ROWS = TABLE_PAGES * ScanSettings.ROWS_PER_BLOCK;
 
@@ -35,16 +58,11 @@ final class PlannerModel {
     private static final double SMALLEST_QUERY_ROWS = 30;
     private static final double QUERY_STEP = Math.pow(10, 1.0 / 32);
 
-    // The planner's default costs, in sequential pages.
-    private static final double TUPLE_COST = 0.01;
-    private static final double INDEX_TUPLE_COST = 0.005;
-    private static final double OPERATOR_COST = 0.0025;
-    private static final double DESCENT_COST = (Math.log(ROWS) / Math.log(2) + 50 * INDEX_LEVELS) * OPERATOR_COST;
     /** Costs this close count as equal, and the plan that starts sooner wins. */
     private static final double FUZZ = 1.01;
 
     // Processor time, fitted to PostgreSQL 18; see docs/tune.md.
-    private static final double BUFFER_US = 2.0;
+    private static final double CACHED_PAGE_US = 3.5;
 
     private static final double HIT_US = 0.3;
 
@@ -53,46 +71,51 @@ final class PlannerModel {
     private static final double DESCENT_US = 1.2;
     private static final double HASH_ROW_US = 0.06;
 
-    private final ColdPageTimes cold;
-    private final double warmPageUs;
     /** Half of the pages that are looked up are found in shared buffers. A large scan uses a ring, and finds none. */
-    private final double lookUpUs;
+    private static final double LOOK_UP_US = (HIT_US + CACHED_PAGE_US) / 2;
 
-    PlannerModel(ColdPageTimes cold, double cachedReadUs) {
+    /** Each tenfold range of sizes has as many queries. */
+    private static final List<Double> QUERY_ROWS = DoubleStream.iterate(
+                    SMALLEST_QUERY_ROWS, rows -> rows < ROWS, rows -> rows * QUERY_STEP)
+            .boxed()
+            .toList();
+
+    private final ColdPageTimes cold;
+    private final CpuCosts cpu;
+
+    PlannerModel(ColdPageTimes cold, CpuCosts cpu) {
         this.cold = cold;
-        warmPageUs = cachedReadUs + BUFFER_US;
-        lookUpUs = (HIT_US + warmPageUs) / 2;
+        this.cpu = cpu;
     }
 
-    /** The most that any query loses by the plan that the planner picks, against its best plan. */
-    double worstSlowdown(double randomPageCost, double cacheHit) {
-        return queries(randomPageCost).stream()
-                .mapToDouble(plans -> pick(plans).us(cacheHit)
-                        / plans.stream()
-                                .mapToDouble(plan -> plan.us(cacheHit))
-                                .min()
-                                .orElseThrow())
-                .max()
+    /** The mean time of all queries under the plans that the planner picks. The cost is in sequential pages. */
+    double meanUs(double randomPageCost, double cacheHit) {
+        return differences(randomPageCost, randomPageCost, cacheHit)
+                .mapToDouble(Difference::afterUs)
+                .average()
                 .orElseThrow();
     }
 
-    /** The most that any query loses by a change of the setting. */
-    double worstLoss(double before, double after, double cacheHit) {
-        List<List<Plan>> now = queries(before);
-        List<List<Plan>> then = queries(after);
-        return IntStream.range(0, now.size())
-                .mapToDouble(query -> pick(then.get(query)).us(cacheHit)
-                        / pick(now.get(query)).us(cacheHit))
-                .max()
+    /** The query that saves most time by a change of the setting. */
+    Difference greatestGain(double before, double after, double cacheHit) {
+        return differences(before, after, cacheHit)
+                .max(Comparator.comparingDouble(Difference::savedUs))
                 .orElseThrow();
     }
 
-    /** Each is a list of its plans. */
-    private List<List<Plan>> queries(double randomPageCost) {
-        return DoubleStream.iterate(SMALLEST_QUERY_ROWS, rows -> rows < ROWS, rows -> rows * QUERY_STEP)
-                .boxed()
-                .flatMap(rows -> Stream.of(rangePlans(rows, randomPageCost), joinPlans(rows, randomPageCost)))
-                .toList();
+    private Stream<Difference> differences(double before, double after, double cacheHit) {
+        return QUERY_ROWS.stream()
+                .flatMap(rows -> Stream.of(
+                        new Difference(
+                                "range query",
+                                rows,
+                                pick(rangePlans(rows, before)).us(cacheHit),
+                                pick(rangePlans(rows, after)).us(cacheHit)),
+                        new Difference(
+                                "join",
+                                rows,
+                                pick(joinPlans(rows, before)).us(cacheHit),
+                                pick(joinPlans(rows, after)).us(cacheHit))));
     }
 
     /** The planner's choice among plans listed by how soon they start. */
@@ -107,26 +130,26 @@ final class PlannerModel {
     /** The ways to fetch a range of the indexed column. */
     List<Plan> rangePlans(double rows, double randomPageCost) {
         double leaves = Math.ceil(rows / ENTRIES_PER_LEAF);
-        double indexCost = leaves * randomPageCost + DESCENT_COST + rows * (INDEX_TUPLE_COST + 2 * OPERATOR_COST);
+        double indexCost = leaves * randomPageCost + cpu.descent() + rows * (cpu.indexTuple() + 2 * cpu.operator());
         // Leaves that were built in order lie in a row, and the kernel reads ahead through them.
         double indexColdUs = INDEX_LEVELS * cold.blockingUs() + leaves * cold.fullScanUs();
         double estimatedPages = estimatedPages(rows, TABLE_PAGES);
         double pages = distinctPages(rows, TABLE_PAGES);
-        double rowsUs = leaves * lookUpUs + rows * FETCH_ROW_US;
+        double rowsUs = leaves * LOOK_UP_US + rows * FETCH_ROW_US;
 
         List<Plan> plans = new ArrayList<>();
-        double indexWarmUs = rowsUs + rows * lookUpUs;
+        double indexWarmUs = rowsUs + rows * LOOK_UP_US;
         plans.add(new Plan(
                 "index scan",
-                indexCost + estimatedPages * randomPageCost + rows * TUPLE_COST,
+                indexCost + estimatedPages * randomPageCost + rows * cpu.tuple(),
                 indexWarmUs + indexColdUs + pages * cold.blockingUs(),
                 indexWarmUs));
-        plans.add(fullScan("sequential scan", ROWS * 2 * OPERATOR_COST, 0));
+        plans.add(fullScan("sequential scan", ROWS * 2 * cpu.operator(), 0));
         double pageCost = randomPageCost - (randomPageCost - 1) * Math.sqrt(estimatedPages / TABLE_PAGES);
-        double bitmapWarmUs = rowsUs + pages * lookUpUs;
+        double bitmapWarmUs = rowsUs + pages * LOOK_UP_US;
         plans.add(new Plan(
                 "bitmap scan",
-                indexCost + estimatedPages * pageCost + rows * (TUPLE_COST + 2.1 * OPERATOR_COST),
+                indexCost + estimatedPages * pageCost + rows * (cpu.tuple() + 2.1 * cpu.operator()),
                 indexColdUs + cold.blockingUs() + Math.max(bitmapWarmUs, pages * cold.bitmapUs(pages / TABLE_PAGES)),
                 bitmapWarmUs));
         return plans;
@@ -136,25 +159,25 @@ final class PlannerModel {
     List<Plan> joinPlans(double keys, double randomPageCost) {
         double estimatedReads = estimatedPages(keys, TABLE_PAGES) + estimatedPages(keys, LEAF_PAGES);
         double reads = distinctPages(keys, TABLE_PAGES) + distinctPages(keys, LEAF_PAGES);
-        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, LEAF_PAGES)) * lookUpUs;
+        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, LEAF_PAGES)) * LOOK_UP_US;
         return List.of(
                 new Plan(
                         "nested loop",
                         estimatedReads * randomPageCost
-                                + keys * (DESCENT_COST + INDEX_TUPLE_COST + OPERATOR_COST + 2 * TUPLE_COST),
+                                + keys * (cpu.descent() + cpu.indexTuple() + cpu.operator() + 2 * cpu.tuple()),
                         loopWarmUs + reads * cold.blockingUs(),
                         loopWarmUs),
                 fullScan(
                         "hash join",
-                        ROWS * 1.5 * OPERATOR_COST + keys * (OPERATOR_COST + 2 * TUPLE_COST),
+                        ROWS * 1.5 * cpu.operator() + keys * (cpu.operator() + 2 * cpu.tuple()),
                         (ROWS + keys) * HASH_ROW_US));
     }
 
     private Plan fullScan(String name, double furtherCost, double furtherUs) {
-        double warmUs = TABLE_PAGES * warmPageUs + ROWS * FILTER_ROW_US + furtherUs;
+        double warmUs = TABLE_PAGES * CACHED_PAGE_US + ROWS * FILTER_ROW_US + furtherUs;
         return new Plan(
                 name,
-                TABLE_PAGES + ROWS * TUPLE_COST + furtherCost,
+                TABLE_PAGES + ROWS * cpu.tuple() + furtherCost,
                 Math.max(warmUs, TABLE_PAGES * cold.fullScanUs()),
                 warmUs);
     }

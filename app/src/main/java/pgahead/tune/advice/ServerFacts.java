@@ -1,61 +1,253 @@
 package pgahead.tune.advice;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
+import pgahead.tune.profile.Scan;
 
 /**
- * What advice may know of the server.
+ * What advice knows of the server. Results hold it, so that advising again gives the same.
  *
- * @param cacheHit the share of reads that memory serves; if empty, advice has to suit both a cold and a warm cache
- * @param inForce what was read from the server; any other setting is taken to be at its version's default
+ * @param versionAssumed why this version, if neither the user nor a server gave it
+ * @param givenCacheHit by the user; it overrides {@code diskWait}
+ * @param settings by name; any other is at its version's default
+ * @param fixed for each setting that cannot be advised on this server, why not
  * @param ioUringProved whether the server is known to start with io_uring
+ * @param caveats what was noticed while these facts were gathered
  */
 public record ServerFacts(
         int version,
-        OptionalDouble cacheHit,
-        Map<Setting, InForce> inForce,
-        Map<String, Map<Setting, String>> tablespaceOptions,
+        Optional<String> versionAssumed,
+        Origin origin,
+        Optional<Double> givenCacheHit,
+        Optional<DiskWait> diskWait,
+        Map<String, InForce> settings,
+        Map<String, String> fixed,
+        List<Tablespace> tablespaces,
         boolean ioUringProved,
-        boolean standby) {
-    /** The source is {@code default}, {@code file:line}, or the server's own word for it. */
-    public record InForce(String value, String source) {}
+        boolean standby,
+        List<String> caveats) {
+    /** Where the current values come from. */
+    public enum Origin {
+        DEFAULTS,
+        FILES,
+        SERVER;
 
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** The options are by name. A tablespace that is neither on the data directory's disk nor on another that was measured gets no advice. */
+    public record Tablespace(String name, Map<String, String> options, boolean onDataDisk) {
+        public Tablespace {
+            options = Collections.unmodifiableMap(new TreeMap<>(options));
+            options.forEach(ServerFacts::checked);
+        }
+    }
+
+    /** Processes that every server has beside those that settings count. From 18, 32 slots are for I/O workers. */
+    private static final int AUXILIARY_SLOTS = 8;
+
+    public ServerFacts {
+        if (givenCacheHit.filter(share -> !(share >= 0 && share <= 1)).isPresent()) {
+            throw new IllegalArgumentException("given_cache_hit must be from 0 to 1");
+        }
+        Map<String, InForce> canonical = new TreeMap<>();
+        settings.forEach((name, now) -> canonical.put(name, new InForce(checked(name, now.value()), now.source())));
+        settings = Collections.unmodifiableMap(canonical);
+        fixed = Collections.unmodifiableMap(new TreeMap<>(fixed));
+        fixed.values().forEach(Objects::requireNonNull);
+        tablespaces = List.copyOf(tablespaces);
+        caveats = List.copyOf(caveats);
+    }
+
+    /** Of a server that has the version's defaults. */
     public ServerFacts(int version, OptionalDouble cacheHit) {
-        this(version, cacheHit, Map.of(), Map.of(), false, false);
+        this(
+                version,
+                Optional.empty(),
+                Origin.DEFAULTS,
+                cacheHit.stream().boxed().findFirst(),
+                Optional.empty(),
+                Map.of(),
+                Map.of(),
+                List.of(),
+                false,
+                false,
+                List.of());
     }
 
-    /** For a server that is a standby, or that the user says will be one. */
-    public ServerFacts asStandbyIf(boolean condition) {
-        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, ioUringProved, standby || condition);
+    public static Builder of(int version) {
+        return new ServerFacts(version, OptionalDouble.empty()).toBuilder();
     }
 
-    public ServerFacts withIoUringProved() {
-        return new ServerFacts(version, cacheHit, inForce, tablespaceOptions, true, standby);
+    public Builder toBuilder() {
+        return new Builder(this);
+    }
+
+    public OptionalDouble cacheHit() {
+        return givenCacheHit.stream().mapToDouble(Double::doubleValue).findFirst();
     }
 
     public String current(Setting setting) {
         return now(setting).value();
     }
 
+    public double number(ContextSetting setting) {
+        InForce now = settings.get(setting.settingName());
+        return now == null ? setting.builtIn() : setting.parse(now.value()).orElseThrow();
+    }
+
+    /** For advice that no rule gave. */
     public Advice advise(Setting setting, Object value, String reason) {
-        return new Advice(
-                setting.settingName(),
-                value.toString(),
-                current(setting),
-                now(setting).source(),
-                Advice.Scope.SERVER,
-                Optional.empty(),
-                setting.needsRestart(),
-                reason);
+        return advice(setting, new Outcome.Keep(reason)).withValue(value.toString());
     }
 
-    Advice keep(Setting setting, String reason) {
-        return advise(setting, current(setting), reason);
+    /** How many buffers one process may pin, which bounds how far it reads ahead. Empty if no server was seen. */
+    public OptionalInt pinLimitBlocks() {
+        return origin == Origin.DEFAULTS || !Feature.READ_STREAM.isIn(version)
+                ? OptionalInt.empty()
+                : OptionalInt.of((int) Math.max(1, number(ContextSetting.SHARED_BUFFERS) / processSlots()));
     }
 
-    private InForce now(Setting setting) {
-        return inForce.getOrDefault(setting, new InForce(setting.defaultIn(version), "default"));
+    double processSlots() {
+        boolean asynchronous = Feature.ASYNCHRONOUS_IO.isIn(version);
+        return number(ContextSetting.MAX_CONNECTIONS)
+                + number(ContextSetting.MAX_WORKER_PROCESSES)
+                + number(ContextSetting.MAX_WAL_SENDERS)
+                + number(asynchronous ? ContextSetting.AUTOVACUUM_WORKER_SLOTS : ContextSetting.AUTOVACUUM_MAX_WORKERS)
+                + AUXILIARY_SLOTS
+                + (asynchronous ? Scan.MAX_WORKERS : 0);
+    }
+
+    InForce now(Setting setting) {
+        return settings.getOrDefault(setting.settingName(), new InForce(setting.defaultIn(version), InForce.DEFAULT));
+    }
+
+    Advice advice(Setting setting, Outcome outcome) {
+        return Advice.of(setting.settingName(), now(setting), Advice.Scope.SERVER, Optional.empty(), outcome);
+    }
+
+    /** Facts may come from a file, and their values go into snippets. */
+    private static String checked(String name, String value) {
+        Optional<Setting> advised = Setting.named(name);
+        return (advised.isPresent()
+                        ? SettingValues.canonical(advised.get(), value)
+                        : Optional.of(value)
+                                .filter(_ -> Stream.of(ContextSetting.values())
+                                        .noneMatch(known -> known.settingName().equals(name)
+                                                && known.parse(value).isEmpty())))
+                .orElseThrow(() -> new IllegalArgumentException("'" + value + "' is not a value for " + name));
+    }
+
+    /** Gathers facts one by one. */
+    public static final class Builder {
+        private final int version;
+        private Optional<String> versionAssumed;
+        private Origin origin;
+        private Optional<Double> givenCacheHit;
+        private Optional<DiskWait> diskWait;
+        private final Map<String, InForce> settings;
+        private final Map<String, String> fixed;
+        private final List<Tablespace> tablespaces;
+        private boolean ioUringProved;
+        private boolean standby;
+        private final List<String> caveats;
+
+        private Builder(ServerFacts from) {
+            version = from.version;
+            versionAssumed = from.versionAssumed;
+            origin = from.origin;
+            givenCacheHit = from.givenCacheHit;
+            diskWait = from.diskWait;
+            settings = new HashMap<>(from.settings);
+            fixed = new HashMap<>(from.fixed);
+            tablespaces = new ArrayList<>(from.tablespaces);
+            ioUringProved = from.ioUringProved;
+            standby = from.standby;
+            caveats = new ArrayList<>(from.caveats);
+        }
+
+        public Builder versionAssumed(Optional<String> why) {
+            versionAssumed = why;
+            return this;
+        }
+
+        public Builder origin(Origin where) {
+            origin = where;
+            return this;
+        }
+
+        /** An empty share leaves one that was given earlier. */
+        public Builder givenCacheHit(Optional<Double> share) {
+            givenCacheHit = share.isPresent() ? share : givenCacheHit;
+            return this;
+        }
+
+        public Builder diskWait(Optional<DiskWait> measured) {
+            diskWait = measured;
+            return this;
+        }
+
+        public Builder setting(String name, InForce now) {
+            settings.put(name, now);
+            return this;
+        }
+
+        public Builder fixed(Setting setting, String why) {
+            fixed.put(setting.settingName(), why);
+            return this;
+        }
+
+        public Builder tablespace(Tablespace tablespace) {
+            tablespaces.add(tablespace);
+            return this;
+        }
+
+        public Builder ioUringProved() {
+            ioUringProved = true;
+            return this;
+        }
+
+        public Builder standbyIf(boolean condition) {
+            standby |= condition;
+            return this;
+        }
+
+        public Builder caveat(String sentence) {
+            caveats.add(sentence);
+            return this;
+        }
+
+        public ServerFacts build() {
+            return new ServerFacts(
+                    version,
+                    versionAssumed,
+                    origin,
+                    givenCacheHit,
+                    diskWait,
+                    settings,
+                    fixed,
+                    tablespaces,
+                    ioUringProved,
+                    standby,
+                    caveats);
+        }
     }
 }

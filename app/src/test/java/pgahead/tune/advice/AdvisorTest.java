@@ -6,20 +6,24 @@ import static org.assertj.core.api.Assertions.within;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
+import java.util.Random;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.common.Units;
+import pgahead.postgres.settings.InForce;
+import pgahead.postgres.settings.Setting;
+import pgahead.tune.profile.Disturbance;
 import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.Scan;
-import pgahead.tune.profile.ScanTime;
 import pgahead.tune.profile.StorageProfile;
 
+/** Advice for a server with its version's defaults. */
 class AdvisorTest {
-    private static final Machine MACHINE = Profiles.machine(64 * Units.GB, Optional.empty());
+    static final Machine MACHINE = Profiles.machine(64 * Units.GB, Optional.empty());
+    static final StorageProfile CLOUD = Profiles.disk(850, 37, 16);
 
     /** The two rows published on pgsql-hackers in 2020. */
     @ParameterizedTest
@@ -36,57 +40,82 @@ class AdvisorTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 0, 3", "4, 4, 4", "16, 16, 16", "32, 32, 32"})
-    void advisesTheLeastConcurrencyAndFewestWorkersThatDo(int channels, String concurrencyOn15, String workers) {
+    @CsvSource({
+        "1, 1, 3, 2, 8",
+        "2, 16, 3, 2, 8",
+        "4, 16, 3, 2, 8",
+        "8, 16, 8, 8, 8",
+        "16, 32, 16, 16, 16",
+        "32, 64, 32, 32, 32"
+    })
+    void readsAheadAsFarAsTheDiskCanServe(
+            int channels, String concurrencyOn17, String workersOn18, String leastOn19, String mostOn19) {
         StorageProfile disk = Profiles.disk(800, 16, channels);
-        assertThat(values(disk, 15))
-                .containsEntry("effective_io_concurrency", concurrencyOn15)
-                .containsEntry("maintenance_io_concurrency", concurrencyOn15);
-        assertThat(values(disk, 18)).containsEntry("io_workers", workers);
+        assertThat(values(disk, 17)).containsEntry("effective_io_concurrency", concurrencyOn17);
+        assertThat(values(disk, 18))
+                .containsEntry("io_workers", workersOn18)
+                .doesNotContainKeys("io_min_workers", "io_max_workers");
+        assertThat(values(disk, 19))
+                .containsEntry("io_min_workers", leastOn19)
+                .containsEntry("io_max_workers", mostOn19)
+                .doesNotContainKey("io_workers");
     }
 
     @Test
-    void givesUpPrefetchingWhereItHurtsDenseScansMoreThanItHelpsSparseOnes() {
+    void denseScansNeverTurnPrefetchingOff() {
         StorageProfile disk =
-                diskWhere(scan -> scan.pattern() == Scan.Pattern.DENSE ? (scan.ioConcurrency() == 0 ? 0.001 : 1) : 1);
-        assertThat(values(disk, 15)).containsEntry("effective_io_concurrency", "0");
-    }
-
-    @ParameterizedTest
-    @CsvSource({"1.05, 4", "1.3, 16"})
-    void doesNotLowerConcurrencyIfOnlyTheQuietRoundsAllowIt(double usualSlowdown, String concurrency) {
-        StorageProfile disk = Profiles.timedDisk(800, 16, 4, scan -> {
-            double quietUs = Profiles.idealUs(scan, 800, 16, 4);
-            return new ScanTime(
-                    scan, quietUs * (scan.ioConcurrency() < 16 ? usualSlowdown : 1), 0, Optional.of(quietUs));
-        });
-        assertThat(values(disk, 18)).containsEntry("effective_io_concurrency", concurrency);
+                diskWhere(scan -> scan.pattern() == Scan.Pattern.DENSE && scan.ioConcurrency() <= 1 ? 0.001 : 1);
+        Advice concurrency = named("effective_io_concurrency", disk, ServerFacts.of(15));
+        assertThat(concurrency.value()).isEqualTo("32");
+        assertThat(concurrency.risk().orElseThrow()).contains("slower here");
     }
 
     @Test
-    void leavesTheDefaultMethodOnlyForAClearWin() {
-        assertThat(advise(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.9 : 1), 18)
-                        .advice())
-                .anyMatch(advice ->
-                        advice.value().equals("worker") && advice.reason().endsWith("only from 1.5x."));
+    void noChangeWhereTheTimedScansShowALoss() {
+        StorageProfile disk = Profiles.disk(800, 16, 16, scan -> scan.ioConcurrency() > 1 ? 1200 : 800);
+        assertThat(named("effective_io_concurrency", disk, ServerFacts.of(15)).kind())
+                .isEqualTo(Advice.Kind.KEEP);
+    }
+
+    @Test
+    void anotherMethodMustWinClearlyAndLoseNowhere() {
+        assertThat(values(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.75 : 1), 18))
+                .containsEntry("io_method", "worker");
         assertThat(values(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.5 : 1), 18))
+                .as("the workers serve until the restart")
                 .containsEntry("io_method", "sync")
-                .containsEntry("io_workers", "3");
+                .containsEntry("io_workers", "16");
+        assertThat(values(
+                        diskWhere(scan -> scan.method() != Scan.Method.SYNC
+                                ? 1
+                                : scan.pattern() == Scan.Pattern.FULL ? 1.5 : 0.1),
+                        18))
+                .containsEntry("io_method", "worker");
     }
 
     @Test
-    void mentionsButNeverAdvisesIoUring() {
+    void ioUringIsAdvisedOnlyOnEvidenceFromTheServer() {
         StorageProfile disk = diskWhere(scan -> scan.method() == Scan.Method.IO_URING ? 0.1 : 1);
-        assertThat(values(disk, 18)).doesNotContainValue("io_uring");
-        assertThat(advise(disk, 18).notes()).singleElement().asString().contains("io_uring measured best");
+        Advisor.Result result = Advisor.advise(disk, MACHINE, ServerFacts.of(18).build());
+        assertThat(result.advice()).noneMatch(advice -> advice.value().equals("io_uring"));
+        assertThat(result.notes()).singleElement().asString().contains("io_uring measured best");
+        assertThat(named("io_method", disk, ServerFacts.of(18).ioUringProved()).value())
+                .isEqualTo("io_uring");
     }
 
     @Test
-    void raisesTheCombineLimitWithItsCapAndWithinTheVersionsRange() {
+    void raisesTheCombineLimitWithItsCapAndStatesTheMemory() {
         StorageProfile disk = diskWhere(scan -> 16.0 / scan.combineBlocks());
         assertThat(values(disk, 18))
                 .containsEntry("io_combine_limit", "1MB")
                 .containsEntry("io_max_combine_limit", "1MB");
+        assertThat(named(
+                                "io_max_combine_limit",
+                                disk,
+                                ServerFacts.of(18).setting("max_connections", new InForce("1000", "a:1")))
+                        .risk()
+                        .orElseThrow())
+                .contains("176 MB");
         assertThat(values(disk, 17))
                 .containsEntry("io_combine_limit", "256kB")
                 .doesNotContainKey("io_max_combine_limit");
@@ -94,48 +123,83 @@ class AdvisorTest {
     }
 
     @Test
-    void pageCostFollowsTheDiskAndTheCacheButNotTheRawRatio() {
-        StorageProfile slow = Profiles.disk(820, 37, 16);
-        assertThat(pageCost(slow, OptionalDouble.empty())).isBetween(4.0, 12.0);
-        assertThat(pageCost(Profiles.disk(6000, 50, 2), OptionalDouble.empty())).isBetween(6.0, 25.0);
-        assertThat(pageCost(slow, OptionalDouble.of(0))).isGreaterThan(4);
-        assertThat(pageCost(slow, OptionalDouble.of(1))).isLessThan(4);
+    void aRunThatDriftedAdvisesOnlyWhatIsLargerThanTheDrift() {
+        StorageProfile quiet =
+                diskWhere(scan -> (scan.method() == Scan.Method.SYNC ? 0.1 : 1) * 16.0 / scan.combineBlocks());
+        assertThat(advice(quiet, ServerFacts.of(18))).anyMatch(advice -> advice.changes() && advice.restart());
+        StorageProfile drifted = quiet.withDisturbance(new Disturbance(5.7, 0, 0));
+        assertThat(Noise.of(drifted).warning().orElseThrow()).contains("moved by 5.7×");
+        assertThat(advice(drifted, ServerFacts.of(18)))
+                .filteredOn(Advice::changes)
+                .extracting(Advice::name)
+                .containsExactly("effective_cache_size");
+        assertThat(values(drifted, 15)).as("a gain of 16").containsEntry("effective_io_concurrency", "32");
+    }
 
-        assertThat(pageCost(Profiles.disk(900, 67, 3), OptionalDouble.empty())).isEqualTo(4);
+    @ParameterizedTest
+    @CsvSource({"50, 4, 8, 4", "240, 18, 12, 4", "850, 37, 16, 6", "850, 66, 3, 6", "2200, 82, 2, 10", "6300, 47, 2, 10"
+    })
+    void pageCostIsTheSameWhateverARunsUsualError(double randomUs, double sequentialUs, int channels, String wanted) {
+        Random random = new Random(7);
+        for (int run = 0; run < 30; run++) {
+            StorageProfile disk = Profiles.disk(
+                    randomUs * random.nextDouble(0.9, 1.25), sequentialUs * random.nextDouble(0.85, 1.2), channels);
+            assertThat(values(disk, run % 2 == 0 ? 15 : 18)).containsEntry("random_page_cost", wanted);
+        }
     }
 
     @Test
-    void sizesTheCacheFromTheTighterOfMemoryAndCgroup() {
-        StorageProfile disk = Profiles.disk(800, 16, 16);
-        assertThat(values(disk, 18))
+    void withoutAServerBothEndsOfThePageCostAreShown() {
+        List<Advisor.PageCost> costs =
+                Advisor.advise(CLOUD, MACHINE, ServerFacts.of(18).build()).pageCosts();
+        assertThat(costs).containsExactly(new Advisor.PageCost(0.99, "2"), new Advisor.PageCost(0.1, "10"));
+        costs.forEach(cost -> assertThat(
+                        named("random_page_cost", CLOUD, ServerFacts.of(18).givenCacheHit(Optional.of(cost.cacheHit())))
+                                .value())
+                .isEqualTo(cost.value()));
+    }
+
+    @Test
+    void theCacheSizeFollowsTheServersMemoryAndNotOurs() {
+        assertThat(values(CLOUD, 18))
                 .containsEntry("effective_cache_size", "48GB")
                 .containsEntry("read_ahead_kb", "512");
-        List<Advice> limited = Advisor.advise(
-                        disk,
-                        Profiles.machine(64 * Units.GB, Optional.of(2 * Units.GB)),
-                        new ServerFacts(18, OptionalDouble.empty()))
-                .advice();
-        assertThat(limited)
+        Machine limited = Profiles.machine(64 * Units.GB, Optional.of(2 * Units.GB));
+        assertThat(Advisor.advise(CLOUD, limited, ServerFacts.of(18).build()).advice())
+                .anyMatch(advice ->
+                        advice.name().equals("effective_cache_size") && advice.kind() == Advice.Kind.NOT_MEASURED);
+        assertThat(Advisor.advise(
+                                CLOUD,
+                                limited,
+                                ServerFacts.of(18)
+                                        .origin(ServerFacts.Origin.SERVER)
+                                        .build())
+                        .advice())
                 .anyMatch(advice ->
                         advice.value().equals("1536MB") && advice.reason().contains("cgroup"));
     }
 
-    private static StorageProfile diskWhere(ToDoubleFunction<Scan> factor) {
+    @Test
+    void everySettingHasARuleAndItsTurn() {
+        assertThat(Advisor.ORDER).containsExactlyInAnyOrder(Setting.values());
+    }
+
+    static StorageProfile diskWhere(ToDoubleFunction<Scan> factor) {
         return Profiles.disk(800, 16, 16, scan -> factor.applyAsDouble(scan) * Profiles.idealUs(scan, 800, 16, 16));
     }
 
-    private static double pageCost(StorageProfile disk, OptionalDouble cacheHit) {
-        return Double.parseDouble(Advisor.advise(disk, MACHINE, new ServerFacts(18, cacheHit))
-                .advice()
-                .getFirst()
-                .value());
+    static List<Advice> advice(StorageProfile disk, ServerFacts.Builder facts) {
+        return Advisor.advise(disk, MACHINE, facts.build()).advice();
     }
 
-    private static Advisor.Outcome advise(StorageProfile disk, int version) {
-        return Advisor.advise(disk, MACHINE, new ServerFacts(version, OptionalDouble.empty()));
+    static Advice named(String name, StorageProfile disk, ServerFacts.Builder facts) {
+        return advice(disk, facts).stream()
+                .filter(advice -> advice.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     private static Map<String, String> values(StorageProfile disk, int version) {
-        return advise(disk, version).advice().stream().collect(Collectors.toMap(Advice::name, Advice::value));
+        return advice(disk, ServerFacts.of(version)).stream().collect(Collectors.toMap(Advice::name, Advice::value));
     }
 }

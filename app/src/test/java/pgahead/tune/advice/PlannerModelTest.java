@@ -17,7 +17,9 @@ import pgahead.postgres.Servers;
 /** Builds the model's table on a real server, and compares the model's costs with the planner's. */
 class PlannerModelTest {
     private static final Pattern TOTAL_COST = Pattern.compile("\\.\\.([\\d.]+) rows=(\\d+)");
-    private static final PlannerModel MODEL = new PlannerModel(new ColdPageTimes(800, 60, 60, 30, 16), 1);
+    private static final PlannerModel MODEL = new PlannerModel(
+            new ColdPageTimes(800, 60, 16),
+            PlannerModel.CpuCosts.of(ServerFacts.of(18).build()));
 
     private static ScratchCluster cluster;
 

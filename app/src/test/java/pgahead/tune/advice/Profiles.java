@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import pgahead.common.Samples;
 import pgahead.tune.profile.Conditions;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.Machine;
@@ -64,7 +65,7 @@ public final class Profiles {
                 .toList();
         List<Scan> scans = new ArrayList<>();
         for (Scan.Pattern pattern : Scan.Pattern.values()) {
-            for (int concurrency : List.of(0, 1, 2, 4, 8, 16, 32)) {
+            for (int concurrency : List.of(0, 1, 2, 4, 8, 16, 32, 64)) {
                 if (pattern == Scan.Pattern.SPARSE || pattern == Scan.Pattern.DENSE) {
                     scans.add(new Scan(pattern, Scan.Method.SYNC, 0, concurrency, 16));
                     scans.add(new Scan(pattern, Scan.Method.WORKER, 32, concurrency, 16));
@@ -72,7 +73,7 @@ public final class Profiles {
             }
             scans.add(new Scan(pattern, Scan.Method.SYNC, 0, 64, 16));
             scans.add(new Scan(pattern, Scan.Method.IO_URING, 0, 64, 16));
-            List.of(3, 4, 8, 16, 32)
+            List.of(2, 3, 4, 8, 16, 32)
                     .forEach(workers -> scans.add(new Scan(pattern, Scan.Method.WORKER, workers, 64, 16)));
         }
         for (int combine : List.of(32, 64, 128)) {
@@ -97,5 +98,19 @@ public final class Profiles {
                 18,
                 scans.stream().map(timeOf).toList(),
                 new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1, Optional.empty()));
+    }
+
+    /** What measuring the same disk through SQL would give. */
+    static StorageProfile throughSql(StorageProfile disk) {
+        return StorageProfile.withoutScans(
+                true,
+                true,
+                Samples.of(List.of(1.0)),
+                Samples.of(List.of(disk.sequentialReadUs())),
+                Samples.of(List.of(disk.randomReadUs())),
+                270,
+                disk.depthCurve().stream().filter(point -> point.depth() <= 32).toList(),
+                18,
+                Conditions.viaSql(9, 3, 1 << 30, 1));
     }
 }

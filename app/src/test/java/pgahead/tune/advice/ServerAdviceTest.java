@@ -1,91 +1,187 @@
 package pgahead.tune.advice;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgahead.tune.advice.AdvisorTest.CLOUD;
+import static pgahead.tune.advice.AdvisorTest.MACHINE;
+import static pgahead.tune.advice.AdvisorTest.advice;
+import static pgahead.tune.advice.AdvisorTest.named;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
+import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import pgahead.common.Samples;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.common.Units;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.Conditions;
-import pgahead.tune.profile.DepthPoint;
+import pgahead.postgres.settings.Versions;
 import pgahead.tune.profile.Machine;
-import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 
 /** Advice that starts from a real server's settings. */
 class ServerAdviceTest {
-    private static final Machine MACHINE = Profiles.machine(64 * Units.GB, Optional.empty());
-    private static final ServerFacts DEFAULTS = new ServerFacts(18, OptionalDouble.empty());
+    private static final String PGTUNE =
+            "random_page_cost=1.1 effective_io_concurrency=200 maintenance_io_concurrency=100 effective_cache_size=18GB";
 
-    @Test
-    void advisesIoUringOnlyOnEvidenceAndKeepsItWhereItRuns() {
-        StorageProfile ringsWin = Profiles.disk(
-                800,
-                16,
-                16,
-                scan -> Profiles.idealUs(scan, 800, 16, 16) * (scan.method() == Scan.Method.IO_URING ? 0.1 : 1));
-        assertThat(value(ringsWin, DEFAULTS, "io_method")).isEqualTo("worker");
-        assertThat(value(ringsWin, DEFAULTS.withIoUringProved(), "io_method")).isEqualTo("io_uring");
-        assertThat(value(Profiles.disk(800, 16, 16), with(Setting.IO_METHOD, "io_uring"), "io_method"))
-                .isEqualTo("io_uring");
+    @ParameterizedTest
+    @CsvSource({
+        "0.86, random_page_cost=6 io_workers=16",
+        "0.55, random_page_cost=6 io_workers=16",
+        "0.3, random_page_cost=2 io_workers=16",
+        "0.02, ''"
+    })
+    void followsWhatTheServerWaitsFor(double waitShare, String changes) {
+        assertThat(changes(advice(CLOUD, waiting(waitShare, server(18, PGTUNE)))))
+                .isEqualTo(changes);
     }
 
     @Test
-    void lowersWorkersThatGainNothingAndLeavesAHighCapAlone() {
-        assertThat(value(Profiles.disk(800, 16, 1), with(Setting.IO_WORKERS, "32"), "io_workers"))
-                .isEqualTo("3");
-        assertThat(value(Profiles.disk(800, 16, 16), with(Setting.IO_MAX_COMBINE_LIMIT, "1MB"), "io_max_combine_limit"))
-                .isEqualTo("1MB");
+    void lowersThePageCostAtTheExpenseOfUncachedQueriesOnlyOnTheUsersWord() {
+        Advice kept = named("random_page_cost", CLOUD, waiting(0, server(18, "")));
+        assertThat(kept.kind()).isEqualTo(Advice.Kind.KEEP);
+        assertThat(kept.reason()).contains("as after a restart");
+        assertThat(named("random_page_cost", CLOUD, server(18, "").givenCacheHit(Optional.of(1.0)))
+                        .value())
+                .isEqualTo("1.1");
+        assertThat(named("random_page_cost", CLOUD, server(18, "random_page_cost=100"))
+                        .value())
+                .isEqualTo("6");
     }
 
     @Test
-    void aDepthCurveAloneOnlyRaises() {
-        Samples us = Samples.of(List.of(800.0));
-        StorageProfile throughSql = StorageProfile.withoutScans(
-                true,
-                true,
-                Samples.of(List.of(1.0)),
-                Samples.of(List.of(30.0)),
-                us,
-                270,
-                Stream.of(1, 4, 8, 16)
-                        .map(depth -> new DepthPoint(depth, 1250.0 * Math.min(depth, 8), 0, 0, 0, 0))
-                        .toList(),
-                18,
-                new Conditions(9, 3, 1 << 30, 0, false, true, 0, 1, Optional.of("sql")));
-        assertThat(value(throughSql, DEFAULTS, "effective_io_concurrency")).isEqualTo("16");
-        assertThat(value(throughSql, new ServerFacts(15, OptionalDouble.empty()), "effective_io_concurrency"))
-                .isEqualTo("8");
-        assertThat(Advisor.advise(throughSql, MACHINE, DEFAULTS).advice())
-                .filteredOn(advice -> advice.name().equals("io_workers"))
-                .singleElement()
-                .matches(advice ->
-                        advice.value().equals("8") && advice.reason().startsWith("Its 3 workers hold the server back"));
+    void costsAreInTheServersOwnUnits() {
+        String tenths = "seq_page_cost=0.1 random_page_cost=0.11";
+        assertThat(named("random_page_cost", CLOUD, waiting(0, server(18, tenths)))
+                        .changes())
+                .isFalse();
+        assertThat(named(
+                                "random_page_cost",
+                                CLOUD,
+                                server(
+                                        18,
+                                        tenths
+                                                + " cpu_tuple_cost=0.001 cpu_index_tuple_cost=0.0005 cpu_operator_cost=0.00025"))
+                        .value())
+                .isEqualTo("0.6");
+        assertThat(named("random_page_cost", CLOUD, server(18, "seq_page_cost=0"))
+                        .kind())
+                .isEqualTo(Advice.Kind.NOT_MEASURED);
     }
 
     @Test
-    void aTablespaceGetsAdviceOnlyWhereItsDiskDiffers() {
-        StorageProfile main = Profiles.disk(800, 16, 4);
-        List<Advice> advice = TablespaceAdvisor.extend(
-                Advisor.advise(main, MACHINE, DEFAULTS).advice(),
-                List.of(
-                        new TablespaceDisk(List.of("same"), MACHINE, main),
-                        new TablespaceDisk(List.of("deep"), MACHINE, Profiles.disk(800, 16, 32))),
-                DEFAULTS);
+    void keepsValuesThatSomeoneChoseAndThatDoNoHarm() {
+        assertThat(
+                        changes(
+                                advice(
+                                        Profiles.disk(200, 16, 2),
+                                        server(
+                                                18,
+                                                "effective_io_concurrency=300 maintenance_io_concurrency=300 io_workers=32 io_max_combine_limit=1MB io_method=io_uring effective_cache_size=6GB"))))
+                .isEmpty();
+    }
+
+    @Test
+    void aPoolThatGrowsAtOnceNeedsNoHigherMinimum() {
+        assertThat(named("io_min_workers", CLOUD, server(19, "io_max_workers=32 effective_io_concurrency=64"))
+                        .value())
+                .isEqualTo("16");
+        assertThat(named(
+                                "io_min_workers",
+                                CLOUD,
+                                server(19, "io_max_workers=32 effective_io_concurrency=64 io_worker_launch_interval=0"))
+                        .changes())
+                .isFalse();
+    }
+
+    @Test
+    void aSettingThatCannotBeChangedIsKeptAndLaterRulesKnow() {
+        List<Advice> advice =
+                advice(Profiles.disk(800, 16, 32), server(18, "").fixed(Setting.IO_WORKERS, "It awaits a restart."));
         assertThat(advice)
-                .filteredOn(next -> next.scope() == Advice.Scope.TABLESPACE)
-                .allMatch(next -> next.tablespace().orElseThrow().equals("deep"))
-                .anyMatch(next -> next.name().equals("effective_io_concurrency")
-                        && next.value().equals("32"));
-        assertThat(advice)
-                .anyMatch(
-                        next -> next.name().equals("io_workers") && next.value().equals("32"));
+                .filteredOn(next ->
+                        next.name().endsWith("io_workers") || next.name().equals("effective_io_concurrency"))
+                .hasSize(2)
+                .noneMatch(Advice::changes);
+    }
+
+    /** Over seeded disks, versions and settings; the second measurement differs from the first by a usual error. */
+    @Test
+    void adviceIsSafeAndFollowingItSettlesIt() {
+        Random random = new Random(12);
+        int changed = 0;
+        for (int trial = 0; trial < 300; trial++) {
+            double randomUs = Math.exp(random.nextDouble(Math.log(40), Math.log(8000)));
+            double sequentialUs = Math.min(randomUs / 2, random.nextDouble(4, 90));
+            int channels = 1 + random.nextInt(1 << random.nextInt(7));
+            ServerFacts.Builder facts = server(
+                    random.nextInt(Versions.OLDEST, Versions.NEWEST + 1),
+                    "random_page_cost=" + List.of("1.1", "2", "4", "25").get(random.nextInt(4))
+                            + " effective_io_concurrency="
+                            + List.of(0, 1, 16, 200).get(random.nextInt(4)) + " maintenance_io_concurrency="
+                            + List.of(0, 10, 300).get(random.nextInt(3)));
+            waiting(random.nextDouble(), facts).standbyIf(random.nextInt(4) == 0);
+            List<Advice> applied = advice(Profiles.disk(randomUs, sequentialUs, channels), facts).stream()
+                    .filter(next -> next.changes() && next.scope() == Advice.Scope.SERVER)
+                    .toList();
+            for (Advice change : applied) {
+                Setting setting = Setting.named(change.name()).orElseThrow();
+                assertThat(setting.existsIn(facts.build().version())).isTrue();
+                assertThat(change.gain().orElseThrow() + change.risk().orElseThrow())
+                        .doesNotContain("NaN", "Infinity")
+                        .endsWith(".");
+                if (setting.isConcurrency() || setting.isWorkerCount()) {
+                    assertThat(Integer.parseInt(change.value())).isGreaterThan(Integer.parseInt(change.current()));
+                }
+                facts.setting(change.name(), new InForce(change.value(), "auto:1"));
+            }
+            changed += applied.size();
+            assertThat(changes(advice(Profiles.disk(randomUs, sequentialUs, channels), facts)))
+                    .as("trial %d", trial)
+                    .isEmpty();
+            // The load may have moved on, and the cache with it. That may raise a value, but must take none back.
+            assertThat(advice(Profiles.disk(randomUs, sequentialUs, channels), waiting(0, facts)))
+                    .as("trial %d", trial)
+                    .noneMatch(next -> next.changes()
+                            && applied.stream()
+                                    .anyMatch(first -> first.name().equals(next.name())
+                                            && first.name().equals("random_page_cost")
+                                            && Double.parseDouble(first.value())
+                                                    > Double.parseDouble(first.current())));
+        }
+        assertThat(changed).isGreaterThan(600);
+    }
+
+    @Test
+    void aDepthCurveAloneGivesTheSameAnswer() {
+        List<Advice> advice = advice(Profiles.throughSql(CLOUD), waiting(0.86, server(18, PGTUNE)));
+        assertThat(changes(advice)).isEqualTo("random_page_cost=6 io_workers=16");
+        assertThat(advice).anyMatch(next -> next.name().equals("io_method") && next.kind() == Advice.Kind.NOT_MEASURED);
+    }
+
+    @Test
+    void aTablespaceGetsAnOptionOnlyWhereTheServersValueDoesNotServe() {
+        StorageProfile main = Profiles.disk(850, 66, 4);
+        List<TablespaceDisk> disks = List.of(
+                new TablespaceDisk(List.of("same"), MACHINE, main),
+                new TablespaceDisk(List.of("flash"), MACHINE, Profiles.disk(90, 6, 32)));
+        ServerFacts.Builder facts = server(18, "effective_cache_size=9GB")
+                .tablespace(new ServerFacts.Tablespace(
+                        "tenths", Map.of("seq_page_cost", "0.1", "random_page_cost", "0.11"), true))
+                .tablespace(new ServerFacts.Tablespace("unseen", Map.of("random_page_cost", "1.1"), false));
+        assertThat(changes(Advisor.advise(main, MACHINE, disks, facts.build()).advice()))
+                .isEqualTo(
+                        "random_page_cost=6 io_workers=32 effective_io_concurrency on tablespace flash=64"
+                                + " maintenance_io_concurrency on tablespace flash=32 random_page_cost on tablespace flash=4 random_page_cost on tablespace tenths=1");
+        assertThat(changes(Advisor.advise(
+                                main, MACHINE, disks, facts.standbyIf(true).build())
+                        .advice()))
+                .contains("maintenance_io_concurrency=256")
+                .doesNotContain("maintenance_io_concurrency on");
     }
 
     @Test
@@ -102,43 +198,44 @@ class ServerAdviceTest {
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty());
-        Advisor.Outcome on18 = Advisor.advise(
-                disk, recent, with(Setting.RECOVERY_PREFETCH, "off").asStandbyIf(true));
-        assertThat(on18.advice())
-                .extracting(advice -> advice.name() + "=" + advice.value())
+        Advisor.Result on18 = Advisor.advise(
+                disk,
+                recent,
+                server(18, "recovery_prefetch=off").standbyIf(true).build());
+        assertThat(changes(on18.advice()))
                 .contains(
                         "recovery_prefetch=try",
                         "wal_decode_buffer_size=4MB",
                         "recovery_init_sync_method=syncfs",
-                        "maintenance_io_concurrency=64")
-                .filteredOn(line -> line.startsWith("maintenance"))
-                .hasSize(1);
+                        "maintenance_io_concurrency=64");
         assertThat(on18.notes()).anyMatch(note -> note.contains("enough while it needs fewer than 5,000 reads"));
-        assertThat(value(disk, DEFAULTS.asStandbyIf(true), "recovery_init_sync_method"))
+        assertThat(named("recovery_init_sync_method", disk, server(18, "").standbyIf(true))
+                        .value())
                 .as("on an unknown kernel")
                 .isEqualTo("fsync");
-
-        Advisor.Outcome on13 =
-                Advisor.advise(disk, recent, new ServerFacts(13, OptionalDouble.empty()).asStandbyIf(true));
+        Advisor.Result on13 =
+                Advisor.advise(disk, recent, server(13, "").standbyIf(true).build());
         assertThat(on13.advice()).noneMatch(advice -> advice.name().startsWith("recovery"));
         assertThat(on13.notes()).anyMatch(note -> note.startsWith("No setting is enough"));
     }
 
-    private static ServerFacts with(Setting setting, String value) {
-        return new ServerFacts(
-                18,
-                OptionalDouble.empty(),
-                Map.of(setting, new ServerFacts.InForce(value, "a.conf:1")),
-                Map.of(),
-                false,
-                false);
+    private static ServerFacts.Builder server(int version, String settings) {
+        ServerFacts.Builder facts = ServerFacts.of(version).origin(ServerFacts.Origin.SERVER);
+        Stream.of(settings.split(" ", -1))
+                .filter(line -> !line.isEmpty())
+                .map(line -> line.split("=", 2))
+                .forEach(sides -> facts.setting(sides[0], new InForce(sides[1], "a.conf:1")));
+        return facts;
     }
 
-    private static String value(StorageProfile disk, ServerFacts server, String name) {
-        return Advisor.advise(disk, MACHINE, server).advice().stream()
-                .filter(advice -> advice.name().equals(name))
-                .findFirst()
-                .orElseThrow()
-                .value();
+    private static ServerFacts.Builder waiting(double share, ServerFacts.Builder facts) {
+        return facts.diskWait(Optional.of(new DiskWait(share, "")));
+    }
+
+    private static String changes(List<Advice> advice) {
+        return advice.stream()
+                .filter(next -> next.changes() && next.scope() != Advice.Scope.KERNEL)
+                .map(next -> next.label() + "=" + next.value())
+                .collect(Collectors.joining(" "));
     }
 }

@@ -1,0 +1,68 @@
+package pgahead.tune;
+
+import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
+import pgahead.postgres.settings.Setting;
+import pgahead.server.IoUringTrial;
+import pgahead.server.LiveServer;
+import pgahead.server.ServerSetting;
+import pgahead.tune.advice.Advisor;
+import pgahead.tune.advice.ServerFacts;
+
+/** A running server's facts as advice needs them: its own values and not this session's, and what cannot be changed there. */
+final class LiveFacts {
+    private LiveFacts() {}
+
+    static ServerFacts.Builder of(LiveServer server, Measurement measured) throws IOException {
+        ServerFacts.Builder facts = server.facts();
+        boolean sameServer = measured.server().filter(server.identity()::equals).isPresent();
+        if (!sameServer) {
+            facts.caveat("The profile was not measured through this server, so it may be of another disk.");
+        }
+        Set<String> onDataDisk = sameServer ? ServerDisks.tablespacesOnDataDisk(server) : Set.of();
+        for (LiveServer.Tablespace space : server.tablespaces()) {
+            facts.tablespace(new ServerFacts.Tablespace(
+                    space.name(), space.options(), space.location().isEmpty() || onDataDisk.contains(space.name())));
+        }
+        for (ServerSetting now : server.advisedSettings()) {
+            Setting setting = Setting.named(now.name()).orElseThrow();
+            if (now.hasSessionOverride()) {
+                server.valueInFiles(now)
+                        .ifPresentOrElse(
+                                inFiles -> facts.setting(now.name(), inFiles),
+                                () -> facts.fixed(
+                                        setting,
+                                        "This role, database or session has a value of its own, which hides the server's."
+                                                + " For advice, connect as a superuser, or where there is no such value."));
+            }
+            whyFixed(server, setting, now).ifPresent(why -> facts.fixed(setting, why));
+        }
+        return facts;
+    }
+
+    /** The trial starts a scratch server, so it is made only where its answer would matter. */
+    static ServerFacts withIoUringTried(ServerFacts facts, LiveServer server, Measurement measured) throws IOException {
+        if (!measured.storage().trusted() || !Advisor.ioUringWins(measured.storage(), measured.machine(), facts)) {
+            return facts;
+        }
+        return IoUringTrial.doubt(server)
+                .map(doubt -> facts.toBuilder().caveat("io_uring could not be shown to work here: " + doubt + "."))
+                .orElseGet(() -> facts.toBuilder().ioUringProved())
+                .build();
+    }
+
+    private static Optional<String> whyFixed(LiveServer server, Setting setting, ServerSetting now) {
+        if (now.pendingRestart()) {
+            return Optional.of("Someone's change to it awaits a restart, so it is left alone.");
+        }
+        if (now.max().filter(most -> most == 0).isPresent()) {
+            return Optional.of(
+                    "This server's operating system gives PostgreSQL no way to read ahead, so only 0 is allowed.");
+        }
+        boolean onAzure = server.setting("azure.extensions").isPresent();
+        return onAzure && (setting == Setting.MAINTENANCE_IO_CONCURRENCY || setting.isForRecovery())
+                ? Optional.of("Azure Database for PostgreSQL does not let this be changed.")
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,85 @@
+package pgahead.tune.advice;
+
+import java.util.List;
+import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.Setting;
+import pgahead.tune.profile.Scan;
+
+/** {@code effective_io_concurrency}: enough for sparse bitmap scans to keep the disk busy. */
+final class ConcurrencyRule {
+    /** They start at PostgreSQL 18's default, which suits any disk that can do more than one read at a time. */
+    static final List<Integer> VALUES = List.of(16, 32, 64, 128, 256);
+
+    static final double LEAST_GAIN = 1.3;
+
+    /** A scan takes its pages in order, so one slow read holds up the refill of those behind it. */
+    private static final double HEADROOM = 1.5;
+
+    /** With asynchronous I/O, a process has no more reads in flight than this. */
+    private static final int MAX_READS_PER_PROCESS = 64;
+
+    private ConcurrencyRule() {}
+
+    static Outcome decide(Evidence evidence) {
+        return evidence.withoutDepthCurve().orElseGet(() -> choose(evidence));
+    }
+
+    /** How many reads a bitmap scan has under way once the advice so far is followed. */
+    static double plannedReadsAtOnce(Evidence evidence) {
+        return readsAtOnce(evidence, evidence.plannedNumber(Setting.EFFECTIVE_IO_CONCURRENCY));
+    }
+
+    private static Outcome choose(Evidence evidence) {
+        SparseScans scans = SparseScans.byConcurrency(evidence.storage(), evidence.plannedMethod());
+        int current = evidence.currentNumber(Setting.EFFECTIVE_IO_CONCURRENCY);
+        int wanted = Math.min(
+                scans.enough(VALUES, HEADROOM),
+                Feature.ASYNCHRONOUS_IO.isIn(evidence.version()) ? MAX_READS_PER_PROCESS : Integer.MAX_VALUE);
+        Speedup gain = scans.between(readsAtOnce(evidence, current), readsAtOnce(evidence, wanted));
+        if (gain.isCertain(LEAST_GAIN, evidence.noise())) {
+            return new Outcome.Change(
+                    String.valueOf(wanted),
+                    "A bitmap scan asks the disk for up to this many pages at once. With " + wanted
+                            + ", a scan of scattered, uncached rows is about " + Wording.speedup(gain.ratio()) + ".",
+                    wanted < current
+                            ? "Scans that wait longer than these did, as under other load, read less far ahead."
+                            : risk(evidence, current, wanted));
+        }
+        if (current >= wanted) {
+            return new Outcome.Keep(
+                    current == wanted
+                            ? "It lets a bitmap scan ask for enough pages at once to keep this disk busy."
+                            : wanted + " would be enough for this disk, but was not measured to be clearly faster.");
+        }
+        return new Outcome.Keep(
+                readsAtOnce(evidence, wanted) <= current
+                        ? "More would gain nothing: the I/O workers or the size of shared_buffers allow a scan no more reads at once."
+                        : "With " + wanted + ", a bitmap scan of scattered, uncached rows is "
+                                + gain.shortfall(LEAST_GAIN, evidence.noise()) + ".");
+    }
+
+    private static double readsAtOnce(Evidence evidence, int concurrency) {
+        double most = Feature.ASYNCHRONOUS_IO.isIn(evidence.version())
+                ? Math.min(
+                        MAX_READS_PER_PROCESS,
+                        evidence.server().pinLimitBlocks().orElse(MAX_READS_PER_PROCESS))
+                : concurrency;
+        if (evidence.plannedMethod() == Scan.Method.WORKER) {
+            most = Math.min(most, WorkersRule.plannedWorkers(evidence));
+        }
+        return Math.max(1, Math.min(concurrency, most));
+    }
+
+    private static String risk(Evidence evidence, int current, int wanted) {
+        if (evidence.plannedMethod() != Scan.Method.SYNC) {
+            return "One scan can take more of the disk from other queries.";
+        }
+        return "A bitmap scan that wants most of a table's pages can get slower, since the kernel then stops reading ahead for it"
+                + evidence.scans()
+                        .of(Scan.Method.SYNC, Scan.Pattern.DENSE)
+                        .curve(Scan::ioConcurrency, Scan::workers)
+                        .map(dense -> "; one that wants half of them was "
+                                + Wording.speedup(dense.between(current, wanted).ratio()) + " here.")
+                        .orElse("; that was not measured.");
+    }
+}
