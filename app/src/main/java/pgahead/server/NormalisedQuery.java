@@ -33,6 +33,7 @@ final class NormalisedQuery {
                     + ")(?:\\s+(?:precision|varying))?(?:\\s*\\([\\d\\s,]+\\))?(?:\\s+with(?:out)?\\s+time\\s+zone)?)\\s*(\\$\\d+)");
     private static final Pattern EXTRACT =
             Pattern.compile("(?i)\\b(extract\\s*\\(\\s*)(?:\\$\\d+|\\w+|'\\w+')(?=\\s+from\\b)");
+    private static final Pattern ARITHMETIC = Pattern.compile("(\\$\\d++)(?:\\s*[-+*/%]\\s*\\$\\d++(?!\\s*::))+");
     private static final Pattern PLACEHOLDER = Pattern.compile("(?<![\\p{L}\\w$])\\$\\d+");
 
     private NormalisedQuery() {}
@@ -44,6 +45,8 @@ final class NormalisedQuery {
         String sql = EXTRACT.matcher(query).replaceAll("$1epoch");
         sql = INTERVAL.matcher(sql).replaceAll("CAST($1 AS interval$2)");
         sql = TYPED_LITERAL.matcher(sql).replaceAll(found -> Matcher.quoteReplacement(cast(found, types)));
+        // The server cannot choose an operator for two unknown types, and the result is only another unknown value.
+        sql = ARITHMETIC.matcher(sql).replaceAll("$1");
         // The server refuses a gap in the numbers, since it cannot tell that parameter's type.
         Map<String, Integer> numbers = new HashMap<>();
         return PLACEHOLDER

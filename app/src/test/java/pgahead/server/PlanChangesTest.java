@@ -16,6 +16,7 @@ class PlanChangesTest {
             "SELECT 1 FROM plain WHERE at < TIMESTAMP WITH TIME ZONE '2026-01-01' - interval '1:2' hour to minute",
             "SELECT at AT TIME ZONE 'UTC' FROM plain WHERE at > timestamp(3) '2026-01-01' AND n < double precision '1'",
             "SELECT extract(year FROM at), count(*) FROM plain WHERE n BETWEEN 1 AND numeric '2' GROUP BY extract(year FROM at)",
+            "SELECT n FROM plain WHERE n BETWEEN 5 AND 5 + 150",
             "SELECT n FROM plain WHERE mood = public.\"Mood\" 'ok' AND n IN (1, 2, 3)");
 
     @ParameterizedTest
