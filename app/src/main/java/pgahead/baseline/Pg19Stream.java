@@ -2,6 +2,7 @@ package pgahead.baseline;
 
 import java.io.IOException;
 import pgahead.stream.engine.IoMethod;
+import pgahead.stream.engine.Issue;
 import pgahead.stream.engine.Read;
 import pgahead.stream.engine.Window;
 
@@ -12,6 +13,9 @@ final class Pg19Stream extends Pg18Stream {
     private int combineDistanceBlocks = 1;
     private int hitsToIgnore;
     private boolean synchronous;
+
+    /** A sequential scan that finds only hits looks one block ahead, and reads the next miss itself. */
+    private boolean inCachedStretch;
 
     Pg19Stream(ScanSettings settings) {
         super(settings);
@@ -34,6 +38,16 @@ final class Pg19Stream extends Pg18Stream {
             super.countHit(window);
             combineDistanceBlocks = Math.max(1, combineDistanceBlocks - 1);
         }
+        inCachedStretch = settings.sequential() && distanceBlocks == 1 && combineDistanceBlocks == 1;
+    }
+
+    @Override
+    void startRead(Window window, int blocks) throws IOException {
+        if (inCachedStretch) {
+            start(window, blocks, Issue.ON_ARRIVAL);
+        } else {
+            super.startRead(window, blocks);
+        }
     }
 
     @Override
@@ -55,9 +69,10 @@ final class Pg19Stream extends Pg18Stream {
 
     @Override
     void adaptToRead(Read read, boolean stalled) {
-        if (stalled || synchronous) {
+        if (stalled || synchronous || inCachedStretch) {
             doubleDistance();
         }
+        inCachedStretch = false;
         hitsToIgnore = maxDistanceBlocks;
         combineDistanceBlocks =
                 Math.min(2 * combineDistanceBlocks, Math.min(settings.combineBlocks(), maxDistanceBlocks));

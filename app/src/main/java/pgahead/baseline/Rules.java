@@ -1,5 +1,6 @@
 package pgahead.baseline;
 
+import pgahead.postgres.settings.Feature;
 import pgahead.stream.engine.Policy;
 
 /** PostgreSQL's read-ahead rules, as policies. A hit is a held block; to PostgreSQL a page-cache hit is a miss. */
@@ -8,15 +9,14 @@ public enum Rules {
     PG16,
     PG17,
     PG18,
-    /** From development code, which may differ from the release. */
     PG19;
 
     /** The rules by which a major version runs a sequential or a bitmap scan. */
     public static Rules of(int version, boolean sequential) {
-        if (version >= 18) {
-            return version == 18 ? PG18 : PG19;
+        if (Feature.ASYNCHRONOUS_IO.isIn(version)) {
+            return Feature.DISTANCE_GROWS_ON_WAITS.isIn(version) ? PG19 : PG18;
         }
-        return version == 17 && sequential ? PG17 : PG16;
+        return Feature.READ_STREAM.isIn(version) && sequential ? PG17 : PG16;
     }
 
     /** Whether these rules know of reads that finish by themselves, on workers or io_uring. */

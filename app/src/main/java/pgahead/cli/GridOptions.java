@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import pgahead.baseline.ScanSettings;
 import pgahead.common.BadInputException;
+import pgahead.postgres.settings.Feature;
 import pgahead.prove.ServerSweep;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.Window;
@@ -101,9 +102,10 @@ final class GridOptions {
         Usage.requireRange("--depth", depths, 0, 1000);
         Usage.requireRange("--workers", workers, 1, Scan.MAX_WORKERS);
         Usage.requireRange("--combine", combines, 1, ScanSettings.MAX_COMBINE_BLOCKS);
-        if (version < 18 && (!workers.isEmpty() || !combines.equals(List.of(ScanSettings.DEFAULT_COMBINE_BLOCKS)))) {
-            throw new BadInputException(
-                    "--workers and --combine act on bitmap scans only from PostgreSQL 18, and this is " + version);
+        if (!Feature.ASYNCHRONOUS_IO.isIn(version)
+                && (!workers.isEmpty() || !combines.equals(List.of(ScanSettings.DEFAULT_COMBINE_BLOCKS)))) {
+            throw new BadInputException("--workers and --combine act on bitmap scans only from PostgreSQL "
+                    + Feature.ASYNCHRONOUS_IO.firstVersion() + ", and this is " + version);
         }
         List<ServerSweep.Way> ways = new ArrayList<>();
         for (String method : methods.stream()
@@ -127,12 +129,13 @@ final class GridOptions {
     }
 
     private static List<String> ioMethods(ReadMethod method, int version) {
+        boolean onlySync = !Feature.ASYNCHRONOUS_IO.isIn(version);
         String name = method.name().toLowerCase(Locale.ROOT);
-        if (method == ReadMethod.PREAD || (version < 18 && method != ReadMethod.AUTO && method != ReadMethod.FADVISE)) {
+        if (method == ReadMethod.PREAD || (onlySync && method != ReadMethod.AUTO && method != ReadMethod.FADVISE)) {
             throw new BadInputException("PostgreSQL " + version + " has no method " + name + "; use --method "
-                    + (version < 18 ? "sync" : "sync, worker or io_uring"));
+                    + (onlySync ? "sync" : "sync, worker or io_uring"));
         }
-        return method == ReadMethod.FADVISE || version < 18
+        return method == ReadMethod.FADVISE || onlySync
                 ? List.of("sync")
                 : method == ReadMethod.AUTO ? List.of("sync", "worker", "io_uring") : List.of(name);
     }

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.Installation;
+import pgahead.postgres.settings.Versions;
 import picocli.CommandLine.Option;
 
 /** Which PostgreSQL a scratch cluster is made with. */
@@ -21,7 +22,7 @@ final class ServerOptions {
             names = "--pg-version",
             paramLabel = "N",
             converter = Values.MajorVersion.class,
-            description = "Use the installation of this version, 13 to 18.")
+            description = "Use the installation of this version, " + Versions.RANGE + ".")
     private @Nullable Integer version;
 
     /** Of this version, if the user has named no other and it is installed. */

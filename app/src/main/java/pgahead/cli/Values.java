@@ -139,10 +139,7 @@ final class Values {
         @Override
         public Integer convert(String text) {
             int version = text.matches("\\d{2}(\\.\\d{1,2})?") ? Integer.parseInt(text.substring(0, 2)) : 0;
-            require(
-                    version >= Versions.OLDEST && version <= Versions.NEWEST,
-                    text,
-                    "a PostgreSQL version from " + Versions.OLDEST + " to " + Versions.NEWEST);
+            require(Versions.isKnown(version), text, "a PostgreSQL version from " + Versions.RANGE);
             return version;
         }
     }

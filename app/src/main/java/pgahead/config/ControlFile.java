@@ -7,9 +7,12 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
 import java.util.zip.CRC32C;
 import pgahead.common.BadInputException;
 import pgahead.common.Units;
+import pgahead.postgres.settings.Versions;
 
 /**
  * What {@code global/pg_control} says. None of it is the live replay position.
@@ -42,8 +45,17 @@ public record ControlFile(
         }
     }
 
-    private static final int BYTES = 296;
-    private static final int FIRST_LONGER_LAYOUT = 1800;
+    /** The offsets, in bytes, of the fields that have moved. The blocks in a file follow the size of a block. */
+    private record Layout(int minRecoveryLsnAt, int blockBytesAt, int segmentBytesAt, int checksumAt) {}
+
+    /** By the control file's own version: 1300 is that of PostgreSQL 13 to 16. */
+    private static final Map<Integer, Layout> LAYOUTS = Map.of(
+            1300, new Layout(136, 216, 228, 288),
+            1700, new Layout(136, 216, 228, 288),
+            1800, new Layout(136, 216, 228, 292),
+            1905, new Layout(144, 224, 240, 308));
+
+    private static final int BYTES = 312;
     private static final int MAX_BLOCKS_PER_FILE = 1 << 24;
 
     /** The server rewrites the file in place, so a read may see half of each version. */
@@ -57,19 +69,34 @@ public record ControlFile(
                 bytes = ByteBuffer.wrap(Arrays.copyOf(file.readNBytes(BYTES), BYTES))
                         .order(ByteOrder.nativeOrder());
             }
-            int checksumAt = bytes.getInt(8) >= FIRST_LONGER_LAYOUT ? 292 : 288;
+            Layout layout = layout(bytes.getInt(8), path);
             CRC32C checksum = new CRC32C();
-            checksum.update(bytes.array(), 0, checksumAt);
-            if ((int) checksum.getValue() == bytes.getInt(checksumAt)) {
-                return of(bytes, path);
+            checksum.update(bytes.array(), 0, layout.checksumAt());
+            if ((int) checksum.getValue() == bytes.getInt(layout.checksumAt())) {
+                return of(bytes, layout, path);
             }
         }
         throw new IOException(path + " is damaged: its checksum is wrong");
     }
 
-    private static ControlFile of(ByteBuffer bytes, Path path) {
-        if (bytes.getInt(216) != Units.BLOCK_BYTES || bytes.getInt(220) > MAX_BLOCKS_PER_FILE) {
-            throw new BadInputException(path + " gives pages of " + bytes.getInt(216) + " bytes, " + bytes.getInt(220)
+    private static Layout layout(int controlVersion, Path path) throws IOException {
+        Layout layout = LAYOUTS.get(controlVersion);
+        if (layout != null) {
+            return layout;
+        }
+        if (controlVersion < 900 || controlVersion > 9999) {
+            throw new IOException(path + " is damaged: it has no control version");
+        }
+        throw new BadInputException(path + " has control version " + controlVersion
+                + ", and this pgahead knows only those of the releases of PostgreSQL " + Versions.RANGE
+                + (controlVersion > Collections.max(LAYOUTS.keySet()) ? "; use a newer pgahead" : ""));
+    }
+
+    private static ControlFile of(ByteBuffer bytes, Layout layout, Path path) {
+        int blockBytes = bytes.getInt(layout.blockBytesAt());
+        int blocksPerFile = bytes.getInt(layout.blockBytesAt() + Integer.BYTES);
+        if (blockBytes != Units.BLOCK_BYTES || blocksPerFile > MAX_BLOCKS_PER_FILE) {
+            throw new BadInputException(path + " gives pages of " + blockBytes + " bytes, " + blocksPerFile
                     + " to a file; pgahead knows only pages of " + Units.BLOCK_BYTES
                     + " bytes, in files of up to 128 GB");
         }
@@ -79,8 +106,8 @@ public record ControlFile(
                 State.values()[bytes.getInt(16)],
                 bytes.getLong(40),
                 Integer.toUnsignedLong(bytes.getInt(48)),
-                bytes.getLong(136),
-                bytes.getInt(220),
-                bytes.getInt(228));
+                bytes.getLong(layout.minRecoveryLsnAt()),
+                blocksPerFile,
+                bytes.getInt(layout.segmentBytesAt()));
     }
 }

@@ -42,11 +42,12 @@ import pgahead.workload.Suite;
 public final class ServerSweep {
     /** One way of reading. Methods have PostgreSQL's names; workers and combining are 0 where they do not apply. */
     public record Way(String method, int concurrency, int workers, int combineBlocks) {
-        private Settings applyTo(Settings defaults) {
+        private Settings applyTo(Settings defaults, int version) {
             String combine = Units.exactSize((long) combineBlocks * Units.BLOCK_BYTES);
             return defaults.with(Setting.IO_METHOD, method)
                     .with(Setting.EFFECTIVE_IO_CONCURRENCY, concurrency)
-                    .with(Setting.IO_WORKERS, Math.max(1, workers))
+                    .with(Setting.readyWorkers(version), Math.max(1, workers))
+                    .with(Setting.IO_MAX_WORKERS, Math.max(1, workers))
                     .with(Setting.IO_COMBINE_LIMIT, combine)
                     .with(Setting.IO_MAX_COMBINE_LIMIT, combine);
         }
@@ -111,7 +112,10 @@ public final class ServerSweep {
         try {
             Turns.take(turns, request.runs(), (way, rowShare) -> {
                 progress.update(query.name(), (row + rowShare) / request.rows().size());
-                Run run = run(testbed, query, way.applyTo(defaults));
+                Run run = run(
+                        testbed,
+                        query,
+                        way.applyTo(defaults, request.installation().majorVersion()));
                 runs.computeIfAbsent(way, _ -> new ArrayList<>()).add(run);
             });
         } finally {

@@ -11,7 +11,7 @@ import pgahead.stream.ReadStream;
 import pgahead.stream.StreamStatistics;
 import pgahead.testkit.SimulatedDisk;
 
-/** No server of 19 is released, so its rules are checked where they are meant to differ from 18's. */
+/** Where 19's rules differ from 18's by the timing of reads, which a trace of a real server cannot fix. */
 class Pg19RulesTest {
     @Test
     void keepsItsDistanceThroughHitsWhere18Collapses() throws IOException {

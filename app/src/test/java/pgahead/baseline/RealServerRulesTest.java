@@ -33,7 +33,7 @@ import pgahead.testkit.SimulatedDisk.Call;
 
 /** Traces real servers, and requires the policies to make the same system calls in the same order. */
 @ParameterizedClass(name = "PostgreSQL {0}")
-@ValueSource(ints = {13, 16, 17, 18})
+@ValueSource(ints = {13, 16, 17, 18, 19})
 class RealServerRulesTest {
     private static final int TABLE_BLOCKS = 3000;
     private static final int ROWS_PER_BLOCK = 27;
@@ -131,6 +131,15 @@ class RealServerRulesTest {
             assertThat(trace("worker", 6, held, bitmapQuery(blocks)))
                     .containsExactlyInAnyOrderElementsOf(
                             predict(Rules.PG18, settings, ReadMethod.WORKER, blocks, held));
+        } else if (version == 19) {
+            // Stretches of hits that are shorter and longer than the wait before the distance shrinks.
+            List<Long> blocks = runsAndJumps(7, 40);
+            Set<Long> held = blocks.stream()
+                    .filter(block -> block % 600 > 350 || block % 100 > 70)
+                    .collect(Collectors.toSet());
+            ScanSettings settings = new ScanSettings(2, 16, PIN_SHARE_OF_18, false, ROWS_PER_BLOCK);
+            assertThat(trace("sync", 2, held, bitmapQuery(blocks)))
+                    .isEqualTo(predict(Rules.PG19, settings, ReadMethod.FADVISE, blocks, held));
         } else {
             // One row a block, so that the ramp is not hidden by what the rows add to it.
             List<Long> blocks = runsAndJumps(9, 3);

@@ -13,7 +13,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
+import pgahead.postgres.Servers;
 import tools.jackson.databind.JsonNode;
 
 class SweepIT {
@@ -151,6 +153,34 @@ class SweepIT {
             quoteCharacter = '`')
     void refusesWhatCannotWork(String arguments, String words) throws Exception {
         Launcher.call(command(arguments)).assertRefused(words);
+    }
+
+    /** A server that is given another version's name for its workers does not start. */
+    @ParameterizedTest
+    @ValueSource(ints = {18, 19})
+    void setsTheWorkersOfARealServer(int version) {
+        Servers.installation(version);
+        Ended ended = Launcher.call(
+                "sweep",
+                Servers.PARENT,
+                "--postgres",
+                "--pg-version",
+                version,
+                "--size",
+                "25MB",
+                "--pattern",
+                "random",
+                "--fraction",
+                "5%",
+                "--depth",
+                16,
+                "--method",
+                "worker",
+                "--workers",
+                "1,12",
+                "--json");
+        assertThat(ended.json().get("complete").asBoolean()).as(ended.err()).isTrue();
+        assertThat(ended.json().get("results").findValuesAsString("workers")).containsExactly("1", "12");
     }
 
     @Test

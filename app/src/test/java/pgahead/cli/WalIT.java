@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
 import pgahead.common.Units;
 import pgahead.linux.Linux;
@@ -141,9 +143,10 @@ class WalIT {
         }
     }
 
-    @Test
-    void followsAStandbyThroughPausesDropsRestartsKillsAndPromotion() throws Exception {
-        try (ScratchCluster primary = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+    @ParameterizedTest
+    @ValueSource(ints = {18, 19})
+    void followsAStandbyThroughPausesDropsRestartsKillsAndPromotion(int version) throws Exception {
+        try (ScratchCluster primary = Servers.cluster(version)) {
             primary.start(NO_IMAGES);
             String path = Servers.sql(
                     primary,

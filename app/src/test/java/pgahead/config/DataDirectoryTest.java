@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,15 +31,31 @@ class DataDirectoryTest {
     @TempDir
     Path directory;
 
-    @Test
-    void readsWhatTheServerReads() throws IOException {
-        try (ScratchCluster cluster = Servers.cluster(18)) {
+    @ParameterizedTest
+    @CsvSource({"1906, control version 1906", "1201, control version 1201"})
+    void refusesAnUnknownControlFileByName(int version, String words) throws IOException {
+        Files.writeString(directory.resolve("PG_VERSION"), "19\n");
+        Files.write(
+                Files.createDirectory(directory.resolve("global")).resolve("pg_control"),
+                ByteBuffer.allocate(8192)
+                        .order(ByteOrder.nativeOrder())
+                        .putInt(8, version)
+                        .array());
+        assertThatThrownBy(() -> DataDirectory.at(directory).control())
+                .isInstanceOf(BadInputException.class)
+                .hasMessageContaining(words);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"18, io_workers", "19, io_min_workers"})
+    void readsWhatTheServerReads(int version, String workers) throws IOException {
+        try (ScratchCluster cluster = Servers.cluster(version)) {
             Path data = cluster.dataDirectory();
             Files.createDirectory(data.resolve("conf.d"));
             Files.writeString(
                     data.resolve("conf.d/10 é.conf"),
-                    "Random_Page_Cost 2.50\r\nio_workers = 4\r\ninclude '../it''s.conf'\r\n");
-            Files.writeString(data.resolve("conf.d/9.conf"), "\n  io_workers=010   # octal\nio_method = 'SYNC'");
+                    "Random_Page_Cost 2.50\r\n" + workers + " = 4\r\ninclude '../it''s.conf'\r\n");
+            Files.writeString(data.resolve("conf.d/9.conf"), "\n  " + workers + "=010   # octal\nio_method = 'SYNC'");
             Files.writeString(data.resolve("conf.d/.hidden.conf"), "nonsense here and there");
             Files.writeString(
                     data.resolve("it's.conf"),

@@ -49,7 +49,7 @@ class AgainstWaldumpTest {
     Path directory;
 
     @ParameterizedTest
-    @CsvSource({"13, 1", "14, 2", "15, 16", "16, 1", "17, 4", "18, 32"})
+    @CsvSource({"13, 1", "14, 2", "15, 16", "16, 1", "17, 4", "18, 32", "19, 8"})
     void matchesRecordForRecordAndBlockForBlock(int version, int segmentMb) throws Exception {
         try (ScratchCluster cluster = create(version, segmentMb)) {
             cluster.start(SETTINGS + "wal_keep_size = 1GB\n");
@@ -83,7 +83,7 @@ class AgainstWaldumpTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 14, 15, 16, 17, 18})
+    @ValueSource(ints = {13, 14, 15, 16, 17, 18, 19})
     void passesAnOverwrittenContinuationAndATimelineSwitchAndStopsAtRecycledSegments(int version) throws Exception {
         try (ScratchCluster cluster = create(version, 1)) {
             cluster.start(SETTINGS);
@@ -253,7 +253,8 @@ class AgainstWaldumpTest {
         ControlFile control = data.control();
         assertThat(control.state()).isEqualTo(ControlFile.State.SHUT_DOWN);
         assertThat(cluster.run("pg_controldata", List.of(data.path().toString()))
-                        .replaceAll(": +", ": "))
+                        .replaceAll(": +", ": ")
+                        .replaceAll("/0+", "/"))
                 .contains(
                         "REDO location: 0/"
                                 + Long.toHexString(control.redoLsn()).toUpperCase(Locale.ROOT),

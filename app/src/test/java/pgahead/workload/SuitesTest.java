@@ -20,7 +20,7 @@ import pgahead.sweep.Pattern;
 
 class SuitesTest {
     @ParameterizedTest
-    @ValueSource(ints = {13, 18})
+    @ValueSource(ints = {13, 19})
     void theModelTableHasThePublishedLayouts(int version) throws IOException {
         ModelTable table = ModelTable.ofBytes("t", 25 * Units.MB);
         try (ScratchCluster cluster = Servers.cluster(version)) {

@@ -9,8 +9,10 @@ import java.util.Optional;
 /** What the first page of every segment says about the whole log. */
 record LogFormat(int magic, long systemIdentifier, int segmentBytes, int pageBytes) {
     private static final int OLDEST_VERSION = 13;
-    private static final List<Integer> MAGICS = List.of(0xD106, 0xD10D, 0xD110, 0xD113, 0xD116, 0xD118);
-    private static final Map<Integer, String> OLDER = Map.of(0xD093, "9.6", 0xD097, "10", 0xD098, "11", 0xD101, "12");
+    private static final List<Integer> MAGICS = List.of(0xD106, 0xD10D, 0xD110, 0xD113, 0xD116, 0xD118, 0xD122);
+    private static final int FIRST_MAGIC_WITH_THREE_FLAGS = 0xD122;
+    private static final Map<Integer, String> UNSUPPORTED =
+            Map.of(0xD093, "9.6", 0xD097, "10", 0xD098, "11", 0xD101, "12", 0xD120, "19 beta", 0xD121, "19 beta");
 
     /** Empty for bytes that are no segment header of any version. */
     static Optional<LogFormat> of(byte[] header) {
@@ -34,8 +36,8 @@ record LogFormat(int magic, long systemIdentifier, int segmentBytes, int pageByt
             return this;
         }
         int newest = OLDEST_VERSION + MAGICS.size() - 1;
-        String writer = OLDER.containsKey(magic)
-                ? "PostgreSQL " + OLDER.get(magic)
+        String writer = UNSUPPORTED.containsKey(magic)
+                ? "PostgreSQL " + UNSUPPORTED.get(magic)
                 : magic > MAGICS.getLast() ? "a PostgreSQL newer than " + newest : "an unknown version of PostgreSQL";
         throw new WalException(String.format(
                 Locale.ROOT,
@@ -59,7 +61,12 @@ record LogFormat(int magic, long systemIdentifier, int segmentBytes, int pageByt
     boolean isPage(long pageLsn, byte[] bytes, int page) {
         return PageHeader.magic(bytes, page) == magic
                 && PageHeader.lsn(bytes, page) == pageLsn
-                && (PageHeader.flags(bytes, page) & ~PageHeader.ALL_FLAGS) == 0;
+                && PageHeader.flags(bytes, page) < 2 * overwritesFlag();
+    }
+
+    /** The highest flag. Before 19, the bit that it has there is set on ordinary pages. */
+    int overwritesFlag() {
+        return magic >= FIRST_MAGIC_WITH_THREE_FLAGS ? PageHeader.OVERWRITES : PageHeader.OVERWRITES_BEFORE_19;
     }
 
     private static boolean isPowerOfTwo(int value, int least, int most) {

@@ -11,9 +11,9 @@ final class PageHeader {
     static final int LONG = 2;
 
     /** The rest of a record belonged here, but was lost in a crash and has been written over. */
-    static final int OVERWRITES = 8;
+    static final int OVERWRITES = 4;
 
-    static final int ALL_FLAGS = 0xF;
+    static final int OVERWRITES_BEFORE_19 = 8;
 
     private PageHeader() {}
 

@@ -135,7 +135,7 @@ final class Records {
             if (!turnTo(pageLsn)) {
                 return Gathered.BROKEN;
             }
-            if ((pages.flags() & PageHeader.OVERWRITES) != 0) {
+            if ((pages.flags() & format.overwritesFlag()) != 0) {
                 nextLsn = pageLsn;
                 return Gathered.OVERWRITTEN;
             }

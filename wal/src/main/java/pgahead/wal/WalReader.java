@@ -55,7 +55,7 @@ public final class WalReader implements AutoCloseable {
         /**
          * Makes the reader.
          *
-         * @throws WalException if there is no WAL there, or that of a version other than 13 to 18
+         * @throws WalException if there is no WAL there, or that of a version other than 13 to 19
          */
         public WalReader open() throws IOException {
             LogFiles files = places.size() == 1 && !Files.isDirectory(places.getFirst())

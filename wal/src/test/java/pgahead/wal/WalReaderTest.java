@@ -100,7 +100,7 @@ class WalReaderTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"D101, PostgreSQL 12", "D121, newer than 18", "D111, unknown version"})
+    @CsvSource({"D101, PostgreSQL 12", "D121, 19 beta", "D123, newer than 19", "D111, unknown version"})
     void refusesAnotherVersionByName(String magic, String words, @TempDir Path directory) throws IOException {
         MadeUpWal wal = MadeUpWal.random(5, 100);
         wal.bytes.putShort(0, (short) Integer.parseInt(magic, 16));
