@@ -46,7 +46,8 @@ class FaultsIT {
     @BeforeAll
     static void prepare() throws Exception {
         Needs.that(Linux.userId() == 0, "root, to mount small disks and to become another user");
-        server = ScratchCluster.create(Servers.newest(), Servers.PARENT);
+        // The saved result that is applied to it is of this version.
+        server = Servers.cluster(18);
         server.start("fsync = off\n");
         // The checkout may be closed to other users.
         Launcher.run("--version");
