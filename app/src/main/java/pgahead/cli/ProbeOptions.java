@@ -15,8 +15,8 @@ final class ProbeOptions {
             names = "--time",
             paramLabel = "TIME",
             converter = Values.RunTime.class,
-            description = "How long to measure each disk (default: 45s).")
-    private Duration time = Duration.ofSeconds(45);
+            description = "How long to measure each disk (default: 30s).")
+    private Duration time = Duration.ofSeconds(30);
 
     @Option(
             names = "--size",

@@ -84,10 +84,12 @@ public final class Volume {
                 });
     }
 
-    /** The file that holds the kernel's read-ahead window for this volume. btrfs and ZFS ignore the device's. */
+    /** The file that holds the kernel's read-ahead window for this volume. btrfs has its own, and ZFS has none. */
     public Optional<String> readAheadFile() {
-        return backing.filter(
-                        known -> !known.type().equals("btrfs") && !known.type().equals("zfs"))
+        if (backing.filter(known -> known.type().equals("btrfs")).isPresent()) {
+            return btrfsReadAheadFile();
+        }
+        return backing.filter(known -> !known.type().equals("zfs"))
                 .map(known -> deviceName()
                         .map(name -> "/sys/block/" + name + "/queue/read_ahead_kb")
                         .orElse("/sys/class/bdi/" + known.deviceNumber() + "/read_ahead_kb"))
@@ -99,12 +101,23 @@ public final class Volume {
     }
 
     public Optional<Activity> activity() {
-        return device.map(known ->
-                        SystemFiles.words(SystemFiles.read(known.directory().resolve("stat"))))
-                .filter(fields -> fields.size() >= 7)
+        return counters()
                 .map(fields -> new Activity(
                         Long.parseLong(fields.get(0)) + Long.parseLong(fields.get(4)),
                         SECTOR_BYTES * (Long.parseLong(fields.get(2)) + Long.parseLong(fields.get(6)))));
+    }
+
+    /** As {@link #activity}, without the writes. */
+    public Optional<Activity> readActivity() {
+        return counters()
+                .map(fields ->
+                        new Activity(Long.parseLong(fields.get(0)), SECTOR_BYTES * Long.parseLong(fields.get(2))));
+    }
+
+    private Optional<List<String>> counters() {
+        return device.map(known ->
+                        SystemFiles.words(SystemFiles.read(known.directory().resolve("stat"))))
+                .filter(fields -> fields.size() >= 7);
     }
 
     /** False if that is not known. */
@@ -129,6 +142,17 @@ public final class Volume {
         return numbers;
     }
 
+    /** sysfs lists each btrfs by its UUID, with the names of its devices or partitions. */
+    private Optional<String> btrfsReadAheadFile() {
+        return backing.flatMap(this::sourceName)
+                .flatMap(name -> SystemFiles.list(files.path("/sys/fs/btrfs")).stream()
+                        .filter(fileSystem ->
+                                Files.exists(fileSystem.resolve("devices").resolve(name)))
+                        .map(fileSystem -> "/sys/fs/btrfs/" + fileSystem.getFileName() + "/bdi/read_ahead_kb")
+                        .filter(file -> Files.exists(files.path(file)))
+                        .findFirst());
+    }
+
     private static void collect(SysfsDevice device, Set<String> numbers) {
         if (numbers.add(SystemFiles.read(device.directory().resolve("dev")))) {
             for (Path lower : SystemFiles.list(device.directory().resolve("slaves"))) {
@@ -143,9 +167,13 @@ public final class Volume {
             return numbered;
         }
         // btrfs has a made-up device number, but names its first real device.
+        return sourceName(known).flatMap(name -> SysfsDevice.at(files.path("/sys/class/block/" + name)));
+    }
+
+    private Optional<String> sourceName(Mount known) {
         try {
-            return SysfsDevice.at(files.path("/sys/class/block/"
-                    + files.path(known.source()).toRealPath().getFileName()));
+            return Optional.of(
+                    String.valueOf(files.path(known.source()).toRealPath().getFileName()));
         } catch (IOException hidden) {
             return Optional.empty();
         }

@@ -31,7 +31,7 @@ public final class ColdProof {
     }
 
     /** Why the reads cannot be called cold, if so. */
-    public Optional<String> doubt() {
+    public Optional<String> whyUntrusted() {
         if (reachedShare() < MIN_REACHED_SHARE) {
             return Optional.of("Only " + Units.percent(reachedShare())
                     + " of the bytes read are known to have come from storage, so the times may be a cache's.");

@@ -51,6 +51,17 @@ class HostTest {
     }
 
     @Test
+    void findsTheReadAheadOfBtrfsByItsDevice() throws IOException {
+        String fileSystem = "/sys/fs/btrfs/7c0eeaa3-6ca5-42a7-b687-3ebc6210bd77";
+        write("/proc/self/mountinfo", ROOT_MOUNT + "2 1 0:50 / /data rw - btrfs /dev/sda2 rw\n");
+        write("/dev/sda2", "");
+        write(fileSystem + "/devices/sda2", "");
+        write(fileSystem + "/bdi/read_ahead_kb", "4096\n");
+        assertThat(volume("/data").readAheadFile()).hasValue(fileSystem + "/bdi/read_ahead_kb");
+        assertThat(volume("/data").readAheadKb()).hasValue(4096);
+    }
+
+    @Test
     void findsMemoryBehindOverlaysAndLoopDevices() throws IOException {
         disk("loop3", "7:3");
         disk("zram0", "250:0");

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
 import pgahead.linux.Errno;
 import pgahead.linux.IoVector;
@@ -63,6 +65,16 @@ public final class SimulatedDisk implements FileHandle, Clock {
     private long requestsPerSecond = RateLimiter.UNLIMITED;
     private long bytesPerSecond = RateLimiter.UNLIMITED;
 
+    private double creditNanos;
+    private double sustainedMbPerS;
+    private double byteCreditNanos;
+    private long byteAdmissionNanos;
+    private double seekUs;
+    private long headBlock;
+    private LongToDoubleFunction slowdownAtNanos = _ -> 1;
+    private BufferPool directPool;
+    private RateLimiter directLimiter;
+
     public SimulatedDisk(Model model, long sizeBlocks, long seed) {
         this.model = model;
         this.sizeBlocks = sizeBlocks;
@@ -95,6 +107,57 @@ public final class SimulatedDisk implements FileHandle, Clock {
         return this;
     }
 
+    /** Lets the disk save up this many seconds of its IOPS cap while it is idle. */
+    public SimulatedDisk withIopsCredit(double seconds) {
+        creditNanos = seconds * 1e9;
+        admissionNanos = (long) -creditNanos;
+        return this;
+    }
+
+    /** Caps the bytes below what the bus carries, and lets the disk save up this many seconds of them. */
+    public SimulatedDisk withByteCredit(double mbPerS, double seconds) {
+        sustainedMbPerS = mbPerS;
+        byteCreditNanos = seconds * 1e9;
+        byteAdmissionNanos = (long) -byteCreditNanos;
+        return this;
+    }
+
+    /** Adds this time to each read that does not follow on from the last. */
+    public SimulatedDisk withSeeks(double us) {
+        seekUs = us;
+        return this;
+    }
+
+    /** Multiplies latencies and transfer times by a factor that depends on the time. */
+    public SimulatedDisk withSlowdown(LongToDoubleFunction factorAtNanos) {
+        slowdownAtNanos = factorAtNanos;
+        return this;
+    }
+
+    /** Slows the disk by a factor from 1 to {@code worst}, drawn anew for each spell, as a busy host does. */
+    public SimulatedDisk withNoise(double worst, long spellNanos) {
+        long seed = random.nextLong();
+        return withSlowdown(nanos -> Math.pow(worst, new SplittableRandom(seed + nanos / spellNanos).nextDouble()));
+    }
+
+    /**
+     * Makes every read reach the device. Such reads are for timing millions of: they bring no content and are not
+     * listed as calls, and their streams share memory and the rate limit, so set those first.
+     */
+    public SimulatedDisk withDirectReads() {
+        directPool = newPool();
+        directLimiter = new RateLimiter(requestsPerSecond, bytesPerSecond, this);
+        return this;
+    }
+
+    private BufferPool newPool() {
+        return new BufferPool(Arena.ofAuto().allocate(memoryBlocks * Blocks.BYTES), Blocks.BYTES);
+    }
+
+    private boolean isDirect() {
+        return directPool != null;
+    }
+
     public void cache(long block) {
         cachedAtNanos.put(block, 0L);
     }
@@ -115,10 +178,10 @@ public final class SimulatedDisk implements FileHandle, Clock {
             case FADVISE -> new AdviceMethod();
             default -> new Asynchronous(method);
         };
-        BufferPool pool = new BufferPool(Arena.ofAuto().allocate(memoryBlocks * Blocks.BYTES), Blocks.BYTES);
-        RateLimiter limiter = new RateLimiter(requestsPerSecond, bytesPerSecond, this);
+        BufferPool pool = isDirect() ? directPool : newPool();
+        RateLimiter limiter = isDirect() ? directLimiter : new RateLimiter(requestsPerSecond, bytesPerSecond, this);
         return new OrderedStream(
-                new SegmentedFile(this, Blocks.BYTES, false),
+                new SegmentedFile(this, Blocks.BYTES, isDirect()),
                 source,
                 new StreamParts(io, policy, pool, limiter, this, () -> {}));
     }
@@ -170,6 +233,10 @@ public final class SimulatedDisk implements FileHandle, Clock {
     private long fetch(String call, long offsetBytes, long bytes) {
         long first = offsetBytes / Blocks.BYTES;
         long end = Math.min(sizeBlocks, Math.ceilDiv(offsetBytes + bytes, Blocks.BYTES));
+        if (isDirect()) {
+            nowNanos += CALL_NANOS;
+            return serve(first, (end - first) * Blocks.BYTES);
+        }
         calls.add(new Call(call, first, Math.ceilDiv(bytes, Blocks.BYTES)));
         nowNanos += CALL_NANOS;
         long readyNanos = nowNanos;
@@ -178,7 +245,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
             while (stretchEnd < end && !cachedAtNanos.containsKey(stretchEnd)) {
                 stretchEnd++;
             }
-            long dueNanos = stretchEnd > block ? serve((stretchEnd - block) * Blocks.BYTES) : 0;
+            long dueNanos = stretchEnd > block ? serve(block, (stretchEnd - block) * Blocks.BYTES) : 0;
             for (long missing = block; missing < stretchEnd; missing++) {
                 cachedAtNanos.put(missing, dueNanos);
             }
@@ -187,12 +254,21 @@ public final class SimulatedDisk implements FileHandle, Clock {
         return readyNanos;
     }
 
-    private long serve(long bytes) {
-
-        long startNanos = Math.max(nowNanos, Math.max(admissionNanos, channelFreeNanos.remove()));
-        admissionNanos = model.iops() > 0 ? startNanos + (long) (1e9 / model.iops()) : 0;
-        long transferNanos = (long) (bytes * 1e3 / model.mbPerS());
-        busFreeNanos = Math.max(busFreeNanos, startNanos + (long) (model.latencyUs() * 1e3)) + transferNanos;
+    private long serve(long firstBlock, long bytes) {
+        long startNanos =
+                Math.max(Math.max(nowNanos, byteAdmissionNanos), Math.max(admissionNanos, channelFreeNanos.remove()));
+        if (model.iops() > 0) {
+            admissionNanos = Math.max(admissionNanos, startNanos - (long) creditNanos) + (long) (1e9 / model.iops());
+        }
+        if (sustainedMbPerS > 0) {
+            byteAdmissionNanos = Math.max(byteAdmissionNanos, startNanos - (long) byteCreditNanos)
+                    + (long) (bytes * 1e3 / sustainedMbPerS);
+        }
+        double slowdown = slowdownAtNanos.applyAsDouble(startNanos);
+        double latencyUs = slowdown * (model.latencyUs() + (firstBlock == headBlock ? 0 : seekUs));
+        headBlock = firstBlock + bytes / Blocks.BYTES;
+        long transferNanos = (long) (slowdown * bytes * 1e3 / model.mbPerS());
+        busFreeNanos = Math.max(busFreeNanos, startNanos + (long) (latencyUs * 1e3)) + transferNanos;
         long doneNanos = busFreeNanos + (long) (model.latencyUs() * 1e3 * model.jitter() * random.nextDouble());
         channelFreeNanos.add(doneNanos);
         return doneNanos;
@@ -212,6 +288,9 @@ public final class SimulatedDisk implements FileHandle, Clock {
                 return -Errno.EINTR;
             }
             bytes = Long.BYTES * (1 + random.nextLong(bytes / Long.BYTES));
+        }
+        if (isDirect()) {
+            return bytes;
         }
         long end = position + bytes;
         long[] at = {position};

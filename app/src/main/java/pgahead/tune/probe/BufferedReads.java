@@ -129,19 +129,20 @@ final class BufferedReads implements AutoCloseable {
     }
 
     /** Give every scan of a round the same seed, so that they differ in their settings alone. */
-    double scanUsPerBlock(Scan scan, int version, long seed, long sliceNanos) throws IOException {
+    double scanUsPerBlock(Scan scan, int version, int pinLimitBlocks, long seed, long sliceNanos) throws IOException {
         if (scan.pattern() == Scan.Pattern.WARM) {
             warmUp();
             return time(
                             scan,
                             version,
+                            pinLimitBlocks,
                             new ScatteredBlocks(0, warmBlocks, scan.pattern().density(), seed, sliceNanos))
                     .usPerBlock();
         }
         ColdTrial trial = new ColdTrial();
         ScatteredBlocks blocks = new ScatteredBlocks(
                 trial.firstBlock, trial.endBlock, scan.pattern().density(), seed, sliceNanos);
-        Timed timed = time(scan, version, blocks);
+        Timed timed = time(scan, version, pinLimitBlocks, blocks);
         trial.end(timed.blocks(), blocks.position());
         return timed.usPerBlock();
     }
@@ -174,13 +175,15 @@ final class BufferedReads implements AutoCloseable {
 
     private record Timed(long blocks, double usPerBlock) {}
 
-    private Timed time(Scan scan, int version, BlockSource blocks) throws IOException {
+    private Timed time(Scan scan, int version, int pinLimitBlocks, BlockSource blocks) throws IOException {
         boolean sequential = scan.pattern() == Scan.Pattern.FULL;
         Policy policy = Rules.of(version, sequential)
-                .newPolicy(
-                        sequential
-                                ? ScanSettings.sequentialScan(scan.ioConcurrency(), scan.combineBlocks())
-                                : ScanSettings.bitmapScan(scan.ioConcurrency(), scan.combineBlocks()));
+                .newPolicy(new ScanSettings(
+                        scan.ioConcurrency(),
+                        scan.combineBlocks(),
+                        pinLimitBlocks,
+                        sequential,
+                        ScanSettings.ROWS_PER_BLOCK));
         try (BlockFile file = reader.adopt(scratch.open(false));
                 ReadStream stream = reader.stream(file, blocks, policy, depth -> methodFor(scan, depth))) {
             long startNanos = System.nanoTime();

@@ -7,12 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.SplittableRandom;
 import java.util.stream.Stream;
-import org.HdrHistogram.Histogram;
 import pgahead.common.BadInputException;
 import pgahead.common.Progress;
 import pgahead.common.Samples;
@@ -21,11 +18,7 @@ import pgahead.host.Host;
 import pgahead.scratch.ColdProof;
 import pgahead.scratch.Pace;
 import pgahead.scratch.ScratchFile;
-import pgahead.stream.BlockFile;
-import pgahead.stream.reader.StreamReader;
 import pgahead.tune.profile.Conditions;
-import pgahead.tune.profile.DepthPoint;
-import pgahead.tune.profile.StorageProfile;
 
 /** Measures a disk with direct reads of a server's own files. It writes nothing, and neither fills nor empties the page cache. */
 public final class DataFileProbe {
@@ -39,17 +32,7 @@ public final class DataFileProbe {
 
     private static final int COPIES = 2000;
 
-    private record Relation(List<Path> segments, long blocks) implements RandomReads.Target {
-        @Override
-        public BlockFile open(StreamReader reader, boolean direct) throws IOException {
-            return reader.open(segments, SEGMENT_BLOCKS);
-        }
-
-        @Override
-        public double evictAll() {
-            throw new IllegalStateException("a server's files are only ever read directly");
-        }
-    }
+    private record Relation(List<Path> segments, long blocks) {}
 
     private DataFileProbe() {}
 
@@ -58,90 +41,61 @@ public final class DataFileProbe {
         Relation relation = largestRelation(host.directory());
         Pace pace = new Pace(request.limit(), true);
         ColdProof proof = new ColdProof();
-        try (RandomReads reads = new RandomReads(relation, host, request.limit(), proof, true)) {
-            Pilot pilot = Pilot.fly(reads, pace, SLICE_NANOS);
-            Rounds rounds = new Rounds();
+        try (FileDisk disk = new FileDisk(
+                reader -> reader.open(relation.segments(), SEGMENT_BLOCKS),
+                relation.blocks(),
+                true,
+                host,
+                request.limit(),
+                proof)) {
+            RandomReads reads = new RandomReads(disk, new SplittableRandom().nextInt());
+            Rounds rounds = new Rounds(pace.clock());
+            DirectTrials direct = new DirectTrials(disk, reads, pace, rounds, request.time());
             int windowBlocks = Math.clamp(
                     host.volume().readAheadKb().orElse(USUAL_WINDOW_KB) * Units.KB / Units.BLOCK_BYTES,
                     1,
                     LONG_READ_BLOCKS);
-            Samples randomUs = rounds.add(2, resting(pace, (_, slice) -> reads.pageUs(slice)));
-            Samples sequentialUs =
-                    rounds.add(2, resting(pace, (_, slice) -> reads.sequentialPageUs(windowBlocks, slice)));
-            Samples longReads = rounds.add(
-                    1,
-                    resting(
-                            pace,
-                            (_, slice) ->
-                                    reads.readsPerSecond(4, LONG_READ_BLOCKS, slice, RandomReads.newHistogram())));
-            Map<Integer, Histogram> latencies = new TreeMap<>();
-            Map<Integer, Samples> iops = new TreeMap<>();
-            for (int depth : pilot.capped() ? List.of(1) : pilot.depths()) {
-                Histogram latencyNanos = latencies.computeIfAbsent(depth, _ -> RandomReads.newHistogram());
-                iops.put(
-                        depth,
-                        rounds.add(
-                                1, resting(pace, (_, slice) -> reads.readsPerSecond(depth, 1, slice, latencyNanos))));
-            }
-            long deadlineNanos = startNanos + request.time().toNanos();
+            Samples sequentialUs = rounds.add(
+                    DirectTrials.PAGE_WEIGHT,
+                    (_, slice) -> pace.resting(() -> reads.sequentialPageUs(windowBlocks, slice)));
+            long timeNanos = request.time().toNanos();
+            // Reads that a cache answers may also be filling it, so they end as soon as they can.
+            long roundsEndNanos =
+                    proof.whyUntrusted().isPresent() ? startNanos : startNanos + timeNanos - direct.sustainedNanos();
             rounds.run(
-                    deadlineNanos,
-                    SLICE_NANOS,
-                    () -> {},
+                    roundsEndNanos,
+                    Math.min(SLICE_NANOS, rounds.longestSliceNanos((roundsEndNanos - System.nanoTime()) / 2)),
+                    direct::sampleOtherLoad,
                     () -> progress.update(
                             "reading data files, round " + (rounds.roundsDone() + 1),
-                            Math.min(
-                                    1,
-                                    (double) (System.nanoTime() - startNanos)
-                                            / request.time().toNanos())));
-
-            List<DepthPoint> curve = iops.entrySet().stream()
-                    .map(entry -> Survey.depthPoint(
-                            entry.getKey(), entry.getValue(), Objects.requireNonNull(latencies.get(entry.getKey()))))
-                    .toList();
-            List<String> warnings = new ArrayList<>(host.warnings());
-            Optional<String> doubt = host.volume()
+                            Math.min(1, (double) (System.nanoTime() - startNanos) / timeNanos)));
+            Optional<String> whyUntrusted = host.volume()
                     .memoryKind()
                     .map(kind -> "This is " + kind + ", which is memory and not a disk.")
-                    .or(proof::doubt);
-            doubt.ifPresent(warnings::addFirst);
+                    .or(proof::whyUntrusted);
+            if (whyUntrusted.isEmpty()) {
+                direct.measureSustained(progress);
+            }
+            Probe.Outcome outcome = direct.outcome(
+                    whyUntrusted.isEmpty(),
+                    request.version(),
+                    new DirectTrials.Buffered(cachedPageUs(), sequentialUs, List.of(), List.of()),
+                    Conditions.viaDataFiles(
+                            Units.significant((System.nanoTime() - startNanos) / 1e9),
+                            rounds.roundsDone(),
+                            relation.blocks() * Units.BLOCK_BYTES,
+                            Units.significant(proof.reachedShare())));
+            List<String> warnings = new ArrayList<>(host.warnings());
+            if (whyUntrusted.isPresent() && host.volume().fileSystem().equals("btrfs")) {
+                warnings.addFirst("btrfs can send direct reads through the page cache, and always does for compressed"
+                        + " files. Measure without --read-only instead.");
+            }
+            whyUntrusted.ifPresent(warnings::addFirst);
+            warnings.addAll(outcome.warnings());
             warnings.add(
-                    "Only direct reads of the server's files were timed, so scans were not; the sequential time imitates the kernel's read-ahead."
-                            + (reads.wasThrottled()
-                                    ? " The cap on the load was reached, so the peaks are lower bounds."
-                                    : ""));
-            Conditions conditions = new Conditions(
-                    Units.significant((System.nanoTime() - startNanos) / 1e9),
-                    rounds.roundsDone(),
-                    relation.blocks() * Units.BLOCK_BYTES,
-                    0,
-                    true,
-                    true,
-                    0,
-                    Units.significant(proof.reachedShare()),
-                    Optional.of(Conditions.VIA_DATA_FILES));
-            return new Probe.Outcome(
-                    StorageProfile.withoutScans(
-                            doubt.isEmpty(),
-                            reads.wasThrottled(),
-                            cachedPageUs(),
-                            sequentialUs,
-                            randomUs,
-                            longReads.median() * LONG_READ_BLOCKS * Units.BLOCK_BYTES / 1e6,
-                            curve,
-                            request.version(),
-                            conditions),
-                    warnings);
+                    "Only direct reads of the server's files were timed, so scans were not. The sequential page time imitates the kernel's read-ahead.");
+            return new Probe.Outcome(outcome.profile(), warnings);
         }
-    }
-
-    private static Rounds.Trial resting(Pace pace, Rounds.Trial trial) {
-        return (round, slice) -> {
-            long startNanos = System.nanoTime();
-            double figure = trial.measure(round, slice);
-            pace.restAfter(startNanos, 0);
-            return figure;
-        };
     }
 
     /** On the Java runtime's own image, since a server's file would have to be brought into the cache. */

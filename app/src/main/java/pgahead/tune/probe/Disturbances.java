@@ -1,5 +1,6 @@
 package pgahead.tune.probe;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import pgahead.common.Samples;
@@ -26,20 +27,45 @@ final class Disturbances {
         }
         boolean fatal = share >= 1;
         return Optional.of(new Finding(
-                "Other load was on the device (" + Units.number(otherIops) + " IOPS, " + Units.number(otherMbPerS)
+                "Other processes were using the device (" + Units.number(otherIops) + " IOPS, "
+                        + Units.number(otherMbPerS)
                         + " MB/s), "
                         + (fatal
-                                ? "more than was left to measure; try a quieter time."
+                                ? "and took more than was left to measure. Try again at a quieter time."
                                 : "so it may be faster than shown."),
                 fatal));
     }
 
-    /** Compares the first third of the rounds with the last. */
+    /** Says what was seen of saved-up credit, if any. */
+    static Optional<Finding> credit(
+            Optional<Double> burstIops, double iops, Optional<Double> burstMbPerS, double mbPerS) {
+        List<String> parts = new ArrayList<>();
+        burstIops.ifPresent(
+                burst -> parts.add(Units.number(burst) + " IOPS after a rest, but sustains " + Units.number(iops)));
+        burstMbPerS.ifPresent(
+                burst -> parts.add(Units.number(burst) + " MB/s after a rest, but sustains " + Units.number(mbPerS)));
+        return parts.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Finding(
+                        "This volume saves up credit while it is idle. It reaches " + String.join("; and ", parts)
+                                + ". The figures and the advice are for what it sustains.",
+                        false));
+    }
+
+    /** How many times the rate moved, up or down, between the first third of the rounds and the last. */
+    static double driftRatio(List<Double> rateByRound) {
+        double ratio = firstThird(rateByRound) / firstThird(rateByRound.reversed());
+        return Math.max(ratio, 1 / ratio);
+    }
+
+    private static double firstThird(List<Double> values) {
+        return Samples.of(values.subList(0, Math.max(1, values.size() / 3))).median();
+    }
+
     static Optional<Finding> drift(String what, List<Double> rateByRound) {
-        int third = Math.max(1, rateByRound.size() / 3);
-        double early = Samples.of(rateByRound.subList(0, third)).median();
-        double late = Samples.of(rateByRound.reversed().subList(0, third)).median();
-        double change = Math.max(early / late, late / early);
+        double early = firstThird(rateByRound);
+        double late = firstThird(rateByRound.reversed());
+        double change = driftRatio(rateByRound);
         if (change < NOTABLE_DRIFT) {
             return Optional.empty();
         }
@@ -47,7 +73,7 @@ final class Disturbances {
                 "The peak " + what + " drifted from " + Units.number(early) + " to " + Units.number(late)
                         + " during the run, "
                         + (late < early ? "as when burst credits run out" : "as when other load ends")
-                        + "; measure again, with a longer --time.",
+                        + ". Measure again, with a longer --time.",
                 change >= FATAL_DRIFT && rateByRound.size() >= ROUNDS_TO_BE_SURE));
     }
 }

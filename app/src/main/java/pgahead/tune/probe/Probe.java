@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
+import pgahead.baseline.ScanSettings;
 import pgahead.common.Progress;
 import pgahead.common.Units;
 import pgahead.host.Host;
@@ -58,7 +60,7 @@ public final class Probe {
     /** Where no advice can follow, a short look is enough to show why. */
     private static final Duration GLANCE_TIME = Duration.ofSeconds(1);
 
-    private static final long PILOT_SLICE_NANOS = 30_000_000;
+    private static final int REREAD_BLOCKS = 24;
     private static final long MIN_SLICE_NANOS = 20_000_000;
     private static final long MAX_GENTLE_SLICE_NANOS = 30_000_000;
     private static final int READS_PER_SLICE = 60;
@@ -100,84 +102,92 @@ public final class Probe {
         Pace pace = new Pace(request.limit(), request.gentle() || noticeServer());
         try (ScratchFile scratch = writeScratch(fileBytes, pace);
                 ScratchFile flush = writeFlush(scratch, pace);
-                RandomReads random = openRandomReads(scratch);
+                FileDisk disk = FileDisk.of(scratch, readsDirectly(scratch), host, request.limit(), proof);
                 BufferedReads buffered = new BufferedReads(scratch, host, pace, proof)) {
-            return measure(scratch, new Flush(flush, pace), random, buffered, pace);
+            return measure(scratch, new Flush(flush, pace), disk, buffered, pace);
         }
     }
 
-    private Outcome measure(ScratchFile scratch, Flush flush, RandomReads random, BufferedReads buffered, Pace pace)
+    private Outcome measure(ScratchFile scratch, Flush flush, Disk disk, BufferedReads buffered, Pace pace)
             throws IOException {
         progress.update("finding the depths to try", shareDone());
-        Pilot pilot = Pilot.fly(
-                random, pace, Math.min(PILOT_SLICE_NANOS, request.time().toNanos() / 200));
-        Rounds rounds = new Rounds();
-        Survey survey = new Survey(rounds, random, buffered, host, pace, pilot);
+        Rounds rounds = new Rounds(pace.clock());
+        RandomReads random = new RandomReads(disk, new SplittableRandom().nextInt());
+        BufferedTrials bufferedTrials = new BufferedTrials(rounds, random, buffered, host, pace);
+        DirectTrials direct = new DirectTrials(disk, random, pace, rounds, request.time());
+        DepthPrescan prescan = direct.prescan();
         Optional<String> ioUringRefusal = buffered.ioUringRefusal();
         ioUringRefusal.ifPresent(reason -> warnings.add(reason + ". Threads measured the depths instead."));
-        if (!trusted || proof.doubt().isPresent()) {
+        boolean glance = !trusted || proof.whyUntrusted().isPresent();
+        boolean timesScans = !glance && !prescan.capped();
+        int pinLimitBlocks = request.pinLimitBlocks().orElse(ScanSettings.PRODUCTION_PIN_SHARE_BLOCKS);
+        if (glance) {
             deadlineNanos = System.nanoTime() + GLANCE_TIME.toNanos();
-        } else if (!pilot.capped()) {
-            survey.addScans(
+        } else if (timesScans) {
+            bufferedTrials.addScans(
                     request.version(),
+                    pinLimitBlocks,
                     ScanPlan.of(
                             request.version(),
-                            pilot.saturatingDepth(),
-                            pilot.depths().getLast(),
+                            prescan.saturatingDepth(),
+                            prescan.depths().getLast(),
                             ioUringRefusal.isEmpty()));
         }
         buffered.warmUp();
 
-        long budgetNanos = Math.max(0, deadlineNanos - System.nanoTime()) / (pace.gentle() ? 2 : 1);
+        long roundsEndNanos = deadlineNanos - (glance ? 0 : direct.sustainedNanos());
+        long budgetNanos = Math.max(0, roundsEndNanos - System.nanoTime()) / (pace.gentle() ? 2 : 1);
         long wantedNanos = pace.gentle()
                 ? MAX_GENTLE_SLICE_NANOS
-                : Math.max(MIN_SLICE_NANOS, (long) (READS_PER_SLICE * pilot.randomPageUs() * 1e3));
+                : Math.max(MIN_SLICE_NANOS, (long) (READS_PER_SLICE * prescan.randomPageUs() * 1e3));
         long sliceNanos = Math.min(wantedNanos, rounds.longestSliceNanos(budgetNanos));
         rounds.run(
-                deadlineNanos,
+                roundsEndNanos,
                 sliceNanos,
                 () -> {
                     flush.push(4 * sliceNanos);
-                    survey.listen();
+                    direct.sampleOtherLoad();
                 },
                 () -> progress.update("measuring, round " + (rounds.roundsDone() + 1), shareDone()));
 
-        judge(survey, random);
+        if (!glance) {
+            progress.update("measuring what the volume sustains", shareDone());
+            direct.measureSustained(progress);
+        }
+        if (trusted) {
+            proof.whyUntrusted().ifPresent(this::distrust);
+        }
         Conditions conditions = new Conditions(
                 Units.significant((System.nanoTime() - startNanos) / 1e9),
                 rounds.roundsDone(),
                 scratch.bytes(),
                 flush.bytes(),
-                random.isDirect(),
+                disk.isDirect(),
                 pace.gentle(),
                 Units.significant(proof.residentBefore()),
                 Units.significant(proof.reachedShare()),
                 Optional.empty());
-        return new Outcome(survey.toProfile(trusted, request.version(), conditions), warnings);
-    }
-
-    private void judge(Survey survey, RandomReads random) {
-        if (!trusted) {
-            return;
+        Outcome outcome = direct.outcome(
+                trusted,
+                request.version(),
+                bufferedTrials.results(direct.ceiling()),
+                timesScans ? conditions.withPinLimit(pinLimitBlocks) : conditions);
+        warnings.addAll(outcome.warnings());
+        if (trusted && !timesScans) {
+            warnings.add("Scans were not timed, because they cannot be held within the cap on the load.");
         }
-        proof.doubt().ifPresent(this::distrust);
-        for (Disturbances.Finding finding : survey.disturbances()) {
-            warnings.add(finding.warning());
-            trusted &= !finding.fatal();
-        }
-        if (random.wasThrottled()) {
+        if (trusted) {
             warnings.add(
-                    "The cap on the load was reached, so the peaks are lower bounds and concurrency gets no advice.");
+                    "Caches in a hypervisor, SAN or RAID controller, and burst credits that outlast the run, cannot be seen.");
         }
-        warnings.add("Caches below this guest or host (hypervisor, SAN, RAID), and burst credits that outlast the run,"
-                + " cannot be seen.");
+        return new Outcome(outcome.profile(), warnings);
     }
 
     private boolean noticeServer() {
         Optional<RunningServers.Server> server = trusted ? host.serverOnDevice() : Optional.empty();
         server.map(found -> "A PostgreSQL server (process " + found.pid() + ") is running"
                         + (found.certain() ? " on this device" : ", and this user cannot see on which devices")
-                        + ": measuring in short bursts with rests, and skipping the flush of the device's cache.")
+                        + ". The disk is therefore measured in short bursts with rests, and its cache is not flushed.")
                 .ifPresent(message -> {
                     progress.note(message);
                     warnings.add(message);
@@ -218,20 +228,24 @@ public final class Probe {
                 _ -> progress.update("flushing the device's cache", shareDone()));
     }
 
-    private RandomReads openRandomReads(ScratchFile scratch) throws IOException {
+    /** Reads a few blocks twice, which shows whether direct reads pass the page cache, and any cache below it. */
+    private boolean readsDirectly(ScratchFile scratch) throws IOException {
         String problem = "refuses";
         if (scratch.acceptsDirect()) {
-            RandomReads.Reread reread;
-            try (RandomReads trial = new RandomReads(scratch, host, request.limit(), proof, true)) {
-                reread = trial.reread();
-            }
-            if (reread.reachedStorage()) {
-                if (reread.firstUs() > CACHE_SPEEDUP * reread.againUs()) {
-                    warnings.add("A cache below the file system answers a repeated read in "
-                            + Units.number(reread.againUs()) + " us, against " + Units.number(reread.firstUs())
-                            + " us for the first; give a --size well beyond that cache.");
+            try (FileDisk disk = FileDisk.of(scratch, true, host, request.limit(), new ColdProof())) {
+                RandomReads reads = new RandomReads(disk, new SplittableRandom().nextInt());
+                long[] few = reads.nextBlocks(REREAD_BLOCKS);
+                double firstUs = reads.medianUs(few);
+                long bytesBefore = host.bytesReadFromStorage();
+                double againUs = reads.medianUs(few);
+                if (host.bytesReadFromStorage() - bytesBefore >= (long) few.length * Units.BLOCK_BYTES / 2) {
+                    if (firstUs > CACHE_SPEEDUP * againUs) {
+                        warnings.add("A cache below the file system answers a repeated read in " + Units.number(againUs)
+                                + " us, against " + Units.number(firstUs)
+                                + " us for the first. Give a --size well beyond that cache.");
+                    }
+                    return true;
                 }
-                return new RandomReads(scratch, host, request.limit(), proof, true);
             }
             problem = "ignores";
         }
@@ -239,7 +253,7 @@ public final class Probe {
             warnings.add("This file system " + problem + " O_DIRECT, so random reads went through the page cache,"
                     + " evicted before each trial.");
         }
-        return new RandomReads(scratch, host, request.limit(), proof, false);
+        return false;
     }
 
     private void distrust(String reason) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.common.Samples;
+import pgahead.stream.engine.Clock;
 
 /**
  * Runs every trial once a round, forwards and backwards by turns, so that drift falls on all of them alike. A machine's
@@ -29,7 +30,12 @@ final class Rounds {
     private static final double TIMED_SHARE = 0.7;
 
     private final List<Entry> entries = new ArrayList<>();
+    private final Clock clock;
     private int roundsDone;
+
+    Rounds(Clock clock) {
+        this.clock = clock;
+    }
 
     /** Enters a trial that gets {@code weight} slices each round. */
     Samples add(double weight, Trial trial) {
@@ -50,17 +56,16 @@ final class Rounds {
 
     /** Runs whole rounds until another would pass the deadline. */
     void run(long deadlineNanos, long sliceNanos, Step beforeRound, Runnable afterTrial) throws IOException {
-
         long slice = sliceNanos;
         while (true) {
-            long roundStartNanos = System.nanoTime();
+            long roundStartNanos = clock.nanos();
             beforeRound.run();
             for (Entry entry : roundsDone % 2 == 0 ? entries : entries.reversed()) {
                 entry.samples().add(entry.trial().measure(roundsDone, (long) (entry.weight() * slice)));
                 afterTrial.run();
             }
             roundsDone++;
-            long nowNanos = System.nanoTime();
+            long nowNanos = clock.nanos();
             double roundsLeft = (double) (deadlineNanos - nowNanos) / (nowNanos - roundStartNanos);
             if (roundsDone >= MIN_ROUNDS && (roundsLeft < 1 || roundsDone == MAX_ROUNDS)) {
                 return;

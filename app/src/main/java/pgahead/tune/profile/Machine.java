@@ -29,7 +29,8 @@ public record Machine(
         // This goes into a command that the user is invited to run as root.
         if (!readAheadFile
                 .orElse("/sys/block/a/queue/read_ahead_kb")
-                .matches("/sys/(block/[\\w!-]{1,64}/queue|class/bdi/[\\d:]{1,32})/read_ahead_kb")) {
+                .matches(
+                        "/sys/(block/[\\w!-]{1,64}/queue|class/bdi/[\\d:]{1,32}|fs/btrfs/[\\da-f-]{36}/bdi)/read_ahead_kb")) {
             throw new IllegalArgumentException("read_ahead_file is not a device's read_ahead_kb under /sys");
         }
     }

@@ -41,13 +41,13 @@ class JudgementTest {
     void readAheadInOneTrialDoesNotHideCacheHitsInAnother() {
         ColdProof proof = new ColdProof();
         proof.addTrial(1000, 50_000);
-        assertThat(proof.doubt()).isEmpty();
+        assertThat(proof.whyUntrusted()).isEmpty();
         proof.addTrial(1000, 0);
-        assertThat(proof.doubt()).get().asString().contains("Only 50%");
+        assertThat(proof.whyUntrusted()).get().asString().contains("Only 50%");
 
         ColdProof resident = new ColdProof();
         resident.addResidency(0.3);
-        assertThat(resident.doubt()).get().asString().contains("30%", "page cache");
+        assertThat(resident.whyUntrusted()).get().asString().contains("30%", "page cache");
     }
 
     @Test

@@ -2,6 +2,7 @@ package pgahead.stream.reader;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,11 +69,14 @@ public final class StreamReader implements BlockReader {
         kernelReadsAhead = fixed != null || settings.method == ReadMethod.PREAD;
         limiter = new RateLimiter(settings.requestsPerSecond, settings.bytesPerSecond, Clock.SYSTEM);
         Arena arena = Arena.ofShared();
-        pool = new BufferPool(
-                nativeCalls
-                        ? Mappings.anonymous(settings.memoryBytes(), arena)
-                        : arena.allocate(settings.memoryBytes(), LinuxFile.DIRECT_ALIGNMENT_BYTES),
-                blockBytes);
+        MemorySegment memory = nativeCalls
+                ? Mappings.anonymous(settings.memoryBytes(), arena)
+                : arena.allocate(settings.memoryBytes(), LinuxFile.DIRECT_ALIGNMENT_BYTES);
+        if (direct) {
+            // btrfs may send a direct read into untouched memory through the page cache.
+            memory.fill((byte) 0);
+        }
+        pool = new BufferPool(memory, blockBytes);
         methods = new Methods(settings);
         resources = new SharedResource("the reader", () -> {
             methods.close();
