@@ -36,8 +36,11 @@ class ProveIT {
     @ParameterizedTest
     @ValueSource(ints = {13, 18, 19})
     void provesOnARealServer(int version) throws Exception {
-        Launcher.Ended ended = Launcher.run(prove(version, "--clients", "2", "--json"));
-        assertThat(ended.status()).as(ended.err()).isZero();
+        // With no deadline in reach, every query has had two rounds when a later one starts, however slow the machine.
+        Launcher launcher = new Launcher(List.of(), prove(version, "--time", "1h", "--clients", "2", "--json"));
+        launcher.awaitProgress("confirming, round ");
+        launcher.process.destroy();
+        Launcher.Ended ended = launcher.await();
         JsonNode result = ended.json();
         assertThat(result.get("command").asString()).isEqualTo("prove");
         assertThat(result.get("trusted").asBoolean()).isTrue();
@@ -61,10 +64,10 @@ class ProveIT {
 
     @Test
     void saysAtTheStartHowLongItNeeds() throws Exception {
-        Launcher launcher = new Launcher(List.of(), prove(19, "--time", "4s", "--json"));
-        launcher.awaitProgress("confirming");
-        launcher.process.destroy();
-        assertThat(launcher.await().err()).containsSubsequence("This proof needs about", "confirming");
+        Launcher.Ended ended = Launcher.run(prove(19, "--time", "4s"));
+        assertThat(ended.status()).as(ended.err()).isZero();
+        assertThat(ended.err()).containsSubsequence("This proof needs about", "creating the scratch cluster");
+        assertThat(ended.out()).contains("Verdict: ");
     }
 
     @Test
@@ -133,7 +136,6 @@ class ProveIT {
     }
 
     private Object[] prove(int version, String... more) {
-        Stream<Object> time = List.of(more).contains("--time") ? Stream.of() : Stream.of("--time", "100s");
         return Stream.of(
                         Stream.<Object>of(
                                 "prove",
@@ -144,7 +146,6 @@ class ProveIT {
                                 "16MB",
                                 "--profile",
                                 "src/test/resources/pgahead/result/tune-format-1.json"),
-                        time,
                         Stream.<Object>of((Object[]) more))
                 .flatMap(part -> part)
                 .toArray();
