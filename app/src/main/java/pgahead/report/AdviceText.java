@@ -50,7 +50,7 @@ public final class AdviceText {
             out.append(Text.hanging("  ", change.reason()));
         }
         if (hasSource) {
-            out.append(Text.hanging("  From: ", change.source()));
+            out.append(Text.hanging("  The present value is from ", change.source()));
         }
         Snippets.kernelCommands(List.of(change), machine)
                 .forEach(command ->

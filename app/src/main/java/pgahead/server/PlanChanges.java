@@ -1,5 +1,6 @@
 package pgahead.server;
 
+import pgahead.sql.SqlSplitter;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
-import pgahead.workload.QueryFile;
+
 
 /**
  * Which of the queries that take most time would be planned otherwise under a new {@code random_page_cost}. None is run.
@@ -128,7 +129,7 @@ public record PlanChanges(
                         Setting.RANDOM_PAGE_COST.settingName(),
                         randomPageCost));
                 session.setLocal(author.map(role -> Map.of("role", role)).orElse(Map.of()));
-                session.execute("PREPARE " + PREPARED + " AS " + QueryFile.firstStatement(query));
+                session.execute("PREPARE " + PREPARED + " AS " + SqlSplitter.firstStatement(query));
                 int parameters = Integer.parseInt(session.value(
                         "SELECT pg_catalog.cardinality(parameter_types) FROM pg_catalog.pg_prepared_statements WHERE name = '"
                                 + PREPARED + "'"));

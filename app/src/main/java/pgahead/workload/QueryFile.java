@@ -1,5 +1,6 @@
 package pgahead.workload;
 
+import pgahead.sql.SqlSplitter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -69,14 +70,7 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         return new QueryFile(queries, leftOut);
     }
 
-    /** Of text that someone else wrote, so that nothing can ride along after it. */
-    public static String firstStatement(String text) {
-        return SqlSplitter.split(text).stream()
-                .filter(statement -> statement.flaw().isEmpty())
-                .map(SqlSplitter.Statement::sql)
-                .findFirst()
-                .orElse("");
-    }
+    
 
     /** Only a first sorting: it is the read-only transaction that stops a write. */
     private static Optional<String> whyNoQuery(String sql) {

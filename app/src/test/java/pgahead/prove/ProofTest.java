@@ -130,7 +130,7 @@ class ProofTest {
         assertThat(changes(outcome)).containsExactly("io_workers=16");
         assertThat(reason(outcome, "io_workers")).contains("the only change", "replaces tune's 8");
         Ratio overall = outcome.candidates().get(2).overall().orElseThrow();
-        assertThat(overall.ratio()).isCloseTo((7.5 + 10 + 18) / (40 + 10 + 18), within(0.01));
+        assertThat(overall.ratio()).isCloseTo((3.75 + 5 + 19) / (20 + 5 + 19), within(0.01));
         assertThat(outcome.verdict()).contains(overall.withInterval()).doesNotContain("Losses");
     }
 
@@ -157,10 +157,10 @@ class ProofTest {
     @Test
     void namesWhatTheWinnerMakesSlower() throws IOException {
         hashedCold = 0.1;
-        hashedWarm = 1.5;
+hashedWarm = 1.25;
         Proof.Outcome outcome = prove();
         assertThat(Double.parseDouble(outcome.advice().getFirst().value())).isGreaterThan(7);
-        assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.[45]\\d× slower$");
+        assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.2\\d× slower$");
         assertThat(reason(outcome, "random_page_cost")).contains("Varied alone");
         assertThat(outcome.plans().queries())
                 .singleElement()

@@ -1,5 +1,6 @@
 package pgahead.workload;
 
+import pgahead.sql.SqlSplitter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -49,7 +49,7 @@ final class ConcurrencyRule {
             return new Outcome.Keep(
                     current == wanted
                             ? "It lets a bitmap scan ask for enough pages at once to keep this disk busy."
-                            : wanted + " would be enough for this disk, but was not measured to be clearly faster.");
+                            : "It is more than the " + wanted + " that this disk needs, but lowering it gains nothing that was measured.");
         }
         return new Outcome.Keep(
                 readsAtOnce(evidence, wanted) <= current
@@ -79,7 +79,7 @@ final class ConcurrencyRule {
                         .of(Scan.Method.SYNC, Scan.Pattern.DENSE)
                         .curve(Scan::ioConcurrency, Scan::workers)
                         .map(dense -> "; one that wants half of them was "
-                                + Wording.speedup(dense.between(current, wanted).ratio()) + " here.")
+                                + Wording.loss(dense.between(current, wanted).ratio()) + " here.")
                         .orElse("; that was not measured.");
     }
 }

@@ -1,5 +1,6 @@
 package pgahead.tune.advice;
 
+import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +28,9 @@ public final class PageCostRule {
     /** For the mean query. Changing plans is a risk in itself. */
     private static final double LEAST_GAIN_US = 1000;
 
-    private final ColdPageTimes cold;
+    private static final double NOTABLE_LOSS_US = 10_000;
+
+private final ColdPageTimes cold;
     private final PlannerModel.CpuCosts cpu;
     private final PlannerModel model;
     private final CacheMix cache;
@@ -59,10 +62,12 @@ public final class PageCostRule {
 
     private Outcome choose() {
         double hit = cache.hitShare();
-        List<Double> faster = RATIOS.stream()
+        // Noise makes a disk seem slower, so of two values it has to be certain that the higher is the better.
+PlannerModel cautious = new PlannerModel(cold.withRandomReadsTimes(1 / uncertainty), cpu);
+List<Double> faster = RATIOS.stream()
                 .filter(ratio -> Math.max(ratio / current, current / ratio) >= LEAST_STEP)
                 .filter(ratio -> gains(model, ratio, hit) && !(cache.isAllCached() && ratio > current))
-                .sorted(Comparator.comparingDouble(ratio -> model.meanUs(ratio, hit)))
+                .sorted(Comparator.comparingDouble(ratio -> cautious.meanUs(ratio, hit)))
                 .toList();
         List<Double> safe = faster.stream()
                 .filter(ratio -> ratio > current || cache.kind() == CacheMix.Kind.GIVEN || gains(model, ratio, 0))
@@ -78,9 +83,9 @@ public final class PageCostRule {
             double lower = faster.getFirst();
             return new Outcome.Keep("On a model table of 1 GB, " + value(lower)
                     + " would save some cached queries up to "
-                    + Wording.duration(model.greatestGain(current, lower, 1).savedUs())
+                    + Wording.duration(model.mostSavedUs(current, lower, 1))
                     + ", but cost uncached ones up to "
-                    + Wording.duration(model.greatestGain(lower, current, 0).savedUs())
+                    + Wording.duration(model.mostSavedUs(lower, current, 0))
                     + ", as after a restart. If the data is always cached, give --cache-hit 1.");
         }
         return new Outcome.Keep(
@@ -101,25 +106,23 @@ public final class PageCostRule {
     private Outcome change(double ratio) {
         boolean raise = ratio > current;
         double gainingState = raise || !gains(model, ratio, 1) ? 0 : 1;
-        PlannerModel.Difference gain = model.greatestGain(current, ratio, gainingState);
+        String gains = model.greatestGains(current, ratio, gainingState).stream()
+                .filter(gain -> gain.savedUs() > LEAST_GAIN_US)
+                .map(gain -> (gainingState == 0 ? "an uncached " : "a cached ") + gain.query() + " of " + Wording.roughly(gain.rows()) + " rows takes "
+                        + Wording.duration(gain.afterUs()) + " instead of " + Wording.duration(gain.beforeUs()))
+                .collect(Collectors.joining(", and "));
         String cause = raise
                 ? "At " + value(current)
                         + " the planner picks index scans that wait for every page, and on this disk a random page takes "
                         + Wording.roughly(cold.blockingUs() / cold.fullScanUs()) + " times as long as a sequential one."
                 : "At " + value(current) + " the planner scans whole tables where looking rows up would be faster.";
         String units = seqPageCost == 1 ? "" : " (" + Units.plain(ratio) + " times this server's seq_page_cost)";
-        PlannerModel.Difference cachedLoss = model.greatestGain(ratio, current, 1);
-        PlannerModel.Difference uncachedLoss = model.greatestGain(ratio, current, 0);
+        double uncachedLossUs = model.mostSavedUs(ratio, current, 0);
         return new Outcome.Change(
                 value(ratio),
-                cause + " With " + value(ratio) + units + ", on a model table of 1 GB, "
-                        + (gainingState == 0 ? "an uncached " : "a cached ")
-                        + gain.query() + " of " + Wording.roughly(gain.rows()) + " rows takes "
-                        + Wording.duration(gain.afterUs())
-                        + " instead of " + Wording.duration(gain.beforeUs()) + ".",
-                "Plans change, and some for the worse: on that table, by up to "
-                        + Wording.duration(cachedLoss.savedUs()) + " for a cached query and "
-                        + Wording.duration(uncachedLoss.savedUs()) + " for an uncached one.");
+                cause + " With " + value(ratio) + units + ", on a model table of 1 GB, " + gains + ".",
+                "Plans change, and some for the worse. On that table a cached query can lose up to " + Wording.duration(model.mostSavedUs(ratio, current, 1))
+                        + (uncachedLossUs > NOTABLE_LOSS_US ? ", and an uncached one " + Wording.duration(uncachedLossUs) + "." : "."));
     }
 
     private String value(double ratio) {

@@ -1,5 +1,7 @@
 package pgahead.tune.advice;
 
+import java.util.stream.Collectors;
+import java.util.LinkedHashMap;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -96,10 +98,19 @@ final class PlannerModel {
                 .orElseThrow();
     }
 
-    /** The query that saves most time by a change of the setting. */
-    Difference greatestGain(double before, double after, double cacheHit) {
+    /** Of the range queries and of the joins, the one that saves most time by a change of the setting. */
+    List<Difference> greatestGains(double before, double after, double cacheHit) {
         return differences(before, after, cacheHit)
-                .max(Comparator.comparingDouble(Difference::savedUs))
+                .collect(Collectors.toMap(Difference::query, next -> next, (one, other) -> one.savedUs() >= other.savedUs() ? one : other, LinkedHashMap::new))
+                .values()
+                .stream()
+                .toList();
+    }
+
+    /** The most time that any query saves by a change of the setting. */
+    double mostSavedUs(double before, double after, double cacheHit) {
+        return differences(before, after, cacheHit)
+                .mapToDouble(Difference::savedUs).max()
                 .orElseThrow();
     }
 

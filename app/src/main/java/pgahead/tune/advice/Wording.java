@@ -20,6 +20,11 @@ final class Wording {
         return ratio > 1 ? times(ratio) + " faster" : times(1 / ratio) + " slower";
     }
 
+    /** For a risk, where a gain would only confuse. */
+    static String loss(double ratio) {
+        return ratio * LEAST_DIFFERENCE > 1 ? "no slower" : speedup(ratio);
+    }
+
     static String times(double ratio) {
         return Units.times(ratio).replace('x', '×');
     }

@@ -127,7 +127,7 @@ final class WorkersRule {
                         .of(Scan.Method.WORKER, Scan.Pattern.WARM)
                         .curve(Scan::workers, Scan::ioConcurrency)
                         .map(warm -> "; one alone was "
-                                + Wording.speedup(warm.between(current, wanted).ratio()) + " here.")
+                                + Wording.loss(warm.between(current, wanted).ratio()) + " here.")
                         .orElse("; that was not measured.");
     }
 }

@@ -1,4 +1,4 @@
-package pgahead.workload;
+package pgahead.sql;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,9 +7,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds where statements end: at semicolons outside strings, quoted names, dollar quotes and comments. */
-final class SqlSplitter {
+public final class SqlSplitter {
     /** From its first word to its last, with line ends as newlines. A flaw says why it cannot be sent. */
-    record Statement(int line, String sql, Optional<String> flaw) {}
+    public record Statement(int line, String sql, Optional<String> flaw) {}
 
     private static final Pattern WORD = Pattern.compile("[\\w\\P{ASCII}][\\w$\\P{ASCII}]*+");
     private static final Pattern DOLLAR_TAG = Pattern.compile("\\$([a-zA-Z_\\P{ASCII}][\\w\\P{ASCII}]*+)?\\$");
@@ -27,7 +27,12 @@ final class SqlSplitter {
         this.text = text;
     }
 
-    static List<Statement> split(String script) {
+    /** Of text that someone else wrote, so that nothing can ride along after it. */
+    public static String firstStatement(String text) {
+        return split(text).stream().filter(statement -> statement.flaw().isEmpty()).map(Statement::sql).findFirst().orElse("");
+    }
+
+    public static List<Statement> split(String script) {
         SqlSplitter splitter = new SqlSplitter(script.replaceAll("\r\n?", "\n"));
         while (splitter.at < splitter.text.length()) {
             splitter.step();
