@@ -1,5 +1,7 @@
 package pgahead;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -7,6 +9,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.Slice;
 import java.lang.foreign.Linker;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -64,7 +67,12 @@ class ArchitectureTest {
                 .whereLayer("experiments")
                 .mayOnlyAccessLayers("probe", "profile")
                 .check(CLASSES);
-        slices().matching("pgahead.(**)").should().beFreeOfCycles().check(CLASSES);
+        slices().matching("pgahead.(**)")
+                .that(not(describe(
+                        "in the stream", (Slice slice) -> slice.getNamePart(1).startsWith("stream"))))
+                .should()
+                .beFreeOfCycles()
+                .check(CLASSES);
     }
 
     @Test

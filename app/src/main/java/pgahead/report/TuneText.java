@@ -115,7 +115,10 @@ public final class TuneText {
                                         + "."
                                 : "With the new random_page_cost, "
                                         + plans.changes().size() + " of the " + plans.checked()
-                                        + " queries that take most time get another generic plan" + plans.limitation().map(why -> ", and " + why).orElse("")
+                                        + " queries that take most time get another generic plan"
+                                        + plans.limitation()
+                                                .map(why -> ", and " + why)
+                                                .orElse("")
                                         + (plans.changes().isEmpty() && unplanned.isEmpty()
                                                 ? "."
                                                 : ". By their share of the time:")));

@@ -1,6 +1,5 @@
 package pgahead.server;
 
-import pgahead.sql.SqlSplitter;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,7 +16,7 @@ import pgahead.postgres.settings.Setting;
 import pgahead.sql.Plan;
 import pgahead.sql.Session;
 import pgahead.sql.SqlFailure;
-
+import pgahead.sql.SqlSplitter;
 
 /**
  * Which of the queries that take most time would be planned otherwise under a new {@code random_page_cost}. None is run.

@@ -29,7 +29,11 @@ public final class SqlSplitter {
 
     /** Of text that someone else wrote, so that nothing can ride along after it. */
     public static String firstStatement(String text) {
-        return split(text).stream().filter(statement -> statement.flaw().isEmpty()).map(Statement::sql).findFirst().orElse("");
+        return split(text).stream()
+                .filter(statement -> statement.flaw().isEmpty())
+                .map(Statement::sql)
+                .findFirst()
+                .orElse("");
     }
 
     public static List<Statement> split(String script) {

@@ -1,6 +1,5 @@
 package pgahead.workload;
 
-import pgahead.sql.SqlSplitter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +13,7 @@ import java.util.regex.Pattern;
 import pgahead.common.BadInputException;
 import pgahead.common.InputFiles;
 import pgahead.common.Units;
+import pgahead.sql.SqlSplitter;
 
 /** A file of the user's queries, separated by semicolons as for psql. */
 public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
@@ -69,8 +69,6 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         }
         return new QueryFile(queries, leftOut);
     }
-
-    
 
     /** Only a first sorting: it is the read-only transaction that stops a write. */
     private static Optional<String> whyNoQuery(String sql) {

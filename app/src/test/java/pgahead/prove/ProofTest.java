@@ -157,7 +157,7 @@ class ProofTest {
     @Test
     void namesWhatTheWinnerMakesSlower() throws IOException {
         hashedCold = 0.1;
-hashedWarm = 1.25;
+        hashedWarm = 1.25;
         Proof.Outcome outcome = prove();
         assertThat(Double.parseDouble(outcome.advice().getFirst().value())).isGreaterThan(7);
         assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.2\\d× slower$");

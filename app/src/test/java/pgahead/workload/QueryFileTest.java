@@ -1,6 +1,5 @@
 package pgahead.workload;
 
-import pgahead.sql.SqlSplitter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.common.BadInputException;
+import pgahead.sql.SqlSplitter;
 
 class QueryFileTest {
     private static final String SCRIPT = """

@@ -49,7 +49,8 @@ final class ConcurrencyRule {
             return new Outcome.Keep(
                     current == wanted
                             ? "It lets a bitmap scan ask for enough pages at once to keep this disk busy."
-                            : "It is more than the " + wanted + " that this disk needs, but lowering it gains nothing that was measured.");
+                            : "It is more than the " + wanted
+                                    + " that this disk needs, but lowering it gains nothing that was measured.");
         }
         return new Outcome.Keep(
                 readsAtOnce(evidence, wanted) <= current

@@ -63,8 +63,8 @@ public record Noise(double drift, List<String> causes) {
                 : Optional.empty();
     }
 
-    /** The ratio that noise alone could make between two figures of this spread. */
+    /** The ratio that noise alone could make between two figures. Each is off by half of its spread, and independently. */
     double ratio(double spread) {
-        return Math.max(drift, 1 + spread);
+        return Math.max(drift, 1 + Math.hypot(spread / 2, spread / 2));
     }
 }

@@ -1,9 +1,9 @@
 package pgahead.tune.advice;
 
-import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import pgahead.common.Units;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
@@ -30,7 +30,7 @@ public final class PageCostRule {
 
     private static final double NOTABLE_LOSS_US = 10_000;
 
-private final ColdPageTimes cold;
+    private final ColdPageTimes cold;
     private final PlannerModel.CpuCosts cpu;
     private final PlannerModel model;
     private final CacheMix cache;
@@ -63,8 +63,8 @@ private final ColdPageTimes cold;
     private Outcome choose() {
         double hit = cache.hitShare();
         // Noise makes a disk seem slower, so of two values it has to be certain that the higher is the better.
-PlannerModel cautious = new PlannerModel(cold.withRandomReadsTimes(1 / uncertainty), cpu);
-List<Double> faster = RATIOS.stream()
+        PlannerModel cautious = new PlannerModel(cold.withRandomReadsTimes(1 / uncertainty), cpu);
+        List<Double> faster = RATIOS.stream()
                 .filter(ratio -> Math.max(ratio / current, current / ratio) >= LEAST_STEP)
                 .filter(ratio -> gains(model, ratio, hit) && !(cache.isAllCached() && ratio > current))
                 .sorted(Comparator.comparingDouble(ratio -> cautious.meanUs(ratio, hit)))
@@ -108,8 +108,9 @@ List<Double> faster = RATIOS.stream()
         double gainingState = raise || !gains(model, ratio, 1) ? 0 : 1;
         String gains = model.greatestGains(current, ratio, gainingState).stream()
                 .filter(gain -> gain.savedUs() > LEAST_GAIN_US)
-                .map(gain -> (gainingState == 0 ? "an uncached " : "a cached ") + gain.query() + " of " + Wording.roughly(gain.rows()) + " rows takes "
-                        + Wording.duration(gain.afterUs()) + " instead of " + Wording.duration(gain.beforeUs()))
+                .map(gain -> (gainingState == 0 ? "an uncached " : "a cached ") + gain.query() + " of "
+                        + Wording.roughly(gain.rows()) + " rows takes " + Wording.duration(gain.afterUs())
+                        + " instead of " + Wording.duration(gain.beforeUs()))
                 .collect(Collectors.joining(", and "));
         String cause = raise
                 ? "At " + value(current)
@@ -121,8 +122,11 @@ List<Double> faster = RATIOS.stream()
         return new Outcome.Change(
                 value(ratio),
                 cause + " With " + value(ratio) + units + ", on a model table of 1 GB, " + gains + ".",
-                "Plans change, and some for the worse. On that table a cached query can lose up to " + Wording.duration(model.mostSavedUs(ratio, current, 1))
-                        + (uncachedLossUs > NOTABLE_LOSS_US ? ", and an uncached one " + Wording.duration(uncachedLossUs) + "." : "."));
+                "Plans change, and some for the worse. On that table a cached query can lose up to "
+                        + Wording.duration(model.mostSavedUs(ratio, current, 1))
+                        + (uncachedLossUs > NOTABLE_LOSS_US
+                                ? ", and an uncached one " + Wording.duration(uncachedLossUs) + "."
+                                : "."));
     }
 
     private String value(double ratio) {

@@ -1,10 +1,9 @@
 package pgahead.tune.advice;
 
-import java.util.stream.Collectors;
-import java.util.LinkedHashMap;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import pgahead.baseline.ScanSettings;
@@ -101,7 +100,11 @@ final class PlannerModel {
     /** Of the range queries and of the joins, the one that saves most time by a change of the setting. */
     List<Difference> greatestGains(double before, double after, double cacheHit) {
         return differences(before, after, cacheHit)
-                .collect(Collectors.toMap(Difference::query, next -> next, (one, other) -> one.savedUs() >= other.savedUs() ? one : other, LinkedHashMap::new))
+                .collect(Collectors.toMap(
+                        Difference::query,
+                        next -> next,
+                        (one, other) -> one.savedUs() >= other.savedUs() ? one : other,
+                        LinkedHashMap::new))
                 .values()
                 .stream()
                 .toList();
@@ -110,7 +113,8 @@ final class PlannerModel {
     /** The most time that any query saves by a change of the setting. */
     double mostSavedUs(double before, double after, double cacheHit) {
         return differences(before, after, cacheHit)
-                .mapToDouble(Difference::savedUs).max()
+                .mapToDouble(Difference::savedUs)
+                .max()
                 .orElseThrow();
     }
 

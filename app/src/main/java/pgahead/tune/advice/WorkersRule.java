@@ -14,7 +14,10 @@ import pgahead.tune.profile.TablespaceDisk;
  * reads that the whole server has under way for its scans.
  */
 final class WorkersRule {
-    private static final List<Integer> VALUES = List.of(4, 6, 8, 16, Scan.MAX_WORKERS);
+    private static final List<Integer> VALUES = List.of(4, 6, 8, 12, 16, 24, Scan.MAX_WORKERS);
+
+    /** A worker is not reading while it is being woken and handed its next read. */
+    private static final double HEADROOM = 1.1;
 
     /** More than other settings need, since workers cost something whenever pages come from the kernel's cache. */
     private static final double LEAST_GAIN = 1.5;
@@ -66,7 +69,7 @@ final class WorkersRule {
     private static Outcome choose(Evidence evidence, String disk) {
         SparseScans scans = SparseScans.byWorkers(evidence.storage());
         int current = evidence.currentNumber(Setting.readyWorkers(evidence.version()));
-        int wanted = scans.enough(VALUES, 1);
+        int wanted = scans.enough(VALUES, HEADROOM);
         if (current >= wanted) {
             return new Outcome.Keep("They are enough to keep " + disk + " busy.");
         }

@@ -5,6 +5,7 @@ import static pgahead.common.Units.significant;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -146,7 +147,7 @@ final class DirectTrials {
                 .map(entry -> throughput(entry.getKey(), ceiling.requestMbPerS(entry.getKey(), entry.getValue())))
                 .toList();
         double peakMbPerS = significant(Math.max(
-                peakIops * Units.BLOCK_BYTES / 1e6, Math.max(peak(byRequestSize), peak(buffered.byReadAhead()))));
+                peakIops * Units.BLOCK_BYTES / 1e6, Math.max(peak(byRequestSize, 0), peak(buffered.byReadAhead(), 1))));
         int knee = DepthPoint.saturatingDepth(curve);
         boolean lowerBound = iopsCapped || throughputCapped;
 
@@ -259,8 +260,14 @@ final class DirectTrials {
                 .toList();
     }
 
-    private static double peak(List<Throughput> points) {
-        return points.stream().mapToDouble(Throughput::mbPerS).max().orElse(0);
+    /** The best of the read-ahead trials is passed over: one that was held up finds its window already read, and seems too fast. */
+    private static double peak(List<Throughput> points, int bestToSkip) {
+        return points.stream()
+                .map(Throughput::mbPerS)
+                .sorted(Comparator.reverseOrder())
+                .skip(bestToSkip)
+                .findFirst()
+                .orElse(0.0);
     }
 
     private static int blocksIn(int kb) {
