@@ -13,7 +13,7 @@ public record LoadLimit(long maxIops, long maxBytesPerSecond) {
 
     /** The rate that both caps allow to reads of one length. */
     public double readsPerSecond(long bytesPerRead) {
-        return Math.min(maxIops, (double) bulkBytesPerSecond() / bytesPerRead);
+        return Math.min((double) maxIops, (double) bulkBytesPerSecond() / bytesPerRead);
     }
 
     /** The rate that both caps allow to long transfers. */
