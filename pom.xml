@@ -28,7 +28,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <lint>-Xlint:all</lint>
-    <errorprone>-Xplugin:ErrorProne</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
     <!-- Test helpers that several modules compile. A test jar would be missing from builds that skip tests. -->
     <testkit>${project.basedir}/src/testkit/java</testkit>
     <test.timeout>5m</test.timeout>

@@ -12,8 +12,9 @@
   <description>The pgahead command</description>
 
   <properties>
-    <!-- Some libraries have no module descriptor. -->
-    <lint>-Xlint:all,-requires-automatic,-classfile</lint>
+    <!-- Some libraries have no module descriptor, and most annotations are for no processor. -->
+    <lint>-Xlint:all,-requires-automatic,-classfile,-processing</lint>
+    <record-builder.version>49</record-builder.version>
     <testkit>${project.basedir}/../stream/src/testkit/java</testkit>
     <!-- These tests mostly wait for servers and commands. -->
     <test.classes>concurrent</test.classes>
@@ -105,9 +106,10 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
-      <version>0.10.2</version>
+      <groupId>io.soabase.record-builder</groupId>
+      <artifactId>record-builder-core</artifactId>
+      <version>${record-builder.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
@@ -126,6 +128,19 @@
   <build>
     <finalName>pgahead-app</finalName>
     <plugins>
+      <!-- Large records are constructed by name, through builders that are generated. Nothing of it is needed at run time. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>io.soabase.record-builder</groupId>
+              <artifactId>record-builder-processor</artifactId>
+              <version>${record-builder.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
@@ -144,7 +159,7 @@
                   <version>5.3.1</version>
                   <overWrite>true</overWrite>
                   <includes>**/dist/echarts.common.min.js,**/5.3.1/LICENSE,**/5.3.1/NOTICE</includes>
-                  <outputDirectory>${project.build.outputDirectory}/pgahead/html</outputDirectory>
+                  <outputDirectory>${project.build.outputDirectory}/pgahead/output/html</outputDirectory>
                   <fileMappers>
                     <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
                   </fileMappers>

@@ -94,14 +94,14 @@ build_if_stale() {
   ) 9<"$root/pom.xml"
 }
 
-# rehearse JAR; writes the start-up cache and the manuals beside it. See pgahead.cli.Rehearsal.
+# rehearse JAR; writes the start-up cache and the manuals beside it. See pgahead.cli.AotTraining.
 rehearse() {
   local work status=0
   work=$(mktemp -d "${1%/*}/rehearsal.XXXXXX")
   cp -R "$root/packaging/rehearsal/cluster" "$work/cluster"
   set_class_path "$1"
   if LC_ALL=C.UTF-8 "$JAVA_HOME/bin/java" "${jvm_options[@]}" "-XX:AOTCacheOutput=$work/cache" --class-path "$class_path" \
-    pgahead.cli.Rehearsal "$work/cluster" "${1%.jar}.manuals" >"$work/log" 2>&1 </dev/null; then
+    pgahead.cli.AotTraining "$work/cluster" "${1%.jar}.manuals" >"$work/log" 2>&1 </dev/null; then
     mv "$work/cache" "${1%.jar}.aot"
   else
     status=1

@@ -2,17 +2,23 @@ package pgahead;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.Slice;
 import java.lang.foreign.Linker;
+import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
 import pgahead.linux.IoUring;
 import pgahead.linux.LinuxFile;
 
@@ -22,57 +28,72 @@ class ArchitectureTest {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("pgahead");
 
+    private static final List<String> JOBS = List.of("Tune", "Prove", "Apply", "Replay", "Warm", "Experiment");
+
     @Test
-    void dataFlowsFromProbeToProfileToAdviceToReport() {
+    void everyPackageIsInALayerAndUsesOnlyThoseBelowIt() {
         layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
-                .layer("cli")
+                .layer("command line")
                 .definedBy("pgahead.cli")
-                .layer("probe")
-                .definedBy("pgahead.tune.probe", "pgahead.host", "pgahead.scratch")
-                .layer("experiments")
-                .definedBy("pgahead.sweep", "pgahead.ipc")
-                .layer("proof")
-                .definedBy("pgahead.prove", "pgahead.testbed", "pgahead.workload")
-                .layer("server")
-                .definedBy("pgahead.server", "pgahead.config", "pgahead.tune")
-                .layer("action")
-                .definedBy("pgahead.apply")
-                .layer("profile")
-                .definedBy("pgahead.tune.profile")
-                .layer("advice")
-                .definedBy("pgahead.tune.advice")
-                .layer("report")
-                .definedBy("pgahead.result", "pgahead.report", "pgahead.html")
-                .layer("prefetch")
-                .definedBy("pgahead.cache", "pgahead.standby", "pgahead.warm")
-                .whereLayer("cli")
+                .layer("output")
+                .definedBy("pgahead.output..")
+                .layer("jobs")
+                .definedBy(JOBS.stream().map(job -> packageOf(job) + "..").toArray(String[]::new))
+                .layer("foundations")
+                .definedBy(
+                        "pgahead.postgres..",
+                        "pgahead.pagecache",
+                        "pgahead.measure",
+                        "pgahead.host",
+                        "pgahead.result",
+                        "pgahead.util")
+                .layer("libraries")
+                .definedBy("pgahead.linux", "pgahead.stream..", "pgahead.wal..")
+                .ensureAllClassesAreContainedInArchitecture()
+                .whereLayer("command line")
                 .mayNotBeAccessedByAnyLayer()
-                .whereLayer("probe")
-                .mayOnlyAccessLayers("profile")
-                .whereLayer("profile")
+                .whereLayer("output")
+                .mayOnlyBeAccessedByLayers("command line")
+                .whereLayer("jobs")
+                .mayOnlyBeAccessedByLayers("command line", "output")
+                .whereLayer("libraries")
                 .mayNotAccessAnyLayer()
-                .whereLayer("advice")
-                .mayOnlyAccessLayers("profile")
-                .whereLayer("report")
-                .mayOnlyAccessLayers("advice", "profile", "experiments", "proof", "server", "prefetch")
-                .whereLayer("prefetch")
-                .mayOnlyAccessLayers("advice", "profile", "probe", "server")
-                .whereLayer("action")
-                .mayOnlyBeAccessedByLayers("cli")
-                .whereLayer("server")
-                .mayOnlyAccessLayers("advice", "profile", "probe", "prefetch")
-                .whereLayer("proof")
-                .mayOnlyAccessLayers("advice", "profile", "probe", "experiments", "server")
-                .whereLayer("experiments")
-                .mayOnlyAccessLayers("probe", "profile")
                 .check(CLASSES);
+    }
+
+    @Test
+    void packagesFormNoCycle() {
         slices().matching("pgahead.(**)")
                 .that(not(describe(
                         "in the stream", (Slice slice) -> slice.getNamePart(1).startsWith("stream"))))
                 .should()
                 .beFreeOfCycles()
                 .check(CLASSES);
+    }
+
+    /** Requests and results are records, enums and interfaces; every other class is the job's own. */
+    @ParameterizedTest
+    @FieldSource("JOBS")
+    void aJobIsUsedThroughItsEntryClass(String job) {
+        String inside = packageOf(job) + "..";
+        JavaClass entry = CLASSES.get(packageOf(job) + "." + job);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(inside)
+                .should()
+                .dependOnClassesThat(resideInAPackage(inside)
+                        .and(describe(
+                                "are neither its entry class nor data",
+                                type -> !type.equals(entry)
+                                        && !type.isRecord()
+                                        && !type.isEnum()
+                                        && !type.isInterface())))
+                .check(CLASSES);
+    }
+
+    private static String packageOf(String job) {
+        return "pgahead." + job.toLowerCase(Locale.ROOT);
     }
 
     @Test
@@ -89,7 +110,9 @@ class ArchitectureTest {
                         "java.time",
                         "pgahead.linux",
                         "pgahead.stream..",
-                        "pgahead.postgres")
+                        "pgahead.postgres.client",
+                        "pgahead.postgres.datadir",
+                        "pgahead.postgres.scratch")
                 .orShould()
                 .dependOnClassesThat()
                 .belongToAnyOf(System.class, Random.class)
@@ -111,7 +134,7 @@ class ArchitectureTest {
     void onlyOnePackageSpeaksJdbc() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("pgahead.sql")
+                .resideOutsideOfPackage("pgahead.postgres.client")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.sql", "org.postgresql..")

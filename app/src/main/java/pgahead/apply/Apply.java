@@ -2,92 +2,92 @@ package pgahead.apply;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
-import pgahead.server.LiveServer;
-import pgahead.server.ServerSetting;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
-import pgahead.sql.SqlFailure;
+import java.util.function.Consumer;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.Versions;
 
-/** Writes the undo record, makes the changes, reloads and checks them; on any failure, undoes them. */
-public final class Apply {
-    public enum Effect {
-        IN_FORCE,
-        AWAITS_RESTART,
-        /** The files have it, and this session has a value of its own. */
-        MASKED_HERE
+/** The entry to {@code apply}. Each of its two actions is proposed first and carried out afterwards, so that the user can be asked between. */
+public final class Apply implements AutoCloseable {
+    /** What undoing the latest apply would do. The pending edits are others', which its reload would activate. */
+    public record UndoProposal(UndoLog.Stored stored, Store store, List<Undo.Step> steps, List<String> pendingEdits) {}
+
+    private final Connector connector;
+    private final Session session;
+    private final LiveServer server;
+    private final LiveStore store;
+
+    /** Holds the server's lock against other runs until it is closed. */
+    public Apply(Connector connector) throws IOException {
+        this.connector = connector;
+        session = connector.open();
+        try {
+            server = new LiveServer(session);
+            server.requireMonitoring();
+            store = new LiveStore(server);
+            store.lock();
+        } catch (IOException | RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
     }
 
-    public record Outcome(Map<Change, Effect> effects, Path undoRecord) {}
+    public LiveServer server() {
+        return server;
+    }
 
-    private static final Duration RELOAD_TIME = Duration.ofSeconds(10);
-    private static final Duration POLL_TIME = Duration.ofMillis(50);
-
-    private Apply() {}
-
-    public static Outcome run(
-            List<Change> changes, LiveServer server, LiveStore store, UndoLog log, Connector connector)
+    /** The changes to make by other means, if the server forbids ALTER SYSTEM; otherwise empty. */
+    public Optional<List<Advice>> changesByHand(SavedAdvice saved, Selection selection, Consumer<String> notes)
             throws IOException {
-        for (Change change : changes) {
-            if (!store.read(change).equals(change.before())) {
-                throw new IOException(
-                        "someone has just changed " + change.label() + "; nothing was changed, so run this again");
-            }
-        }
-        UndoLog.Stored stored = log.record(server.identity(), changes);
-        try {
-            for (Change change : changes) {
-                store.write(change, Optional.of(change.after()));
-            }
-            store.reload();
-            Map<Change, Effect> effects = new LinkedHashMap<>();
-            for (Change change : changes) {
-                effects.put(change, await(change, server, store));
-            }
-            return new Outcome(effects, stored.file());
-        } catch (IOException | RuntimeException failure) {
-            throw new IOException(failure.getMessage() + "; " + rollBack(stored, store, failure, connector), failure);
-        }
+        Versions.requireKnown(server.version(), session.address());
+        return store.isDisabled()
+                ? Optional.of(Screening.byValuesInForce(saved, server, notes).changes(selection).stream()
+                        .filter(advice -> !advice.value().equals("io_uring")
+                                || server.raw("io_method").equals("io_uring"))
+                        .toList())
+                : Optional.empty();
     }
 
-    private static Effect await(Change change, LiveServer server, LiveStore store) throws IOException {
-        if (store.read(change).filter(change.after()::equals).isEmpty()) {
-            throw new IOException(change.label() + " was not stored");
-        }
-        for (Instant deadline = Instant.now().plus(RELOAD_TIME);
-                Instant.now().isBefore(deadline);
-                LockSupport.parkNanos(POLL_TIME.toNanos())) {
-            server.refresh();
-            ServerSetting setting = server.setting(change.name()).orElseThrow();
-            if (change.tablespace().isPresent() || (setting.followsFiles() && setting.is(change.after()))) {
-                return Effect.IN_FORCE;
-            }
-            if (setting.pendingRestart() || !setting.followsFiles()) {
-                return setting.pendingRestart() ? Effect.AWAITS_RESTART : Effect.MASKED_HERE;
-            }
-        }
-        throw new IOException(change.label() + " had not taken effect " + RELOAD_TIME.toSeconds()
-                + " s after the reload; see the server's log");
+    public Proposal propose(SavedAdvice saved, Selection selection) throws IOException {
+        store.requireGrants(List.of());
+        Proposal proposal = Proposal.of(saved, selection, server, store);
+        store.requireGrants(proposal.changes());
+        return proposal;
     }
 
-    private static String rollBack(UndoLog.Stored stored, LiveStore store, Exception cause, Connector connector) {
-        try {
-            if (cause instanceof SqlFailure failure && failure.isConnectionLost()) {
-                try (Session fresh = connector.open()) {
-                    Undo.run(stored, new LiveStore(new LiveServer(fresh)));
-                }
-            } else {
-                Undo.run(stored, store);
-            }
-            return "everything was rolled back";
-        } catch (IOException | RuntimeException failure) {
-            return "rolling back failed too (" + failure.getMessage() + "), so run pgahead apply --undo";
-        }
+    public ChangeWriter.Outcome carryOut(Proposal proposal, UndoLog log) throws IOException {
+        return ChangeWriter.run(proposal.changes(), server, store, log, connector);
+    }
+
+    public UndoProposal proposeUndo(UndoLog log) throws IOException {
+        UndoLog.Stored stored = log.latest(server.identity()::equals);
+        List<Change> changes = stored.entry().changes();
+        store.requireGrants(changes);
+        List<String> othersEdits = store.pendingEdits().stream()
+                .filter(edit -> changes.stream().noneMatch(change -> edit.startsWith(change.name() + ":")))
+                .toList();
+        return new UndoProposal(stored, store, Undo.steps(stored, store), othersEdits);
+    }
+
+    public static UndoProposal proposeUndo(DataDirectory stopped, UndoLog log) throws IOException {
+        List<String> identifiers = List.of(stopped.systemIdentifier(), "");
+        UndoLog.Stored stored = log.latest(server ->
+                identifiers.contains(server.systemIdentifier()) && stopped.isAt(Path.of(server.dataDirectory())));
+        Store store = Store.of(stopped);
+        return new UndoProposal(stored, store, Undo.steps(stored, store), List.of());
+    }
+
+    public static List<Undo.Step> carryOut(UndoProposal proposal) throws IOException {
+        return Undo.run(proposal.stored(), proposal.store());
+    }
+
+    @Override
+    public void close() {
+        session.close();
     }
 }

@@ -1,5 +1,6 @@
 package pgahead.apply;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Optional;
 import pgahead.postgres.settings.Setting;
 
@@ -8,7 +9,11 @@ import pgahead.postgres.settings.Setting;
  *
  * @param before what stood there; empty if nothing did, whatever other files say
  */
-public record Change(String name, Optional<String> tablespace, Optional<String> before, String after) {
+public record Change(
+        @JsonProperty("name") String name,
+        @JsonProperty("tablespace") Optional<String> tablespace,
+        @JsonProperty("before") Optional<String> before,
+        @JsonProperty("after") String after) {
     public Change {
         // The name goes into SQL as it is, and an undo record is only a file.
         if (Setting.named(name)

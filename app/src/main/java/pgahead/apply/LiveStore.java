@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.common.BadInputException;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.Feature;
-import pgahead.server.LiveServer;
-import pgahead.sql.Session;
+import pgahead.util.BadInputException;
 
 /** Changes a running server, through ALTER SYSTEM and ALTER TABLESPACE. */
 public final class LiveStore implements Store {
@@ -36,8 +36,8 @@ public final class LiveStore implements Store {
         }
     }
 
-    /** Names every grant that is missing for these settings. */
-    public void requireGrants(List<String> names) throws IOException {
+    /** Names every grant that is missing for these changes. */
+    public void requireGrants(List<Change> changes) throws IOException {
         server.requireMonitoring();
         List<String> missing = new ArrayList<>();
         for (String function : List.of("pg_reload_conf()", "pg_show_all_file_settings()")) {
@@ -45,9 +45,9 @@ public final class LiveStore implements Store {
                 missing.add("EXECUTE ON FUNCTION " + function);
             }
         }
-        for (String name : names) {
-            if (!mayAlterSystem(name)) {
-                missing.add("ALTER SYSTEM ON PARAMETER " + name);
+        for (Change change : changes) {
+            if (change.tablespace().isEmpty() && !mayAlterSystem(change.name())) {
+                missing.add("ALTER SYSTEM ON PARAMETER " + change.name());
             }
         }
         if (!missing.isEmpty()) {
@@ -79,9 +79,14 @@ public final class LiveStore implements Store {
     List<FileEntry> fileEntries() throws IOException {
         return session
                 .rows(
-                        "SELECT pg_catalog.lower(name), setting, sourcefile, sourceline, error FROM pg_catalog.pg_show_all_file_settings() ORDER BY seqno")
+                        "SELECT pg_catalog.lower(name) AS name, setting, sourcefile, sourceline, error FROM pg_catalog.pg_show_all_file_settings() ORDER BY seqno")
                 .stream()
-                .map(row -> new FileEntry(row.get(0), row.get(1), row.get(2), row.get(3), row.get(4)))
+                .map(row -> new FileEntry(
+                        row.optional("name").orElse(""),
+                        row.optional("setting").orElse(""),
+                        row.optional("sourcefile").orElse(""),
+                        row.optional("sourceline").orElse(""),
+                        row.optional("error").orElse("")))
                 .toList();
     }
 

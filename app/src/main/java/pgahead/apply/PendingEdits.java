@@ -6,8 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import pgahead.server.LiveServer;
-import pgahead.server.ServerSetting;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerSetting;
 
 /** Edits to the configuration files that the server has not taken up, and that any reload would activate. */
 final class PendingEdits {

@@ -7,13 +7,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.common.BadInputException;
+import pgahead.postgres.live.IoUringTrial;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerSetting;
+import pgahead.postgres.live.SettingOverride;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.server.IoUringTrial;
-import pgahead.server.LiveServer;
-import pgahead.server.Masking;
-import pgahead.server.ServerSetting;
-import pgahead.tune.advice.Advice;
+import pgahead.util.BadInputException;
 
 /**
  * What applying a result would do to a server.
@@ -50,7 +50,7 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
                                                 .orElse("not set")));
             }
         }
-        notes.addAll(Masking.notes(Masking.on(server), advice));
+        notes.addAll(SettingOverride.notes(SettingOverride.on(server), advice));
         return new Proposal(List.copyOf(from.keySet()), from, pendingEdits, notes);
     }
 
@@ -59,7 +59,7 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
         if (change.tablespace().isEmpty()) {
             return setting.origin().equals("command line")
                     ? Optional.of("the server's command line overrides every file")
-                    : change.after().equals("io_uring") ? IoUringTrial.doubt(server) : Optional.empty();
+                    : change.after().equals("io_uring") ? IoUringTrial.whyUnproved(server) : Optional.empty();
         }
         Optional<LiveServer.Tablespace> tablespace = server.tablespaces().stream()
                 .filter(space -> space.name().equals(change.tablespace().get()))

@@ -1,32 +1,35 @@
 package pgahead.apply;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import pgahead.common.BadInputException;
+import pgahead.host.Machine;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.live.ServerSetting;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.result.ProveResult;
+import pgahead.prove.ProveResult;
 import pgahead.result.ResultFile;
-import pgahead.server.LiveServer;
 import pgahead.tune.TuneResult;
-import pgahead.tune.advice.Advice;
-import pgahead.tune.profile.Machine;
-import pgahead.tune.profile.ServerIdentity;
+import pgahead.util.BadInputException;
 
 /** The part of a result of {@code tune} or {@code prove} that can be applied. Anyone may have written the file. */
 public record SavedAdvice(
-        List<Advice> advice,
-        Machine machine,
-        Optional<ServerIdentity> server,
-        Optional<Integer> pgVersion,
-        Optional<Setup> setup,
-        Optional<Boolean> currentIsDefault) {
+        @JsonProperty("advice") List<Advice> advice,
+        @JsonProperty("machine") Machine machine,
+        @JsonProperty("server") Optional<ServerIdentity> server,
+        @JsonProperty("pg_version") Optional<Integer> pgVersion,
+        @JsonProperty("setup") Optional<Setup> setup,
+        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault) {
     /** Where {@code prove} gives the version. */
-    public record Setup(int pgVersion) {}
+    public record Setup(@JsonProperty("pg_version") int pgVersion) {}
 
     private static final int MAX_SETTINGS = 1000;
 
@@ -44,7 +47,7 @@ public record SavedAdvice(
         }
         Set<String> seen = new HashSet<>();
         for (Advice next : saved.forServer()) {
-            Optional<Setting> setting = Setting.named(next.name())
+            Optional<Setting> setting = next.setting()
                     .filter(known -> next.scope() == Advice.Scope.SERVER
                             ? next.tablespace().isEmpty()
                             : next.tablespace().isPresent() && known.isTablespaceOption());
@@ -74,8 +77,8 @@ public record SavedAdvice(
     /** With values as the server writes them. One that it would reject refuses the whole file. */
     static List<Advice> fitting(List<Advice> changes, LiveServer target, Consumer<String> notes) {
         List<Advice> canonical = changes.stream()
-                .map(next -> next.withValue(
-                        SettingValues.canonical(Setting.named(next.name()).orElseThrow(), next.value())
+                .map(next ->
+                        next.withValue(SettingValues.canonical(next.setting().orElseThrow(), next.value())
                                 .orElseThrow()))
                 .toList();
         for (Advice next : canonical) {
@@ -86,7 +89,7 @@ public record SavedAdvice(
                                 + " on this server, not " + next.value() + "; nothing was changed");
                     });
         }
-        return target.fit(canonical, notes);
+        return fit(target, canonical, notes);
     }
 
     /** A warning, unless it is known to have been measured on this server. */
@@ -105,5 +108,23 @@ public record SavedAdvice(
         return advice.stream()
                 .filter(next -> next.scope() != Advice.Scope.KERNEL)
                 .toList();
+    }
+
+    /** Leaves out what this server would reject, and says so. */
+    private static List<Advice> fit(LiveServer target, List<Advice> advice, Consumer<String> notes) {
+        List<Advice> fitting = new ArrayList<>();
+        for (Advice next : advice) {
+            Optional<ServerSetting> known = target.setting(next.name());
+            if (next.scope() == Advice.Scope.KERNEL
+                    || known.filter(setting -> setting.accepts(next.value())).isPresent()) {
+                fitting.add(next);
+            } else {
+                notes.accept(next.name() + " = " + next.value() + " is left out: "
+                        + known.map(setting -> "on this server it must be " + setting.allowed())
+                                .orElse("this server has no such setting")
+                        + ".");
+            }
+        }
+        return fitting;
     }
 }

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerSetting;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.server.LiveServer;
-import pgahead.server.ServerSetting;
-import pgahead.tune.advice.Advice;
 
 /** Decides which of a result's changes suit this server, which may not be as the result assumed. */
 public final class Screening {
@@ -171,6 +171,6 @@ public final class Screening {
     }
 
     private static Setting settingOf(Advice advice) {
-        return Setting.named(advice.name()).orElseThrow();
+        return advice.setting().orElseThrow();
     }
 }

@@ -6,8 +6,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.common.BadInputException;
 import pgahead.postgres.settings.Setting;
+import pgahead.util.BadInputException;
 
 /**
  * The part of a result that the user asked for.

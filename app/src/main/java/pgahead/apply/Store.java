@@ -2,8 +2,8 @@ package pgahead.apply;
 
 import java.io.IOException;
 import java.util.Optional;
-import pgahead.config.AutoConf;
-import pgahead.config.DataDirectory;
+import pgahead.postgres.datadir.AutoConf;
+import pgahead.postgres.datadir.DataDirectory;
 
 /** Where changes are written: through a running server, or into a stopped one's file. */
 public interface Store {

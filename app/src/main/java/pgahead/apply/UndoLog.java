@@ -1,5 +1,6 @@
 package pgahead.apply;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,17 +14,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import pgahead.common.BadInputException;
-import pgahead.common.DurableFiles;
-import pgahead.common.InputFiles;
-import pgahead.common.ResultFormat;
+import pgahead.postgres.live.ServerIdentity;
 import pgahead.result.ResultFile;
-import pgahead.tune.profile.ServerIdentity;
+import pgahead.result.ResultFormat;
+import pgahead.util.BadInputException;
+import pgahead.util.DurableFiles;
+import pgahead.util.InputFiles;
 
 /** The undo records in a directory: a file for each time that advice was applied, renamed once it is undone. */
 public record UndoLog(Path directory) {
     /** Stored by users, so it is read by every later version. */
-    public record Entry(int format, String command, ServerIdentity server, List<Change> changes) {
+    public record Entry(
+            @JsonProperty("format") int format,
+            @JsonProperty("command") String command,
+            @JsonProperty("server") ServerIdentity server,
+            @JsonProperty("changes") List<Change> changes) {
         public Entry {
             changes = List.copyOf(changes);
         }

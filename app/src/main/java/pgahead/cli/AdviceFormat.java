@@ -1,7 +1,7 @@
 package pgahead.cli;
 
 import java.util.function.Supplier;
-import pgahead.report.Snippets;
+import pgahead.output.Snippets;
 
 /** How a command that advises prints its result. */
 enum AdviceFormat {

@@ -7,23 +7,17 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.apply.Apply;
-import pgahead.apply.ApplyText;
-import pgahead.apply.Change;
-import pgahead.apply.LiveStore;
 import pgahead.apply.Proposal;
 import pgahead.apply.SavedAdvice;
-import pgahead.apply.Screening;
 import pgahead.apply.Selection;
-import pgahead.apply.Store;
 import pgahead.apply.Undo;
 import pgahead.apply.UndoLog;
-import pgahead.common.BadInputException;
-import pgahead.config.DataDirectory;
-import pgahead.postgres.settings.Versions;
-import pgahead.report.Snippets;
-import pgahead.server.LiveServer;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
+import pgahead.output.Snippets;
+import pgahead.output.text.ApplyText;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.settings.Advice;
+import pgahead.util.BadInputException;
+import pgahead.util.Interruption;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -85,83 +79,44 @@ final class ApplyCommand extends Subcommand {
         UndoLog log = undoDirectory == null ? UndoLog.usual(System.getenv()) : new UndoLog(undoDirectory);
         Optional<DataDirectory> stopped = stoppedServer();
         if (stopped.isPresent()) {
-            String identifier = stopped.get().systemIdentifier();
-            return undo(
-                    log.latest(server -> List.of(identifier, "").contains(server.systemIdentifier())
-                            && stopped.get().isAt(Path.of(server.dataDirectory()))),
-                    Store.of(stopped.get()),
-                    List.of());
+            return undo(Apply.proposeUndo(stopped.get(), log));
         }
         Optional<SavedAdvice> saved = Optional.ofNullable(resultFile).map(SavedAdvice::read);
-        Connector connector = connection.connector(err());
-        try (Session session = connector.open()) {
-            LiveServer server = new LiveServer(session);
-            server.requireMonitoring();
-            LiveStore store = new LiveStore(server);
-            store.lock();
-            if (saved.isPresent()) {
-                Versions.requireKnown(server.version(), session.address());
-                return apply(saved.get(), selection, server, store, log, connector);
-            }
-            UndoLog.Stored stored = log.latest(server.identity()::equals);
-            store.requireGrants(systemNames(stored.entry().changes()));
-            return undo(
-                    stored,
-                    store,
-                    store.pendingEdits().stream()
-                            .filter(edit -> stored.entry().changes().stream()
-                                    .noneMatch(change -> edit.startsWith(change.name() + ":")))
-                            .toList());
+        try (Apply apply = new Apply(connection.connector(err()))) {
+            return saved.isPresent() ? apply(apply, saved.get(), selection, log) : undo(apply.proposeUndo(log));
         }
     }
 
-    private int apply(
-            SavedAdvice saved,
-            Selection selection,
-            LiveServer server,
-            LiveStore store,
-            UndoLog log,
-            Connector connector)
-            throws IOException {
-        if (store.isDisabled()) {
-            print(new Snippets(
-                            server.version(),
-                            false,
-                            List.of(),
-                            Screening.byValuesInForce(saved, server, this::say).changes(selection).stream()
-                                    .filter(advice -> !advice.value().equals("io_uring")
-                                            || server.raw("io_method").equals("io_uring"))
-                                    .toList(),
-                            saved.machine())
-                    .conf());
+    private int apply(Apply apply, SavedAdvice saved, Selection selection, UndoLog log) throws IOException {
+        Optional<List<Advice>> byHand = apply.changesByHand(saved, selection, this::say);
+        if (byHand.isPresent()) {
+            print(new Snippets(apply.server().version(), false, List.of(), byHand.get(), saved.machine()).conf());
             say(
                     "nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
                             + " or give them to what manages this server (tune --format patroni or cnpg).");
             return ExitStatus.FAILED;
         }
-        store.requireGrants(List.of());
-        Proposal proposal = Proposal.of(saved, selection, server, store);
-        store.requireGrants(systemNames(proposal.changes()));
-        print(ApplyText.proposal(proposal, server.session().address()));
+        Proposal proposal = apply.propose(saved, selection);
+        print(ApplyText.proposal(proposal, apply.server().session().address()));
         if (proposal.changes().isEmpty() || dryRun) {
             return ExitStatus.DONE;
         }
         consent.require("Apply this?", err());
         // A signal now waits, so that the changes end whole or rolled back.
         try (Interruption _ = new Interruption()) {
-            print(ApplyText.outcome(Apply.run(proposal.changes(), server, store, log, connector)));
+            print(ApplyText.outcome(apply.carryOut(proposal, log)));
         }
         return ExitStatus.DONE;
     }
 
-    private int undo(UndoLog.Stored stored, Store store, List<String> pendingEdits) throws IOException {
-        print(ApplyText.undo(Undo.steps(stored, store)) + ApplyText.pending(pendingEdits));
+    private int undo(Apply.UndoProposal proposal) throws IOException {
+        print(ApplyText.undo(proposal.steps()) + ApplyText.pending(proposal.pendingEdits()));
         if (dryRun) {
             return ExitStatus.DONE;
         }
         consent.require("Undo this?", err());
         try (Interruption _ = new Interruption()) {
-            List<Undo.Step> steps = Undo.run(stored, store);
+            List<Undo.Step> steps = Apply.carryOut(proposal);
             boolean whole = steps.stream().noneMatch(step -> step.state() == Undo.State.OUT_OF_REACH);
             boolean restart = steps.stream()
                     .anyMatch(step -> step.state() == Undo.State.TO_RESTORE
@@ -186,12 +141,5 @@ final class ApplyCommand extends Subcommand {
             throw new BadInputException("the server in " + directory.path() + " is running; undo through it, with -d");
         }
         return directory.isRunning() ? Optional.empty() : Optional.of(directory);
-    }
-
-    private static List<String> systemNames(List<Change> changes) {
-        return changes.stream()
-                .filter(change -> change.tablespace().isEmpty())
-                .map(Change::name)
-                .toList();
     }
 }

@@ -1,11 +1,13 @@
 package pgahead.cli;
 
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.config.DataDirectory;
 import pgahead.linux.Linux;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.util.BadInputException;
+import pgahead.warm.Warm;
 import picocli.CommandLine.Option;
 
 /** Names a cluster whose files a command works on. */
@@ -15,6 +17,11 @@ final class ClusterOptions {
             paramLabel = "PGDATA",
             description = "The server's data or configuration directory (default: $PGDATA).")
     private @Nullable Path given;
+
+    Warm warm(ConnectionOptions connection, PrintWriter err) throws IOException {
+        DataDirectory data = dataDirectory();
+        return new Warm(data, () -> connection.openTo(data, err));
+    }
 
     DataDirectory dataDirectory() throws IOException {
         if (!Linux.isSupported()) {

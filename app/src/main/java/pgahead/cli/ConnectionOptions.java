@@ -7,13 +7,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgahead.config.DataDirectory;
-import pgahead.connection.Keyword;
-import pgahead.connection.Target;
-import pgahead.report.Text;
-import pgahead.server.LiveServer;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Keyword;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.Target;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.LiveServer;
+import pgahead.util.Printable;
 import picocli.CommandLine.Option;
 
 /** psql's options for reaching a server. */
@@ -72,7 +72,7 @@ final class ConnectionOptions {
                 Objects.requireNonNullElse(connectionString, ""),
                 flags(),
                 System.getenv(),
-                warning -> err.println("pgahead: " + Text.printable(warning)));
+                warning -> err.println("pgahead: " + Printable.of(warning)));
         return new Connector(target, neverAsk ? Connector.PasswordPrompt.NONE : Terminal::askPassword);
     }
 

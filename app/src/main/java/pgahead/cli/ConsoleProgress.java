@@ -2,21 +2,15 @@ package pgahead.cli;
 
 import java.io.PrintWriter;
 import java.time.Duration;
-import me.tongfei.progressbar.DelegatingProgressBarConsumer;
-import me.tongfei.progressbar.ProgressBar;
-import me.tongfei.progressbar.ProgressBarBuilder;
-import me.tongfei.progressbar.ProgressBarStyle;
-import org.jspecify.annotations.Nullable;
-import pgahead.common.Progress;
-import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.report.Text;
+import pgahead.util.Printable;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
-/** Progress on standard error: a bar on a terminal, and elsewhere a line every few seconds. */
+/** Progress on standard error: one line that is redrawn on a terminal, and elsewhere a line every few seconds. */
 final class ConsoleProgress implements Progress, AutoCloseable {
-    private static final int STEPS = 100;
-    private static final int BAR_COLUMNS = 79;
-    private static final Duration BAR_INTERVAL = Duration.ofMillis(250);
+    private static final int COLUMNS = 79;
+    private static final Duration REDRAW_INTERVAL = Duration.ofMillis(250);
     private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
     private static final int STANDARD_ERROR = 2;
 
@@ -24,7 +18,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     private final boolean terminal = Linux.isSupported() && Linux.isTerminal(STANDARD_ERROR);
     private final long startNanos = System.nanoTime();
     private long nextNanos = startNanos;
-    private @Nullable ProgressBar bar;
+    private boolean drawn;
 
     ConsoleProgress(PrintWriter err) {
         this.err = err;
@@ -36,24 +30,21 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         if (nowNanos - nextNanos < 0) {
             return;
         }
-        nextNanos = nowNanos + (terminal ? BAR_INTERVAL : LINE_INTERVAL).toNanos();
-        if (terminal) {
-            bar().stepTo(Math.round(STEPS * shareDone))
-                    .setExtraMessage(activity)
-                    .refresh();
-        } else {
-            double seconds = (nowNanos - startNanos) / 1e9;
-            String left = seconds > 1 && shareDone > 0
-                    ? Units.format(", %.0f s left", seconds * (1 - shareDone) / shareDone)
-                    : "";
-            err.println("pgahead: " + activity + " (" + Units.percent(shareDone) + left + ")");
-        }
+        nextNanos = nowNanos + (terminal ? REDRAW_INTERVAL : LINE_INTERVAL).toNanos();
+        double seconds = (nowNanos - startNanos) / 1e9;
+        String left = seconds > 1 && shareDone > 0
+                ? Units.format(", %.0f s left", seconds * (1 - shareDone) / shareDone)
+                : "";
+        String line = "pgahead: " + activity + " (" + Units.percent(shareDone) + left + ")";
+        drawn = terminal;
+        err.print(terminal ? Units.format("\r%-" + COLUMNS + "." + COLUMNS + "s", line) : line + "\n");
+        err.flush();
     }
 
     @Override
     public void note(String message) {
-        erase();
-        err.println("pgahead: " + Text.printable(message));
+        finish();
+        err.println("pgahead: " + Printable.of(message));
     }
 
     @Override
@@ -61,36 +52,12 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         finish();
     }
 
-    /** Takes the bar away, so that a result can be printed. */
+    /** Takes the line away, so that something else can be printed. */
     void finish() {
-        if (bar != null) {
-            bar.close();
-            erase();
-            bar = null;
-        }
-    }
-
-    private ProgressBar bar() {
-        if (bar == null) {
-            bar = new ProgressBarBuilder()
-                    .setInitialMax(STEPS)
-                    .setStyle(ProgressBarStyle.ASCII)
-                    // Drawn between trials instead: its own thread would wake in the middle of one.
-                    .setUpdateIntervalMillis(Integer.MAX_VALUE)
-                    .setConsumer(new DelegatingProgressBarConsumer(this::draw, BAR_COLUMNS))
-                    .build();
-        }
-        return bar;
-    }
-
-    private void draw(String line) {
-        err.print("\r" + line);
-        err.flush();
-    }
-
-    private void erase() {
-        if (bar != null) {
-            draw(" ".repeat(BAR_COLUMNS) + "\r");
+        if (drawn) {
+            err.print("\r" + " ".repeat(COLUMNS) + "\r");
+            err.flush();
+            drawn = false;
         }
     }
 }

@@ -2,7 +2,7 @@ package pgahead.cli;
 
 import java.math.BigDecimal;
 import java.util.List;
-import pgahead.common.BadInputException;
+import pgahead.util.BadInputException;
 
 /** Reads {@code --fraction}: 0.05, 5%, or a list such as 1,5,25, in which a number past 1 makes them all percentages. */
 final class Fractions {

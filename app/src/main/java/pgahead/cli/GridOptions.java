@@ -3,17 +3,17 @@ package pgahead.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import pgahead.baseline.ScanSettings;
-import pgahead.common.BadInputException;
+import pgahead.experiment.sweep.Grid;
+import pgahead.experiment.sweep.PolicyKind;
+import pgahead.experiment.sweep.ServerSweep;
+import pgahead.experiment.sweep.Variant;
+import pgahead.postgres.readahead.ScanSettings;
 import pgahead.postgres.settings.Feature;
-import pgahead.prove.ServerSweep;
+import pgahead.postgres.settings.Setting;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.Window;
 import pgahead.stream.policy.FixedPolicy;
-import pgahead.sweep.Grid;
-import pgahead.sweep.PolicyKind;
-import pgahead.sweep.Variant;
-import pgahead.tune.profile.Scan;
+import pgahead.util.BadInputException;
 import picocli.CommandLine.Option;
 
 /** The lists of a sweep that say how to read. */
@@ -100,7 +100,7 @@ final class GridOptions {
     /** The same lists, as a server's settings. */
     List<ServerSweep.Way> toWays(int version, boolean depthsGiven) {
         Usage.requireRange("--depth", depths, 0, 1000);
-        Usage.requireRange("--workers", workers, 1, Scan.MAX_WORKERS);
+        Usage.requireRange("--workers", workers, 1, Setting.MAX_WORKERS);
         Usage.requireRange("--combine", combines, 1, ScanSettings.MAX_COMBINE_BLOCKS);
         if (!Feature.ASYNCHRONOUS_IO.isIn(version)
                 && (!workers.isEmpty() || !combines.equals(List.of(ScanSettings.DEFAULT_COMBINE_BLOCKS)))) {
@@ -114,7 +114,7 @@ final class GridOptions {
                 .toList()) {
             for (int count : !method.equals("worker")
                     ? List.of(0)
-                    : workers.isEmpty() ? List.of(Scan.DEFAULT_WORKERS) : workers) {
+                    : workers.isEmpty() ? List.of(Setting.DEFAULT_WORKERS) : workers) {
                 for (int combine : combines) {
                     (depthsGiven ? depths : PUBLISHED_CONCURRENCIES)
                             .forEach(depth -> ways.add(new ServerSweep.Way(method, depth, count, combine)));

@@ -4,12 +4,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import pgahead.common.BusyWork;
+import pgahead.experiment.Experiment;
+import pgahead.experiment.ipc.IpcResult;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
-import pgahead.ipc.Ipc;
-import pgahead.ipc.IpcResult;
-import pgahead.report.IpcText;
+import pgahead.measure.BusyWork;
+import pgahead.output.IpcSection;
+import pgahead.output.text.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -45,9 +46,9 @@ final class IpcCommand extends Subcommand {
         Host host = Host.inspect(Path.of(temporary.isEmpty() ? "/tmp" : temporary), SystemFiles.REAL);
         IpcResult result;
         try (ConsoleProgress progress = new ConsoleProgress(err())) {
-            result = Ipc.run(host, time, workers, work, progress);
+            result = Experiment.ipc(host, time, workers, work, progress);
         }
-        output.deliver(result, IpcText.render(result));
+        output.deliver(result, Text.of(new IpcSection(result)));
         return ExitStatus.DONE;
     }
 }

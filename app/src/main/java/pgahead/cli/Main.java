@@ -10,11 +10,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.ServiceConfigurationError;
 import java.util.function.Predicate;
-import pgahead.common.BadInputException;
-import pgahead.common.InputFiles;
-import pgahead.common.UntrustedException;
-import pgahead.report.Text;
-import pgahead.result.Provenance;
+import pgahead.output.json.Provenance;
+import pgahead.util.BadInputException;
+import pgahead.util.InputFiles;
+import pgahead.util.Printable;
+import pgahead.util.UntrustedException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -89,7 +89,7 @@ public final class Main {
     private static int wrongUsage(ParameterException failure, PrintWriter err) {
         List<String> suggestions =
                 failure instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
-        err.println("pgahead: " + Text.printable(withoutPasswords(String.valueOf(failure.getMessage()))));
+        err.println("pgahead: " + Printable.of(withoutPasswords(String.valueOf(failure.getMessage()))));
         err.println((suggestions.isEmpty() ? "" : "Did you mean " + suggestions.getFirst() + "? ") + "See "
                 + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help.");
         return ExitStatus.WRONG_INPUT;
@@ -108,7 +108,7 @@ public final class Main {
                         + "); raise the limit on memory or processes, or -Xmx in PGAHEAD_JAVA_OPTIONS";
             default -> "unexpected " + failure + "; run again with --verbose and report this";
         };
-        err.println("pgahead: " + Text.printable(withoutPasswords(message)));
+        err.println("pgahead: " + Printable.of(withoutPasswords(message)));
         if (message.endsWith("Input/output error")) {
             err.println("The device reported an error; see the kernel's log (dmesg) before trusting it with data.");
         }

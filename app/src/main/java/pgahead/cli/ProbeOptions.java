@@ -1,9 +1,11 @@
 package pgahead.cli;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgahead.tune.probe.Probe;
+import pgahead.tune.Tune;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -28,7 +30,7 @@ final class ProbeOptions {
     @Mixin
     private RateOptions rate = new RateOptions();
 
-    Probe.Request request(int version) {
-        return new Probe.Request(version, time, Values.given(sizeBytes), rate.limit(), false);
+    Tune.Measuring measuring(Optional<Path> directory, boolean readOnly, boolean sqlOnly, Optional<String> table) {
+        return new Tune.Measuring(time, Values.given(sizeBytes), rate.limit(), directory, readOnly, sqlOnly, table);
     }
 }

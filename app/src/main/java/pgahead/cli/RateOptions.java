@@ -1,6 +1,6 @@
 package pgahead.cli;
 
-import pgahead.scratch.LoadLimit;
+import pgahead.util.LoadLimit;
 import picocli.CommandLine.Option;
 
 /** Caps the load on a disk. */

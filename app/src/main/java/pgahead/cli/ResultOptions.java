@@ -12,10 +12,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.html.Report;
-import pgahead.result.Provenance;
+import pgahead.output.html.Report;
+import pgahead.output.json.Provenance;
+import pgahead.output.json.ResultJson;
 import pgahead.result.ResultFile;
+import pgahead.util.BadInputException;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -74,10 +75,10 @@ final class ResultOptions {
     void deliver(Record result, String text) throws IOException {
         Provenance provenance = inherited.orElseGet(this::provenance);
         PrintWriter out = command.commandLine().getOut();
-        out.print(json ? ResultFile.toJson(result, provenance) : text);
+        out.print(json ? ResultJson.of(result, provenance) : text);
         out.flush();
         if (saveFile != null) {
-            ResultFile.save(ResultFile.toJson(result, provenance), saveFile);
+            ResultFile.save(ResultJson.of(result, provenance), saveFile);
         }
         if (reportFile != null) {
             ResultFile.save(Report.of(result, provenance), reportFile);

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgahead.postgres.Installation;
+import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.settings.Versions;
 import picocli.CommandLine.Option;
 

@@ -2,7 +2,7 @@ package pgahead.cli;
 
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
-import pgahead.report.Text;
+import pgahead.util.Printable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
@@ -25,6 +25,6 @@ abstract class Subcommand implements Callable<Integer> {
     }
 
     final void say(String message) {
-        err().println("pgahead: " + Text.printable(message));
+        err().println("pgahead: " + Printable.of(message));
     }
 }

@@ -7,25 +7,25 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.common.Units;
+import pgahead.experiment.Experiment;
+import pgahead.experiment.sweep.ServerSweep;
+import pgahead.experiment.sweep.Sweep;
+import pgahead.experiment.sweep.SweepResult;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
-import pgahead.postgres.Installation;
-import pgahead.prove.ServerSweep;
-import pgahead.report.SweepText;
-import pgahead.result.ResultFile;
-import pgahead.result.SweepResult;
-import pgahead.scratch.ScratchFile;
-import pgahead.sweep.Findings;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.Sweep;
-import pgahead.sweep.TraceFile;
-import pgahead.workload.ModelTable;
+import pgahead.measure.BlockPattern;
+import pgahead.measure.ScratchFile;
+import pgahead.output.SweepSection;
+import pgahead.output.json.ResultJson;
+import pgahead.output.text.Text;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.workload.ModelTable;
+import pgahead.util.BadInputException;
+import pgahead.util.Receiver;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -68,9 +68,9 @@ final class SweepCommand extends Subcommand {
             names = "--pattern",
             split = ",",
             paramLabel = "PATTERN",
-            converter = Values.BlockPattern.class,
+            converter = Values.PatternName.class,
             description = "random, random-8, random-32, sequential, alternating, index (default: all).")
-    private @Nullable List<Pattern> patterns;
+    private @Nullable List<BlockPattern> patterns;
 
     @Option(
             names = "--fraction",
@@ -149,22 +149,17 @@ final class SweepCommand extends Subcommand {
         output.checkBeforeMeasuring(format);
 
         Usage.requireRange("--runs", List.of(runs), 1, 1000);
-        Findings findings = new Findings();
+
         Host host = Host.inspect(directory, SystemFiles.REAL);
-        try (ConsoleProgress progress = new ConsoleProgress(err());
-                Interruption interruption = new Interruption()) {
-            Optional<IOException> failure = interruption.attempt(
-                    postgres
-                            ? new ServerSweep(serverRequest(), host, progress, findings)::run
-                            : new Sweep(request(), host, progress, interruption, findings)::run);
-            progress.finish();
-            if (failure.isEmpty() || !findings.cells().isEmpty()) {
-                deliver(SweepResult.of(findings, conditions(), host.machine()));
-            }
-            if (failure.isPresent()) {
-                throw failure.get();
-            }
-            return findings.isTrusted() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
+        try (ConsoleProgress progress = new ConsoleProgress(err())) {
+            Receiver<SweepResult> receiver = finished -> {
+                progress.finish();
+                deliver(finished);
+            };
+            SweepResult result = postgres
+                    ? Experiment.sweep(serverRequest(), host, progress, receiver)
+                    : Experiment.sweep(request(), host, progress, receiver);
+            return result.trusted() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
         }
     }
 
@@ -214,16 +209,16 @@ final class SweepCommand extends Subcommand {
             throw new BadInputException(
                     "direct reads bypass the page cache, so --direct cannot go with --cache warm or --cached");
         }
-        List<Sweep.Row> rows = rows(Pattern.GENERATED, USUAL_FRACTIONS);
-        boolean ordered =
-                rows.stream().anyMatch(row -> row.pattern() == Pattern.INDEX || row.pattern() == Pattern.TRACE);
+        List<Sweep.Row> rows = rows(BlockPattern.GENERATED, USUAL_FRACTIONS);
+        boolean ordered = rows.stream()
+                .anyMatch(row -> row.pattern() == BlockPattern.INDEX || row.pattern() == BlockPattern.TRACE);
         if (!ordered && (heldShare > 0 || cachedShare > 0)) {
             throw new BadInputException("--held and --cached apply only to --pattern index and to --trace");
         }
         OptionalLong fileBytes = Values.given(sizeBytes);
         int[] blocks = {};
         if (trace != null) {
-            blocks = TraceFile.read(trace, fileBytes.orElse(TRACE_FILE_BYTES) / Units.BLOCK_BYTES);
+            blocks = Experiment.readTrace(trace, fileBytes.orElse(TRACE_FILE_BYTES) / Units.BLOCK_BYTES);
             long neededMb =
                     Math.ceilDiv((Arrays.stream(blocks).max().orElseThrow() + 1L) * Units.BLOCK_BYTES, Units.MB);
             fileBytes = OptionalLong.of(fileBytes.orElse(Math.max(ScratchFile.MIN_BYTES, neededMb * Units.MB)));
@@ -232,19 +227,21 @@ final class SweepCommand extends Subcommand {
                 rows, IntBuffer.wrap(blocks), grid.toGrid().setups(), conditions(), fileBytes, time, runs);
     }
 
-    private List<Sweep.Row> rows(List<Pattern> usualPatterns, List<Double> usualFractions) {
-        List<Pattern> chosen = patterns != null ? patterns : trace == null ? usualPatterns : List.of();
-        if (trace == null && chosen.contains(Pattern.TRACE)) {
+    private List<Sweep.Row> rows(List<BlockPattern> usualPatterns, List<Double> usualFractions) {
+        List<BlockPattern> chosen = patterns != null ? patterns : trace == null ? usualPatterns : List.of();
+        if (trace == null && chosen.contains(BlockPattern.TRACE)) {
             throw new BadInputException("the pattern trace needs --trace FILE");
         }
         List<Sweep.Row> rows = new ArrayList<>();
-        for (Pattern pattern :
-                chosen.stream().distinct().filter(Pattern.GENERATED::contains).toList()) {
+        for (BlockPattern pattern : chosen.stream()
+                .distinct()
+                .filter(BlockPattern.GENERATED::contains)
+                .toList()) {
             (fractions == null ? usualFractions : Fractions.parse(fractions))
                     .forEach(fraction -> rows.add(new Sweep.Row(pattern, fraction)));
         }
         if (trace != null) {
-            rows.add(new Sweep.Row(Pattern.TRACE, 1));
+            rows.add(new Sweep.Row(BlockPattern.TRACE, 1));
         }
         if (rows.isEmpty()) {
             throw new BadInputException("--pattern and --fraction each need at least one value");
@@ -260,7 +257,9 @@ final class SweepCommand extends Subcommand {
         if (format == Format.CSV || (output.json && !(result.trusted() && result.complete()))) {
             result.warnings().forEach(this::say);
         }
-        String text = format == Format.CSV ? ResultFile.toCsv(result.results()) : SweepText.render(result, coloured);
+        String text = format == Format.CSV
+                ? ResultJson.csv(result.results())
+                : Text.of(new SweepSection(result).forTerminal(), coloured);
         output.deliver(result, text);
     }
 }

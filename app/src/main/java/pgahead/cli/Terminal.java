@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Optional;
-import pgahead.report.Text;
+import pgahead.util.Printable;
 
 /** Talks to the person at the terminal, even when standard output goes to a file, which Java's console refuses. */
 final class Terminal {
@@ -27,7 +27,7 @@ final class Terminal {
         try (OutputStream screen = Files.newOutputStream(DEVICE, StandardOpenOption.WRITE);
                 BufferedReader keys = new BufferedReader(
                         new InputStreamReader(Files.newInputStream(DEVICE), StandardCharsets.UTF_8))) {
-            screen.write(("Password for user " + Text.printable(user) + ": ").getBytes(StandardCharsets.UTF_8));
+            screen.write(("Password for user " + Printable.of(user) + ": ").getBytes(StandardCharsets.UTF_8));
             Optional<String> typed = Optional.ofNullable(keys.readLine()).filter(line -> !line.isEmpty());
             screen.write('\n');
             return typed;

@@ -6,9 +6,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgahead.output.Snippets;
+import pgahead.output.TuneSection;
+import pgahead.output.json.Provenance;
+import pgahead.output.text.Text;
 import pgahead.postgres.settings.Versions;
-import pgahead.report.Snippets;
-import pgahead.report.TuneText;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.Tune;
@@ -99,12 +101,8 @@ final class TuneCommand extends Subcommand {
         Tune.Request request = new Tune.Request(
                 target(),
                 Optional.ofNullable(profile).map(this::load),
-                new Tune.Measuring(
-                        probe::request,
-                        Optional.ofNullable(directory),
-                        readOnly,
-                        sqlOnly || table != null,
-                        Optional.ofNullable(table)),
+                probe.measuring(
+                        Optional.ofNullable(directory), readOnly, sqlOnly || table != null, Optional.ofNullable(table)),
                 Optional.ofNullable(cacheHit),
                 standby);
         TuneResult result;
@@ -118,7 +116,7 @@ final class TuneCommand extends Subcommand {
         if (!trusted) {
             say("no advice, since the measurement cannot be trusted");
         }
-        output.deliver(result, format.render(Snippets.of(result), () -> TuneText.render(result)));
+        output.deliver(result, format.render(Snippets.of(result), () -> Text.of(new TuneSection(result))));
         return trusted ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
     }
 
@@ -142,7 +140,7 @@ final class TuneCommand extends Subcommand {
             say("--profile measures nothing, so DIR and the options for measuring are ignored");
         }
         ResultFile.Saved saved = ResultFile.open(file, List.of(TuneResult.COMMAND));
-        output.inherit(saved.as(ResultFile.Envelope.class).run());
+        output.inherit(saved.as(Provenance.Envelope.class).run());
         return saved.as(SavedTune.class);
     }
 }

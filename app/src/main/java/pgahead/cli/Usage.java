@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import pgahead.common.BadInputException;
+import pgahead.util.BadInputException;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** Checks on how options go together. */

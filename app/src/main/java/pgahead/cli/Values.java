@@ -9,16 +9,16 @@ import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.common.Units;
+import pgahead.experiment.sweep.PolicyKind;
+import pgahead.experiment.sweep.Variant;
+import pgahead.measure.BlockPattern;
+import pgahead.measure.ScratchFile;
 import pgahead.postgres.settings.Versions;
-import pgahead.scratch.ScratchFile;
+import pgahead.postgres.workload.ModelTable;
 import pgahead.stream.ReadMethod;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.PolicyKind;
-import pgahead.sweep.Variant;
+import pgahead.util.BadInputException;
+import pgahead.util.Units;
 import pgahead.wal.Lsn;
-import pgahead.workload.ModelTable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -188,10 +188,10 @@ final class Values {
         }
     }
 
-    static final class BlockPattern implements ITypeConverter<Pattern> {
+    static final class PatternName implements ITypeConverter<BlockPattern> {
         @Override
-        public Pattern convert(String text) {
-            return oneOf(text, Pattern.values());
+        public BlockPattern convert(String text) {
+            return oneOf(text, BlockPattern.values());
         }
     }
 

@@ -2,17 +2,14 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.standby.FollowMetrics;
-import pgahead.standby.Follower;
-import pgahead.wal.WalException;
-import pgahead.wal.WalReader;
+import pgahead.replay.Replay;
+import pgahead.replay.follow.Follower;
+import pgahead.util.Interruption;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -68,32 +65,13 @@ final class WalFollowCommand extends Subcommand {
                 Optional.ofNullable(archive),
                 Values.given(memoryBytes),
                 statusInterval);
-        if (archive != null) {
-            checkArchive(archive);
-        }
+
         Thread loop = Thread.currentThread();
         try (Interruption interruption = new Interruption(() -> LockSupport.unpark(loop))) {
-            Follower follower = new Follower(request, this::say, interruption);
-            if (metricsAddress != null) {
-                int port = FollowMetrics.serve(metricsAddress, follower::status);
-                say("serving metrics on http://" + metricsAddress.getHostString() + ":" + port + "/metrics");
-            }
-            follower.run();
+            Replay.follow(request, Optional.ofNullable(metricsAddress), this::say, interruption);
             // Being told to stop is this command's normal end, and the JVM would report the signal instead.
             Runtime.getRuntime().halt(ExitStatus.DONE);
         }
         return ExitStatus.DONE;
-    }
-
-    /** An empty archive may yet fill. */
-    private void checkArchive(Path directory) throws IOException {
-        if (!Files.isDirectory(directory) || !Files.isReadable(directory)) {
-            throw new BadInputException("--archive " + directory + " is not a directory that this user may read");
-        }
-        try {
-            WalReader.builder(directory).startAt(0).open().close();
-        } catch (WalException unusable) {
-            say(String.valueOf(unusable.getMessage()));
-        }
     }
 }

@@ -1,19 +1,17 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.common.InputFiles;
-import pgahead.report.WalText;
-import pgahead.standby.WalCensus;
-import pgahead.standby.WalRange;
-import pgahead.standby.WalSummary;
-import pgahead.wal.WalException;
+import pgahead.output.TableSection;
+import pgahead.output.text.BlockList;
+import pgahead.output.text.Text;
+import pgahead.replay.Replay;
+import pgahead.replay.inspect.WalRange;
+import pgahead.replay.inspect.WalSummary;
+import pgahead.util.BadInputException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -64,42 +62,26 @@ final class WalInspectCommand extends Subcommand {
         }
         output.checkBeforeMeasuring();
 
-        try (WalRange range = open()) {
-            if (!blocks) {
-                WalSummary summary = WalCensus.take(range).orElseThrow(() -> nothingIn(range));
-                output.deliver(summary, WalText.render(summary));
-                return statusAfter(summary.warnings());
-            }
-            if (!WalText.listBlocks(range, out())) {
-                throw nothingIn(range);
-            }
-            return statusAfter(range.damage().stream().toList());
-        } catch (WalException unusable) {
-            throw new BadInputException(String.valueOf(unusable.getMessage()), unusable);
+        if (timeline != null) {
+            Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE);
         }
+        WalRange.Request request = new WalRange.Request(
+                Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path,
+                Values.given(startLsn),
+                Values.given(endLsn),
+                Values.given(timeline));
+        if (blocks) {
+            try (BlockList list = new BlockList(out())) {
+                return statusAfter(Replay.visitRecords(request, list));
+            }
+        }
+        WalSummary summary = Replay.inspect(request);
+        output.deliver(summary, Text.of(TableSection.of(summary)));
+        return statusAfter(summary.warnings());
     }
 
     private int statusAfter(List<String> damage) {
         damage.forEach(this::say);
         return damage.isEmpty() ? ExitStatus.DONE : ExitStatus.UNTRUSTED;
-    }
-
-    private WalRange open() throws IOException {
-        if (timeline != null) {
-            Usage.requireRange("--timeline", List.of(timeline), 1, Integer.MAX_VALUE);
-        }
-        try {
-            return new WalRange(new WalRange.Request(
-                    Files.isDirectory(path.resolve("pg_wal")) ? path.resolve("pg_wal") : path,
-                    Values.given(startLsn),
-                    Values.given(endLsn),
-                    Values.given(timeline)));
-        } catch (FileSystemException unreadable) {
-            throw InputFiles.unreadable(Path.of(Objects.requireNonNullElse(unreadable.getFile(), "")), unreadable);
-        }
-    }
-
-    private BadInputException nothingIn(WalRange range) {
-        return new BadInputException(path + " has no whole record in that range: " + range.ending());
     }
 }

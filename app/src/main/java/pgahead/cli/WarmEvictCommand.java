@@ -2,14 +2,12 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
-import pgahead.cache.ClusterFiles;
-import pgahead.common.BadInputException;
-import pgahead.config.DataDirectory;
-import pgahead.report.WarmText;
-import pgahead.warm.CacheStatus;
-import pgahead.warm.Catalog;
-import pgahead.warm.Eviction;
+import pgahead.output.TableSection;
+import pgahead.output.text.Text;
+import pgahead.output.text.WarmText;
+import pgahead.postgres.live.Catalog;
+import pgahead.util.BadInputException;
+import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -35,13 +33,12 @@ final class WarmEvictCommand extends Subcommand {
         if (!relations.isGiven()) {
             throw new BadInputException("name what to evict with --relation; the whole cache is never dropped");
         }
-        DataDirectory data = cluster.dataDirectory();
-        ClusterFiles files = ClusterFiles.of(data);
-        List<Catalog.Relation> chosen = relations.resolve(data, connection, err());
-        print(WarmText.status(CacheStatus.take(files, Optional.empty(), chosen), true));
+        Warm warm = cluster.warm(connection, err());
+        List<Catalog.Relation> chosen = relations.resolve(warm);
+        print(Text.of(TableSection.of(warm.status(chosen, false), true)));
         consent.require(
                 "Evict these from the page cache? Queries on them will be slow until they are read again.", err());
-        print(WarmText.evicted(Eviction.evict(files, chosen)));
+        print(WarmText.evicted(warm.evict(chosen)));
         return ExitStatus.DONE;
     }
 }

@@ -4,11 +4,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.BadInputException;
-import pgahead.config.DataDirectory;
-import pgahead.report.WarmText;
+import pgahead.output.text.WarmText;
 import pgahead.result.ResultFile;
+import pgahead.util.BadInputException;
+import pgahead.util.Interruption;
 import pgahead.warm.Loading;
+import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -52,16 +53,12 @@ final class WarmLoadCommand extends Subcommand {
         if (snapshot == null && !relations.isGiven()) {
             throw new BadInputException("say what to load: a snapshot's FILE, or --relation NAME");
         }
-        DataDirectory data = cluster.dataDirectory();
+        Warm warm = cluster.warm(connection, err());
         Loading.Request request = new Loading.Request(
-                data,
-                Optional.ofNullable(snapshot),
-                relations.resolve(data, connection, err()),
-                Values.given(memoryBytes),
-                rate.limit());
+                Optional.ofNullable(snapshot), relations.resolve(warm), Values.given(memoryBytes), rate.limit());
         try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {
-            Loading.Result result = new Loading(request, progress, interruption).run();
+            Loading.Result result = warm.load(request, progress, interruption);
             progress.finish();
             print(json ? ResultFile.toJson(result) : WarmText.loaded(result));
             if (result.failedBlocks() > 0) {

@@ -1,14 +1,9 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
-import pgahead.common.BadInputException;
-import pgahead.config.DataDirectory;
-import pgahead.report.WarmText;
+import pgahead.output.text.WarmText;
 import pgahead.result.ResultFile;
-import pgahead.sql.Session;
 import pgahead.warm.Saving;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,15 +30,8 @@ final class WarmSaveCommand extends Subcommand {
 
     @Override
     public Integer call() throws IOException {
-        ResultFile.checkSavable(snapshot);
-        if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
-            throw new BadInputException("cannot save to " + snapshot + ": a snapshot must be a regular file");
-        }
-        DataDirectory data = cluster.dataDirectory();
-        try (Session session = connection.isGiven() ? connection.openTo(data, err()) : null) {
-            Saving.Result result = Saving.save(data, Optional.ofNullable(session), snapshot);
-            print(json ? ResultFile.toJson(result) : WarmText.saved(result, snapshot));
-        }
+        Saving.Result result = cluster.warm(connection, err()).save(snapshot, connection.isGiven());
+        print(json ? ResultFile.toJson(result) : WarmText.saved(result, snapshot));
         return ExitStatus.DONE;
     }
 }

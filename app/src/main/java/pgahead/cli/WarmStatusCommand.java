@@ -1,14 +1,10 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.util.List;
-import java.util.Optional;
-import pgahead.cache.ClusterFiles;
-import pgahead.config.DataDirectory;
-import pgahead.report.WarmText;
-import pgahead.sql.Session;
+import pgahead.output.TableSection;
+import pgahead.output.text.Text;
 import pgahead.warm.CacheStatus;
-import pgahead.warm.Catalog;
+import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,16 +32,9 @@ final class WarmStatusCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring();
-        DataDirectory data = cluster.dataDirectory();
-        List<Catalog.Relation> chosen = relations.resolve(data, connection, err());
-        CacheStatus status;
-        try (Session session = connection.isGiven() && chosen.isEmpty() ? connection.openTo(data, err()) : null) {
-            status = CacheStatus.take(
-                    ClusterFiles.of(data),
-                    session == null ? Optional.empty() : Optional.of(new Catalog(session)),
-                    chosen);
-        }
-        output.deliver(status, WarmText.status(status, all || relations.isGiven()));
+        Warm warm = cluster.warm(connection, err());
+        CacheStatus status = warm.status(relations.resolve(warm), connection.isGiven());
+        output.deliver(status, Text.of(TableSection.of(status, all || relations.isGiven())));
         return ExitStatus.DONE;
     }
 }

@@ -7,11 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import pgahead.common.BadInputException;
-import pgahead.common.Progress;
-import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.tune.profile.Machine;
+import pgahead.util.BadInputException;
+import pgahead.util.Units;
 
 /** What can be learnt about a directory and its machine without measuring. */
 public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFiles files) {
@@ -33,45 +31,19 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
     }
 
     public Machine machine() {
-        return new Machine(
-                kernel(),
-                System.getProperty("os.arch", ""),
-                Runtime.getRuntime().availableProcessors(),
-                memoryBytes(files),
-                boxed(limits.memoryBytes()),
-                directory.toString(),
-                volume.fileSystem(),
-                volume.deviceName(),
-                boxed(volume.readAheadKb()),
-                volume.readAheadFile());
+        return describe(files)
+                .memoryLimitBytes(boxed(limits.memoryBytes()))
+                .directory(directory.toString())
+                .fileSystem(volume.fileSystem())
+                .device(volume.deviceName())
+                .readAheadKb(boxed(volume.readAheadKb()))
+                .readAheadFile(volume.readAheadFile())
+                .build();
     }
 
     /** This machine, for a command that measures none of its disks. */
     public static Machine withoutDisk() {
-        return new Machine(
-                kernel(),
-                System.getProperty("os.arch", ""),
-                Runtime.getRuntime().availableProcessors(),
-                memoryBytes(SystemFiles.REAL),
-                Optional.empty(),
-                "",
-                "",
-                Optional.empty(),
-                Optional.empty(),
-                Optional.empty());
-    }
-
-    /** As {@link #warnings}, for work that does not hold back. A server that will feel it is mentioned at once. */
-    public List<String> warningsForFullLoad(Progress progress) {
-        List<String> warnings = new ArrayList<>(warnings());
-        volume.memoryKind().ifPresent(kind -> warnings.add("This is " + kind + ", which is memory and not a disk."));
-        serverOnDevice().ifPresent(server -> {
-            warnings.add(
-                    "A PostgreSQL server (process " + server.pid() + ") " + (server.certain() ? "is" : "may be")
-                            + " running on this device. This command loads the device fully, and the two will disturb each other.");
-            progress.note(warnings.getLast());
-        });
-        return warnings;
+        return describe(SystemFiles.REAL).directory("").fileSystem("").build();
     }
 
     /** What the file system and the cgroup do to any measurement here. */
@@ -91,13 +63,8 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
         return warnings;
     }
 
-    public Optional<Long> memoryLimitOf(ServerProcess server) {
-        return boxed(
-                CgroupLimits.read(files, volume, String.valueOf(server.pid())).memoryBytes());
-    }
-
-    public Optional<RunningServers.Server> serverOnDevice() {
-        return RunningServers.near(volume, files);
+    public Optional<Long> memoryLimitOf(long pid) {
+        return boxed(CgroupLimits.read(files, volume, String.valueOf(pid)).memoryBytes());
     }
 
     /** The bytes that this process has had storage read, asynchronous reads included; 0 where that is not counted. */
@@ -105,12 +72,12 @@ public record Host(Path directory, Volume volume, CgroupLimits limits, SystemFil
         return files.labelled("/proc/self/io", "read_bytes:").orElse(0);
     }
 
-    private static String kernel() {
-        return System.getProperty("os.name", "") + " " + System.getProperty("os.version", "");
-    }
-
-    private static long memoryBytes(SystemFiles files) {
-        return files.labelled("/proc/meminfo", "MemTotal:").orElse(0) * Units.KB;
+    private static MachineBuilder describe(SystemFiles files) {
+        return MachineBuilder.builder()
+                .kernel(System.getProperty("os.name", "") + " " + System.getProperty("os.version", ""))
+                .architecture(System.getProperty("os.arch", ""))
+                .cores(Runtime.getRuntime().availableProcessors())
+                .memoryBytes(files.labelled("/proc/meminfo", "MemTotal:").orElse(0) * Units.KB);
     }
 
     private static Optional<Long> boxed(OptionalLong value) {

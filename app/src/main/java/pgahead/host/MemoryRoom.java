@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
-import pgahead.common.Units;
+import pgahead.util.Units;
 
 /**
  * How much page cache this process can fill without pushing out what it has just read. The cache is charged to whoever

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A line of /proc/self/mountinfo.
@@ -14,7 +15,7 @@ import java.util.regex.Pattern;
  * @param root the directory of the file system that is mounted here
  * @param options those of the mount, then those of the file system
  */
-record Mount(String deviceNumber, String root, Path point, String type, String source, List<String> options) {
+public record Mount(String deviceNumber, String root, Path point, String type, String source, List<String> options) {
     private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
 
     static List<Mount> readAll(SystemFiles files) {
@@ -35,6 +36,16 @@ record Mount(String deviceNumber, String root, Path point, String type, String s
         return mounts.reversed().stream()
                 .filter(mount -> realPath.startsWith(mount.point))
                 .max(Comparator.comparingInt(mount -> mount.point.getNameCount()));
+    }
+
+    /** The paths under which this process may see a path of another that has mounts of its own. */
+    public static Stream<Path> pathsOutside(Path inside, long pid, SystemFiles files) {
+        return holding(inside, readAll(files, String.valueOf(pid))).stream().flatMap(theirs -> {
+            Path onDevice = Path.of(theirs.root).resolve(theirs.point.relativize(inside));
+            return readAll(files).stream()
+                    .filter(ours -> ours.deviceNumber.equals(theirs.deviceNumber) && onDevice.startsWith(ours.root))
+                    .map(ours -> ours.point.resolve(Path.of(ours.root).relativize(onDevice)));
+        });
     }
 
     Optional<String> option(String name) {

@@ -20,7 +20,7 @@ public record SystemFiles(Path root) {
 
     private static final Pattern BLANKS = Pattern.compile("\\s+");
 
-    Path path(String absolute) {
+    public Path path(String absolute) {
         return root.resolve(absolute.substring(1));
     }
 
@@ -29,11 +29,11 @@ public record SystemFiles(Path root) {
     }
 
     /** The number after a label, in files such as /proc/meminfo. */
-    OptionalLong labelled(String absolute, String label) {
+    public OptionalLong labelled(String absolute, String label) {
         return labelled(path(absolute), label);
     }
 
-    static OptionalLong labelled(Path file, String label) {
+    public static OptionalLong labelled(Path file, String label) {
         return read(file)
                 .lines()
                 .filter(line -> line.startsWith(label))
@@ -49,7 +49,7 @@ public record SystemFiles(Path root) {
         return number(text("/proc/self/limits").replaceFirst("(?s).*Max open files +(\\S+).*", "$1"));
     }
 
-    LongStream processIds() {
+    public LongStream processIds() {
         String[] names = path("/proc").toFile().list();
         return Stream.of(names == null ? new String[0] : names)
                 .filter(name -> Character.isDigit(name.charAt(0)))
@@ -57,7 +57,7 @@ public record SystemFiles(Path root) {
                 .sorted();
     }
 
-    static String read(Path file) {
+    public static String read(Path file) {
         try {
             return new String(Files.readAllBytes(file), StandardCharsets.UTF_8).strip();
         } catch (IOException unavailable) {
@@ -65,7 +65,7 @@ public record SystemFiles(Path root) {
         }
     }
 
-    static List<Path> list(Path directory) {
+    public static List<Path> list(Path directory) {
         try (Stream<Path> entries = Files.list(directory)) {
             return entries.sorted().toList();
         } catch (IOException unavailable) {
@@ -73,11 +73,11 @@ public record SystemFiles(Path root) {
         }
     }
 
-    static List<String> words(String line) {
+    public static List<String> words(String line) {
         return BLANKS.splitAsStream(line.strip()).toList();
     }
 
-    static OptionalLong number(String word) {
+    public static OptionalLong number(String word) {
         try {
             return OptionalLong.of(Long.parseLong(word));
         } catch (NumberFormatException other) {

@@ -1,5 +1,6 @@
 package pgahead.prove;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,60 +11,64 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
-import pgahead.common.Units;
-import pgahead.sql.Plan;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Timing;
-import pgahead.workload.Ladder;
-import pgahead.workload.Query;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.SelectivitySeries;
+import pgahead.util.Units;
 
 /**
  * The share of a table's rows from which scanning it all beats looking them up: as measured, and as the planner thinks.
  * A share is absent if looking up won at every size.
  */
 public record BreakEven(
-        String query,
-        Optional<Double> coldShare,
-        Optional<Double> warmShare,
-        List<Planners> planner,
-        List<Rung> rungs) {
-    public record Planners(double randomPageCost, double share) {}
+        @JsonProperty("query") String query,
+        @JsonProperty("cold_share") Optional<Double> coldShare,
+        @JsonProperty("warm_share") Optional<Double> warmShare,
+        @JsonProperty("planner") List<Planners> planner,
+        @JsonProperty("rungs") List<Rung> rungs) {
+    public record Planners(
+            @JsonProperty("random_page_cost") double randomPageCost,
+            @JsonProperty("share") double share) {}
 
     /** One of the sizes that were timed, and its name in the plan study. */
-    public record Rung(String query, double share) {}
+    public record Rung(
+            @JsonProperty("query") String query,
+            @JsonProperty("share") double share) {}
 
     private static final double LEAST_SHARE = 1e-5;
     private static final int HALVINGS = 9;
 
     static BreakEven of(
-            Ladder ladder,
+            SelectivitySeries sizes,
             Function<Query, Map<Plan, Timing>> timings,
-            Referee referee,
+            QueryRunner runner,
             Settings settings,
             Set<Double> values)
             throws IOException, OutOfTime {
         List<Planners> planner = new ArrayList<>();
         for (double value : values) {
-            planner.add(new Planners(value, plannersShare(ladder, referee, PlanStudy.at(settings, value))));
+            planner.add(new Planners(value, plannersShare(sizes, runner, PlanStudy.at(settings, value))));
         }
-        List<Map<Plan, Timing>> rungs = ladder.queries().stream().map(timings).toList();
+        List<Map<Plan, Timing>> rungs = sizes.queries().stream().map(timings).toList();
         return new BreakEven(
-                ladder.name(),
-                measuredShare(ladder, rungs, Scoring.COLD),
-                measuredShare(ladder, rungs, Scoring.WARM),
+                sizes.name(),
+                measuredShare(sizes, rungs, Scoring.COLD),
+                measuredShare(sizes, rungs, Scoring.WARM),
                 planner,
-                ladder.shares().stream()
-                        .map(share -> new Rung(ladder.at().apply(share).name(), share))
+                sizes.shares().stream()
+                        .map(share -> new Rung(sizes.at().apply(share).name(), share))
                         .toList());
     }
 
-    private static double plannersShare(Ladder ladder, Referee referee, Settings settings)
+    private static double plannersShare(SelectivitySeries sizes, QueryRunner runner, Settings settings)
             throws IOException, OutOfTime {
         double low = LEAST_SHARE;
         double high = 1;
         for (int step = 0; step < HALVINGS; step++) {
             double middle = Math.sqrt(low * high);
-            if (referee.plan(ladder.at().apply(middle), settings).orElseThrow().scansAllOf(ladder.table())) {
+            if (runner.plan(sizes.at().apply(middle), settings).orElseThrow().scansAllOf(sizes.table())) {
                 high = middle;
             } else {
                 low = middle;
@@ -72,8 +77,9 @@ public record BreakEven(
         return Units.significant(high);
     }
 
-    private static Optional<Double> measuredShare(Ladder ladder, List<Map<Plan, Timing>> rungs, Scoring state) {
-        Predicate<Plan> scans = plan -> plan.scansAllOf(ladder.table());
+    private static Optional<Double> measuredShare(
+            SelectivitySeries sizes, List<Map<Plan, Timing>> rungs, Scoring state) {
+        Predicate<Plan> scans = plan -> plan.scansAllOf(sizes.table());
         ToDoubleFunction<Timing> time = state::ms;
         List<Double> lookUpOverScan = rungs.stream()
                 .map(plans -> time.applyAsDouble(best(plans, scans.negate(), time))
@@ -83,7 +89,7 @@ public record BreakEven(
             if (lookUpOverScan.get(rung) >= 1) {
                 boolean exact = state.equals(Scoring.WARM)
                         || !best(rungs.get(rung), scans.negate(), time).cutShort();
-                return Optional.of(Units.significant(crossing(ladder.shares(), lookUpOverScan, rung, exact)));
+                return Optional.of(Units.significant(crossing(sizes.shares(), lookUpOverScan, rung, exact)));
             }
         }
         return Optional.empty();

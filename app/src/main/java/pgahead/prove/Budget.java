@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import pgahead.postgres.workload.Query;
 import pgahead.stream.engine.Clock;
-import pgahead.workload.Query;
 
 /** A proof's time, and the deadline of the phase that it is in. */
 final class Budget {

@@ -2,7 +2,7 @@ package pgahead.prove;
 
 import java.util.Optional;
 import pgahead.postgres.settings.Setting;
-import pgahead.testbed.Settings;
+import pgahead.postgres.settings.Settings;
 import pgahead.tune.profile.StorageProfile;
 
 /** Settings with the name under which they are reported. */

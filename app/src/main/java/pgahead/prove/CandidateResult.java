@@ -1,9 +1,10 @@
 package pgahead.prove;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.testbed.Timing;
+import pgahead.postgres.testbed.Timing;
 
 /**
  * How a candidate did on the fresh runs. Each ratio is against {@code default}, and absent before two rounds are done.
@@ -12,13 +13,13 @@ import pgahead.testbed.Timing;
  * @param overall what the winner is chosen by
  */
 public record CandidateResult(
-        String name,
-        Map<String, String> settings,
-        boolean advisable,
-        Optional<Ratio> overall,
-        Optional<Ratio> cold,
-        Optional<Ratio> warm,
-        List<QueryResult> queries) {
+        @JsonProperty("name") String name,
+        @JsonProperty("settings") Map<String, String> settings,
+        @JsonProperty("advisable") boolean advisable,
+        @JsonProperty("overall") Optional<Ratio> overall,
+        @JsonProperty("cold") Optional<Ratio> cold,
+        @JsonProperty("warm") Optional<Ratio> warm,
+        @JsonProperty("queries") List<QueryResult> queries) {
 
     /**
      * Times are medians.
@@ -27,16 +28,16 @@ public record CandidateResult(
      * @param runs only on a running server
      */
     public record QueryResult(
-            String name,
-            Optional<Double> coldMs,
-            Optional<Double> coldSpread,
-            double warmMs,
-            double warmSpread,
-            int rounds,
-            boolean cutShort,
-            Optional<Ratio> cold,
-            Optional<Ratio> warm,
-            Optional<String> plan,
-            Optional<String> planChange,
-            List<Timing.Run> runs) {}
+            @JsonProperty("name") String name,
+            @JsonProperty("cold_ms") Optional<Double> coldMs,
+            @JsonProperty("cold_spread") Optional<Double> coldSpread,
+            @JsonProperty("warm_ms") double warmMs,
+            @JsonProperty("warm_spread") double warmSpread,
+            @JsonProperty("rounds") int rounds,
+            @JsonProperty("cut_short") boolean cutShort,
+            @JsonProperty("cold") Optional<Ratio> cold,
+            @JsonProperty("warm") Optional<Ratio> warm,
+            @JsonProperty("plan") Optional<String> plan,
+            @JsonProperty("plan_change") Optional<String> planChange,
+            @JsonProperty("runs") List<Timing.Run> runs) {}
 }

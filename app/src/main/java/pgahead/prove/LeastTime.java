@@ -1,10 +1,10 @@
 package pgahead.prove;
 
 import java.time.Duration;
-import pgahead.common.Progress;
-import pgahead.common.Units;
-import pgahead.workload.Suite;
-import pgahead.workload.TpchSuite;
+import pgahead.postgres.workload.Suite;
+import pgahead.postgres.workload.TpchSuite;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** Rough figures for how long a proof must take on a small machine, known before anything has been measured. */
 public final class LeastTime {

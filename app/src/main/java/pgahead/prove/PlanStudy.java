@@ -1,5 +1,6 @@
 package pgahead.prove;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,14 +12,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import pgahead.common.Units;
+import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
-import pgahead.sql.Plan;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Timing;
-import pgahead.workload.Ladder;
-import pgahead.workload.Query;
-import pgahead.workload.QuerySet;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QuerySet;
+import pgahead.postgres.workload.SelectivitySeries;
+import pgahead.util.Units;
 
 /**
  * Finds the {@code random_page_cost} whose plans are fastest. The setting changes nothing but the choice of plan, so
@@ -31,14 +32,27 @@ public final class PlanStudy {
 
     /** A plan that no value picks is there to show what the best one could be. */
     public record TimedPlan(
-            String plan, Optional<Double> coldMs, double warmMs, boolean cutShort, List<Double> pickedAt) {}
+            @JsonProperty("plan") String plan,
+            @JsonProperty("cold_ms") Optional<Double> coldMs,
+            @JsonProperty("warm_ms") double warmMs,
+            @JsonProperty("cut_short") boolean cutShort,
+            @JsonProperty("picked_at") List<Double> pickedAt) {}
 
-    public record QueryPlans(String name, List<TimedPlan> plans) {}
+    public record QueryPlans(
+            @JsonProperty("name") String name,
+            @JsonProperty("plans") List<TimedPlan> plans) {}
 
     /** Each is the picked plans' time over the best plans'. The mean is weighted by time, so it compares totals. */
-    public record Slowdown(double randomPageCost, double mean, Optional<Double> worstCold, double worstWarm) {}
+    public record Slowdown(
+            @JsonProperty("random_page_cost") double randomPageCost,
+            @JsonProperty("mean") double mean,
+            @JsonProperty("worst_cold") Optional<Double> worstCold,
+            @JsonProperty("worst_warm") double worstWarm) {}
 
-    public record Outcome(List<QueryPlans> queries, List<Slowdown> slowdowns, List<BreakEven> breakEven) {}
+    public record Outcome(
+            @JsonProperty("queries") List<QueryPlans> queries,
+            @JsonProperty("slowdowns") List<Slowdown> slowdowns,
+            @JsonProperty("break_even") List<BreakEven> breakEven) {}
 
     /** Changing plans is a risk in itself, so the value that was advised stays unless it loses by more. */
     private static final double TOLERANCE = 1.03;
@@ -55,15 +69,15 @@ public final class PlanStudy {
         }
     }
 
-    private final Referee referee;
+    private final QueryRunner runner;
     private final Scoring scoring;
     private final Map<Query, Studied> studied = new LinkedHashMap<>();
     private final List<BreakEven> breakEvens = new ArrayList<>();
     private final Set<Double> values = new TreeSet<>();
 
     /** The values tried are multiples of the server's {@code seq_page_cost}. */
-    PlanStudy(Referee referee, Scoring scoring, double seqPageCost) {
-        this.referee = referee;
+    PlanStudy(QueryRunner runner, Scoring scoring, double seqPageCost) {
+        this.runner = runner;
         this.scoring = scoring;
         PAGE_COSTS.forEach(value -> values.add(Units.significant(value * seqPageCost)));
     }
@@ -71,24 +85,24 @@ public final class PlanStudy {
     /** Times the plans of as many queries as fit. */
     void run(Settings start, Settings current, QuerySet queries) throws IOException, OutOfTime {
         values.addAll(List.of(valueOf(start), valueOf(current)));
-        referee.announce("timing each plan");
+        runner.announce("timing each plan");
         for (Query query :
                 queries.all().stream().filter(Query::isPlannersChoice).toList()) {
             study(
                     query,
                     start,
-                    queries.ladders().stream()
-                            .filter(ladder -> ladder.queries().contains(query))
-                            .flatMap(ladder -> ladder.alternatives().stream())
+                    queries.series().stream()
+                            .filter(sizes -> sizes.queries().contains(query))
+                            .flatMap(sizes -> sizes.alternatives().stream())
                             .toList());
         }
-        for (Ladder ladder : queries.ladders()) {
+        for (SelectivitySeries sizes : queries.series()) {
             breakEvens.add(BreakEven.of(
-                    ladder, query -> Objects.requireNonNull(studied.get(query)).timings(), referee, start, values));
+                    sizes, query -> Objects.requireNonNull(studied.get(query)).timings(), runner, start, values));
         }
     }
 
-    /** One timing of each plan shows no noise, so the best value still has to beat {@code start} in a race. */
+    /** One timing of each plan shows no noise, so the best value still has to beat {@code start} in a runs. */
     Settings improve(Settings start, Settings current, Search search, double untilShare) throws IOException {
         double incumbent = valueOf(start);
         List<Double> allowed = values.stream()
@@ -130,7 +144,7 @@ public final class PlanStudy {
                                 value,
                                 Units.significant(meanSlowdown(value)),
                                 Optional.of(value)
-                                        .filter(_ -> referee.testbed().controlsCache())
+                                        .filter(_ -> runner.testbed().controlsCache())
                                         .map(_ -> worst(value, Scoring.COLD)),
                                 worst(value, Scoring.WARM)))
                         .toList();
@@ -145,11 +159,11 @@ public final class PlanStudy {
             throws IOException, OutOfTime {
         Map<Double, Plan> picks = new TreeMap<>();
         for (double value : values) {
-            referee.plan(query, at(start, value)).ifPresent(plan -> picks.put(value, plan));
+            runner.plan(query, at(start, value)).ifPresent(plan -> picks.put(value, plan));
         }
         Map<Plan, Query> forced = new LinkedHashMap<>();
         for (Map<String, String> switches : alternatives) {
-            referee.plan(query.with(switches), start).ifPresent(plan -> forced.put(plan, query.with(switches)));
+            runner.plan(query.with(switches), start).ifPresent(plan -> forced.put(plan, query.with(switches)));
         }
         if (forced.isEmpty() && Set.copyOf(picks.values()).size() < 2) {
             // No value makes a difference to this query.
@@ -158,7 +172,7 @@ public final class PlanStudy {
         Map<Plan, Timing> timings = new LinkedHashMap<>();
         for (Map.Entry<Double, Plan> pick : picks.entrySet()) {
             if (!timings.containsKey(pick.getValue())) {
-                referee.time(query, at(start, pick.getKey()), referee.runLimit())
+                runner.time(query, at(start, pick.getKey()), runner.runLimit())
                         .ifPresent(timing -> timings.put(pick.getValue(), timing));
             }
         }
@@ -167,11 +181,10 @@ public final class PlanStudy {
             double bestMs =
                     timings.values().stream().mapToDouble(Timing::totalMs).min().orElseThrow();
             Duration patience = Duration.ofMillis(Math.min(
-                    (long) (UNPICKED_PATIENCE * bestMs) + 100,
-                    referee.runLimit().toMillis()));
-            referee.time(other.getValue(), start, patience).ifPresent(timing -> timings.put(other.getKey(), timing));
+                    (long) (UNPICKED_PATIENCE * bestMs) + 100, runner.runLimit().toMillis()));
+            runner.time(other.getValue(), start, patience).ifPresent(timing -> timings.put(other.getKey(), timing));
         }
-        if (!referee.hasFailed(query)) {
+        if (!runner.hasFailed(query)) {
             studied.put(query, new Studied(picks, timings));
         }
     }

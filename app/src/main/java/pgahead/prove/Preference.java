@@ -2,7 +2,7 @@ package pgahead.prove;
 
 import java.util.List;
 import pgahead.postgres.settings.Setting;
-import pgahead.testbed.Settings;
+import pgahead.postgres.settings.Settings;
 
 /** When settings give way to others, in the search and on the fresh runs alike. {@code current} is the server's now. */
 record Preference(Scoring scoring, Settings current) {
@@ -11,17 +11,17 @@ record Preference(Scoring scoring, Settings current) {
 
     private static final double RESTART_GAIN = 1.25;
 
-    /** The entrants that may replace the incumbent, in their order. The race must have had two rounds. */
-    List<Settings> betterThan(Settings incumbent, Race race) {
+    /** The contenders that may replace the incumbent, in their order. The runs must have had two rounds. */
+    List<Settings> betterThan(Settings incumbent, InterleavedRuns runs) {
         List<Settings> advisable =
-                race.entrants().stream().filter(this::isAdvisable).toList();
+                runs.contenders().stream().filter(this::isAdvisable).toList();
         return advisable.stream()
-                .filter(entrant -> beats(entrant, incumbent, race))
-                .filter(entrant -> !needsRestart(entrant)
+                .filter(contender -> beats(contender, incumbent, runs))
+                .filter(contender -> !needsRestart(contender)
                         || advisable.stream()
                                 .filter(other -> !needsRestart(other))
                                 .allMatch(other ->
-                                        race.ratio(entrant, other, scoring).ratio() * RESTART_GAIN <= 1))
+                                        runs.ratio(contender, other, scoring).ratio() * RESTART_GAIN <= 1))
                 .toList();
     }
 
@@ -30,14 +30,14 @@ record Preference(Scoring scoring, Settings current) {
         return !usesIoUring(settings) || usesIoUring(current);
     }
 
-    boolean beats(Settings challenger, Settings holder, Race race) {
-        if (!race.ratio(challenger, holder, scoring).faster()) {
+    boolean beats(Settings challenger, Settings holder, InterleavedRuns runs) {
+        if (!runs.ratio(challenger, holder, scoring).faster()) {
             return false;
         }
         if (!scoring.guardsCold()) {
             return true;
         }
-        Ratio cold = race.ratio(challenger, holder, Scoring.COLD);
+        Ratio cold = runs.ratio(challenger, holder, Scoring.COLD);
         return cold.low() <= 1 && cold.ratio() <= COLD_TOLERANCE;
     }
 

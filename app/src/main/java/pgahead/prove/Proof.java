@@ -10,24 +10,25 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Progress;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Testbed;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QueryFile;
+import pgahead.postgres.workload.QuerySet;
+import pgahead.result.ResultFormat;
 import pgahead.stream.engine.Clock;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Testbed;
-import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.StorageProfile;
-import pgahead.workload.Query;
-import pgahead.workload.QueryFile;
-import pgahead.workload.QuerySet;
+import pgahead.util.Progress;
 
 /**
  * Searches around the advice, studies the plans, and then judges all candidates on fresh runs. docs/prove.md gives the
  * method.
  */
-public final class Proof {
+final class Proof {
     /** The time is for the whole proof, and the run time for each statement. */
     public record Limits(Duration time, Duration runTime) {}
 
@@ -48,58 +49,37 @@ public final class Proof {
         }
     }
 
-    public record QueryCheck(String name, String sql, Testbed.Rows rows) {}
-
-    /**
-     * Without a winner there is no advice, and the verdict says why.
-     *
-     * @param warmShare the weight of a query's warm time in the score; its cold time has the rest
-     */
-    public record Outcome(
-            boolean complete,
-            boolean trusted,
-            String verdict,
-            Optional<String> winner,
-            int rounds,
-            double warmShare,
-            List<CandidateResult> candidates,
-            List<Advice> advice,
-            List<QueryCheck> queries,
-            List<QueryFile.LeftOut> leftOut,
-            List<Search.Step> search,
-            PlanStudy.Outcome plans,
-            List<String> warnings) {}
-
     private static final double SEARCH_ENDS = 0.3;
     private static final double STUDY_ENDS = 0.6;
 
     private final Request request;
     private final Testbed testbed;
-    private final Referee referee;
+    private final QueryRunner runner;
     private final Preference preference;
     private final Search search;
     private final PlanStudy study;
     private final Settings current;
     private final Optional<Settings> advised;
     private final List<String> warnings = new ArrayList<>();
-    private @Nullable Confirmation confirmation;
+    private @Nullable FinalRuns finalRuns;
     private boolean complete;
 
     public Proof(Request request, Testbed testbed, Clock clock, Progress progress, BooleanSupplier stop) {
         this.request = request;
         this.testbed = testbed;
-        referee = new Referee(
+        runner = new QueryRunner(
                 testbed, request.limits(), new Budget(request.limits().time(), clock), progress, stop);
-        current = Settings.current(request.server()).only(setting -> testbed.controlsCache() || setting.isPerSession());
+        current = Settings.of(request.server().version(), request.server()::current)
+                .only(setting -> testbed.controlsCache() || setting.isPerSession());
         preference = new Preference(Scoring.of(testbed, request.server(), request.storage()), current);
-        search = new Search(referee, preference, request.server());
-        study = new PlanStudy(referee, preference.scoring(), request.seqPageCost());
+        search = new Search(runner, preference, request.server());
+        study = new PlanStudy(runner, preference.scoring(), request.seqPageCost());
         advised = request.storage()
                 .map(_ -> current.following(
                         request.tuneAdvice().stream().filter(Advice::changes).toList()));
     }
 
-    /** Whether this returns, throws or is stopped, what has finished stays in {@link #outcome}. */
+    /** Whether this returns, throws or is stopped, what has finished stays in {@link #result}. */
     public void run() throws IOException {
         try {
             List<String> methods = startingMethods();
@@ -116,19 +96,19 @@ public final class Proof {
                     Candidate.RULE_OF_THUMB,
                     PlanStudy.at(
                             usual, request.seqPageCost() * Double.parseDouble(usual.get(Setting.RANDOM_PAGE_COST)))));
-            confirmation = new Confirmation(referee, preference, candidates, request);
-            confirmation.run();
-            complete = confirmation.unfinishedQueries().isEmpty();
+            finalRuns = new FinalRuns(runner, preference, candidates, request);
+            finalRuns.run();
+            complete = finalRuns.unfinishedQueries().isEmpty();
         } catch (CancellationException stopped) {
             warnings.add(stopped.getMessage() + " Only what had finished is here.");
         }
     }
 
     private Settings improve(Settings start, List<String> methods) throws IOException {
-        referee.budget().startPhase(SEARCH_ENDS, request.queries().all());
+        runner.budget().startPhase(SEARCH_ENDS, request.queries().all());
         Settings found = search.improve(start, request.queries(), methods, SEARCH_ENDS);
         List<String> shortened = new ArrayList<>(search.wasCutShort() ? List.of("the search") : List.of());
-        referee.budget().startPhase(STUDY_ENDS, request.queries().all());
+        runner.budget().startPhase(STUDY_ENDS, request.queries().all());
         try {
             study.run(found, current, request.queries());
             found = study.improve(found, current, search, STUDY_ENDS);
@@ -145,19 +125,28 @@ public final class Proof {
         return found;
     }
 
-    /** Not {@code verified} if a run that should have been cold may not have been. */
-    public Outcome outcome(boolean verified) {
-        Optional<Confirmation> runs = Optional.ofNullable(confirmation);
-        List<QueryCheck> checks = runs.stream()
+    Optional<ProveResult.Score> score() {
+        return Optional.of(new ProveResult.Score(preference.scoring().warmShare()));
+    }
+
+    /**
+     * All but where it ran. Without a winner there is no advice, and the verdict says why.
+     *
+     * @param verified false if a run that should have been cold may not have been
+     */
+    ProveResultBuilder result(boolean verified, List<String> earlierWarnings, List<QueryFile.LeftOut> neverRun) {
+        Optional<FinalRuns> runs = Optional.ofNullable(finalRuns);
+        List<ProveResult.QueryCheck> checks = runs.stream()
                 .flatMap(done -> done.finishedQueries().stream()
-                        .map(query -> new QueryCheck(query.name(), query.sql(), done.rows(query))))
+                        .map(query -> new ProveResult.QueryCheck(query.name(), query.sql(), done.rows(query))))
                 .toList();
-        List<String> doubts = new ArrayList<>();
+        List<String> reasonsToDistrust = new ArrayList<>();
         List<String> remarks = new ArrayList<>(warnings);
         if (!verified) {
-            doubts.add("The tables stayed in the page cache after eviction, so the cold runs were not cold.");
+            reasonsToDistrust.add(
+                    "The tables stayed in the page cache after eviction, so the cold runs were not cold.");
         }
-        runs.map(Confirmation::unfinishedQueries)
+        runs.map(FinalRuns::unfinishedQueries)
                 .filter(unfinished -> !unfinished.isEmpty())
                 .ifPresent(unfinished -> remarks.add(
                         "There was no time for two rounds of these queries, so the verdict leaves them out: "
@@ -165,35 +154,44 @@ public final class Proof {
         for (Testbed.Rows rows : Testbed.Rows.values()) {
             String names = checks.stream()
                     .filter(check -> check.rows() == rows)
-                    .map(QueryCheck::name)
+                    .map(ProveResult.QueryCheck::name)
                     .collect(Collectors.joining("; "));
             rowsWarning(rows)
                     .filter(_ -> !names.isEmpty())
                     .map(warning -> warning + ": " + names + ".")
-                    .ifPresent(testbed.controlsCache() && rows == Testbed.Rows.DIFFERENT ? doubts::add : remarks::add);
+                    .ifPresent(
+                            testbed.controlsCache() && rows == Testbed.Rows.DIFFERENT
+                                    ? reasonsToDistrust::add
+                                    : remarks::add);
         }
-        Optional<Judgement> judgement = runs.filter(done -> done.canJudge() && doubts.isEmpty())
-                .map(done -> new Judgement(request, done, advised, search.steps(), testbed.controlsCache()));
-        judgement.ifPresent(judged -> remarks.addAll(judged.remarks()));
-        return new Outcome(
-                complete,
-                doubts.isEmpty(),
-                judgement
-                        .map(Judgement::verdict)
+        Optional<ProofAdvice> advice = runs.filter(done -> done.canJudge() && reasonsToDistrust.isEmpty())
+                .map(done -> new ProofAdvice(request, done, advised, search.steps(), testbed.controlsCache()));
+        advice.ifPresent(judged -> remarks.addAll(judged.remarks()));
+        return ProveResultBuilder.builder()
+                .format(ResultFormat.CURRENT)
+                .command(ProveResult.COMMAND)
+                .storage(request.storage())
+                .currentIsDefault(Optional.of(request.server().origin() == ServerFacts.Origin.DEFAULTS))
+                .complete(complete)
+                .trusted(reasonsToDistrust.isEmpty())
+                .verdict(advice.map(ProofAdvice::verdict)
                         .orElse(
-                                doubts.isEmpty()
+                                reasonsToDistrust.isEmpty()
                                         ? "none: no query finished two rounds of fresh runs; give a longer --time"
-                                        : "none: the runs cannot be trusted"),
-                judgement.map(judged -> judged.winner().name()),
-                runs.map(Confirmation::rounds).orElse(0),
-                preference.scoring().warmShare(),
-                runs.map(Confirmation::results).orElse(List.of()),
-                judgement.map(Judgement::advice).orElse(List.of()),
-                checks,
-                referee.failures(),
-                search.steps(),
-                study.outcome(),
-                Stream.concat(doubts.stream(), remarks.stream()).toList());
+                                        : "none: the runs cannot be trusted"))
+                .winner(advice.map(judged -> judged.winner().name()))
+                .rounds(runs.map(FinalRuns::rounds).orElse(0))
+                .candidates(runs.map(FinalRuns::results).orElse(List.of()))
+                .advice(advice.map(ProofAdvice::advice).orElse(List.of()))
+                .queries(checks)
+                .leftOut(Stream.concat(neverRun.stream(), runner.failures().stream())
+                        .toList())
+                .search(search.steps())
+                .planStudy(study.outcome())
+                .warnings(Stream.of(reasonsToDistrust, remarks, earlierWarnings)
+                        .flatMap(List::stream)
+                        .distinct()
+                        .toList());
     }
 
     private List<String> startingMethods() throws IOException {

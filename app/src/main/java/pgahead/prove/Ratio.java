@@ -1,24 +1,28 @@
 package pgahead.prove;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import org.apache.commons.statistics.distribution.TDistribution;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Samples;
+import pgahead.util.Units;
 
 /** One total time over another, with its 95% confidence interval. Below 1 is faster. */
-public record Ratio(double ratio, double low, double high) {
+public record Ratio(
+        @JsonProperty("ratio") double ratio,
+        @JsonProperty("low") double low,
+        @JsonProperty("high") double high) {
     /** One query's times under both settings, with the variance of a run's logarithm and its degrees of freedom. */
     record Term(List<Double> times, List<Double> baseline, double logVariance, double freedom) {
-        /** The noise is judged from every entrant's times, since two or three of one entrant say little. */
-        static Term of(List<Double> times, List<Double> baseline, List<List<Double>> everyEntrant) {
+        /** The noise is judged from every contender's times, since two or three of one contender say little. */
+        static Term of(List<Double> times, List<Double> baseline, List<List<Double>> everyContender) {
             double squares = 0;
             double freedom = 0;
-            for (List<Double> entrant : everyEntrant) {
-                double mean = Samples.geometricMean(entrant);
-                squares += entrant.stream()
+            for (List<Double> contender : everyContender) {
+                double mean = Samples.geometricMean(contender);
+                squares += contender.stream()
                         .mapToDouble(time -> Math.pow(Math.log(time / mean), 2))
                         .sum();
-                freedom += entrant.size() - 1;
+                freedom += contender.size() - 1;
             }
             return new Term(times, baseline, squares / freedom, freedom);
         }

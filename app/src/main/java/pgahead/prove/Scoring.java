@@ -1,8 +1,8 @@
 package pgahead.prove;
 
 import java.util.Optional;
-import pgahead.testbed.Testbed;
-import pgahead.testbed.Timing;
+import pgahead.postgres.testbed.Testbed;
+import pgahead.postgres.testbed.Timing;
 import pgahead.tune.advice.CacheMix;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.StorageProfile;

@@ -1,17 +1,18 @@
 package pgahead.prove;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
-import pgahead.testbed.Settings;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QuerySet;
 import pgahead.tune.advice.ServerFacts;
-import pgahead.workload.Query;
-import pgahead.workload.QuerySet;
+import pgahead.util.Units;
 
 /** A short search around given settings, one question at a time. It only proposes: its runs are not used to judge. */
 public final class Search {
@@ -20,7 +21,11 @@ public final class Search {
      *
      * @param relative its time over that of the settings that the step began with
      */
-    public record Step(String question, Map<String, String> settings, double relative, boolean chosen) {}
+    public record Step(
+            @JsonProperty("question") String question,
+            @JsonProperty("settings") Map<String, String> settings,
+            @JsonProperty("relative") double relative,
+            @JsonProperty("chosen") boolean chosen) {}
 
     /** A smaller gain is as likely to be noise. */
     private static final double LEAST_GAIN = 0.96;
@@ -32,15 +37,15 @@ public final class Search {
     private static final int MAX_CONCURRENCY = 1000;
     private static final int MAX_WORKERS = 32;
 
-    private final Referee referee;
+    private final QueryRunner runner;
     private final Preference preference;
     private final Scoring scoring;
     private final ServerFacts server;
     private final List<Step> steps = new ArrayList<>();
     private boolean cutShort;
 
-    Search(Referee referee, Preference preference, ServerFacts server) {
-        this.referee = referee;
+    Search(QueryRunner runner, Preference preference, ServerFacts server) {
+        this.runner = runner;
         this.preference = preference;
         this.server = server;
         scoring = preference.scoring();
@@ -70,66 +75,67 @@ public final class Search {
     Settings choose(
             String question, Settings incumbent, List<Settings> challengers, List<Query> queries, double fairShare)
             throws IOException {
-        Race race = new Race(
-                referee,
+        InterleavedRuns runs = new InterleavedRuns(
+                runner,
                 Stream.concat(Stream.of(incumbent), challengers.stream()).toList(),
                 queries);
-        List<Settings> entrants = race.entrants();
-        if (entrants.size() < 2) {
+        List<Settings> contenders = runs.contenders();
+        if (contenders.size() < 2) {
             return incumbent;
         }
-        referee.announce("searching " + question);
+        runner.announce("searching " + question);
         try {
             do {
-                race.runRound();
-                if (race.finishedQueries().isEmpty()) {
+                runs.runRound();
+                if (runs.finishedQueries().isEmpty()) {
                     return incumbent;
                 }
-                double leadMs = leadMs(race, race.entrants());
-                race.retire(entrant -> !entrant.equals(incumbent) && race.bestMs(entrant, scoring) > BEATEN * leadMs);
-            } while (race.rounds() < MAX_ROUNDS
-                    && race.entrants().size() > 1
-                    && (race.hasTimeForRound(fairShare) || (race.rounds() == 1 && isChallenged(race, incumbent))));
+                double leadMs = leadMs(runs, runs.contenders());
+                runs.retire(
+                        contender -> !contender.equals(incumbent) && runs.bestMs(contender, scoring) > BEATEN * leadMs);
+            } while (runs.rounds() < MAX_ROUNDS
+                    && runs.contenders().size() > 1
+                    && (runs.hasTimeForRound(fairShare) || (runs.rounds() == 1 && isChallenged(runs, incumbent))));
         } catch (OutOfTime late) {
-            if (race.rounds() < Confirmation.LEAST_ROUNDS
-                    || race.finishedQueries().isEmpty()) {
+            if (runs.rounds() < FinalRuns.LEAST_ROUNDS || runs.finishedQueries().isEmpty()) {
                 cutShort = true;
                 return incumbent;
             }
         }
 
-        double incumbentMs = race.bestMs(incumbent, scoring);
-        List<Settings> better = race.rounds() < Confirmation.LEAST_ROUNDS
+        double incumbentMs = runs.bestMs(incumbent, scoring);
+        List<Settings> better = runs.rounds() < FinalRuns.LEAST_ROUNDS
                 ? List.of()
-                : preference.betterThan(incumbent, race).stream()
-                        .filter(entrant -> race.bestMs(entrant, scoring) <= LEAST_GAIN * incumbentMs)
+                : preference.betterThan(incumbent, runs).stream()
+                        .filter(contender -> runs.bestMs(contender, scoring) <= LEAST_GAIN * incumbentMs)
                         .toList();
         Settings chosen = better.stream()
-                .filter(entrant -> race.bestMs(entrant, scoring) <= NEAR_BEST * leadMs(race, better))
+                .filter(contender -> runs.bestMs(contender, scoring) <= NEAR_BEST * leadMs(runs, better))
                 .findFirst()
                 .orElse(incumbent);
-        for (Settings entrant : entrants) {
+        for (Settings contender : contenders) {
             steps.add(new Step(
                     question,
-                    entrant.only(setting -> entrants.stream()
-                                    .anyMatch(other -> !other.get(setting).equals(entrant.get(setting))))
+                    contender
+                            .only(setting -> contenders.stream()
+                                    .anyMatch(other -> !other.get(setting).equals(contender.get(setting))))
                             .byName(),
-                    Units.significant(race.bestMs(entrant, scoring) / incumbentMs),
-                    entrant.equals(chosen)));
+                    Units.significant(runs.bestMs(contender, scoring) / incumbentMs),
+                    contender.equals(chosen)));
         }
         return chosen;
     }
 
     /** One round is too little to change a setting on. */
-    private boolean isChallenged(Race race, Settings incumbent) {
-        return leadMs(race, race.entrants()) <= LEAST_GAIN * race.bestMs(incumbent, scoring);
+    private boolean isChallenged(InterleavedRuns runs, Settings incumbent) {
+        return leadMs(runs, runs.contenders()) <= LEAST_GAIN * runs.bestMs(incumbent, scoring);
     }
 
     /** Of those that could be advised. */
-    private double leadMs(Race race, List<Settings> entrants) {
-        return entrants.stream()
+    private double leadMs(InterleavedRuns runs, List<Settings> contenders) {
+        return contenders.stream()
                 .filter(preference::isAdvisable)
-                .mapToDouble(entrant -> race.bestMs(entrant, scoring))
+                .mapToDouble(contender -> runs.bestMs(contender, scoring))
                 .min()
                 .orElseThrow();
     }
@@ -167,7 +173,7 @@ public final class Search {
     private List<Settings> concurrencies(Settings start) {
         int now = number(start, Setting.EFFECTIVE_IO_CONCURRENCY);
         return IntStream.of(now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
-                .filter(value -> value > now || (value > 0 && referee.testbed().controlsCache()))
+                .filter(value -> value > now || (value > 0 && runner.testbed().controlsCache()))
                 .mapToObj(value -> start.with(Setting.EFFECTIVE_IO_CONCURRENCY, Math.min(value, MAX_CONCURRENCY)))
                 .toList();
     }

@@ -12,7 +12,7 @@ final class Verdict {
     private Verdict() {}
 
     /** The baseline is what {@code default} is called in the sentence. */
-    static String of(Confirmation runs, Candidate winner, String baseline) {
+    static String of(FinalRuns runs, Candidate winner, String baseline) {
         Candidate incumbent = runs.incumbent();
         if (winner.name().equals(Candidate.DEFAULT)) {
             return winner.equals(incumbent)

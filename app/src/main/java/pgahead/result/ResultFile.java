@@ -7,12 +7,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import pgahead.common.BadInputException;
-import pgahead.common.DurableFiles;
-import pgahead.common.InputFiles;
-import pgahead.common.ResultFormat;
-import pgahead.common.Units;
-import pgahead.tune.TuneResult;
+import pgahead.util.BadInputException;
+import pgahead.util.DurableFiles;
+import pgahead.util.InputFiles;
+import pgahead.util.Units;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
@@ -24,7 +22,6 @@ import tools.jackson.core.util.Separators;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
-import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.exc.ValueInstantiationException;
 import tools.jackson.databind.introspect.AnnotatedMember;
@@ -32,7 +29,7 @@ import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Results as JSON: printing, saving and reading back. */
+/** Results as JSON: printing, saving and reading back. Each field is named by its {@code JsonProperty}, so that no renaming in Java changes it. */
 public final class ResultFile {
 
     private static final long MAX_BYTES = 16 * Units.MB;
@@ -44,7 +41,6 @@ public final class ResultFile {
                             .build())
                     .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                     .build())
-            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS, MapperFeature.ACCEPT_CASE_INSENSITIVE_PROPERTIES)
             .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
@@ -57,27 +53,12 @@ public final class ResultFile {
 
     private ResultFile() {}
 
-    public static String toJson(Record result) {
+    public static String toJson(Object result) {
         return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(result) + "\n";
     }
 
-    public static String toJson(Record result, Provenance provenance) {
-        ObjectNode fields = JSON.valueToTree(result);
-        return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(fields.set("run", JSON.valueToTree(provenance)))
-                + "\n";
-    }
-
-    /** Flat records, with the JSON's field names as the header. They hold only numbers and our own words, so nothing is quoted. */
-    public static String toCsv(List<? extends Record> rows) {
-        StringBuilder csv = new StringBuilder();
-        for (Record row : rows) {
-            JsonNode fields = JSON.valueToTree(row);
-            if (csv.isEmpty()) {
-                csv.append(String.join(",", fields.propertyNames())).append('\n');
-            }
-            csv.append(fields.valueStream().map(JsonNode::asString).collect(Collectors.joining(",", "", "\n")));
-        }
-        return csv.toString();
+    public static ObjectNode toTree(Record result) {
+        return JSON.valueToTree(result);
     }
 
     /** Refuses a place that cannot be saved to, so that this is known before a long measurement and not after. */
@@ -138,9 +119,6 @@ public final class ResultFile {
         }
     }
 
-    /** The fields that any result has. */
-    public record Envelope(String command, Optional<Provenance> run) {}
-
     /** A result of a known format and command, whose other fields have not been looked at. */
     public static final class Saved {
         private final JsonNode tree;
@@ -164,9 +142,7 @@ public final class ResultFile {
 
     private static BadInputException refusal(String damaged, JacksonException failure, List<String> commands) {
         return new BadInputException(
-                damaged
-                        + describe(failure)
-                        + (commands.contains(TuneResult.COMMAND) ? "; measure again with --save" : ""),
+                damaged + describe(failure) + (commands.contains("tune") ? "; measure again with --save" : ""),
                 failure);
     }
 

@@ -5,15 +5,15 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Optional;
 import java.util.OptionalDouble;
-import pgahead.cache.ClusterFiles;
-import pgahead.common.Units;
-import pgahead.config.DataDirectory;
 import pgahead.host.Host;
-import pgahead.server.CacheHit;
-import pgahead.server.LiveServer;
-import pgahead.server.ReadTime;
+import pgahead.pagecache.CachedFile;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ReadTime;
 import pgahead.tune.advice.DiskWait;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Units;
 
 /**
  * What shows whether a running server waits for its disk. It is gathered before the disk is measured, which would disturb it.
@@ -29,8 +29,6 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
 
     /** What a query spends on a page beside reading it, where the version does not count its time. */
     private static final double PAGE_WORK_US = 2;
-
-    private static final long FIRST_USER_FILE_NUMBER = 16_384;
 
     private static final double ALL_CACHED_FROM = 0.95;
 
@@ -93,8 +91,8 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
         cluster.forEach(name -> {
             // Past the size of memory the answer is known, however large the cluster. Catalogs and templates say
             // nothing.
-            if (all[0] <= memoryBlocks && name.fileNumber() >= FIRST_USER_FILE_NUMBER) {
-                cluster.withOpen(name, file -> {
+            if (all[0] <= memoryBlocks && !name.looksLikeCatalog()) {
+                CachedFile.with(cluster.pathOf(name), file -> {
                     all[0] += file.blockCount();
                     cached[0] += file.cached().map(BitSet::cardinality).orElse(0);
                 });

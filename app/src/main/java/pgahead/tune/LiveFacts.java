@@ -3,10 +3,10 @@ package pgahead.tune;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.Set;
+import pgahead.postgres.live.IoUringTrial;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Setting;
-import pgahead.server.IoUringTrial;
-import pgahead.server.LiveServer;
-import pgahead.server.ServerSetting;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.ServerFacts;
 
@@ -14,8 +14,8 @@ import pgahead.tune.advice.ServerFacts;
 final class LiveFacts {
     private LiveFacts() {}
 
-    static ServerFacts.Builder of(LiveServer server, Measurement measured) throws IOException {
-        ServerFacts.Builder facts = server.facts();
+    static ServerFacts.Builder of(ServerFacts inSession, LiveServer server, Measurement measured) throws IOException {
+        ServerFacts.Builder facts = inSession.toBuilder();
         boolean sameServer = measured.server().filter(server.identity()::equals).isPresent();
         if (!sameServer) {
             facts.caveat("The profile was not measured through this server, so it may be of another disk.");
@@ -46,7 +46,7 @@ final class LiveFacts {
         if (!measured.storage().trusted() || !Advisor.ioUringWins(measured.storage(), measured.machine(), facts)) {
             return facts;
         }
-        return IoUringTrial.doubt(server)
+        return IoUringTrial.whyUnproved(server)
                 .map(doubt -> facts.toBuilder().caveat("io_uring could not be shown to work here: " + doubt + "."))
                 .orElseGet(() -> facts.toBuilder().ioUringProved())
                 .build();

@@ -2,8 +2,8 @@ package pgahead.tune;
 
 import java.util.List;
 import java.util.Optional;
-import pgahead.tune.profile.Machine;
-import pgahead.tune.profile.ServerIdentity;
+import pgahead.host.Machine;
+import pgahead.postgres.live.ServerIdentity;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 

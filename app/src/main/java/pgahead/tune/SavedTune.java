@@ -1,33 +1,32 @@
 package pgahead.tune;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import pgahead.host.Machine;
+import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
-import pgahead.server.CacheHit;
-import pgahead.server.ServerReport;
-import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.ServerFacts;
-import pgahead.tune.profile.Machine;
-import pgahead.tune.profile.ServerIdentity;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 
 /** The parts of a saved result that advice is made from again. Only the measurement has to be there. */
 public record SavedTune(
-        Machine machine,
-        List<String> warnings,
-        StorageProfile storage,
-        Optional<List<TablespaceDisk>> tablespaces,
-        Optional<ServerIdentity> server,
-        Optional<ServerFacts> facts,
-        Optional<ServerReport> inForce,
-        Optional<Integer> pgVersion,
-        Optional<Double> cacheHit,
-        Optional<Boolean> currentIsDefault,
-        Optional<List<Advice>> advice) {
+        @JsonProperty("machine") Machine machine,
+        @JsonProperty("warnings") List<String> warnings,
+        @JsonProperty("storage") StorageProfile storage,
+        @JsonProperty("tablespaces") Optional<List<TablespaceDisk>> tablespaces,
+        @JsonProperty("server") Optional<ServerIdentity> server,
+        @JsonProperty("facts") Optional<ServerFacts> facts,
+        @JsonProperty("in_force") Optional<ServerReport> inForce,
+        @JsonProperty("pg_version") Optional<Integer> pgVersion,
+        @JsonProperty("cache_hit") Optional<Double> cacheHit,
+        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
+        @JsonProperty("advice") Optional<List<Advice>> advice) {
     public SavedTune {
         warnings = List.copyOf(warnings);
         tablespaces = tablespaces.map(List::copyOf);
@@ -64,9 +63,8 @@ public record SavedTune(
                         inForce.map(ServerReport::version).orElse(version))
                 .givenCacheHit(cacheHit.filter(_ -> !cacheHit.equals(estimate)))
                 .standbyIf(advice.stream()
-                        .anyMatch(next -> Setting.named(next.name())
-                                .filter(Setting::isForRecovery)
-                                .isPresent()));
+                        .anyMatch(next ->
+                                next.setting().filter(Setting::isForRecovery).isPresent()));
         if (!currentIsDefault.orElse(true)) {
             facts.origin(inForce.isPresent() ? ServerFacts.Origin.SERVER : ServerFacts.Origin.FILES);
             advice.stream()

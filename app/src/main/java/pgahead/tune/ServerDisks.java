@@ -8,22 +8,21 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import pgahead.common.BadInputException;
-import pgahead.common.Progress;
-import pgahead.common.Units;
 import pgahead.host.Host;
-import pgahead.host.ServerProcess;
+import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
 import pgahead.host.Volume;
-import pgahead.scratch.LoadLimit;
-import pgahead.server.LiveServer;
-import pgahead.sql.Connector;
-import pgahead.tune.probe.DataFileProbe;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.live.LiveServer;
 import pgahead.tune.probe.Probe;
 import pgahead.tune.probe.ProbedTable;
 import pgahead.tune.probe.SqlProbe;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.TablespaceDisk;
+import pgahead.util.BadInputException;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** Measures the disks of a running server, and never the client's: on its host through files, and otherwise through SQL. */
 final class ServerDisks {
@@ -120,7 +119,7 @@ final class ServerDisks {
         Machine machine = disks.getFirst().host().machine();
         return new Measurement(
                 machine.withMemory(
-                        machine.memoryBytes(), disks.getFirst().host().memoryLimitOf(process)),
+                        machine.memoryBytes(), disks.getFirst().host().memoryLimitOf(process.pid())),
                 warnings,
                 main.profile(),
                 Optional.of(others),
@@ -159,8 +158,6 @@ final class ServerDisks {
     }
 
     private Probe.Outcome probe(Host host) throws IOException {
-        return options.readOnly()
-                ? DataFileProbe.run(request, host, progress)
-                : Probe.run(request.besideServer(), host, progress);
+        return Probe.ofFiles(options.readOnly(), request, host, progress).run();
     }
 }

@@ -2,27 +2,29 @@ package pgahead.tune;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntFunction;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
-import pgahead.common.Progress;
-import pgahead.config.DataDirectory;
+import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
-import pgahead.postgres.Installation;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.SettingOverride;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Versions;
-import pgahead.server.LiveServer;
-import pgahead.server.Masking;
-import pgahead.server.PlanChanges;
-import pgahead.server.ServerReport;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
-import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.ServerFacts;
-import pgahead.tune.probe.DataFileProbe;
 import pgahead.tune.probe.Probe;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
 
 /** The entry to {@code tune}: measures a disk or takes a saved measurement, gathers the server's facts, and advises. */
 public final class Tune {
@@ -39,22 +41,38 @@ public final class Tune {
     /**
      * How to measure.
      *
-     * @param probe for a version
+     * @param fileBytes of the scratch file; if empty, the usual size
      * @param directory for the scratch file, in place of the usual one
      * @param table for measuring through SQL
      */
     public record Measuring(
-            IntFunction<Probe.Request> probe,
+            Duration time,
+            OptionalLong fileBytes,
+            LoadLimit limit,
             Optional<Path> directory,
             boolean readOnly,
             boolean sqlOnly,
             Optional<String> table) {
+        /** On a scratch file of the usual size, with no cap. */
+        public static Measuring in(Path directory, Duration time) {
+            return new Measuring(
+                    time,
+                    OptionalLong.empty(),
+                    LoadLimit.UNLIMITED,
+                    Optional.of(directory),
+                    false,
+                    false,
+                    Optional.empty());
+        }
+
         Probe.Request requestFor(ServerFacts facts) {
-            Probe.Request request = probe.apply(facts.version());
-            return facts.pinLimitBlocks().stream()
-                    .mapToObj(request::withPinLimit)
-                    .findFirst()
-                    .orElse(request);
+            return new Probe.Request(
+                    facts.version(),
+                    time,
+                    fileBytes,
+                    limit,
+                    facts.origin() == ServerFacts.Origin.SERVER,
+                    facts.pinLimitBlocks());
         }
     }
 
@@ -84,6 +102,19 @@ public final class Tune {
             case StoppedServer(Path directory) -> tune.forStoppedServer(directory);
             case RunningServer(Connector connector) -> tune.forRunningServer(connector);
         };
+    }
+
+    /** A running server's settings, as this session has them. */
+    public static ServerFacts factsOf(LiveServer server) throws IOException {
+        ServerFacts.Builder facts = ServerFacts.of(server.version())
+                .origin(ServerFacts.Origin.SERVER)
+                .standbyIf(server.isStandby());
+        Stream.concat(
+                        server.advisedSettings().stream(),
+                        Stream.of(ContextSetting.values())
+                                .flatMap(known -> server.setting(known.settingName()).stream()))
+                .forEach(now -> facts.setting(now.name(), new InForce(now.value(), now.source())));
+        return facts.build();
     }
 
     /** From the saved facts, as far as the user does not override them, so that it is the advice that was saved. */
@@ -195,8 +226,7 @@ public final class Tune {
                     ? request.saved().get().measurement()
                     : new ServerDisks(
                                     server,
-                                    request.measuring()
-                                            .requestFor(server.facts().build()),
+                                    request.measuring().requestFor(factsOf(server)),
                                     request.measuring(),
                                     progress)
                             .measure(connector);
@@ -205,8 +235,8 @@ public final class Tune {
         try (Session session = connector.open()) {
             LiveServer server = new LiveServer(session);
             Optional<CacheEvidence.Verdict> verdict = cache.judge(measured.storage());
-            ServerFacts.Builder found =
-                    LiveFacts.of(server, measured).diskWait(verdict.map(CacheEvidence.Verdict::diskWait));
+            ServerFacts.Builder found = LiveFacts.of(factsOf(server), server, measured)
+                    .diskWait(verdict.map(CacheEvidence.Verdict::diskWait));
             if (verdict.isEmpty() && request.cacheHit().isEmpty()) {
                 found.caveat(
                         "The server was idle, and has no timed reads to go by. To have its wait for the disk measured, run this while it is busy, or turn track_io_timing on.");
@@ -216,7 +246,7 @@ public final class Tune {
             ServerReport report = new ServerReport(
                     server.version(),
                     server.advisedSettings(),
-                    Masking.on(server),
+                    SettingOverride.on(server),
                     verdict.map(CacheEvidence.Verdict::cacheHit),
                     Optional.empty());
             Optional<Advice> pageCost =
@@ -238,9 +268,8 @@ public final class Tune {
     private Measurement measure(Path usualDirectory, ServerFacts facts) throws IOException {
         Measuring how = request.measuring();
         Host host = Host.inspect(how.directory().orElse(usualDirectory), SystemFiles.REAL);
-        Probe.Outcome outcome = how.readOnly()
-                ? DataFileProbe.run(how.requestFor(facts), host, progress)
-                : Probe.run(how.requestFor(facts), host, progress);
+        Probe.Outcome outcome = Probe.ofFiles(how.readOnly(), how.requestFor(facts), host, progress)
+                .run();
         return new Measurement(
                 host.machine(), outcome.warnings(), outcome.profile(), Optional.empty(), Optional.empty());
     }

@@ -1,21 +1,22 @@
 package pgahead.tune;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.common.ResultFormat;
+import pgahead.host.Machine;
+import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.live.SettingOverride;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
-import pgahead.server.Masking;
-import pgahead.server.ServerReport;
-import pgahead.tune.advice.Advice;
+import pgahead.result.CommandResult;
+import pgahead.result.ResultFormat;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.CacheMix;
 import pgahead.tune.advice.CostRatio;
 import pgahead.tune.advice.Noise;
 import pgahead.tune.advice.ServerFacts;
-import pgahead.tune.profile.CommandResult;
-import pgahead.tune.profile.Machine;
-import pgahead.tune.profile.ServerIdentity;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 
@@ -29,23 +30,24 @@ import pgahead.tune.profile.TablespaceDisk;
  * @param inForce on the running server that the advice is for
  * @param facts empty, like {@code pageCostByCacheHit}, only in results that were saved before it was added
  */
+@RecordBuilder
 public record TuneResult(
-        int format,
-        String command,
-        Machine machine,
-        List<String> warnings,
-        int pgVersion,
-        Optional<Double> cacheHit,
-        StorageProfile storage,
-        List<CostRatio> costByCacheHit,
-        List<Advice> advice,
-        List<String> notes,
-        List<TablespaceDisk> tablespaces,
-        Optional<ServerIdentity> server,
-        Optional<ServerReport> inForce,
-        boolean currentIsDefault,
-        Optional<ServerFacts> facts,
-        Optional<List<Advisor.PageCost>> pageCostByCacheHit)
+        @JsonProperty("format") int format,
+        @JsonProperty("command") String command,
+        @JsonProperty("machine") Machine machine,
+        @JsonProperty("warnings") List<String> warnings,
+        @JsonProperty("pg_version") int pgVersion,
+        @JsonProperty("cache_hit") Optional<Double> cacheHit,
+        @JsonProperty("storage") StorageProfile storage,
+        @JsonProperty("cost_by_cache_hit") List<CostRatio> costByCacheHit,
+        @JsonProperty("advice") List<Advice> advice,
+        @JsonProperty("notes") List<String> notes,
+        @JsonProperty("tablespaces") List<TablespaceDisk> tablespaces,
+        @JsonProperty("server") Optional<ServerIdentity> server,
+        @JsonProperty("in_force") Optional<ServerReport> inForce,
+        @JsonProperty("current_is_default") boolean currentIsDefault,
+        @JsonProperty("facts") Optional<ServerFacts> facts,
+        @JsonProperty("page_cost_by_cache_hit") Optional<List<Advisor.PageCost>> pageCostByCacheHit)
         implements CommandResult {
     public static final String COMMAND = "tune";
 
@@ -53,49 +55,36 @@ public record TuneResult(
         List<TablespaceDisk> tablespaces = measured.tablespaces().orElse(List.of());
         Advisor.Result advised = Advisor.advise(measured.storage(), measured.machine(), tablespaces, facts);
         CacheMix cache = CacheMix.of(facts, measured.storage());
-        return new TuneResult(
-                ResultFormat.CURRENT,
-                COMMAND,
-                measured.machine(),
-                measured.warnings(),
-                facts.version(),
-                Optional.of(cache.hitShare()).filter(_ -> cache.kind() != CacheMix.Kind.UNKNOWN),
-                measured.storage(),
-                CostRatio.table(measured.storage(), facts.cacheHit()),
-                advised.advice(),
-                Stream.of(
+        return TuneResultBuilder.builder()
+                .format(ResultFormat.CURRENT)
+                .command(COMMAND)
+                .machine(measured.machine())
+                .warnings(measured.warnings())
+                .pgVersion(facts.version())
+                .cacheHit(Optional.of(cache.hitShare()).filter(_ -> cache.kind() != CacheMix.Kind.UNKNOWN))
+                .storage(measured.storage())
+                .costByCacheHit(CostRatio.table(measured.storage(), facts.cacheHit()))
+                .advice(advised.advice())
+                .notes(Stream.of(
                                 facts.caveats(),
-                                Masking.notes(
+                                SettingOverride.notes(
                                         inForce.map(ServerReport::overrides).orElse(List.of()), advised.advice()),
                                 advised.notes())
                         .flatMap(List::stream)
-                        .toList(),
-                tablespaces,
-                measured.server(),
-                inForce,
-                facts.origin() == ServerFacts.Origin.DEFAULTS,
-                Optional.of(facts),
-                Optional.of(advised.pageCosts()));
+                        .toList())
+                .tablespaces(tablespaces)
+                .server(measured.server())
+                .inForce(inForce)
+                .currentIsDefault(facts.origin() == ServerFacts.Origin.DEFAULTS)
+                .facts(Optional.of(facts))
+                .pageCostByCacheHit(Optional.of(advised.pageCosts()))
+                .build();
     }
 
     TuneResult withNote(String note) {
-        return new TuneResult(
-                format,
-                command,
-                machine,
-                warnings,
-                pgVersion,
-                cacheHit,
-                storage,
-                costByCacheHit,
-                advice,
-                Stream.concat(Stream.of(note), notes.stream()).toList(),
-                tablespaces,
-                server,
-                inForce,
-                currentIsDefault,
-                facts,
-                pageCostByCacheHit);
+        return TuneResultBuilder.builder(this)
+                .notes(Stream.concat(Stream.of(note), notes.stream()).toList())
+                .build();
     }
 
     /** What limits all of the advice, and so goes at the top. */

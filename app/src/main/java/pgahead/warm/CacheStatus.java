@@ -1,5 +1,6 @@
 package pgahead.warm;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -7,14 +8,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.cache.ClusterFiles;
-import pgahead.cache.RelationFile;
-import pgahead.common.ResultFormat;
-import pgahead.common.Units;
 import pgahead.host.Host;
+import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
-import pgahead.tune.profile.CommandResult;
-import pgahead.tune.profile.Machine;
+import pgahead.pagecache.CachedFile;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.live.Catalog;
+import pgahead.result.CommandResult;
+import pgahead.result.ResultFormat;
+import pgahead.util.Units;
 
 /**
  * What {@code warm status} prints and saves. Its fields are a promise to scripts.
@@ -22,7 +25,12 @@ import pgahead.tune.profile.Machine;
  * @param relations the most cached first
  */
 public record CacheStatus(
-        int format, String command, Machine machine, List<String> warnings, Row total, List<Row> relations)
+        @JsonProperty("format") int format,
+        @JsonProperty("command") String command,
+        @JsonProperty("machine") Machine machine,
+        @JsonProperty("warnings") List<String> warnings,
+        @JsonProperty("total") Row total,
+        @JsonProperty("relations") List<Row> relations)
         implements CommandResult {
     /**
      * A relation with all its forks, or a sum of relations.
@@ -32,13 +40,13 @@ public record CacheStatus(
      * @param cachedBytes empty where the kernel will not tell
      */
     public record Row(
-            String relation,
-            String name,
-            String kind,
-            boolean system,
-            long bytes,
-            Optional<Long> cachedBytes,
-            Optional<Double> cachedShare) {
+            @JsonProperty("relation") String relation,
+            @JsonProperty("name") String name,
+            @JsonProperty("kind") String kind,
+            @JsonProperty("system") boolean system,
+            @JsonProperty("bytes") long bytes,
+            @JsonProperty("cached_bytes") Optional<Long> cachedBytes,
+            @JsonProperty("cached_share") Optional<Double> cachedShare) {
         static Row of(Catalog.Relation relation, long bytes, Optional<Long> cachedBytes) {
             return new Row(
                     relation.file().locator(),
@@ -74,7 +82,7 @@ public record CacheStatus(
         (chosen.isEmpty() && catalog.isPresent() ? catalog.get().all() : chosen)
                 .forEach(relation -> names.put(relation.file(), relation));
         Map<RelationFile, Row> rows = new LinkedHashMap<>();
-        ClusterFiles.Visitor count = name -> cluster.withOpen(name, file -> {
+        ClusterFiles.Visitor count = name -> CachedFile.with(cluster.pathOf(name), file -> {
             Catalog.Relation relation = names.getOrDefault(name.relation(), Catalog.unnamed(name.relation()));
             Row row = Row.of(
                     relation,

@@ -1,5 +1,7 @@
 package pgahead.warm;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,52 +14,51 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import pgahead.cache.CacheLoader;
-import pgahead.cache.ClusterFiles;
-import pgahead.cache.FileBlocks;
-import pgahead.cache.RelationFile;
-import pgahead.cache.Tally;
-import pgahead.common.LockFile;
-import pgahead.common.Progress;
-import pgahead.common.ResultFormat;
-import pgahead.common.Units;
-import pgahead.config.DataDirectory;
-import pgahead.host.ClusterProcess;
 import pgahead.host.Host;
+import pgahead.host.Machine;
 import pgahead.host.MemoryRoom;
 import pgahead.host.SystemFiles;
-import pgahead.scratch.LoadLimit;
-import pgahead.tune.profile.Machine;
+import pgahead.pagecache.CacheLoader;
+import pgahead.pagecache.FileBlocks;
+import pgahead.pagecache.Tally;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.PostmasterPid;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.live.Catalog;
+import pgahead.result.ResultFormat;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** Fills the page cache from a snapshot, or with whole relations, as far as memory allows. */
 public final class Loading {
     /** With both a snapshot and relations, it loads the snapshot's blocks of those. */
     public record Request(
-            DataDirectory data,
-            Optional<Path> snapshot,
-            List<Catalog.Relation> relations,
-            OptionalLong memoryBytes,
-            LoadLimit limit) {}
+            Optional<Path> snapshot, List<Catalog.Relation> relations, OptionalLong memoryBytes, LoadLimit limit) {}
 
     /** What {@code warm load} prints. The kinds of block add up to {@code blocks} if it is complete. */
+    @RecordBuilder
     public record Result(
-            int format,
-            String command,
-            Machine machine,
-            List<String> warnings,
-            boolean complete,
-            long blocks,
-            long loadedBlocks,
-            long alreadyCachedBlocks,
-            long missingBlocks,
-            long overBudgetBlocks,
-            long failedBlocks,
-            long droppedFiles,
-            long truncatedFiles,
-            long requests,
-            long bytesRead,
-            long memoryBudgetBytes,
-            double seconds) {}
+            @JsonProperty("format") int format,
+            @JsonProperty("command") String command,
+            @JsonProperty("machine") Machine machine,
+            @JsonProperty("warnings") List<String> warnings,
+            @JsonProperty("complete") boolean complete,
+            @JsonProperty("blocks") long blocks,
+            @JsonProperty("loaded_blocks") long loadedBlocks,
+            @JsonProperty("already_cached_blocks") long alreadyCachedBlocks,
+            @JsonProperty("missing_blocks") long missingBlocks,
+            @JsonProperty("over_budget_blocks") long overBudgetBlocks,
+            @JsonProperty("failed_blocks") long failedBlocks,
+            @JsonProperty("dropped_files") long droppedFiles,
+            @JsonProperty("truncated_files") long truncatedFiles,
+            @JsonProperty("requests") long requests,
+            @JsonProperty("bytes_read") long bytesRead,
+            @JsonProperty("memory_budget_bytes") long memoryBudgetBytes,
+            @JsonProperty("seconds") double seconds) {}
 
     /** Goes through what is wanted, which may be too much to hold; false stops it. */
     @FunctionalInterface
@@ -70,6 +71,7 @@ public final class Loading {
 
     private static final int BLOCKS_PER_UPDATE = 256;
 
+    private final DataDirectory data;
     private final Request request;
     private final ClusterFiles cluster;
     private final Progress progress;
@@ -80,17 +82,18 @@ public final class Loading {
     private long roomBlocks;
     private long overBudgetBlocks;
 
-    public Loading(Request request, Progress progress, BooleanSupplier stopped) throws IOException {
+    Loading(DataDirectory data, Request request, Progress progress, BooleanSupplier stopped) throws IOException {
+        this.data = data;
         this.request = request;
         this.progress = progress;
         this.stopped = stopped;
-        cluster = ClusterFiles.of(request.data());
+        cluster = ClusterFiles.of(data);
         chosen = request.relations().stream()
                 .map(Catalog.Relation::file)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    public Result run() throws IOException {
+    Result run() throws IOException {
         long startNanos = System.nanoTime();
         request.snapshot().ifPresent(Snapshot::verify);
         forEachWanted(entry -> {
@@ -121,24 +124,26 @@ public final class Loading {
                         + budget + ".");
             }
             tally.firstFailure().ifPresent(failure -> warnings.add("The first failure: " + failure + "."));
-            return new Result(
-                    ResultFormat.CURRENT,
-                    "warm load",
-                    Host.inspect(cluster.dataDirectory(), SystemFiles.REAL).machine(),
-                    warnings,
-                    complete,
-                    wantedBlocks,
-                    tally.loadedBlocks(),
-                    tally.cachedBlocks(),
-                    tally.missingBlocks(),
-                    overBudgetBlocks,
-                    tally.failedBlocks(),
-                    tally.missingFiles(),
-                    tally.shortenedFiles(),
-                    tally.requests(),
-                    tally.bytesRead(),
-                    budget.bytes(),
-                    Units.significant((System.nanoTime() - startNanos) / 1e9));
+            return LoadingResultBuilder.builder()
+                    .format(ResultFormat.CURRENT)
+                    .command("warm load")
+                    .machine(Host.inspect(cluster.dataDirectory(), SystemFiles.REAL)
+                            .machine())
+                    .warnings(warnings)
+                    .complete(complete)
+                    .blocks(wantedBlocks)
+                    .loadedBlocks(tally.loadedBlocks())
+                    .alreadyCachedBlocks(tally.cachedBlocks())
+                    .missingBlocks(tally.missingBlocks())
+                    .overBudgetBlocks(overBudgetBlocks)
+                    .failedBlocks(tally.failedBlocks())
+                    .droppedFiles(tally.missingFiles())
+                    .truncatedFiles(tally.shortenedFiles())
+                    .requests(tally.requests())
+                    .bytesRead(tally.bytesRead())
+                    .memoryBudgetBytes(budget.bytes())
+                    .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
+                    .build();
         }
     }
 
@@ -179,8 +184,7 @@ public final class Loading {
             }
             return true;
         }
-        try (Snapshot snapshot =
-                new Snapshot(request.snapshot().get(), request.data().control())) {
+        try (Snapshot snapshot = new Snapshot(request.snapshot().get(), data.control())) {
             for (Optional<Snapshot.Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
                 if ((chosen.isEmpty() || chosen.contains(entry.get().file().relation())) && !taker.take(entry.get())) {
                     return false;
@@ -196,10 +200,10 @@ public final class Loading {
     }
 
     private OptionalLong serverPid() {
-        return LockFile.in(cluster.dataDirectory())
-                .flatMap(lock -> ClusterProcess.server(cluster.dataDirectory(), lock.pid(), SystemFiles.REAL))
+        return PostmasterPid.in(cluster.dataDirectory())
+                .flatMap(lock -> ServerProcesses.of(cluster.dataDirectory(), lock.pid(), SystemFiles.REAL))
                 .stream()
-                .mapToLong(ClusterProcess::pid)
+                .mapToLong(ServerProcess::pid)
                 .findFirst();
     }
 }

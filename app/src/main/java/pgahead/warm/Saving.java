@@ -1,5 +1,6 @@
 package pgahead.warm;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,15 +8,16 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import pgahead.cache.ClusterFiles;
-import pgahead.common.ResultFormat;
-import pgahead.common.Units;
-import pgahead.common.UntrustedException;
-import pgahead.config.DataDirectory;
 import pgahead.host.Host;
+import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
-import pgahead.sql.Session;
-import pgahead.tune.profile.Machine;
+import pgahead.pagecache.CachedFile;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.result.ResultFormat;
+import pgahead.util.Units;
+import pgahead.util.UntrustedException;
 
 /** Records what is cached now. */
 public final class Saving {
@@ -26,16 +28,16 @@ public final class Saving {
      * @param unknownFiles those of which the kernel would not tell what is cached
      */
     public record Result(
-            int format,
-            String command,
-            Machine machine,
-            List<String> warnings,
-            long blocks,
-            long files,
-            long sharedBufferBlocks,
-            Optional<String> sharedBuffersFrom,
-            long unknownFiles,
-            long snapshotBytes) {}
+            @JsonProperty("format") int format,
+            @JsonProperty("command") String command,
+            @JsonProperty("machine") Machine machine,
+            @JsonProperty("warnings") List<String> warnings,
+            @JsonProperty("blocks") long blocks,
+            @JsonProperty("files") long files,
+            @JsonProperty("shared_buffer_blocks") long sharedBufferBlocks,
+            @JsonProperty("shared_buffers_from") Optional<String> sharedBuffersFrom,
+            @JsonProperty("unknown_files") long unknownFiles,
+            @JsonProperty("snapshot_bytes") long snapshotBytes) {}
 
     private final ClusterFiles cluster;
     private final SharedBuffers buffers;
@@ -72,7 +74,7 @@ public final class Saving {
     }
 
     private void writeTo(Snapshot.Sink sink) throws IOException {
-        cluster.forEach(name -> cluster.withOpen(name, file -> {
+        cluster.forEach(name -> CachedFile.with(cluster.pathOf(name), file -> {
             Optional<BitSet> inPageCache = file.cached();
             BitSet buffered = buffers.blocks().getOrDefault(name, new BitSet()).get(0, file.blockCount());
             BitSet cached = inPageCache.orElseGet(BitSet::new);

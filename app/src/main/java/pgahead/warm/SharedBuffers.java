@@ -13,12 +13,14 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgahead.cache.ClusterFiles;
-import pgahead.cache.RelationFile;
-import pgahead.common.InputFiles;
-import pgahead.common.Units;
-import pgahead.sql.Session;
-import pgahead.sql.SqlFailure;
+import pgahead.postgres.client.Row;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.SqlFailure;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.live.Catalog;
+import pgahead.util.InputFiles;
+import pgahead.util.Units;
 import pgahead.wal.Fork;
 
 /** The blocks in a server's own cache. The page cache may have dropped them just because they were never read again. */
@@ -43,43 +45,38 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
     private static boolean query(
             Session session, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings)
             throws IOException {
-        List<List<String>> schemas = session.rows(
-                "SELECT extnamespace::pg_catalog.regnamespace FROM pg_catalog.pg_extension WHERE extname = 'pg_buffercache'");
-        if (schemas.isEmpty()) {
+        Optional<String> schema = Catalog.schemaOf("pg_buffercache", session);
+        if (schema.isEmpty()) {
             return false;
         }
-        List<List<String>> rows;
+        List<Row> rows;
         try {
             // A row for each buffer would take gigabytes on a large server, so they come as words of a bitmap.
-            rows = session.rolledBack(
-                    true,
-                    STATEMENT_TIME,
-                    () -> session.rows(Units.format("""
-                    SELECT tablespace, database, file, fork, pg_catalog.string_agg(word || ' ' || bits, ' ')
+            rows = session.rolledBack(true, STATEMENT_TIME, () -> session.rows(Units.format("""
+                    SELECT tablespace, database, file, fork, pg_catalog.string_agg(word || ' ' || bits, ' ') AS words
                     FROM (SELECT reltablespace, reldatabase, relfilenode, relforknumber, relblocknumber / 64,
                                  pg_catalog.bit_or(1::bigint << (relblocknumber %% 64)::int)
                           FROM %s.pg_buffercache WHERE relfilenode IS NOT NULL GROUP BY 1, 2, 3, 4, 5)
                          words (tablespace, database, file, fork, word, bits)
-                    GROUP BY 1, 2, 3, 4, word / 2048""", schemas.getFirst().getFirst())));
+                    GROUP BY 1, 2, 3, 4, word / 2048""", schema.get())));
         } catch (SqlFailure refused) {
             refused.throwIfConnectionLost();
             warnings.accept(
                     "pg_buffercache could not be read: " + refused.getMessage() + ". A role with pg_monitor may.");
             return false;
         }
-        for (List<String> row : rows) {
-            long[] ids = row.subList(0, 4).stream().mapToLong(Long::parseLong).toArray();
-            String[] pairs = row.get(4).split(" ", -1);
+        for (Row row : rows) {
+            String[] pairs = row.text("words").split(" ", -1);
             for (int index = 0; index < pairs.length; index += 2) {
                 long first = Long.SIZE * Long.parseLong(pairs[index]);
                 for (long bits = Long.parseLong(pairs[index + 1]); bits != 0; bits &= bits - 1) {
                     add(
                             blocks,
                             cluster,
-                            ids[0],
-                            ids[1],
-                            ids[2],
-                            (int) ids[3],
+                            row.whole("tablespace"),
+                            row.whole("database"),
+                            row.whole("file"),
+                            (int) row.whole("fork"),
                             first + Long.numberOfTrailingZeros(bits));
                 }
             }

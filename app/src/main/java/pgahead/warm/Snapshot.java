@@ -20,12 +20,12 @@ import java.util.zip.CheckedOutputStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import java.util.zip.ZipException;
-import pgahead.cache.RelationFile;
-import pgahead.common.BadInputException;
-import pgahead.common.DurableFiles;
-import pgahead.common.InputFiles;
-import pgahead.common.Units;
-import pgahead.config.ControlFile;
+import pgahead.postgres.datadir.ControlFile;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.util.BadInputException;
+import pgahead.util.DurableFiles;
+import pgahead.util.InputFiles;
+import pgahead.util.Units;
 import pgahead.wal.Fork;
 
 /**

@@ -17,13 +17,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import pgahead.cli.Launcher.Ended;
-import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Needs;
 import pgahead.testkit.Seccomp;
+import pgahead.util.Units;
 
 /** Every command under every fault ends in a result or a clear error, with nothing lost and nothing left behind. */
 class FaultsIT {

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 
 /** Real scratch clusters, with tables too small for their times to mean anything. */

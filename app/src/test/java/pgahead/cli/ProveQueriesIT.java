@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgahead.postgres.NetworkServer;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.NetworkServer;
+import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 

@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 

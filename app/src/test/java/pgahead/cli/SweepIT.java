@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 
 class SweepIT {

@@ -10,10 +10,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import pgahead.cli.Launcher.Ended;
-import pgahead.common.Units;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.PageCache;
+import pgahead.util.Units;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One command, set up to run in a directory of its own, whose name has a space and an accent. */

@@ -14,8 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Seccomp;
 import tools.jackson.databind.JsonNode;
 

@@ -15,9 +15,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.linux.LinuxFile;
-import pgahead.postgres.NetworkServer;
-import pgahead.postgres.Servers;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.NetworkServer;
+import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 
 class TuneServerIT {
@@ -203,9 +203,8 @@ class TuneServerIT {
             server.sql("GRANT SELECT ON " + TABLE + " TO PUBLIC");
             Launcher.call("tune", "-d", server.ann(), "--table", "absent; x").assertRefused("absent; x does not exist");
 
-            Launcher.Ended unvacuumed = Launcher.call("tune", "-d", server.ann(), "--sql-only");
-            assertThat(unvacuumed.status()).isEqualTo(3);
-            assertThat(unvacuumed.err()).contains("dirtied pages");
+            // No VACUUM has followed the writes, so a scan would dirty every page.
+            assertMeasuresEvictedWithoutWriting(server, table);
 
             server.sql(
                     "VACUUM (FREEZE, ANALYZE)",
@@ -216,21 +215,24 @@ class TuneServerIT {
             assertThat(cached.status()).as(cached.err()).isEqualTo(3);
             assertThat(cached.out()).contains("The storage could not be seen");
 
-            server.restart(QUIET, "");
-            evict(table);
-            FileTime written = Files.getLastModifiedTime(table);
-            JsonNode cold = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--json")
-                    .json();
-            server.sql("CHECKPOINT");
-            assertThat(Files.getLastModifiedTime(table)).isEqualTo(written);
-            assertThat(cold.at("/storage/conditions/via").asString()).isEqualTo("sql");
-            assertThat(ProveIT.strings(cold.get("advice"), "name")).doesNotContain("read_ahead_kb");
-            assertThat(cold.at("/storage/sequential_read_us").equals(cold.at("/storage/cached_read_us")))
-                    .isNotEqualTo(cold.at("/storage/trusted").asBoolean());
-            // A disk may be too quick to tell from a cache; then there is no curve either.
-            assertThat(cold.at("/storage/depth_curve").size() > 1)
-                    .isEqualTo(cold.at("/storage/trusted").asBoolean());
+            assertMeasuresEvictedWithoutWriting(server, table);
         }
+    }
+
+    private static void assertMeasuresEvictedWithoutWriting(NetworkServer server, Path table) throws Exception {
+        server.restart(QUIET, "");
+        evict(table);
+        FileTime written = Files.getLastModifiedTime(table);
+        Launcher.Ended ended = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--json");
+        server.sql("CHECKPOINT");
+
+        assertThat(ended.status()).as(ended.out() + ended.err()).isZero();
+        assertThat(Files.getLastModifiedTime(table)).isEqualTo(written);
+        JsonNode storage = ended.json().path("storage");
+        assertThat(storage.at("/conditions/via").asString()).isEqualTo("sql");
+        assertThat(storage.at("/conditions/reached_device").asDouble()).isGreaterThan(0.5);
+        assertThat(storage.path("depth_curve")).hasSizeGreaterThan(1);
+        assertThat(ProveIT.strings(ended.json().get("advice"), "name")).doesNotContain("read_ahead_kb");
     }
 
     @Test

@@ -21,14 +21,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
-import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.ServerAccount;
-import pgahead.postgres.Servers;
-import pgahead.postgres.Standbys;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.ServerAccount;
+import pgahead.postgres.scratch.Servers;
+import pgahead.postgres.scratch.Standbys;
 import pgahead.testkit.Needs;
 import pgahead.testkit.PageCache;
+import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 class WalIT {

@@ -15,11 +15,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import pgahead.cli.Launcher.Ended;
-import pgahead.common.Units;
 import pgahead.linux.Linux;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
-import pgahead.postgres.Standbys;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import pgahead.postgres.scratch.Standbys;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
 import pgahead.stream.BlockSource;
@@ -27,6 +26,7 @@ import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.testkit.Needs;
 import pgahead.testkit.PageCache;
+import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 class WarmIT {

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.postgres.datadir.ServerProcesses;
 
 /** Against made-up /proc and /sys trees, for systems that this machine is not. */
 class HostTest {
@@ -138,15 +139,15 @@ class HostTest {
         write("/space/x", "");
         write("/proc/70/comm", "postgres\n");
         link("/proc/70/cwd", "/data");
-        assertThat(RunningServers.near(volume("/"), files)).isEmpty();
+        assertThat(ServerProcesses.near(volume("/"), files)).isEmpty();
         link("/data/pg_tblspc/16400", "/space");
-        assertThat(RunningServers.near(volume("/"), files)).contains(new RunningServers.Server(70, true));
-        assertThat(RunningServers.near(volume("/other"), files)).isEmpty();
+        assertThat(ServerProcesses.near(volume("/"), files)).contains(new ServerProcesses.Neighbour(70, true));
+        assertThat(ServerProcesses.near(volume("/other"), files)).isEmpty();
 
         write("/proc/90/comm", "postgres\n");
-        assertThat(RunningServers.near(volume("/other"), files)).contains(new RunningServers.Server(90, false));
+        assertThat(ServerProcesses.near(volume("/other"), files)).contains(new ServerProcesses.Neighbour(90, false));
         write("/proc/90/cmdline", "postgres\0-D\0/other/pg\0");
-        assertThat(RunningServers.near(volume("/other"), files)).contains(new RunningServers.Server(90, true));
+        assertThat(ServerProcesses.near(volume("/other"), files)).contains(new ServerProcesses.Neighbour(90, true));
     }
 
     private Volume volume(String path) {

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import pgahead.common.Units;
+import pgahead.util.Units;
 
 class MemoryRoomTest {
     @TempDir

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.IntFunction;
@@ -18,19 +17,19 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgahead.common.Progress;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
-import pgahead.sql.Plan;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Testbed;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QuerySet;
 import pgahead.stream.engine.Clock;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Testbed;
-import pgahead.testbed.Timing;
-import pgahead.tune.advice.Advice;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.advice.ServerFacts;
-import pgahead.workload.Query;
-import pgahead.workload.QuerySet;
+import pgahead.util.Progress;
 
 /** On a made-up server with seeded noise, whose best settings are known. */
 class ProofTest {
@@ -102,7 +101,7 @@ class ProofTest {
     private int turns;
     private int stopAfterTurns = Integer.MAX_VALUE;
 
-    private ServerFacts server = new ServerFacts(18, OptionalDouble.empty());
+    private ServerFacts server = ServerFacts.of(18).build();
     private Map<Setting, String> tunes = Map.of(Setting.IO_WORKERS, "8");
     private List<Query> queries = List.of(SCAN, JOIN);
     private Duration time = Duration.ofHours(1);
@@ -114,7 +113,7 @@ class ProofTest {
 
     @Test
     void tunesAdviceStandsUnprovedWhenThereIsNoDifference() throws IOException {
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.verdict()).startsWith("no difference").contains("stands, unproved");
         assertThat(changes(outcome)).containsExactly("io_workers=8");
         assertThat(outcome.candidates())
@@ -125,7 +124,7 @@ class ProofTest {
     @Test
     void theMeasuredWinnerOverridesTunesAdvice() throws IOException {
         scanMs = settings -> 1200.0 / Math.min(16, Integer.parseInt(settings.get(Setting.IO_WORKERS)));
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.winner()).contains("measured");
         assertThat(changes(outcome)).containsExactly("io_workers=16");
         assertThat(reason(outcome, "io_workers")).contains("the only change", "replaces tune's 8");
@@ -136,10 +135,10 @@ class ProofTest {
 
     @Test
     void raisesBothEndsOfThePoolAndCreditsOnlyTheSet() throws IOException {
-        server = new ServerFacts(19, OptionalDouble.empty());
+        server = ServerFacts.of(19).build();
         tunes = Map.of(Setting.IO_MIN_WORKERS, "8");
         scanMs = settings -> 1200.0 / Math.min(16, Integer.parseInt(settings.get(Setting.IO_MIN_WORKERS)));
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(changes(outcome)).containsExactly("io_min_workers=16", "io_max_workers=16");
         assertThat(reason(outcome, "io_min_workers"))
                 .contains("One of 2 changes")
@@ -149,7 +148,7 @@ class ProofTest {
     @Test
     void theDefaultsWinIfTunesAdviceIsSlower() throws IOException {
         scanMs = settings -> settings.get(Setting.IO_WORKERS).equals("3") ? 100 : 110;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.verdict()).startsWith("keep the defaults");
         assertThat(changes(outcome)).isEmpty();
     }
@@ -158,14 +157,14 @@ class ProofTest {
     void namesWhatTheWinnerMakesSlower() throws IOException {
         hashedCold = 0.1;
         hashedWarm = 1.25;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(Double.parseDouble(outcome.advice().getFirst().value())).isGreaterThan(7);
         assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.2\\d× slower$");
         assertThat(reason(outcome, "random_page_cost")).contains("Varied alone");
-        assertThat(outcome.plans().queries())
+        assertThat(outcome.planStudy().queries())
                 .singleElement()
                 .satisfies(query -> assertThat(query.plans()).hasSize(2));
-        assertThat(outcome.plans().slowdowns().getFirst().worstCold().orElseThrow())
+        assertThat(outcome.planStudy().slowdowns().getFirst().worstCold().orElseThrow())
                 .isCloseTo(10, within(0.5));
     }
 
@@ -174,7 +173,7 @@ class ProofTest {
         hashedCold = 1.3;
         hashedWarm = 0.1;
         assertThat(prove().winner()).contains("advised");
-        server = new ServerFacts(18, OptionalDouble.of(0.9));
+        server = ServerFacts.of(18).givenCacheHit(Optional.of(0.9)).build();
         assertThat(prove().winner()).contains("measured");
     }
 
@@ -198,7 +197,7 @@ class ProofTest {
         live = true;
         tunes = Map.of(Setting.RANDOM_PAGE_COST, "10");
         hashedWarm = 3;
-        Proof.Outcome cached = prove();
+        ProveResult cached = prove();
         assertThat(changes(cached)).containsExactly("random_page_cost=10");
         assertThat(cached.verdict()).contains("gain was not tested", "Losses: join");
         readBlocks = 100;
@@ -210,9 +209,9 @@ class ProofTest {
         live = true;
         seqPageCost = 0.5;
         tunes = Map.of();
-        Proof.Outcome outcome = prove();
-        assertThat(outcome.plans().slowdowns().getFirst().randomPageCost()).isEqualTo(0.55);
-        assertThat(outcome.plans().slowdowns().getLast().randomPageCost()).isEqualTo(25);
+        ProveResult outcome = prove();
+        assertThat(outcome.planStudy().slowdowns().getFirst().randomPageCost()).isEqualTo(0.55);
+        assertThat(outcome.planStudy().slowdowns().getLast().randomPageCost()).isEqualTo(25);
         assertThat(outcome.candidates().getLast().settings()).containsEntry("random_page_cost", "0.55");
     }
 
@@ -223,7 +222,7 @@ class ProofTest {
         queries = IntStream.range(0, 20)
                 .mapToObj(number -> Query.of("q" + number, Query.Kind.FULL, "c"))
                 .toList();
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(nowNanos / 1e9).isLessThan(1.2 * seconds);
         assertThat(outcome.winner()).isPresent();
         assertThat(outcome.complete()).isEqualTo(seconds >= 60);
@@ -237,17 +236,17 @@ class ProofTest {
     void aRunThatADeadlineCutsIsNotRecorded() throws IOException {
         time = Duration.ofSeconds(30);
         scanMs = _ -> 50_000;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(nowNanos / 1e9).isLessThan(36);
         assertThat(outcome.search()).isEmpty();
-        assertThat(outcome.queries()).extracting(Proof.QueryCheck::name).containsExactly("join");
+        assertThat(outcome.queries()).extracting(ProveResult.QueryCheck::name).containsExactly("join");
         assertThat(outcome.winner()).isPresent();
     }
 
     @Test
     void aLeadThatOnlyTheSearchSawIsNotAdvised() throws IOException {
         scanMs = settings -> turns < 16 && settings.get(Setting.IO_METHOD).equals("sync") ? 20 : 100;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.candidates())
                 .anyMatch(candidate -> candidate.settings().get("io_method").equals("sync"));
         assertThat(outcome.winner()).contains("advised");
@@ -256,7 +255,7 @@ class ProofTest {
     @Test
     void timesIoUringButNeverAdvisesIt() throws IOException {
         scanMs = settings -> settings.get(Setting.IO_METHOD).equals("io_uring") ? 10 : 100;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.candidates().getLast().cold().orElseThrow().ratio()).isCloseTo(0.55, within(0.02));
         assertThat(outcome.advice())
                 .isNotEmpty()
@@ -273,7 +272,7 @@ class ProofTest {
     @Test
     void givesNoAdviceIfTheRowsDiffer() throws IOException {
         rows = Testbed.Rows.DIFFERENT;
-        Proof.Outcome outcome = prove();
+        ProveResult outcome = prove();
         assertThat(outcome.trusted()).isFalse();
         assertThat(outcome.advice()).isEmpty();
     }
@@ -283,7 +282,7 @@ class ProofTest {
         prove();
         int allTurns = turns;
         for (stopAfterTurns = 16; stopAfterTurns < allTurns; stopAfterTurns++) {
-            Proof.Outcome outcome = prove();
+            ProveResult outcome = prove();
             assertThat(outcome.complete()).isFalse();
             assertThat(outcome.search()).isNotEmpty();
             assertThat(outcome.advice().isEmpty()).isEqualTo(outcome.rounds() < 2);
@@ -321,14 +320,14 @@ class ProofTest {
                 .isCloseTo(0.005, within(1e-9));
     }
 
-    private static List<String> changes(Proof.Outcome outcome) {
+    private static List<String> changes(ProveResult outcome) {
         return outcome.advice().stream()
                 .filter(Advice::changes)
                 .map(advice -> advice.name() + "=" + advice.value())
                 .toList();
     }
 
-    private static String reason(Proof.Outcome outcome, String setting) {
+    private static String reason(ProveResult outcome, String setting) {
         return outcome.advice().stream()
                 .filter(advice -> advice.name().equals(setting))
                 .findFirst()
@@ -336,7 +335,7 @@ class ProofTest {
                 .reason();
     }
 
-    private Proof.Outcome prove() throws IOException {
+    private ProveResult prove() throws IOException {
         turns = 0;
         Model model = new Model();
         Proof proof = new Proof(
@@ -361,6 +360,6 @@ class ProofTest {
                 },
                 () -> turns >= stopAfterTurns);
         proof.run();
-        return proof.outcome(true);
+        return proof.result(true, List.of(), List.of()).build();
     }
 }

@@ -9,7 +9,7 @@ import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.server.ReadTime;
+import pgahead.postgres.live.ReadTime;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.profile.StorageProfile;
 

@@ -17,13 +17,13 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import pgahead.cache.CacheLoader;
-import pgahead.cache.ClusterFiles;
-import pgahead.cache.FileBlocks;
-import pgahead.cache.RelationFile;
-import pgahead.common.BadInputException;
-import pgahead.config.ControlFile;
-import pgahead.scratch.LoadLimit;
+import pgahead.pagecache.CacheLoader;
+import pgahead.pagecache.FileBlocks;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.ControlFile;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.util.BadInputException;
+import pgahead.util.LoadLimit;
 import pgahead.wal.Fork;
 
 class SnapshotTest {

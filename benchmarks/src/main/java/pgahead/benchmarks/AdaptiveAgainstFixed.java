@@ -1,6 +1,6 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -10,12 +10,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.experiment.sweep.Setup;
+import pgahead.experiment.sweep.Workload;
+import pgahead.measure.BlockPattern;
+import pgahead.measure.Samples;
 import pgahead.stream.ReadMethod;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.Setup;
-import pgahead.sweep.Workload;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -36,7 +36,7 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     private int rounds = 5;
 
     @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8 (default: all).")
-    private List<Pattern> patterns = Pattern.GENERATED;
+    private List<BlockPattern> patterns = BlockPattern.GENERATED;
 
     @Override
     public Integer call() throws Exception {
@@ -47,7 +47,7 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
                     fixed(ReadMethod.FADVISE, 64, 32, 2),
                     fixed(ReadMethod.IO_URING, 64, 32, 2),
                     Bench.ADAPTIVE));
-            for (Pattern pattern : patterns) {
+            for (BlockPattern pattern : patterns) {
                 for (double fraction : Bench.fractionsOf(pattern)) {
                     Workload workload = bench.sized(pattern, fraction);
                     List<Setup> finalists = search(bench, workload);
@@ -86,7 +86,7 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     /** Tries every gap, then each other setting around the best. The two fastest are timed again, on fresh runs. */
     private static List<Setup> search(Bench bench, Workload workload) throws IOException {
         Map<Setup, Double> millis = new HashMap<>();
-        boolean hasGaps = workload.pattern() != Pattern.SEQUENTIAL && workload.pattern() != Pattern.INDEX;
+        boolean hasGaps = workload.pattern() != BlockPattern.SEQUENTIAL && workload.pattern() != BlockPattern.INDEX;
         for (int gap : hasGaps ? GAPS : List.of(0)) {
             attempt(bench, workload, fixed(ReadMethod.FADVISE, 64, gap < 16 ? 32 : 128, gap), millis);
         }

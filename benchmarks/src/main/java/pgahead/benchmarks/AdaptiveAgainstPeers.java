@@ -1,7 +1,7 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.BLOCK_BYTES;
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.BLOCK_BYTES;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,9 +25,9 @@ import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.store.ReadAdvice;
-import pgahead.common.Units;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.Workload;
+import pgahead.experiment.sweep.Workload;
+import pgahead.measure.BlockPattern;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -43,7 +43,7 @@ final class AdaptiveAgainstPeers implements Callable<Integer> {
     public Integer call() throws Exception {
         try (Bench bench = new Bench(directory, Units.GB, false)) {
             bench.warmUp(List.of(Bench.ADAPTIVE, Bench.ADAPTIVE));
-            Workload workload = Workload.of(Pattern.RANDOM, 0.05, (int) bench.file.blocks(), 0, 0);
+            Workload workload = Workload.of(BlockPattern.RANDOM, 0.05, (int) bench.file.blocks(), 0, 0);
             int[] blocks = workload.toArray();
             Path path = bench.file.path();
             Map<String, Bench.Contestant> contestants = new LinkedHashMap<>();

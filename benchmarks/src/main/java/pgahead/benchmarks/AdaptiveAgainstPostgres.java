@@ -1,20 +1,20 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.experiment.sweep.Grid;
+import pgahead.experiment.sweep.PolicyKind;
+import pgahead.experiment.sweep.Setup;
+import pgahead.experiment.sweep.Variant;
+import pgahead.experiment.sweep.Workload;
+import pgahead.measure.BlockPattern;
+import pgahead.measure.Samples;
 import pgahead.stream.ReadMethod;
-import pgahead.sweep.Grid;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.PolicyKind;
-import pgahead.sweep.Setup;
-import pgahead.sweep.Variant;
-import pgahead.sweep.Workload;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -41,8 +41,8 @@ final class AdaptiveAgainstPostgres implements Callable<Integer> {
         try (Bench bench = new Bench(directory, 2 * Units.GB, false)) {
             bench.warmUp(List.of(Bench.ADAPTIVE, Bench.DEFAULTS_OF_18, Bench.ADAPTIVE));
             List<Double> byPattern = new ArrayList<>();
-            for (Pattern pattern : Pattern.GENERATED.stream()
-                    .filter(next -> next != Pattern.INDEX)
+            for (BlockPattern pattern : BlockPattern.GENERATED.stream()
+                    .filter(next -> next != BlockPattern.INDEX)
                     .toList()) {
                 List<Double> speedups = new ArrayList<>();
                 for (double fraction : Bench.fractionsOf(pattern)) {
@@ -54,7 +54,7 @@ final class AdaptiveAgainstPostgres implements Callable<Integer> {
             }
             System.out.println(format("geometric mean %.2f", Samples.geometricMean(byPattern)));
 
-            Workload alternating = bench.sized(Pattern.ALTERNATING, 0.5);
+            Workload alternating = bench.sized(BlockPattern.ALTERNATING, 0.5);
             Setup best = Bench.DEFAULTS_OF_18;
             double bestMillis = Double.MAX_VALUE;
             for (Setup baseline : EVERY_BASELINE.setups()) {

@@ -2,7 +2,7 @@ package pgahead.benchmarks;
 
 import static pgahead.benchmarks.QueryRace.State.COLD;
 import static pgahead.benchmarks.QueryRace.State.WARM;
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,20 +13,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
+import pgahead.measure.Samples;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.settings.Setting;
-import pgahead.testbed.ScratchTestbed;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Timing;
-import pgahead.tune.advice.ServerFacts;
-import pgahead.workload.ModelSuite;
-import pgahead.workload.Query;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.ScratchTestbed;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.ModelSuite;
+import pgahead.postgres.workload.Query;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -61,7 +59,7 @@ final class AdviceAgainstGrid implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Settings defaults = Settings.current(new ServerFacts(version, OptionalDouble.empty()));
+        Settings defaults = Settings.defaults(version);
         Map<String, Settings> contestants = advice(defaults);
         ModelSuite suite = new ModelSuite(Units.parseBytes(size), false, 1);
         List<Query> queries = suite.queries().all();

@@ -1,11 +1,10 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -13,25 +12,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
+import pgahead.measure.Samples;
+import pgahead.measure.Turns;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.ScratchTestbed;
+import pgahead.postgres.workload.TpchSuite;
 import pgahead.prove.Candidate;
-import pgahead.testbed.ScratchTestbed;
-import pgahead.testbed.Settings;
-import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.StorageProfile;
-import pgahead.workload.TpchSuite;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
 @Command(name = "workloads", description = "The defaults, pgtune and tune's advice on TPC-H and on sysbench.")
@@ -73,11 +70,8 @@ final class AdviceOnWorkloads implements Callable<Integer> {
         String source = profile == null ? directory.toString() : "--profile=" + profile;
         JsonNode tune =
                 JsonProgram.pgahead("tune", source, "--pg-version=" + version).output();
-        StorageProfile storage = JsonMapper.builder()
-                .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-                .build()
-                .treeToValue(tune.path("storage"), StorageProfile.class);
-        Settings defaults = Settings.current(new ServerFacts(version, OptionalDouble.empty()));
+        StorageProfile storage = JsonMapper.shared().treeToValue(tune.path("storage"), StorageProfile.class);
+        Settings defaults = Settings.defaults(version);
         Settings advised = Contestants.following(tune, defaults);
         Settings pgtune = Candidate.ruleOfThumb(defaults, Optional.of(advised), Optional.of(storage));
         if (pgtune.has(Setting.IO_METHOD)) {
@@ -120,8 +114,8 @@ final class AdviceOnWorkloads implements Callable<Integer> {
             Map<Settings, Samples> cold = new HashMap<>();
             Map<Settings, Samples> cached = new HashMap<>();
             List<Settings> order = new ArrayList<>(new LinkedHashSet<>(contestants.values()));
-            for (int round = 0; round < rounds; round++, Collections.reverse(order)) {
-                for (Settings settings : order) {
+            for (int round = 0; round < rounds; round++) {
+                for (Settings settings : Turns.inRound(order, round)) {
                     cluster.start(configuration + lines(settings));
                     testbed.evict();
                     cold.computeIfAbsent(settings, _ -> new Samples()).add(sysbench.transactionsPerSecond(seconds));

@@ -6,23 +6,23 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import pgahead.common.Samples;
-import pgahead.common.Turns;
-import pgahead.common.Units;
+import pgahead.experiment.sweep.CacheState;
+import pgahead.experiment.sweep.PolicyKind;
+import pgahead.experiment.sweep.Run;
+import pgahead.experiment.sweep.Runner;
+import pgahead.experiment.sweep.Setup;
+import pgahead.experiment.sweep.Variant;
+import pgahead.experiment.sweep.Workload;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
-import pgahead.scratch.FreeSpace;
-import pgahead.scratch.Pace;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.BlockPattern;
+import pgahead.measure.FreeSpace;
+import pgahead.measure.Pace;
+import pgahead.measure.Samples;
+import pgahead.measure.ScratchFile;
+import pgahead.measure.Turns;
 import pgahead.stream.ReadMethod;
-import pgahead.sweep.CacheState;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.PolicyKind;
-import pgahead.sweep.Run;
-import pgahead.sweep.Runner;
-import pgahead.sweep.Setup;
-import pgahead.sweep.Variant;
-import pgahead.sweep.Workload;
+import pgahead.util.Units;
 
 /** A scratch file, and verified runs on it that are the same as those of {@code pgahead sweep}. */
 final class Bench implements AutoCloseable {
@@ -67,7 +67,8 @@ final class Bench implements AutoCloseable {
 
     /** Gives the compiler its turn first: with two cores it would take one from whichever contestant ran first. */
     void warmUp(List<Setup> setups) throws IOException {
-        for (Pattern pattern : List.of(Pattern.RANDOM, Pattern.INDEX, Pattern.SEQUENTIAL, Pattern.ALTERNATING)) {
+        for (BlockPattern pattern :
+                List.of(BlockPattern.RANDOM, BlockPattern.INDEX, BlockPattern.SEQUENTIAL, BlockPattern.ALTERNATING)) {
             for (Setup setup : setups) {
                 millis(Workload.of(pattern, 0.25, (int) Math.min(file.blocks(), 1 << 16), 0, 0), setup, WARM_UP_MILLIS);
             }
@@ -75,7 +76,7 @@ final class Bench implements AutoCloseable {
     }
 
     /** A workload that the adaptive policy reads in about 300 ms, or the largest that the file holds. */
-    Workload sized(Pattern pattern, double fraction) throws IOException {
+    Workload sized(BlockPattern pattern, double fraction) throws IOException {
         long extent = Math.min(file.blocks(), (long) (64 / fraction));
         while (true) {
             Workload workload = Workload.of(pattern, fraction, (int) extent, 0, 0);
@@ -117,8 +118,8 @@ final class Bench implements AutoCloseable {
     }
 
     /** In one stretch the fraction sets only the length, and the length is chosen by time, so one fraction serves. */
-    static List<Double> fractionsOf(Pattern pattern) {
-        return pattern == Pattern.SEQUENTIAL || pattern == Pattern.ALTERNATING ? List.of(0.5) : FRACTIONS;
+    static List<Double> fractionsOf(BlockPattern pattern) {
+        return pattern == BlockPattern.SEQUENTIAL || pattern == BlockPattern.ALTERNATING ? List.of(0.5) : FRACTIONS;
     }
 
     /** A whole run of a program, whose output is discarded. */

@@ -1,7 +1,7 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.BLOCK_BYTES;
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.BLOCK_BYTES;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -9,12 +9,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.IntPredicate;
-import pgahead.common.Units;
+import pgahead.experiment.sweep.Setup;
+import pgahead.experiment.sweep.Workload;
 import pgahead.linux.IoVector;
 import pgahead.linux.LinuxFile;
-import pgahead.sweep.Pattern;
-import pgahead.sweep.Setup;
-import pgahead.sweep.Workload;
+import pgahead.measure.BlockPattern;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -32,15 +32,19 @@ final class CachedReads implements Callable<Integer> {
     public Integer call() throws Exception {
         try (Bench bench = new Bench(directory, 2 * Units.GB, true)) {
             int extent = (int) bench.file.blocks();
-            compare(bench, "scattered, ascending", Workload.of(Pattern.RANDOM, 0.05, extent, 0, 0), Bench.ADAPTIVE);
-            compare(bench, "scattered, unsorted", Workload.of(Pattern.INDEX, 0.5, extent, 0, 0), Bench.ADAPTIVE);
-            compare(bench, "runs of 32", Workload.of(Pattern.RANDOM_32, 0.5, extent, 0, 0), Bench.ADAPTIVE);
-            Workload collapse = Workload.of(Pattern.INDEX, 3, extent, 0.85, 0);
+            compare(
+                    bench,
+                    "scattered, ascending",
+                    Workload.of(BlockPattern.RANDOM, 0.05, extent, 0, 0),
+                    Bench.ADAPTIVE);
+            compare(bench, "scattered, unsorted", Workload.of(BlockPattern.INDEX, 0.5, extent, 0, 0), Bench.ADAPTIVE);
+            compare(bench, "runs of 32", Workload.of(BlockPattern.RANDOM_32, 0.5, extent, 0, 0), Bench.ADAPTIVE);
+            Workload collapse = Workload.of(BlockPattern.INDEX, 3, extent, 0.85, 0);
             compare(bench, "unsorted, 85% held", collapse, Bench.ADAPTIVE);
             compare(
                     bench,
                     "the same by pg18 on workers",
-                    Workload.of(Pattern.INDEX, 0.5, extent, 0.85, 0),
+                    Workload.of(BlockPattern.INDEX, 0.5, extent, 0.85, 0),
                     Bench.DEFAULTS_OF_18);
         }
         return 0;

@@ -2,9 +2,9 @@ package pgahead.benchmarks;
 
 import java.util.Map;
 import java.util.Optional;
-import pgahead.common.Units;
 import pgahead.postgres.settings.Setting;
-import pgahead.testbed.Settings;
+import pgahead.postgres.settings.Settings;
+import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 /** The sets of server settings that are compared, by name. */

@@ -1,15 +1,15 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import pgahead.common.Units;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.util.Units;
 import pgahead.wal.Lsn;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

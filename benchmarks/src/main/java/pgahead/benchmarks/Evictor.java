@@ -8,8 +8,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import pgahead.common.Units;
 import pgahead.linux.LinuxFile;
+import pgahead.util.Units;
 
 /** Takes a scratch cluster's files out of the page cache: all at once, or steadily, as other work on a host would. */
 final class Evictor implements AutoCloseable {

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.ScratchFile;
 import tools.jackson.databind.JsonNode;
 
 /** fio, reading a file, which {@code evictor} makes cold again afterwards. */

@@ -1,10 +1,9 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -12,13 +11,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
-import pgahead.common.Samples;
+import pgahead.measure.Samples;
+import pgahead.measure.Turns;
+import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
-import pgahead.sql.Plan;
-import pgahead.testbed.ScratchTestbed;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Timing;
-import pgahead.workload.Query;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.ScratchTestbed;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
 
 /** Each query cold and warm under each contestant's settings, by turns. A query's time is the median of its rounds. */
 final class QueryRace {
@@ -56,15 +56,15 @@ final class QueryRace {
         Map<Entry, Work> work = new HashMap<>();
         List<Map.Entry<String, Settings>> order = new ArrayList<>(contestants.entrySet());
         for (Query query : queries) {
-            for (Map.Entry<String, Settings> next : order) {
+            for (Map.Entry<String, Settings> next : Turns.inRound(order, round + queries.indexOf(query))) {
                 work.put(new Entry(next.getKey(), query), workOf(testbed, query, next.getValue()));
             }
         }
         for (int round = 0; round < rounds; round++) {
             for (Query query : queries) {
-                Collections.rotate(order, 1);
+
                 Map<Work, Timing> done = new HashMap<>();
-                for (Map.Entry<String, Settings> next : order) {
+                for (Map.Entry<String, Settings> next : Turns.inRound(order, round + queries.indexOf(query))) {
                     Entry entry = new Entry(next.getKey(), query);
                     Timing timing = done.get(work.get(entry));
                     if (timing == null) {

@@ -1,17 +1,17 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import pgahead.common.Units;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.ServerAccount;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.ServerAccount;
+import pgahead.util.Units;
 
 /**
  * A pgbench database before a run, and as a crash left it after twenty segments of WAL.

@@ -1,6 +1,6 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,9 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import pgahead.benchmarks.ReplayRun.Help;
-import pgahead.common.Samples;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
+import pgahead.measure.Samples;
+import pgahead.measure.Turns;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -91,7 +92,7 @@ final class Recovery implements Callable<Integer> {
                 List<Contender> contenders = contenders(wal, pressure.equals("on"));
                 Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
                 for (int round = 0; round < rounds; round++) {
-                    for (Contender contender : round % 2 == 0 ? contenders : contenders.reversed()) {
+                    for (Contender contender : Turns.inRound(contenders, round)) {
                         List<ReplayRun.Outcome> own = outcomes.computeIfAbsent(contender, _ -> new ArrayList<>());
                         ReplayRun run = new ReplayRun(
                                 cluster, wal, contender.settings(), contender.help(), pressure.equals("on"));

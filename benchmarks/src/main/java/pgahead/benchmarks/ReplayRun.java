@@ -8,9 +8,9 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import pgahead.postgres.ScratchCluster;
-import pgahead.sql.Session;
-import pgahead.sql.SqlFailure;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.SqlFailure;
+import pgahead.postgres.scratch.ScratchCluster;
 
 /** One timed replay, from a cold cache, with the server and any sidecar started together. */
 record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help help, boolean pressure) {

@@ -1,7 +1,7 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
-import static pgahead.common.Units.number;
+import static pgahead.util.Units.format;
+import static pgahead.util.Units.number;
 
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
@@ -10,14 +10,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.scratch.ScratchFile;
-import pgahead.scratch.Shuffle;
+import pgahead.measure.Samples;
+import pgahead.measure.ScratchFile;
+import pgahead.measure.Shuffle;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

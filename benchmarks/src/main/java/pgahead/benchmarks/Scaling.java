@@ -1,6 +1,6 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
@@ -8,13 +8,13 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.scratch.ScratchFile;
-import pgahead.scratch.Shuffle;
+import pgahead.measure.Samples;
+import pgahead.measure.ScratchFile;
+import pgahead.measure.Shuffle;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
 import pgahead.stream.ReadStream;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

@@ -10,14 +10,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.common.Units;
+import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.ScratchTestbed;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
 import pgahead.prove.PlanStudy;
-import pgahead.sql.Plan;
-import pgahead.testbed.ScratchTestbed;
-import pgahead.testbed.Settings;
-import pgahead.testbed.Timing;
-import pgahead.workload.Query;
+import pgahead.util.Units;
 
 /**
  * Every combination of a version's settings, on the built-in queries. {@code random_page_cost} changes nothing but the

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.postgres.ScratchCluster;
+import pgahead.postgres.scratch.ScratchCluster;
 
 /** A running {@code pgahead wal follow}. */
 final class Sidecar implements AutoCloseable {

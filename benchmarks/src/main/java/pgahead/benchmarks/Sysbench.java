@@ -12,10 +12,10 @@ import java.util.function.DoubleConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import pgahead.postgres.ScratchCluster;
-import pgahead.sql.Session;
-import pgahead.workload.QuerySet;
-import pgahead.workload.Suite;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.workload.QuerySet;
+import pgahead.postgres.workload.Suite;
 
 /** The sysbench program's oltp_read_only on a scratch cluster, with every row equally likely to be asked for. */
 record Sysbench(ScratchCluster cluster, int rowsPerTable) implements Suite {

@@ -1,7 +1,7 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
-import static pgahead.common.Units.number;
+import static pgahead.util.Units.format;
+import static pgahead.util.Units.number;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,11 +16,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.Samples;
+import pgahead.measure.ScratchFile;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

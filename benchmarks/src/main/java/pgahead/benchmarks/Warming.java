@@ -1,6 +1,6 @@
 package pgahead.benchmarks;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -14,17 +14,17 @@ import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgahead.common.Samples;
-import pgahead.common.Units;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Residency;
-import pgahead.postgres.Installation;
-import pgahead.postgres.ScratchCluster;
-import pgahead.sql.Session;
+import pgahead.measure.Samples;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.Installation;
+import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockReader;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadStream;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

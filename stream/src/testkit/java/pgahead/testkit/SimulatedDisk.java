@@ -27,7 +27,7 @@ import pgahead.stream.engine.RateLimiter;
 import pgahead.stream.engine.Read;
 import pgahead.stream.engine.SegmentedFile;
 import pgahead.stream.engine.StreamParts;
-import pgahead.stream.method.AdviceMethod;
+import pgahead.stream.method.FadviseMethod;
 import pgahead.stream.method.PreadMethod;
 
 /**
@@ -175,7 +175,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
     public ReadStream stream(BlockSource source, Policy policy, ReadMethod method) throws IOException {
         IoMethod io = switch (method) {
             case PREAD -> new PreadMethod();
-            case FADVISE -> new AdviceMethod();
+            case FADVISE -> new FadviseMethod();
             default -> new Asynchronous(method);
         };
         BufferPool pool = isDirect() ? directPool : newPool();

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.common.Units;
+import pgahead.util.Units;
 
 /** The server settings that get advice, in the order shown, with the version that first has each and its default there. */
 public enum Setting {
@@ -21,6 +21,9 @@ public enum Setting {
     RECOVERY_PREFETCH(15, "try"),
     WAL_DECODE_BUFFER_SIZE(15, "512kB"),
     RECOVERY_INIT_SYNC_METHOD(14, "fsync");
+
+    public static final int DEFAULT_WORKERS = 3;
+    public static final int MAX_WORKERS = 32;
 
     private final int firstVersion;
     private final String firstDefault;

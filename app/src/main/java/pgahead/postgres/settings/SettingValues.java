@@ -6,8 +6,8 @@ import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgahead.common.BadInputException;
-import pgahead.common.Units;
+import pgahead.util.BadInputException;
+import pgahead.util.Units;
 
 /** Values as {@code postgresql.conf} writes them. */
 public final class SettingValues {

@@ -1,6 +1,6 @@
 package pgahead.postgres.settings;
 
-import pgahead.common.BadInputException;
+import pgahead.util.BadInputException;
 
 /** The major versions that pgahead knows. {@link Feature} and {@link Setting} hold what differs between them. */
 public final class Versions {

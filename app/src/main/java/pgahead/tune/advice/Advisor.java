@@ -1,16 +1,18 @@
 package pgahead.tune.advice;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.baseline.Rules;
-import pgahead.baseline.ScanSettings;
+import pgahead.host.Machine;
+import pgahead.postgres.readahead.Rules;
+import pgahead.postgres.readahead.ScanSettings;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 
@@ -24,7 +26,9 @@ public final class Advisor {
      */
     public record Result(List<Advice> advice, List<PageCost> pageCosts, List<String> notes) {}
 
-    public record PageCost(double cacheHit, String value) {}
+    public record PageCost(
+            @JsonProperty("cache_hit") double cacheHit,
+            @JsonProperty("value") String value) {}
 
     /** Each rule comes after those whose values it depends on. */
     static final List<Setting> ORDER = List.of(
@@ -73,8 +77,8 @@ public final class Advisor {
             InForce now = new InForce(
                     machine.readAheadKb().get().toString(),
                     machine.readAheadFile().get() + ":1");
-            advice.add(Advice.of(
-                    ReadAheadRule.NAME, now, Advice.Scope.KERNEL, Optional.empty(), ReadAheadRule.decide(evidence)));
+            advice.add(ReadAheadRule.decide(evidence)
+                    .toAdvice(ReadAheadRule.NAME, now, Advice.Scope.KERNEL, Optional.empty()));
         }
         advice.addAll(TablespaceAdvice.of(evidence));
         return new Result(advice, pageCosts(evidence), notes(evidence, advice));

@@ -1,9 +1,9 @@
 package pgahead.tune.advice;
 
-import pgahead.common.Units;
+import pgahead.host.Machine;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.Machine;
+import pgahead.util.Units;
 
 /** {@code effective_cache_size}. Only the DBA knows what else uses the memory, so a value that was chosen stays. */
 final class CacheSizeRule {

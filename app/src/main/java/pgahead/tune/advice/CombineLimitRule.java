@@ -1,10 +1,10 @@
 package pgahead.tune.advice;
 
 import java.util.Optional;
-import pgahead.common.Units;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.Scan;
+import pgahead.util.Units;
 
 /** {@code io_combine_limit}, the longest read that a sequential scan makes, and {@code io_max_combine_limit}, which caps it. */
 final class CombineLimitRule {

@@ -1,12 +1,15 @@
 package pgahead.tune.advice;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.DoubleStream;
 import pgahead.tune.profile.StorageProfile;
 
 /** How many times a random page costs what a sequential one does, when a share of both comes from the page cache. */
-public record CostRatio(double cacheHit, double ratio) {
+public record CostRatio(
+        @JsonProperty("cache_hit") double cacheHit,
+        @JsonProperty("ratio") double ratio) {
     static CostRatio at(double cacheHit, double cachedUs, double sequentialUs, double randomUs) {
         double fromCacheUs = cacheHit * cachedUs;
         return new CostRatio(

@@ -4,11 +4,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Samples;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.Disturbance;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Units;
 
 /**
  * How far a run's figures can be relied on.

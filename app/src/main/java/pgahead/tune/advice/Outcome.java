@@ -1,6 +1,10 @@
 package pgahead.tune.advice;
 
 import java.util.Optional;
+import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.AdviceBuilder;
+import pgahead.postgres.settings.InForce;
+import pgahead.postgres.settings.Setting;
 
 /** What a rule decides about its setting. All text is whole sentences. */
 sealed interface Outcome {
@@ -21,5 +25,26 @@ sealed interface Outcome {
 
     default Optional<Change> asChange() {
         return this instanceof Change change ? Optional.of(change) : Optional.empty();
+    }
+
+    default Advice toAdvice(String name, InForce now, Advice.Scope scope, Optional<String> tablespace) {
+        Advice.Kind kind = switch (this) {
+            case Change _ -> Advice.Kind.CHANGE;
+            case Keep _ -> Advice.Kind.KEEP;
+            case NotMeasured _ -> Advice.Kind.NOT_MEASURED;
+        };
+        return AdviceBuilder.builder()
+                .name(name)
+                .value(asChange().map(Change::value).orElse(now.value()))
+                .current(now.value())
+                .source(now.source())
+                .scope(scope)
+                .tablespace(tablespace)
+                .restart(Setting.named(name).filter(Setting::needsRestart).isPresent())
+                .reason(reason())
+                .outcome(Optional.of(kind))
+                .gain(asChange().map(Change::gain))
+                .risk(asChange().map(Change::risk))
+                .build();
     }
 }

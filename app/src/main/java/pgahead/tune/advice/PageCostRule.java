@@ -4,9 +4,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import pgahead.common.Units;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
+import pgahead.util.Units;
 
 /**
  * {@code random_page_cost}: the value under which the model's queries take least time in all.

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
-import pgahead.baseline.ScanSettings;
+import pgahead.postgres.readahead.ScanSettings;
 import pgahead.postgres.settings.ContextSetting;
 
 /**

@@ -2,9 +2,9 @@ package pgahead.tune.advice;
 
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import pgahead.common.Units;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.Throughput;
+import pgahead.util.Units;
 
 /** The kernel's {@code read_ahead_kb}, on which sequential scans rely. It is never lowered. */
 final class ReadAheadRule {

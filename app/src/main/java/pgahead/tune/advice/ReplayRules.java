@@ -2,11 +2,11 @@ package pgahead.tune.advice;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgahead.common.Units;
+import pgahead.host.Machine;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Units;
 
 /** The settings that only replay uses, each with its rule. */
 final class ReplayRules {

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
-import pgahead.baseline.ScanSettings;
+import pgahead.postgres.readahead.ScanSettings;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.ScanTime;
 

@@ -1,5 +1,7 @@
 package pgahead.tune.advice;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -12,12 +14,12 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.tune.profile.Scan;
 
 /**
  * What advice knows of the server. Results hold it, so that advising again gives the same.
@@ -29,18 +31,19 @@ import pgahead.tune.profile.Scan;
  * @param ioUringProved whether the server is known to start with io_uring
  * @param caveats what was noticed while these facts were gathered
  */
+@RecordBuilder
 public record ServerFacts(
-        int version,
-        Optional<String> versionAssumed,
-        Origin origin,
-        Optional<Double> givenCacheHit,
-        Optional<DiskWait> diskWait,
-        Map<String, InForce> settings,
-        Map<String, String> fixed,
-        List<Tablespace> tablespaces,
-        boolean ioUringProved,
-        boolean standby,
-        List<String> caveats) {
+        @JsonProperty("version") int version,
+        @JsonProperty("version_assumed") Optional<String> versionAssumed,
+        @JsonProperty("origin") Origin origin,
+        @JsonProperty("given_cache_hit") Optional<Double> givenCacheHit,
+        @JsonProperty("disk_wait") Optional<DiskWait> diskWait,
+        @JsonProperty("settings") Map<String, InForce> settings,
+        @JsonProperty("fixed") Map<String, String> fixed,
+        @JsonProperty("tablespaces") List<Tablespace> tablespaces,
+        @JsonProperty("io_uring_proved") boolean ioUringProved,
+        @JsonProperty("standby") boolean standby,
+        @JsonProperty("caveats") List<String> caveats) {
     /** Where the current values come from. */
     public enum Origin {
         DEFAULTS,
@@ -54,7 +57,10 @@ public record ServerFacts(
     }
 
     /** The options are by name. A tablespace that is neither on the data directory's disk nor on another that was measured gets no advice. */
-    public record Tablespace(String name, Map<String, String> options, boolean onDataDisk) {
+    public record Tablespace(
+            @JsonProperty("name") String name,
+            @JsonProperty("options") Map<String, String> options,
+            @JsonProperty("on_data_disk") boolean onDataDisk) {
         public Tablespace {
             options = Collections.unmodifiableMap(new TreeMap<>(options));
             options.forEach(ServerFacts::checked);
@@ -77,24 +83,16 @@ public record ServerFacts(
         caveats = List.copyOf(caveats);
     }
 
-    /** Of a server that has the version's defaults. */
-    public ServerFacts(int version, OptionalDouble cacheHit) {
-        this(
-                version,
-                Optional.empty(),
-                Origin.DEFAULTS,
-                cacheHit.stream().boxed().findFirst(),
-                Optional.empty(),
-                Map.of(),
-                Map.of(),
-                List.of(),
-                false,
-                false,
-                List.of());
-    }
-
+    /** Of a server that has the version's defaults, until more is known. */
     public static Builder of(int version) {
-        return new ServerFacts(version, OptionalDouble.empty()).toBuilder();
+        return new Builder(ServerFactsBuilder.builder()
+                .version(version)
+                .origin(Origin.DEFAULTS)
+                .settings(Map.of())
+                .fixed(Map.of())
+                .tablespaces(List.of())
+                .caveats(List.of())
+                .build());
     }
 
     public Builder toBuilder() {
@@ -133,7 +131,7 @@ public record ServerFacts(
                 + number(ContextSetting.MAX_WAL_SENDERS)
                 + number(asynchronous ? ContextSetting.AUTOVACUUM_WORKER_SLOTS : ContextSetting.AUTOVACUUM_MAX_WORKERS)
                 + AUXILIARY_SLOTS
-                + (asynchronous ? Scan.MAX_WORKERS : 0);
+                + (asynchronous ? Setting.MAX_WORKERS : 0);
     }
 
     InForce now(Setting setting) {
@@ -141,7 +139,7 @@ public record ServerFacts(
     }
 
     Advice advice(Setting setting, Outcome outcome) {
-        return Advice.of(setting.settingName(), now(setting), Advice.Scope.SERVER, Optional.empty(), outcome);
+        return outcome.toAdvice(setting.settingName(), now(setting), Advice.Scope.SERVER, Optional.empty());
     }
 
     /** Facts may come from a file, and their values go into snippets. */
@@ -158,96 +156,69 @@ public record ServerFacts(
 
     /** Gathers facts one by one. */
     public static final class Builder {
-        private final int version;
-        private Optional<String> versionAssumed;
-        private Origin origin;
-        private Optional<Double> givenCacheHit;
-        private Optional<DiskWait> diskWait;
-        private final Map<String, InForce> settings;
-        private final Map<String, String> fixed;
-        private final List<Tablespace> tablespaces;
-        private boolean ioUringProved;
-        private boolean standby;
-        private final List<String> caveats;
+        private final ServerFactsBuilder facts;
 
         private Builder(ServerFacts from) {
-            version = from.version;
-            versionAssumed = from.versionAssumed;
-            origin = from.origin;
-            givenCacheHit = from.givenCacheHit;
-            diskWait = from.diskWait;
-            settings = new HashMap<>(from.settings);
-            fixed = new HashMap<>(from.fixed);
-            tablespaces = new ArrayList<>(from.tablespaces);
-            ioUringProved = from.ioUringProved;
-            standby = from.standby;
-            caveats = new ArrayList<>(from.caveats);
+            facts = ServerFactsBuilder.builder(from)
+                    .settings(new HashMap<>(from.settings))
+                    .fixed(new HashMap<>(from.fixed))
+                    .tablespaces(new ArrayList<>(from.tablespaces))
+                    .caveats(new ArrayList<>(from.caveats));
         }
 
         public Builder versionAssumed(Optional<String> why) {
-            versionAssumed = why;
+            facts.versionAssumed(why);
             return this;
         }
 
         public Builder origin(Origin where) {
-            origin = where;
+            facts.origin(where);
             return this;
         }
 
         /** An empty share leaves one that was given earlier. */
         public Builder givenCacheHit(Optional<Double> share) {
-            givenCacheHit = share.isPresent() ? share : givenCacheHit;
+            facts.givenCacheHit(share.or(facts::givenCacheHit));
             return this;
         }
 
         public Builder diskWait(Optional<DiskWait> measured) {
-            diskWait = measured;
+            facts.diskWait(measured);
             return this;
         }
 
         public Builder setting(String name, InForce now) {
-            settings.put(name, now);
+            facts.settings().put(name, now);
             return this;
         }
 
         public Builder fixed(Setting setting, String why) {
-            fixed.put(setting.settingName(), why);
+            facts.fixed().put(setting.settingName(), why);
             return this;
         }
 
         public Builder tablespace(Tablespace tablespace) {
-            tablespaces.add(tablespace);
+            facts.tablespaces().add(tablespace);
             return this;
         }
 
         public Builder ioUringProved() {
-            ioUringProved = true;
+            facts.ioUringProved(true);
             return this;
         }
 
         public Builder standbyIf(boolean condition) {
-            standby |= condition;
+            facts.standby(facts.standby() || condition);
             return this;
         }
 
         public Builder caveat(String sentence) {
-            caveats.add(sentence);
+            facts.caveats().add(sentence);
             return this;
         }
 
         public ServerFacts build() {
-            return new ServerFacts(
-                    version,
-                    versionAssumed,
-                    origin,
-                    givenCacheHit,
-                    diskWait,
-                    settings,
-                    fixed,
-                    tablespaces,
-                    ioUringProved,
-                    standby,
-                    caveats);
+            return facts.build();
         }
     }
 }

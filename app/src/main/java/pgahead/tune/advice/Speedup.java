@@ -1,7 +1,7 @@
 package pgahead.tune.advice;
 
 import java.util.List;
-import pgahead.common.Samples;
+import pgahead.measure.Samples;
 
 /**
  * How many times faster one way of reading is than another.

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.StorageProfile;
@@ -79,6 +80,6 @@ final class TablespaceAdvice {
     }
 
     private static Advice row(Setting setting, String name, InForce now, Outcome outcome) {
-        return Advice.of(setting.settingName(), now, Advice.Scope.TABLESPACE, Optional.of(name), outcome);
+        return outcome.toAdvice(setting.settingName(), now, Advice.Scope.TABLESPACE, Optional.of(name));
     }
 }

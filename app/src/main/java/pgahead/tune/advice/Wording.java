@@ -1,6 +1,6 @@
 package pgahead.tune.advice;
 
-import pgahead.common.Units;
+import pgahead.util.Units;
 
 /** Phrases that the reasons share. */
 final class Wording {

@@ -14,7 +14,7 @@ import pgahead.tune.profile.TablespaceDisk;
  * reads that the whole server has under way for its scans.
  */
 final class WorkersRule {
-    private static final List<Integer> VALUES = List.of(4, 6, 8, 12, 16, 24, Scan.MAX_WORKERS);
+    private static final List<Integer> VALUES = List.of(4, 6, 8, 12, 16, 24, Setting.MAX_WORKERS);
 
     /** A worker is not reading while it is being woken and handed its next read. */
     private static final double HEADROOM = 1.1;
@@ -113,7 +113,7 @@ final class WorkersRule {
         double totalUs = 0;
         double workerUs = 0;
         for (int workers = Math.min(ready, most);
-                workers <= Math.min(most, Scan.MAX_WORKERS) && pagesLeft > 0;
+                workers <= Math.min(most, Setting.MAX_WORKERS) && pagesLeft > 0;
                 workers++) {
             double pageUs = scans.scattered().at(workers).quietUs();
             double us = workers == most ? pagesLeft * pageUs : Math.min(pagesLeft * pageUs, intervalUs);

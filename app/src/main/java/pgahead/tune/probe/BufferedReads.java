@@ -4,22 +4,21 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.baseline.Rules;
-import pgahead.baseline.ScanSettings;
-import pgahead.common.BusyWork;
-import pgahead.common.Units;
 import pgahead.host.Host;
-import pgahead.scratch.ColdProof;
-import pgahead.scratch.Pace;
-import pgahead.scratch.ScratchFile;
-import pgahead.scratch.Shuffle;
+import pgahead.measure.BusyWork;
+import pgahead.measure.ColdProof;
+import pgahead.measure.Pace;
+import pgahead.measure.ScratchFile;
+import pgahead.measure.Shuffle;
+import pgahead.postgres.readahead.Rules;
+import pgahead.postgres.readahead.ScanSettings;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.IoMethod;
 import pgahead.stream.engine.Policy;
-import pgahead.stream.method.AdviceMethod;
+import pgahead.stream.method.FadviseMethod;
 import pgahead.stream.method.NativeFile;
 import pgahead.stream.method.PreadMethod;
 import pgahead.stream.method.WorkerMethod;
@@ -28,6 +27,7 @@ import pgahead.stream.policy.FixedPolicy;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
 import pgahead.tune.profile.Scan;
+import pgahead.util.Units;
 
 /**
  * Trials through the page cache, as PostgreSQL reads. The start of the file is kept warm. Cold trials move on through
@@ -116,7 +116,7 @@ final class BufferedReads implements AutoCloseable {
                         file,
                         BlockSource.range(trial.firstBlock, trial.endBlock),
                         new FixedPolicy(2, windowBlocks, 0),
-                        _ -> new AdviceMethod())) {
+                        _ -> new FadviseMethod())) {
             double pageUs = timeInStrides(stream, 1, windowBlocks, trialBlocks, sliceNanos);
             trial.end(stream.statistics().blocks(), stream.block());
             return Units.BLOCK_BYTES / pageUs;
@@ -197,7 +197,7 @@ final class BufferedReads implements AutoCloseable {
 
     private IoMethod methodFor(Scan scan, int depth) throws IOException {
         return switch (scan.method()) {
-            case SYNC -> new AdviceMethod();
+            case SYNC -> new FadviseMethod();
             case IO_URING -> reader.openMethod(depth);
             case WORKER -> {
                 WorkerPool pool = poolsBySize.computeIfAbsent(scan.workers(), WorkerPool::new);

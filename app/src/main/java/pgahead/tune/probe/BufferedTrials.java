@@ -1,15 +1,16 @@
 package pgahead.tune.probe;
 
-import static pgahead.common.Units.significant;
+import static pgahead.util.Units.significant;
 
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import pgahead.common.Samples;
 import pgahead.host.Host;
-import pgahead.scratch.Pace;
+import pgahead.measure.Pace;
+import pgahead.measure.Rounds;
+import pgahead.measure.Samples;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.ScanTime;
 

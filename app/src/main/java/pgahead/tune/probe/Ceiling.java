@@ -1,7 +1,7 @@
 package pgahead.tune.probe;
 
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Samples;
+import pgahead.util.Units;
 
 /** What a volume sustains, where it was seen to go faster on credit; otherwise infinite. It corrects the short trials' samples. */
 record Ceiling(double iops, double mbPerS) {

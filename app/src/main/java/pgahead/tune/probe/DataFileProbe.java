@@ -7,18 +7,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
-import pgahead.common.BadInputException;
-import pgahead.common.Progress;
-import pgahead.common.Samples;
-import pgahead.common.Units;
 import pgahead.host.Host;
-import pgahead.scratch.ColdProof;
-import pgahead.scratch.Pace;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.ColdProof;
+import pgahead.measure.Pace;
+import pgahead.measure.Rounds;
+import pgahead.measure.Samples;
+import pgahead.measure.ScratchFile;
+import pgahead.postgres.datadir.RelationFile;
 import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.ConditionsBuilder;
+import pgahead.util.BadInputException;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** Measures a disk with direct reads of a server's own files. It writes nothing, and neither fills nor empties the page cache. */
 public final class DataFileProbe {
@@ -36,7 +40,7 @@ public final class DataFileProbe {
 
     private DataFileProbe() {}
 
-    public static Probe.Outcome run(Probe.Request request, Host host, Progress progress) throws IOException {
+    static Probe.Outcome run(Probe.Request request, Host host, Progress progress) throws IOException {
         long startNanos = System.nanoTime();
         Relation relation = largestRelation(host.directory());
         Pace pace = new Pace(request.limit(), true);
@@ -80,11 +84,15 @@ public final class DataFileProbe {
                     whyUntrusted.isEmpty(),
                     request.version(),
                     new DirectTrials.Buffered(cachedPageUs(), sequentialUs, List.of(), List.of()),
-                    Conditions.viaDataFiles(
-                            Units.significant((System.nanoTime() - startNanos) / 1e9),
-                            rounds.roundsDone(),
-                            relation.blocks() * Units.BLOCK_BYTES,
-                            Units.significant(proof.reachedShare())));
+                    ConditionsBuilder.builder()
+                            .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
+                            .rounds(rounds.roundsDone())
+                            .fileBytes(relation.blocks() * Units.BLOCK_BYTES)
+                            .direct(true)
+                            .gentle(true)
+                            .reachedDevice(Units.significant(proof.reachedShare()))
+                            .via(Optional.of(Conditions.VIA_DATA_FILES))
+                            .build());
             List<String> warnings = new ArrayList<>(host.warnings());
             if (whyUntrusted.isPresent() && host.volume().fileSystem().equals("btrfs")) {
                 warnings.addFirst("btrfs can send direct reads through the page cache, and always does for compressed"
@@ -121,17 +129,25 @@ public final class DataFileProbe {
         try (Stream<Path> files = Files.find(
                 top,
                 3,
-                (path, attributes) -> attributes.isRegularFile()
-                        && attributes.size() >= ScratchFile.MIN_BYTES
-                        && path.getFileName().toString().matches("\\d+"))) {
+                (path, attributes) -> attributes.isRegularFile() && attributes.size() >= ScratchFile.MIN_BYTES)) {
             for (Path first : files.toList()) {
-                // Only whole segments can be followed by another.
-                List<Path> segments = new ArrayList<>(List.of(first));
-                while (segments.size() < MAX_SEGMENTS
-                        && Files.size(segments.getLast()) == Units.GB
-                        && Files.exists(Path.of(first + "." + segments.size()))) {
-                    segments.add(Path.of(first + "." + segments.size()));
+                Path parent = Objects.requireNonNull(first.getParent());
+                List<Path> all =
+                        RelationFile.named(0, 0, first.getFileName().toString())
+                                .filter(file -> file.segment() == 0)
+                                .stream()
+                                .flatMap(file -> file.segmentsIn(parent))
+                                .limit(MAX_SEGMENTS)
+                                .map(file -> parent.resolve(file.name()))
+                                .toList();
+                if (all.isEmpty()) {
+                    continue;
                 }
+                // Only a whole segment can be followed by another.
+                long whole = all.stream()
+                        .takeWhile(path -> path.toFile().length() == Units.GB)
+                        .count();
+                List<Path> segments = all.stream().limit(whole + 1).toList();
                 long blocks =
                         (segments.size() - 1) * SEGMENT_BLOCKS + Files.size(segments.getLast()) / Units.BLOCK_BYTES;
                 largest = blocks > largest.blocks() ? new Relation(segments, blocks) : largest;

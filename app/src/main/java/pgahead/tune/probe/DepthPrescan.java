@@ -3,7 +3,7 @@ package pgahead.tune.probe;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.scratch.Pace;
+import pgahead.measure.Pace;
 import pgahead.tune.profile.DepthPoint;
 
 /**

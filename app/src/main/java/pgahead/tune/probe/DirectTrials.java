@@ -1,6 +1,6 @@
 package pgahead.tune.probe;
 
-import static pgahead.common.Units.significant;
+import static pgahead.util.Units.significant;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -13,16 +13,18 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
-import pgahead.common.Progress;
-import pgahead.common.Samples;
-import pgahead.common.Units;
-import pgahead.scratch.Pace;
+import pgahead.measure.Pace;
+import pgahead.measure.Rounds;
+import pgahead.measure.Samples;
 import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.Disturbance;
 import pgahead.tune.profile.ScanTime;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.Throughput;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** The trials of the bare device, which every local probe makes: enters them in the rounds, and makes a profile of their samples. */
 final class DirectTrials {
@@ -169,30 +171,25 @@ final class DirectTrials {
         }
         Samples sequential = ceiling.sequentialPageUs(buffered.sequentialUs());
         Samples random = ceiling.randomPageUs(randomUs);
-        StorageProfile profile = new StorageProfile(
-                trusted && findings.stream().noneMatch(Disturbances.Finding::fatal),
-                lowerBound,
-                significant(buffered.cachedUs().median()),
-                significant(buffered.cachedUs().spread()),
-                significant(sequential.median()),
-                significant(sequential.spread()),
-                significant(random.median()),
-                significant(random.spread()),
-                peakIops,
-                peakMbPerS,
-                knee,
-                curve,
-                byRequestSize,
-                buffered.byReadAhead(),
-                version,
-                buffered.scans(),
-                held ? conditions.withSustainedSeconds(significant(holdNanos / 1e9)) : conditions,
-                burstIops,
-                burstMbPerS,
-                Optional.of(new Disturbance(
+        StorageProfile profile = StorageProfile.of(buffered.cachedUs(), sequential, random, curve)
+                .trusted(trusted && findings.stream().noneMatch(Disturbances.Finding::fatal))
+                .lowerBound(lowerBound)
+                .peakMbPerS(peakMbPerS)
+                .byRequestSize(byRequestSize)
+                .byReadAhead(buffered.byReadAhead())
+                .scanVersion(version)
+                .scans(buffered.scans())
+                .conditions(ConditionsBuilder.builder(conditions)
+                        .sustainedSeconds(
+                                Optional.of(significant(holdNanos / 1e9)).filter(_ -> held))
+                        .build())
+                .burstIops(burstIops)
+                .burstMbPerS(burstMbPerS)
+                .disturbance(Optional.of(new Disturbance(
                         significant(drift),
                         significant(Math.max(otherLoad.iops() / peakIops, otherLoad.mbPerS() / peakMbPerS)),
-                        significant(otherLoad.cpuShare()))));
+                        significant(otherLoad.cpuShare()))))
+                .build();
         return new Probe.Outcome(
                 profile,
                 trusted ? findings.stream().map(Disturbances.Finding::warning).toList() : List.of());

@@ -3,8 +3,8 @@ package pgahead.tune.probe;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Samples;
+import pgahead.util.Units;
 
 /** Judges what went on beside a measurement: other load on the device, and a device whose speed changed. */
 final class Disturbances {

@@ -5,9 +5,8 @@ import java.util.Optional;
 import pgahead.host.CpuTime;
 import pgahead.host.Host;
 import pgahead.host.Volume;
-import pgahead.scratch.ColdProof;
-import pgahead.scratch.LoadLimit;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.ColdProof;
+import pgahead.measure.ScratchFile;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
@@ -17,6 +16,7 @@ import pgahead.stream.method.NativeFile;
 import pgahead.stream.method.PreadMethod;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
+import pgahead.util.LoadLimit;
 
 /** A real disk, read through files on it. Every read adds to the proof that the device, and no cache, answered. */
 final class FileDisk implements Disk, AutoCloseable {

@@ -2,15 +2,15 @@ package pgahead.tune.probe;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import pgahead.common.Units;
-import pgahead.scratch.Pace;
-import pgahead.scratch.ScratchFile;
+import pgahead.measure.Pace;
+import pgahead.measure.ScratchFile;
 import pgahead.stream.BlockFile;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
+import pgahead.util.Units;
 
 /**
  * A second file, there to push the first out of a device's own cache. Writing it does most of that; reading on through

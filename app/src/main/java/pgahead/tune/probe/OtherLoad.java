@@ -1,9 +1,9 @@
 package pgahead.tune.probe;
 
 import java.util.Optional;
-import pgahead.common.Samples;
 import pgahead.host.CpuTime;
 import pgahead.host.Volume;
+import pgahead.measure.Samples;
 import pgahead.stream.engine.Clock;
 
 /** What others ask of the device and the processors while the probe pauses. Each figure is 0 where it cannot be seen. */

@@ -1,6 +1,6 @@
 package pgahead.tune.probe;
 
-import static pgahead.common.Units.format;
+import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -9,10 +9,11 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import pgahead.common.UntrustedException;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.client.Row;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.settings.Feature;
-import pgahead.sql.Plan;
-import pgahead.sql.Session;
+import pgahead.util.UntrustedException;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a table's pages through one session, timed by the server, each statement only after its plan is checked. */
@@ -65,10 +66,12 @@ final class PageReads {
 
     private final Session session;
     private final ProbedTable table;
+    private boolean scansDirtyPages;
 
     PageReads(Session session, ProbedTable table) {
         this.session = session;
         this.table = table;
+        scansDirtyPages = table.writtenSinceVacuum();
     }
 
     Batch fetch(long[] pages) throws IOException {
@@ -89,22 +92,35 @@ final class PageReads {
                       FROM unnest('{%s}'::tid[]) AS wanted (pgahead_tid)
                       WHERE (SELECT pg_sleep_until(to_timestamp(%.6f))::text) IS NOT NULL AND clock_timestamp() < to_timestamp('%.6f'::float8) OFFSET 0) AS fetches""", table.name(), tids, startUs / 1e6, (startUs + limitUs) / 1e6);
         return session.rolledBack(true, STATEMENT_TIME, () -> {
-            long reads = run(sql, "Tid Scan").at("/Plan/Shared Read Blocks").asLong();
-            List<String> row = session.rows("SELECT current_setting('pgahead.times'), extract(epoch FROM now()) * 1e6")
+            JsonNode report = run(sql, "Tid Scan");
+            if (dirtiedPages(report)) {
+                throw new UntrustedException("fetching pages of " + table.name()
+                        + " dirtied some, so the measuring stopped; VACUUM it, or name another with --table");
+            }
+            Row row = session.rows(
+                            "SELECT current_setting('pgahead.times') AS times, extract(epoch FROM now()) * 1e6 AS served_us")
                     .getFirst();
             return new Batch(
-                    Stream.of(row.getFirst().split(",", -1))
+                    Stream.of(row.text("times").split(",", -1))
                             .filter(pair -> !pair.isEmpty())
                             .map(pair -> pair.split(" ", 2))
                             .map(times -> new Fetch(Double.parseDouble(times[0]), Double.parseDouble(times[1])))
                             .toList(),
-                    reads,
-                    Double.parseDouble(row.getLast()));
+                    report.at("/Plan/Shared Read Blocks").asLong(),
+                    row.decimal("served_us"));
         });
     }
 
-    /** 13 cannot begin in the middle, so there it passes again over the pages before {@code firstPage}, which are in its buffers or cached. */
+    /**
+     * Reads pages in their order. Where a scan would dirty them they are fetched instead, which looks at no row and
+     * which the kernel reads ahead of all the same. A scan on 13 cannot begin in the middle, so there it passes again over the
+     * pages before {@code firstPage}, which are in its buffers or cached.
+     */
     Stretch scan(long firstPage, long endPage, int version) throws IOException {
+        if (scansDirtyPages) {
+            Batch batch = fetch(LongStream.range(firstPage, endPage).toArray());
+            return new Stretch(batch.endUs() - batch.startUs(), batch.reads());
+        }
         String rows = Feature.TID_RANGE_SCAN.isIn(version)
                 ? format("WHERE ctid >= '(%d,0)' AND ctid < '(%d,0)'", firstPage, endPage)
                 : "LIMIT " + Math.round(endPage * table.rowsPerPage());
@@ -114,6 +130,7 @@ final class PageReads {
                 () -> run(
                         "SELECT count(*) FROM (SELECT FROM ONLY " + table.name() + " " + rows + ") AS stretch",
                         Feature.TID_RANGE_SCAN.isIn(version) ? "Tid Range Scan" : "Seq Scan"));
+        scansDirtyPages = dirtiedPages(report);
         return new Stretch(
                 1e3 * report.path("Execution Time").asDouble(),
                 report.at("/Plan/Shared Read Blocks").asLong());
@@ -131,12 +148,10 @@ final class PageReads {
             throw new IOException("the server would read " + table.name() + " by " + steps + " and not by a " + scan
                     + ", so that was not run");
         }
-        JsonNode report = Plan.explain(session, "ANALYZE, BUFFERS, TIMING OFF", sql);
-        if (report.at("/Plan/Shared Dirtied Blocks").asLong() > 0) {
-            throw new UntrustedException("reading " + table.name()
-                    + " dirtied pages, as it does after writes that no VACUUM has followed, so the measuring stopped;"
-                    + " VACUUM it, or name another with --table");
-        }
-        return report;
+        return Plan.explain(session, "ANALYZE, BUFFERS, TIMING OFF", sql);
+    }
+
+    private static boolean dirtiedPages(JsonNode report) {
+        return report.at("/Plan/Shared Dirtied Blocks").asLong() > 0;
     }
 }

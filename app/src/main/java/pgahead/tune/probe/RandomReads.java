@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.HdrHistogram.Histogram;
-import pgahead.scratch.Shuffle;
+import pgahead.measure.Shuffle;
 import pgahead.stream.BlockRequest;
 import pgahead.stream.BlockSource;
 import pgahead.stream.policy.FixedPolicy;

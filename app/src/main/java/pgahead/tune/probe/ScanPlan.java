@@ -1,6 +1,6 @@
 package pgahead.tune.probe;
 
-import static pgahead.baseline.ScanSettings.DEFAULT_COMBINE_BLOCKS;
+import static pgahead.postgres.readahead.ScanSettings.DEFAULT_COMBINE_BLOCKS;
 
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.Scan.Method;
 import pgahead.tune.profile.Scan.Pattern;
@@ -17,7 +18,7 @@ import pgahead.tune.profile.Scan.Pattern;
  * values that do not hold it back.
  */
 final class ScanPlan {
-    private static final List<Integer> WORKER_COUNTS = List.of(2, 3, 4, 8, 16, Scan.MAX_WORKERS);
+    private static final List<Integer> WORKER_COUNTS = List.of(2, 3, 4, 8, 16, Setting.MAX_WORKERS);
     /** A process has no more asynchronous reads in flight than this, whatever the concurrency. */
     private static final int MAX_ASYNCHRONOUS_READS = 64;
 
@@ -59,16 +60,16 @@ final class ScanPlan {
 
     private void addAsynchronous(int saturatingDepth, int maxConcurrency, boolean ioUring) {
         int enoughWorkers = WORKER_COUNTS.stream()
-                .filter(count -> count >= Math.max(Scan.DEFAULT_WORKERS, saturatingDepth))
+                .filter(count -> count >= Math.max(Setting.DEFAULT_WORKERS, saturatingDepth))
                 .findFirst()
-                .orElse(Scan.MAX_WORKERS);
+                .orElse(Setting.MAX_WORKERS);
         varyConcurrency(Pattern.SPARSE, Method.SYNC, 0, ASYNCHRONOUS_CONCURRENCIES, maxConcurrency);
         varyConcurrency(Pattern.SPARSE, Method.WORKER, enoughWorkers, ASYNCHRONOUS_CONCURRENCIES, maxConcurrency);
         for (int workers : WORKER_COUNTS) {
             scans.add(new Scan(Pattern.SPARSE, Method.WORKER, workers, maxConcurrency, DEFAULT_COMBINE_BLOCKS));
             scans.add(new Scan(Pattern.WARM, Method.WORKER, workers, maxConcurrency, DEFAULT_COMBINE_BLOCKS));
         }
-        addAllPatterns(Method.WORKER, Scan.DEFAULT_WORKERS, maxConcurrency);
+        addAllPatterns(Method.WORKER, Setting.DEFAULT_WORKERS, maxConcurrency);
         addAllPatterns(Method.WORKER, enoughWorkers, maxConcurrency);
         for (int combineBlocks : List.of(32, 64, 128)) {
             scans.add(new Scan(Pattern.FULL, Method.SYNC, 0, maxConcurrency, combineBlocks));

@@ -10,12 +10,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import pgahead.common.Samples;
-import pgahead.common.Threads;
-import pgahead.common.Units;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
+import pgahead.measure.Samples;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
 import pgahead.tune.profile.DepthPoint;
+import pgahead.util.Threads;
+import pgahead.util.Units;
 
 /** Random reads from more and more connections at once, and then for long enough to use up a volume's saved credit. */
 final class SqlDepthCurve implements AutoCloseable {

@@ -6,21 +6,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
-import pgahead.common.Progress;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Pace;
+import pgahead.measure.Samples;
+import pgahead.measure.Shuffle;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.settings.Feature;
-import pgahead.scratch.LoadLimit;
-import pgahead.scratch.Pace;
-import pgahead.scratch.Shuffle;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
 import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /** Measures a server's storage through SQL alone, on one table. docs/live-server.md gives the method. */
-public final class SqlProbe {
+public final class SqlProbe implements Probe {
     private static final int MAX_CONNECTIONS = 32;
     /** Pages this far apart never look sequential to the kernel. */
     private static final int STRIDE_PAGES = 4;
@@ -28,7 +29,7 @@ public final class SqlProbe {
     private static final int STRETCHES = 4;
     private static final int SAMPLED_PAGES = 5;
     private static final long MAX_SEQUENTIAL_PAGES = 128 * Units.MB / Units.BLOCK_BYTES;
-    /** If reading dirties pages, it is found out on so few. */
+    /** If a scan dirties pages although the statistics know of no writes, it is found out on so few. */
     private static final int GUARD_PAGES = 32;
 
     private static final int MAX_READ_AHEAD_PAGES = 2048;
@@ -76,6 +77,7 @@ public final class SqlProbe {
         places = new Shuffle(placesLeft, new SplittableRandom().nextInt());
     }
 
+    @Override
     public Probe.Outcome run() throws IOException {
         boolean capped = !request.limit().equals(LoadLimit.UNLIMITED);
         int connections = capped ? 1 : Math.clamp(freeSlots() / 2, 1, MAX_CONNECTIONS);
@@ -217,28 +219,27 @@ public final class SqlProbe {
                                             + " of the table was cached, which may make sequential pages look quicker."
                                     : ""));
         }
-        Conditions conditions = new Conditions(
-                Units.significant((System.nanoTime() - startNanos) / 1e9),
-                randomUs.count(),
-                table.pages() * Units.BLOCK_BYTES,
-                0,
-                false,
-                true,
-                Units.significant(1 - uncachedShare),
-                Units.significant(uncachedShare),
-                Optional.of(Conditions.VIA_SQL));
-        StorageProfile profile = StorageProfile.withoutScans(
-                trusted,
-                true,
-                cachedUs,
-                sequential,
-                randomUs,
-                Units.BLOCK_BYTES / sequential.median(),
-                curve.points().isEmpty()
-                        ? List.of(new DepthPoint(1, Units.significant(1e6 / randomUs.median()), 0, 0, 0, 0))
-                        : curve.points(),
-                request.version(),
-                curve.sustainedSeconds().map(conditions::withSustainedSeconds).orElse(conditions));
-        return new Probe.Outcome(curve.burstIops().map(profile::withBurstIops).orElse(profile), warnings);
+        Conditions conditions = ConditionsBuilder.builder()
+                .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
+                .rounds(randomUs.count())
+                .fileBytes(table.pages() * Units.BLOCK_BYTES)
+                .gentle(true)
+                .residentBefore(Units.significant(1 - uncachedShare))
+                .reachedDevice(Units.significant(uncachedShare))
+                .via(Optional.of(Conditions.VIA_SQL))
+                .sustainedSeconds(curve.sustainedSeconds())
+                .build();
+        List<DepthPoint> points = curve.points().isEmpty()
+                ? List.of(new DepthPoint(1, Units.significant(1e6 / randomUs.median()), 0, 0, 0, 0))
+                : curve.points();
+        StorageProfile profile = StorageProfile.of(cachedUs, sequential, randomUs, points)
+                .trusted(trusted)
+                .lowerBound(true)
+                .peakMbPerS(Units.significant(Units.BLOCK_BYTES / sequential.median()))
+                .scanVersion(request.version())
+                .conditions(conditions)
+                .burstIops(curve.burstIops())
+                .build();
+        return new Probe.Outcome(profile, warnings);
     }
 }

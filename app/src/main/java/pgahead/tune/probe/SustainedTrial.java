@@ -3,11 +3,11 @@ package pgahead.tune.probe;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import pgahead.common.Samples;
-import pgahead.common.Units;
 import pgahead.host.Volume;
-import pgahead.scratch.Pace;
+import pgahead.measure.Pace;
+import pgahead.measure.Samples;
 import pgahead.stream.engine.Clock;
+import pgahead.util.Units;
 
 /**
  * Finds whether a volume saves up credit while it rests, as cloud volumes and cgroups do. Short trials with pauses see

@@ -2,7 +2,7 @@ package pgahead.tune.probe;
 
 import java.util.Comparator;
 import java.util.List;
-import pgahead.common.Samples;
+import pgahead.measure.Samples;
 
 /** Tells the reads that reached storage from those that a cache served. PostgreSQL counts both alike, so only time can. */
 record Uncached(double thresholdUs) {

@@ -1,6 +1,9 @@
 package pgahead.tune.profile;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Optional;
+import pgahead.util.Checks;
 
 /**
  * How a profile was measured, and the proof that its reads were cold.
@@ -14,87 +17,24 @@ import java.util.Optional;
  * @param sustainedSeconds the length of the trial without pauses; empty if there was none
  * @param pinLimitBlocks the buffers that the scans assumed a backend may pin; empty if no scans were timed
  */
+@RecordBuilder
 public record Conditions(
-        double seconds,
-        int rounds,
-        long fileBytes,
-        long flushBytes,
-        boolean direct,
-        boolean gentle,
-        double residentBefore,
-        double reachedDevice,
-        Optional<String> via,
-        Optional<Double> sustainedSeconds,
-        Optional<Integer> pinLimitBlocks) {
+        @JsonProperty("seconds") double seconds,
+        @JsonProperty("rounds") int rounds,
+        @JsonProperty("file_bytes") long fileBytes,
+        @JsonProperty("flush_bytes") long flushBytes,
+        @JsonProperty("direct") boolean direct,
+        @JsonProperty("gentle") boolean gentle,
+        @JsonProperty("resident_before") double residentBefore,
+        @JsonProperty("reached_device") double reachedDevice,
+        @JsonProperty("via") Optional<String> via,
+        @JsonProperty("sustained_seconds") Optional<Double> sustainedSeconds,
+        @JsonProperty("pin_limit_blocks") Optional<Integer> pinLimitBlocks) {
     public static final String VIA_SQL = "sql";
     public static final String VIA_DATA_FILES = "data-files";
 
     public Conditions {
         sustainedSeconds.ifPresent(value -> Checks.spread("sustained_seconds", value));
         pinLimitBlocks.ifPresent(blocks -> Checks.range("pin_limit_blocks", blocks, 1, Integer.MAX_VALUE));
-    }
-
-    /** Without a sustained trial or scans. */
-    public Conditions(
-            double seconds,
-            int rounds,
-            long fileBytes,
-            long flushBytes,
-            boolean direct,
-            boolean gentle,
-            double residentBefore,
-            double reachedDevice,
-            Optional<String> via) {
-        this(
-                seconds,
-                rounds,
-                fileBytes,
-                flushBytes,
-                direct,
-                gentle,
-                residentBefore,
-                reachedDevice,
-                via,
-                Optional.empty(),
-                Optional.empty());
-    }
-
-    public static Conditions viaSql(double seconds, int rounds, long tableBytes, double reachedDevice) {
-        return new Conditions(seconds, rounds, tableBytes, 0, false, true, 0, reachedDevice, Optional.of(VIA_SQL));
-    }
-
-    public static Conditions viaDataFiles(double seconds, int rounds, long tableBytes, double reachedDevice) {
-        return new Conditions(
-                seconds, rounds, tableBytes, 0, true, true, 0, reachedDevice, Optional.of(VIA_DATA_FILES));
-    }
-
-    public Conditions withSustainedSeconds(double trialSeconds) {
-        return new Conditions(
-                seconds,
-                rounds,
-                fileBytes,
-                flushBytes,
-                direct,
-                gentle,
-                residentBefore,
-                reachedDevice,
-                via,
-                Optional.of(trialSeconds),
-                pinLimitBlocks);
-    }
-
-    public Conditions withPinLimit(int blocks) {
-        return new Conditions(
-                seconds,
-                rounds,
-                fileBytes,
-                flushBytes,
-                direct,
-                gentle,
-                residentBefore,
-                reachedDevice,
-                via,
-                sustainedSeconds,
-                Optional.of(blocks));
     }
 }

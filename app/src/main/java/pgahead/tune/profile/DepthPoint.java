@@ -1,9 +1,17 @@
 package pgahead.tune.profile;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+import pgahead.util.Checks;
 
 /** Random 8 kB reads with a number of them in flight. The percentiles are over the reads of all rounds. */
-public record DepthPoint(int depth, double iops, double spread, double p50Us, double p95Us, double p99Us) {
+public record DepthPoint(
+        @JsonProperty("depth") int depth,
+        @JsonProperty("iops") double iops,
+        @JsonProperty("spread") double spread,
+        @JsonProperty("p50_us") double p50Us,
+        @JsonProperty("p95_us") double p95Us,
+        @JsonProperty("p99_us") double p99Us) {
     static final int MAX_DEPTH = 65_536;
 
     private static final double SATURATED_SHARE = 0.9;

@@ -1,5 +1,8 @@
 package pgahead.tune.profile;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import pgahead.util.Checks;
+
 /**
  * What else went on during a measurement.
  *
@@ -8,7 +11,10 @@ package pgahead.tune.profile;
  * @param otherLoadShare what others asked of the device in the pauses, as a share of its peak
  * @param otherCpuShare the share of all cores, from 0 to 1, that other processes and the hypervisor took in the pauses
  */
-public record Disturbance(double drift, double otherLoadShare, double otherCpuShare) {
+public record Disturbance(
+        @JsonProperty("drift") double drift,
+        @JsonProperty("other_load_share") double otherLoadShare,
+        @JsonProperty("other_cpu_share") double otherCpuShare) {
     public static final Disturbance NONE = new Disturbance(1, 0, 0);
 
     public Disturbance {

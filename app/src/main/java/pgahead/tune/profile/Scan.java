@@ -1,15 +1,21 @@
 package pgahead.tune.profile;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Locale;
+import pgahead.postgres.settings.Setting;
+import pgahead.util.Checks;
 
 /**
  * A kind of table scan under some settings.
  *
  * @param workers 0 unless the method is {@link Method#WORKER}
  */
-public record Scan(Pattern pattern, Method method, int workers, int ioConcurrency, int combineBlocks) {
-    public static final int DEFAULT_WORKERS = 3;
-    public static final int MAX_WORKERS = 32;
+public record Scan(
+        @JsonProperty("pattern") Pattern pattern,
+        @JsonProperty("method") Method method,
+        @JsonProperty("workers") int workers,
+        @JsonProperty("io_concurrency") int ioConcurrency,
+        @JsonProperty("combine_blocks") int combineBlocks) {
 
     public enum Pattern {
         /** A cold bitmap scan of a random 5% of the blocks. */
@@ -50,7 +56,8 @@ public record Scan(Pattern pattern, Method method, int workers, int ioConcurrenc
     }
 
     public Scan {
-        Checks.range("workers", workers, method == Method.WORKER ? 1 : 0, method == Method.WORKER ? MAX_WORKERS : 0);
+        Checks.range(
+                "workers", workers, method == Method.WORKER ? 1 : 0, method == Method.WORKER ? Setting.MAX_WORKERS : 0);
         Checks.range("io_concurrency", ioConcurrency, 0, 1000);
         Checks.range("combine_blocks", combineBlocks, 1, 128);
     }

@@ -1,9 +1,12 @@
 package pgahead.tune.profile;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
-import pgahead.common.Samples;
-import pgahead.common.Units;
+import pgahead.measure.Samples;
+import pgahead.util.Checks;
+import pgahead.util.Units;
 
 /**
  * All that was measured of a disk. Each figure is the median over the rounds, and its spread is the distance between
@@ -17,27 +20,28 @@ import pgahead.common.Units;
  *     curve are then what it sustains
  * @param burstMbPerS the same for long reads
  */
+@RecordBuilder
 public record StorageProfile(
-        boolean trusted,
-        boolean lowerBound,
-        double cachedReadUs,
-        double cachedReadSpread,
-        double sequentialReadUs,
-        double sequentialReadSpread,
-        double randomReadUs,
-        double randomReadSpread,
-        double peakIops,
-        double peakMbPerS,
-        int saturatingDepth,
-        List<DepthPoint> depthCurve,
-        List<Throughput> byRequestSize,
-        List<Throughput> byReadAhead,
-        int scanVersion,
-        List<ScanTime> scans,
-        Conditions conditions,
-        Optional<Double> burstIops,
-        Optional<Double> burstMbPerS,
-        Optional<Disturbance> disturbance) {
+        @JsonProperty("trusted") boolean trusted,
+        @JsonProperty("lower_bound") boolean lowerBound,
+        @JsonProperty("cached_read_us") double cachedReadUs,
+        @JsonProperty("cached_read_spread") double cachedReadSpread,
+        @JsonProperty("sequential_read_us") double sequentialReadUs,
+        @JsonProperty("sequential_read_spread") double sequentialReadSpread,
+        @JsonProperty("random_read_us") double randomReadUs,
+        @JsonProperty("random_read_spread") double randomReadSpread,
+        @JsonProperty("peak_iops") double peakIops,
+        @JsonProperty("peak_mb_per_s") double peakMbPerS,
+        @JsonProperty("saturating_depth") int saturatingDepth,
+        @JsonProperty("depth_curve") List<DepthPoint> depthCurve,
+        @JsonProperty("by_request_size") List<Throughput> byRequestSize,
+        @JsonProperty("by_read_ahead") List<Throughput> byReadAhead,
+        @JsonProperty("scan_version") int scanVersion,
+        @JsonProperty("scans") List<ScanTime> scans,
+        @JsonProperty("conditions") Conditions conditions,
+        @JsonProperty("burst_iops") Optional<Double> burstIops,
+        @JsonProperty("burst_mb_per_s") Optional<Double> burstMbPerS,
+        @JsonProperty("disturbance") Optional<Disturbance> disturbance) {
 
     private static final int MAX_POINTS = 1000;
 
@@ -63,121 +67,21 @@ public record StorageProfile(
         scans = List.copyOf(scans);
     }
 
-    /** With no burst seen, and no disturbance looked for. */
-    public StorageProfile(
-            boolean trusted,
-            boolean lowerBound,
-            double cachedReadUs,
-            double cachedReadSpread,
-            double sequentialReadUs,
-            double sequentialReadSpread,
-            double randomReadUs,
-            double randomReadSpread,
-            double peakIops,
-            double peakMbPerS,
-            int saturatingDepth,
-            List<DepthPoint> depthCurve,
-            List<Throughput> byRequestSize,
-            List<Throughput> byReadAhead,
-            int scanVersion,
-            List<ScanTime> scans,
-            Conditions conditions) {
-        this(
-                trusted,
-                lowerBound,
-                cachedReadUs,
-                cachedReadSpread,
-                sequentialReadUs,
-                sequentialReadSpread,
-                randomReadUs,
-                randomReadSpread,
-                peakIops,
-                peakMbPerS,
-                saturatingDepth,
-                depthCurve,
-                byRequestSize,
-                byReadAhead,
-                scanVersion,
-                scans,
-                conditions,
-                Optional.empty(),
-                Optional.empty(),
-                Optional.empty());
-    }
-
-    /** Where only page times and the depth curve could be measured. */
-    public static StorageProfile withoutScans(
-            boolean trusted,
-            boolean lowerBound,
-            Samples cachedUs,
-            Samples sequentialUs,
-            Samples randomUs,
-            double peakMbPerS,
-            List<DepthPoint> curve,
-            int version,
-            Conditions conditions) {
-        return new StorageProfile(
-                trusted,
-                lowerBound,
-                Units.significant(cachedUs.median()),
-                Units.significant(cachedUs.spread()),
-                Units.significant(sequentialUs.median()),
-                Units.significant(sequentialUs.spread()),
-                Units.significant(randomUs.median()),
-                Units.significant(randomUs.spread()),
-                DepthPoint.peakIops(curve),
-                Units.significant(peakMbPerS),
-                DepthPoint.saturatingDepth(curve),
-                curve,
-                List.of(),
-                List.of(),
-                version,
-                List.of(),
-                conditions);
-    }
-
-    public StorageProfile withBurstIops(double iops) {
-        return with(Optional.of(iops), burstMbPerS, disturbance);
-    }
-
-    public StorageProfile withBurstMbPerS(double mbPerS) {
-        return with(burstIops, Optional.of(mbPerS), disturbance);
-    }
-
-    public StorageProfile withDisturbance(Disturbance seen) {
-        return with(burstIops, burstMbPerS, Optional.of(seen));
-    }
-
-    private StorageProfile with(Optional<Double> iops, Optional<Double> mbPerS, Optional<Disturbance> seen) {
-        return new StorageProfile(
-                trusted,
-                lowerBound,
-                cachedReadUs,
-                cachedReadSpread,
-                sequentialReadUs,
-                sequentialReadSpread,
-                randomReadUs,
-                randomReadSpread,
-                peakIops,
-                peakMbPerS,
-                saturatingDepth,
-                depthCurve,
-                byRequestSize,
-                byReadAhead,
-                scanVersion,
-                scans,
-                conditions,
-                iops,
-                mbPerS,
-                seen);
-    }
-
-    /** The IOPS at the deepest measured depth that is no greater than this one. */
-    public double iopsAt(int depth) {
-        return depthCurve.stream()
-                .filter(point -> point.depth() <= depth)
-                .mapToDouble(DepthPoint::iops)
-                .max()
-                .orElse(1e6 / randomReadUs);
+    /** With the page times and the depth curve, which every probe measures, and as yet no more. */
+    public static StorageProfileBuilder of(
+            Samples cachedUs, Samples sequentialUs, Samples randomUs, List<DepthPoint> curve) {
+        return StorageProfileBuilder.builder()
+                .cachedReadUs(Units.significant(cachedUs.median()))
+                .cachedReadSpread(Units.significant(cachedUs.spread()))
+                .sequentialReadUs(Units.significant(sequentialUs.median()))
+                .sequentialReadSpread(Units.significant(sequentialUs.spread()))
+                .randomReadUs(Units.significant(randomUs.median()))
+                .randomReadSpread(Units.significant(randomUs.spread()))
+                .peakIops(DepthPoint.peakIops(curve))
+                .saturatingDepth(DepthPoint.saturatingDepth(curve))
+                .depthCurve(curve)
+                .byRequestSize(List.of())
+                .byReadAhead(List.of())
+                .scans(List.of());
     }
 }

@@ -12,13 +12,15 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.common.Units;
+import pgahead.host.Machine;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.Disturbance;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.StorageProfileBuilder;
+import pgahead.util.Units;
 
 /** Advice for a server with its version's defaults. */
 class AdvisorTest {
@@ -127,7 +129,9 @@ class AdvisorTest {
         StorageProfile quiet =
                 diskWhere(scan -> (scan.method() == Scan.Method.SYNC ? 0.1 : 1) * 16.0 / scan.combineBlocks());
         assertThat(advice(quiet, ServerFacts.of(18))).anyMatch(advice -> advice.changes() && advice.restart());
-        StorageProfile drifted = quiet.withDisturbance(new Disturbance(5.7, 0, 0));
+        StorageProfile drifted = StorageProfileBuilder.builder(quiet)
+                .disturbance(Optional.of(new Disturbance(5.7, 0, 0)))
+                .build();
         assertThat(Noise.of(drifted).warning().orElseThrow()).contains("moved by 5.7×");
         assertThat(advice(drifted, ServerFacts.of(18)))
                 .filteredOn(Advice::changes)

@@ -11,8 +11,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 
 /** Builds the model's table on a real server, and compares the model's costs with the planner's. */
 class PlannerModelTest {

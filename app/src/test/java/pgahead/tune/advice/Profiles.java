@@ -5,13 +5,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import pgahead.common.Samples;
+import pgahead.host.Machine;
 import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.DepthPoint;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.ScanTime;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.StorageProfileBuilder;
 import pgahead.tune.profile.Throughput;
 
 /** Made-up profiles, of disks simple enough to reason about. */
@@ -80,37 +81,40 @@ public final class Profiles {
             scans.add(new Scan(Scan.Pattern.FULL, Scan.Method.SYNC, 0, 64, combine));
             scans.add(new Scan(Scan.Pattern.FULL, Scan.Method.WORKER, 32, 64, combine));
         }
-        return new StorageProfile(
-                true,
-                false,
-                1,
-                0,
-                sequentialUs,
-                0,
-                randomUs,
-                0,
-                DepthPoint.peakIops(curve),
-                500,
-                DepthPoint.saturatingDepth(curve),
-                curve,
-                List.of(),
-                List.of(new Throughput(128, 200, 0), new Throughput(512, 480, 0), new Throughput(2048, 500, 0)),
-                18,
-                scans.stream().map(timeOf).toList(),
-                new Conditions(45, 7, 1 << 30, 1 << 30, true, false, 0, 1, Optional.empty()));
+        return StorageProfileBuilder.builder()
+                .trusted(true)
+                .lowerBound(false)
+                .cachedReadUs(1)
+                .sequentialReadUs(sequentialUs)
+                .randomReadUs(randomUs)
+                .peakIops(DepthPoint.peakIops(curve))
+                .peakMbPerS(500)
+                .saturatingDepth(DepthPoint.saturatingDepth(curve))
+                .depthCurve(curve)
+                .byRequestSize(List.of())
+                .byReadAhead(
+                        List.of(new Throughput(128, 200, 0), new Throughput(512, 480, 0), new Throughput(2048, 500, 0)))
+                .scanVersion(18)
+                .scans(scans.stream().map(timeOf).toList())
+                .conditions(ConditionsBuilder.builder()
+                        .seconds(45)
+                        .rounds(7)
+                        .fileBytes(1 << 30)
+                        .direct(true)
+                        .reachedDevice(1)
+                        .build())
+                .build();
     }
 
     /** What measuring the same disk through SQL would give. */
     static StorageProfile throughSql(StorageProfile disk) {
-        return StorageProfile.withoutScans(
-                true,
-                true,
-                Samples.of(List.of(1.0)),
-                Samples.of(List.of(disk.sequentialReadUs())),
-                Samples.of(List.of(disk.randomReadUs())),
-                270,
-                disk.depthCurve().stream().filter(point -> point.depth() <= 32).toList(),
-                18,
-                Conditions.viaSql(9, 3, 1 << 30, 1));
+        return StorageProfileBuilder.builder(disk)
+                .lowerBound(true)
+                .scans(List.of())
+                .byReadAhead(List.of())
+                .conditions(ConditionsBuilder.builder()
+                        .via(Optional.of(Conditions.VIA_SQL))
+                        .build())
+                .build();
     }
 }

@@ -15,13 +15,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.common.Units;
+import pgahead.host.Machine;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
-import pgahead.tune.profile.Machine;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
+import pgahead.util.Units;
 
 /** Advice that starts from a real server's settings. */
 class ServerAdviceTest {

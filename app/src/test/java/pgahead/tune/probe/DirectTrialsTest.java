@@ -11,20 +11,21 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.common.Progress;
-import pgahead.common.Samples;
 import pgahead.host.CpuTime;
 import pgahead.host.Volume;
-import pgahead.scratch.LoadLimit;
-import pgahead.scratch.Pace;
+import pgahead.measure.Pace;
+import pgahead.measure.Rounds;
+import pgahead.measure.Samples;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.Policy;
 import pgahead.testkit.SimulatedDisk;
 import pgahead.testkit.SimulatedDisk.Model;
-import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
 
 /** The probe must recover disks whose figures are known. */
 class DirectTrialsTest implements Progress {
@@ -154,7 +155,10 @@ class DirectTrialsTest implements Progress {
                 true,
                 18,
                 new DirectTrials.Buffered(pageUs, pageUs, List.of(), List.of()),
-                Conditions.viaDataFiles(30, rounds.roundsDone(), 0, 1));
+                ConditionsBuilder.builder()
+                        .seconds(30)
+                        .rounds(rounds.roundsDone())
+                        .build());
     }
 
     private final class Simulated implements Disk {

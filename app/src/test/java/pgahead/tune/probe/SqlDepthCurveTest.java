@@ -10,23 +10,24 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
-import pgahead.common.Progress;
-import pgahead.connection.Target;
 import pgahead.linux.Linux;
-import pgahead.postgres.ScratchCluster;
-import pgahead.postgres.Servers;
-import pgahead.scratch.LoadLimit;
-import pgahead.sql.Connector;
-import pgahead.sql.Session;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.Target;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Needs;
 import pgahead.tune.profile.DepthPoint;
+import pgahead.util.LoadLimit;
+import pgahead.util.Progress;
 
 class SqlDepthCurveTest {
     private static final Path PGBOUNCER = Path.of("/usr/sbin/pgbouncer");
-    private static final Probe.Request REQUEST =
-            new Probe.Request(18, Duration.ofHours(1), OptionalLong.empty(), LoadLimit.UNLIMITED, true);
+    private static final Probe.Request REQUEST = new Probe.Request(
+            18, Duration.ofHours(1), OptionalLong.empty(), LoadLimit.UNLIMITED, true, OptionalInt.empty());
     private static final Progress QUIET = new Progress() {
         @Override
         public void update(String activity, double shareDone) {}

@@ -49,7 +49,7 @@ public final class SegmentedFile implements BlockFile {
             long blocksInLast = Math.ceilDiv(segments.getLast().sizeBytes(), blockBytes);
             return (segments.size() - 1) * blocksPerSegment + Math.min(blocksInLast, blocksPerSegment);
         } finally {
-            descriptors.letGo();
+            descriptors.release();
         }
     }
 

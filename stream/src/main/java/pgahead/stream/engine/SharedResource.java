@@ -19,7 +19,7 @@ public final class SharedResource {
         users++;
     }
 
-    public synchronized void letGo() {
+    public synchronized void release() {
         if (--users == 0 && closed) {
             release.run();
         }

@@ -14,9 +14,9 @@ import pgahead.stream.engine.Read;
 public final class WorkerMethod implements IoMethod {
     private final WorkerPool pool;
     private final Thread consumer = Thread.currentThread();
-    private final ArrayDeque<Errand> spare = new ArrayDeque<>();
+    private final ArrayDeque<ReadTask> spare = new ArrayDeque<>();
     /** Guarded by itself. */
-    private final ArrayDeque<Errand> done = new ArrayDeque<>();
+    private final ArrayDeque<ReadTask> done = new ArrayDeque<>();
 
     private volatile boolean consumerWaits;
     private volatile boolean abandoned;
@@ -39,25 +39,25 @@ public final class WorkerMethod implements IoMethod {
 
     @Override
     public void start(Read read) {
-        Errand errand = spare.isEmpty() ? new Errand(read) : spare.removeLast();
-        errand.read = read;
-        errand.queuedNanos = System.nanoTime();
-        pool.execute(errand);
+        ReadTask task = spare.isEmpty() ? new ReadTask(read) : spare.removeLast();
+        task.read = read;
+        task.queuedNanos = System.nanoTime();
+        pool.execute(task);
     }
 
     @Override
     public @Nullable Read reap(boolean wait) {
-        Errand errand = pollDone();
-        if (errand == null && wait) {
-            errand = awaitDone();
+        ReadTask task = pollDone();
+        if (task == null && wait) {
+            task = awaitDone();
         }
-        if (errand == null) {
+        if (task == null) {
             return null;
         }
-        queueWaitNanos += errand.begunNanos - errand.queuedNanos;
-        busyNanos += errand.endedNanos - errand.begunNanos;
-        spare.addLast(errand);
-        return errand.read;
+        queueWaitNanos += task.begunNanos - task.queuedNanos;
+        busyNanos += task.endedNanos - task.begunNanos;
+        spare.addLast(task);
+        return task.read;
     }
 
     @Override
@@ -75,17 +75,17 @@ public final class WorkerMethod implements IoMethod {
         return busyNanos / pool.size();
     }
 
-    private @Nullable Errand pollDone() {
+    private @Nullable ReadTask pollDone() {
         synchronized (done) {
             return done.pollFirst();
         }
     }
 
-    private Errand awaitDone() {
+    private ReadTask awaitDone() {
         boolean interrupted = false;
         consumerWaits = true;
-        Errand errand = pollDone();
-        for (; errand == null; errand = pollDone()) {
+        ReadTask task = pollDone();
+        for (; task == null; task = pollDone()) {
             LockSupport.park(this);
             interrupted |= Thread.interrupted();
         }
@@ -93,16 +93,16 @@ public final class WorkerMethod implements IoMethod {
         if (interrupted) {
             consumer.interrupt();
         }
-        return errand;
+        return task;
     }
 
-    private final class Errand implements WorkerPool.Job {
+    private final class ReadTask implements WorkerPool.Job {
         Read read;
         long queuedNanos;
         long begunNanos;
         long endedNanos;
 
-        Errand(Read read) {
+        ReadTask(Read read) {
             this.read = read;
         }
 

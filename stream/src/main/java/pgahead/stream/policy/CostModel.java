@@ -17,7 +17,7 @@ record CostModel(
     /** How far from the knee a read's length must be for just one of the two limits to bind. */
     static final double CLEAR_OF_KNEE = 1.4;
 
-    private static final double HOPE = 0.35;
+    private static final double OPTIMISM = 0.35;
     private static final double LEAST_EXCESS = 1.05;
 
     /** What the device has shown that it can do for a read of this mean length, at best. */
@@ -30,8 +30,8 @@ record CostModel(
         // Near the knee a round settles nothing, and the shortest reads may lie there: hope would hold the stream for
         // ever.
         boolean clearlyShort = CLEAR_OF_KNEE * nanosPerBlock * blocks < nanosPerRead;
-        double forRead = nanosPerRead * (readPriceKnown || !clearlyShort ? 1 : HOPE);
-        double forBlocks = nanosPerBlock * blocks * (blockPriceKnown || !pastKnee ? 1 : HOPE);
+        double forRead = nanosPerRead * (readPriceKnown || !clearlyShort ? 1 : OPTIMISM);
+        double forBlocks = nanosPerBlock * blocks * (blockPriceKnown || !pastKnee ? 1 : OPTIMISM);
         double greater = Math.max(forRead, forBlocks);
         if (kneeExcess < LEAST_EXCESS) {
             return greater;

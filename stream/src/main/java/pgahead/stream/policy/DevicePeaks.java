@@ -16,7 +16,7 @@ public final class DevicePeaks {
     /** Where blocks are dense, even one step to a shorter gap more than doubles the requests. */
     private static final double HOPE_FOR_READS = 3;
 
-    private static final double CAME_TRUE = 1.1;
+    private static final double CONFIRMED_GAIN = 1.1;
     private static final int FIRST_REST_STRETCHES = 8;
     private static final int LONGEST_REST_STRETCHES = 128;
 
@@ -32,7 +32,9 @@ public final class DevicePeaks {
         double blockPace = (double) blocks / nanos;
         if (restLeft > 0) {
             restLeft--;
-        } else if (hopesForBlocks ? blockPace > CAME_TRUE * blocksPerNano : readPace > CAME_TRUE * readsPerNano) {
+        } else if (hopesForBlocks
+                ? blockPace > CONFIRMED_GAIN * blocksPerNano
+                : readPace > CONFIRMED_GAIN * readsPerNano) {
             failedHopes = 0;
         } else {
             hopesForBlocks = !hopesForBlocks;

@@ -6,10 +6,10 @@ import pgahead.linux.ErrnoException;
 import pgahead.linux.IoUringRefusal;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.IoMethod;
-import pgahead.stream.method.AdviceMethod;
+import pgahead.stream.method.FadviseMethod;
 import pgahead.stream.method.IoUringMethod;
 import pgahead.stream.method.PreadMethod;
-import pgahead.stream.method.SharedAdviceMethod;
+import pgahead.stream.method.SharedFadviseMethod;
 import pgahead.stream.method.WorkerMethod;
 import pgahead.stream.method.WorkerPool;
 
@@ -34,7 +34,7 @@ final class Methods implements AutoCloseable {
         return switch (wanted) {
             case PREAD -> new PreadMethod();
             case WORKER -> new WorkerMethod(workers);
-            case FADVISE -> nativeCalls ? new AdviceMethod() : fallBack("fadvise needs Linux on x86-64 or aarch64");
+            case FADVISE -> nativeCalls ? new FadviseMethod() : fallBack("fadvise needs Linux on x86-64 or aarch64");
             case AUTO, IO_URING -> openRing(maxDepth);
         };
     }
@@ -44,7 +44,7 @@ final class Methods implements AutoCloseable {
         if (wanted == ReadMethod.PREAD) {
             return new PreadMethod();
         }
-        return nativeCalls && wanted != ReadMethod.WORKER ? new SharedAdviceMethod() : new WorkerMethod(workers);
+        return nativeCalls && wanted != ReadMethod.WORKER ? new SharedFadviseMethod() : new WorkerMethod(workers);
     }
 
     Optional<String> fallbackReason() {

@@ -149,9 +149,9 @@ public final class StreamReader implements BlockReader {
         List<Runnable> undo = new ArrayList<>();
         try {
             resources.retain();
-            undo.add(resources::letGo);
+            undo.add(resources::release);
             segments.descriptors().retain();
-            undo.add(segments.descriptors()::letGo);
+            undo.add(segments.descriptors()::release);
             IoMethod method = factory.open(policy.maxDepth());
             undo.add(method::close);
             Runnable onClose = () -> undo.reversed().forEach(Runnable::run);

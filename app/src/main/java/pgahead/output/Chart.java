@@ -1,0 +1,120 @@
+package pgahead.output;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import pgahead.util.Units;
+
+/**
+ * What report.js draws; the same figures stand under it as a table.
+ *
+ * @param marks vertical lines
+ */
+public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark> marks, String caption)
+        implements Part {
+    public enum Scale {
+        LINEAR,
+        LOG,
+        /** Evenly spaced labels; a point's coordinate is a label's position. */
+        CATEGORY
+    }
+
+    /** A relative one has a line at 1. */
+    public record Axis(String name, Scale scale, List<String> labels, boolean relative) {
+        Axis(String name, Scale scale, List<String> labels) {
+            this(name, scale, labels, false);
+        }
+
+        Axis asRelative() {
+            return new Axis(name, scale, labels, true);
+        }
+
+        static Axis linear(String name) {
+            return new Axis(name, Scale.LINEAR, List.of());
+        }
+
+        static Axis log(String name) {
+            return new Axis(name, Scale.LOG, List.of());
+        }
+
+        static Axis categories(String name, List<String> labels) {
+            return new Axis(name, Scale.CATEGORY, labels);
+        }
+
+        public String label(double value) {
+            return scale == Scale.CATEGORY ? labels.get((int) value) : Units.plain(value);
+        }
+    }
+
+    /** {@code low} and {@code high} bound y, and equal it where there is no interval. */
+    public record Point(double x, double y, double low, double high) {
+        static Point at(double x, double y) {
+            return new Point(x, y, y, y);
+        }
+    }
+
+    /** Points that are not joined stand side by side, with their intervals. */
+    public record Series(String name, boolean joined, List<Point> points) {
+        public static <T> Series line(String name, List<T> rows, ToDoubleFunction<T> x, ToDoubleFunction<T> y) {
+            return new Series(
+                    name,
+                    true,
+                    rows.stream()
+                            .map(row -> Point.at(x.applyAsDouble(row), y.applyAsDouble(row)))
+                            .toList());
+        }
+    }
+
+    public record Mark(double x, String label) {}
+
+    /** Lines over values such as depths, which double and may start at 0, and so are spaced evenly. */
+    public static Chart overSteps(
+            String title, String xName, Axis y, List<Series> series, List<Mark> marks, String caption) {
+        List<Double> steps = positions(series);
+        return new Chart(
+                title,
+                Axis.categories(xName, steps.stream().map(Units::plain).toList()),
+                y,
+                series.stream()
+                        .map(line ->
+                                Series.line(line.name(), line.points(), point -> steps.indexOf(point.x()), Point::y))
+                        .toList(),
+                marks.stream()
+                        .filter(mark -> steps.contains(mark.x()))
+                        .map(mark -> new Mark(steps.indexOf(mark.x()), mark.label()))
+                        .toList(),
+                caption);
+    }
+
+    public Table figures() {
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(Stream.concat(Stream.of(x.name()), series.stream().map(Series::name))
+                .toList());
+        for (double position : positions(series)) {
+            rows.add(Stream.concat(Stream.of(x.label(position)), series.stream().map(line -> figure(line, position)))
+                    .toList());
+        }
+        return Table.of(y.name(), rows);
+    }
+
+    private static List<Double> positions(List<Series> series) {
+        return series.stream()
+                .flatMap(line -> line.points().stream())
+                .map(Point::x)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    private static String figure(Series line, double position) {
+        return line.points().stream()
+                .filter(point -> point.x() == position)
+                .map(point -> Units.number(point.y())
+                        + (point.low() < point.high()
+                                ? " (" + Units.number(point.low()) + "–" + Units.number(point.high()) + ")"
+                                : ""))
+                .findFirst()
+                .orElse("");
+    }
+}

@@ -1,0 +1,104 @@
+package pgahead.output;
+
+import static pgahead.util.Units.format;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import pgahead.experiment.sweep.Cell;
+import pgahead.experiment.sweep.PolicyKind;
+import pgahead.experiment.sweep.SweepResult;
+import pgahead.experiment.sweep.Variant;
+
+/** A sweep's cells, laid out with a row for each way of reading and a column for each depth. */
+final class SweepTable {
+    /** Smaller differences get no colour. */
+    private static final double NOTABLE = 1.1;
+
+    private static final int ADAPTIVE_COLUMN = Integer.MAX_VALUE;
+
+    private final SweepResult result;
+    private final boolean combineVaries;
+    private final boolean gapVaries;
+
+    SweepTable(SweepResult result) {
+        this.result = result;
+        combineVaries = varies(Cell::combine);
+        gapVaries = varies(Cell::gap);
+    }
+
+    List<Integer> columns() {
+        return result.results().stream()
+                .map(SweepTable::columnOf)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    static String heading(int column) {
+        return column == ADAPTIVE_COLUMN ? "adaptive" : String.valueOf(column);
+    }
+
+    /** Those for the same pattern and fraction as a baseline, by label. */
+    Map<String, List<Cell>> rowsOf(Cell baseline) {
+        Map<String, List<Cell>> rows = new LinkedHashMap<>();
+        List<Cell> cells = result.results().stream()
+                .filter(cell -> cell.pattern() == baseline.pattern() && cell.fraction() == baseline.fraction())
+                .toList();
+        for (Cell cell : cells) {
+            // Having no depth of its own, adaptive goes beside the first row with the same method.
+            Cell first = cells.stream()
+                    .filter(other -> cell.policy() == PolicyKind.ADAPTIVE
+                            && other.policy() != PolicyKind.ADAPTIVE
+                            && other.method().equals(cell.method())
+                            && other.workers() == cell.workers())
+                    .findFirst()
+                    .orElse(cell);
+            rows.computeIfAbsent(label(first), _ -> new ArrayList<>()).add(cell);
+        }
+        return rows;
+    }
+
+    static Optional<Cell> cellIn(List<Cell> row, int column) {
+        return row.stream().filter(cell -> columnOf(cell) == column).findFirst();
+    }
+
+    /** Its time over that of no prefetch. */
+    static String figure(Cell cell) {
+        return (cell.verified() ? "" : "?")
+                + format(cell.relative() < 0.1 ? "%.3f" : cell.relative() < 100 ? "%.2f" : "%.0f", cell.relative());
+    }
+
+    static boolean isNotable(Cell cell) {
+        return Math.max(cell.relative(), 1 / cell.relative()) >= NOTABLE;
+    }
+
+    String label(Cell cell) {
+        StringBuilder label = new StringBuilder(cell.method() + " " + cell.policy());
+        if (cell.variant() != Variant.PLAIN) {
+            label.append(' ').append(cell.variant());
+        }
+        if (cell.policy() != PolicyKind.ADAPTIVE) {
+            label.append(combineVaries ? " combine " + cell.combine() : "");
+            label.append(gapVaries || cell.gap() > 0 ? " gap " + cell.gap() : "");
+        }
+        label.append(cell.workers() > 0 ? " workers " + cell.workers() : "");
+        return label.append(cell.batch() > 0 ? " of " + cell.batch() : "").toString();
+    }
+
+    private boolean varies(Function<Cell, Integer> setting) {
+        return result.results().stream()
+                        .filter(cell -> cell.policy() != PolicyKind.ADAPTIVE && cell.policy() != PolicyKind.PG16)
+                        .map(setting)
+                        .distinct()
+                        .count()
+                > 1;
+    }
+
+    private static int columnOf(Cell cell) {
+        return cell.policy() == PolicyKind.ADAPTIVE ? ADAPTIVE_COLUMN : cell.depth();
+    }
+}

@@ -1,0 +1,139 @@
+package pgahead.output;
+
+import static pgahead.util.Units.format;
+import static pgahead.util.Units.number;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import pgahead.host.Machine;
+import pgahead.postgres.live.ServerIdentity;
+import pgahead.tune.PlanChanges;
+import pgahead.tune.TuneResult;
+import pgahead.tune.advice.CacheMix;
+import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.profile.Conditions;
+import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Units;
+
+/** The sentences of a result of {@code tune}. */
+final class TuneParts {
+    private static final int QUERY_LENGTH = 100;
+
+    private TuneParts() {}
+
+    /** What the advice starts from, and the state of the cache that it is weighed for. */
+    static String basis(TuneResult result) {
+        String start = result.currentIsDefault()
+                ? "No server was seen, so the advice starts from the version's defaults. "
+                : "";
+        return (start + result.facts().map(facts -> cacheState(result, facts)).orElse("")).strip();
+    }
+
+    static String nextStep(TuneResult result) {
+        if (result.storage()
+                .conditions()
+                .via()
+                .filter(Conditions.VIA_SQL::equals)
+                .isPresent()) {
+            return "add --format parameters for a managed service's parameter group, or --save FILE for pgahead apply FILE -d CONN.";
+        }
+        return "add --format conf or --format sql for the lines to paste, or --save FILE for "
+                + (result.inForce().isPresent()
+                        ? "pgahead apply FILE -d CONN, which can be undone."
+                        : "pgahead prove --profile FILE, which times them.");
+    }
+
+    static List<Part> planChanges(PlanChanges plans) {
+        List<Part.Entry> queries = Stream.concat(
+                        plans.changes().stream()
+                                .map(change -> query(change.shareOfTime(), change.query(), change.change())),
+                        plans.unplanned().orElse(List.of()).stream()
+                                .map(query ->
+                                        query(query.shareOfTime(), query.query(), "Not planned: " + query.cause())))
+                .toList();
+        String summary = plans.checked() == 0
+                ? "Which queries the new random_page_cost would plan otherwise is not known: "
+                        + plans.limitation().orElse("pg_stat_statements holds none for this database")
+                : "With the new random_page_cost, " + plans.changes().size() + " of the " + plans.checked()
+                        + " queries that take most time get another generic plan"
+                        + plans.limitation().map(why -> ", and " + why).orElse("");
+        return List.of(
+                new Part.Entries(summary + (queries.isEmpty() ? "." : ". By their share of the time:"), queries));
+    }
+
+    static String measured(TuneResult result) {
+        Machine machine = result.machine();
+        Conditions conditions = result.storage().conditions();
+        String place = machine.directory().isEmpty()
+                ? result.server().map(ServerIdentity::toString).orElse("") + " through SQL"
+                : machine.directory() + " (" + machine.fileSystem()
+                        + machine.device().map(name -> " on " + name).orElse("") + ")";
+        return format(
+                "Measured %s, on a %s of %s, in %.0f s:",
+                place,
+                conditions.via().isPresent() ? "table" : "file",
+                Units.size(conditions.fileBytes()),
+                conditions.seconds());
+    }
+
+    static Part disk(String caption, StorageProfile storage) {
+        return new Part.Entries(
+                caption,
+                List.of(
+                        Part.Entry.of(
+                                "Random page",
+                                number(storage.randomReadUs()) + " µs, ±"
+                                        + Units.percent(storage.randomReadSpread() / 2) + " between rounds"),
+                        Part.Entry.of(
+                                "Sequential page",
+                                number(storage.sequentialReadUs()) + " µs, ±"
+                                        + Units.percent(storage.sequentialReadSpread() / 2)),
+                        Part.Entry.of("Cached page", number(storage.cachedReadUs()) + " µs"),
+                        Part.Entry.of(
+                                "Random reads",
+                                peak(storage, storage.peakIops(), storage.burstIops(), " IOPS") + ", with "
+                                        + storage.saturatingDepth() + " at once"),
+                        Part.Entry.of(
+                                "Long reads", peak(storage, storage.peakMbPerS(), storage.burstMbPerS(), " MB/s"))));
+    }
+
+    private static Part.Entry query(double shareOfTime, String text, String finding) {
+        String query = text.strip().replaceAll("\\s+", " ");
+        return Part.Entry.of(
+                Units.percent(shareOfTime) + ": "
+                        + (query.length() > QUERY_LENGTH ? query.substring(0, QUERY_LENGTH) + "..." : query),
+                finding);
+    }
+
+    private static String peak(StorageProfile storage, double sustained, Optional<Double> burst, String unit) {
+        return burst.map(most -> number(sustained) + unit + " sustained (" + number(most) + " in a burst)")
+                .orElse((storage.lowerBound() ? "at least " : "") + number(sustained) + unit);
+    }
+
+    private static String cacheState(TuneResult result, ServerFacts facts) {
+        CacheMix cache = CacheMix.of(facts, result.storage());
+        String measured = facts.diskWait().map(wait -> wait.basis() + " ").orElse("");
+        return switch (cache.kind()) {
+            case GIVEN ->
+                "It is weighed for the " + Units.exactPercent(cache.hitShare()) + " of cache hits that you gave.";
+            case CACHED -> measured + "So the advice is for data that is cached.";
+            case SOMETIMES_WAITS -> measured + "So the advice is for data that is mostly cached.";
+            case MOSTLY_WAITS -> measured + "So the advice is for queries that often read from the disk.";
+            case UNKNOWN ->
+                (facts.origin() == ServerFacts.Origin.SERVER
+                                ? "How long the server waits for its disk is not known. "
+                                : "")
+                        + "One query in twenty is taken to find its pages uncached."
+                        + result.pageCostByCacheHit()
+                                .filter(costs -> costs.size() == 2)
+                                .map(costs -> format(
+                                        " For mostly cached data (--cache-hit %s), random_page_cost would be %s; for mostly uncached data (--cache-hit %s), %s.",
+                                        Units.plain(costs.getFirst().cacheHit()),
+                                        costs.getFirst().value(),
+                                        Units.plain(costs.getLast().cacheHit()),
+                                        costs.getLast().value()))
+                                .orElse("");
+        };
+    }
+}

@@ -1,0 +1,52 @@
+package pgahead.output.text;
+
+import java.io.PrintWriter;
+import java.util.Locale;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.replay.Replay;
+import pgahead.util.Units;
+import pgahead.wal.BlockReference;
+import pgahead.wal.Lsn;
+import pgahead.wal.WalRecord;
+
+/** What {@code wal inspect --blocks} prints: a line for each block reference. */
+public final class BlockList implements Replay.RecordVisitor, AutoCloseable {
+    private final PrintWriter out;
+    private final StringBuilder lines = new StringBuilder();
+
+    public BlockList(PrintWriter out) {
+        this.out = out;
+    }
+
+    @Override
+    public boolean visit(WalRecord record) {
+        for (int index = 0; index < record.blockCount(); index++) {
+            BlockReference block = record.block(index);
+            lines.append(Lsn.format(record.lsn())
+                    + '\t'
+                    + block.tablespace()
+                    + '/'
+                    + block.database()
+                    + '/'
+                    + block.fileNumber()
+                    + '\t'
+                    + RelationFile.forkName(block.fork())
+                    + '\t'
+                    + block.block()
+                    + '\t'
+                    + block.replay().name().toLowerCase(Locale.ROOT)
+                    + '\n');
+        }
+        if (lines.length() <= 64 * Units.KB) {
+            return true;
+        }
+        out.append(lines);
+        lines.setLength(0);
+        return !out.checkError();
+    }
+
+    @Override
+    public void close() {
+        out.append(lines).flush();
+    }
+}

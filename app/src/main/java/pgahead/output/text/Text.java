@@ -1,0 +1,112 @@
+package pgahead.output.text;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import pgahead.output.Chart;
+import pgahead.output.Part;
+import pgahead.output.ReportSection;
+import pgahead.util.Printable;
+import pgahead.util.Units;
+
+/** Renders a result's parts for a terminal. */
+public final class Text {
+    private static final int WIDTH = 120;
+    private static final int MAX_TERM_COLUMNS = 36;
+    private static final String GREEN = "\033[32m";
+    private static final String RED = "\033[31m";
+    private static final String PLAIN = "\033[0m";
+
+    private Text() {}
+
+    public static String of(ReportSection section) {
+        return of(section.forTerminal(), false);
+    }
+
+    /** Tables and lists stand between blank lines. */
+    public static String of(List<Part> parts, boolean coloured) {
+        return parts.stream()
+                .map(part -> switch (part) {
+                    case Part.Heading(String text) -> "\n" + hanging("", text);
+                    case Part.Paragraph(String text) -> hanging("", text);
+                    case Part.Verdict(String text) -> hanging("", text);
+                    case Part.Note(String label, String text) -> hanging(label + ": ", text);
+                    case Part.Code(String text) ->
+                        text.lines()
+                                .map(line -> "  " + Printable.of(line) + "\n")
+                                .collect(Collectors.joining());
+                    case Part.Table table -> "\n" + caption(table.caption()) + table(table.rows(), coloured) + "\n";
+                    case Part.Entries list -> "\n" + caption(list.caption()) + entries(list.entries()) + "\n";
+                    case Chart _ -> "";
+                })
+                .collect(Collectors.joining())
+                .replaceAll("\n{3,}", "\n\n")
+                .replaceAll("^\n+|(?<=\n)\n+$", "");
+    }
+
+    static String notes(List<String> notes) {
+        return of(Part.Note.all(notes), false);
+    }
+
+    /** {@code lead}, then {@code text} wrapped into the columns to its right. */
+    static String hanging(String lead, String text) {
+        List<String> lines = new ArrayList<>();
+        StringBuilder line = new StringBuilder();
+        for (String word : Printable.of(text).split(" ", -1)) {
+            if (!line.isEmpty() && lead.length() + line.length() + 1 + word.length() > WIDTH) {
+                lines.add(line.toString());
+                line.setLength(0);
+            }
+            line.append(line.isEmpty() ? "" : " ").append(word);
+        }
+        lines.add(line.toString());
+        return lead + String.join("\n" + " ".repeat(lead.length()), lines) + "\n";
+    }
+
+    /** The first column is aligned left and the others right. A row may be shorter than the first. */
+    static String table(List<List<Part.Cell>> rows, boolean coloured) {
+        int[] widths = new int[rows.getFirst().size()];
+        for (List<Part.Cell> row : rows) {
+            for (int column = 0; column < row.size(); column++) {
+                widths[column] = Math.max(widths[column], row.get(column).text().length());
+            }
+        }
+        StringBuilder out = new StringBuilder();
+        for (List<Part.Cell> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int column = 0; column < row.size(); column++) {
+                String text = Printable.of(row.get(column).text());
+                String padding = " ".repeat(widths[column] - text.length());
+                Part.Tone tone = coloured ? row.get(column).tone() : Part.Tone.PLAIN;
+                String shown = tone == Part.Tone.BETTER
+                        ? GREEN + text + PLAIN
+                        : tone == Part.Tone.WORSE ? RED + text + PLAIN : text;
+                line.append(column == 0 ? shown + padding : "  " + padding + shown);
+            }
+            out.append(line.toString().stripTrailing()).append('\n');
+        }
+        return out.toString();
+    }
+
+    private static String caption(String text) {
+        return text.isEmpty() ? "" : hanging("", text);
+    }
+
+    /** Short terms with one sentence each make two columns; others have their sentences below them. */
+    private static String entries(List<Part.Entry> entries) {
+        int width =
+                entries.stream().mapToInt(entry -> entry.term().length()).max().orElse(0);
+        boolean columns = width <= MAX_TERM_COLUMNS
+                && entries.stream().allMatch(entry -> entry.sentences().size() == 1);
+        return entries.stream()
+                .map(entry -> columns
+                        ? hanging(
+                                Units.format("  %-" + width + "s  ", Printable.of(entry.term())),
+                                entry.sentences().getFirst())
+                        : hanging("  ", entry.term())
+                                + entry.sentences().stream()
+                                        .map(sentence -> hanging("    ", sentence))
+                                        .collect(Collectors.joining()))
+                .collect(Collectors.joining());
+    }
+}

@@ -1,0 +1,121 @@
+package pgahead.postgres.client;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import pgahead.util.BadInputException;
+
+/** Opens sessions on one server: the first of the target's endpoints that answers and suits. */
+public final class Connector {
+    /** Asks the user; empty if there is nobody to ask. */
+    @FunctionalInterface
+    public interface PasswordPrompt {
+        PasswordPrompt NONE = _ -> Optional.empty();
+
+        Optional<String> ask(String user) throws IOException;
+    }
+
+    /** Held, since a logger that is collected forgets its level. */
+    private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
+
+    private final Target target;
+    private final PasswordPrompt prompt;
+    /** Further sessions must reach the same server, and ask for no password again. */
+    private @Nullable Endpoint reached;
+
+    public Connector(Target target, PasswordPrompt prompt) {
+        this.target = target;
+        this.prompt = prompt;
+        DRIVER_LOG.setLevel(Level.OFF);
+        // The driver would otherwise read .pgpass again, by rules of its own.
+        System.setProperty("org.postgresql.pgpassfile", "/dev/null");
+    }
+
+    public synchronized Session open() throws IOException {
+        if (reached != null) {
+            return open(List.of(reached), "any");
+        }
+        String wanted = target.choice(
+                Keyword.TARGET_SESSION_ATTRS, "any", "read-write", "read-only", "primary", "standby", "prefer-standby");
+        if (wanted.equals("prefer-standby")) {
+            try {
+                return open(target.endpoints(), "standby");
+            } catch (IOException noStandby) {
+                return open(target.endpoints(), "any");
+            }
+        }
+        return open(target.endpoints(), wanted);
+    }
+
+    private Session open(List<Endpoint> endpoints, String wanted) throws IOException {
+        List<String> problems = new ArrayList<>();
+        for (Endpoint endpoint : endpoints) {
+            try {
+                Session session = logIn(endpoint);
+                if (suits(session, wanted)) {
+                    return session;
+                }
+                session.close();
+                reached = null;
+                problems.add(endpoint + ": the server is not " + wanted);
+            } catch (SQLException failure) {
+                if (wantsPassword(failure)) {
+                    throw new BadInputException(
+                            endpoint + " wants a password for " + target.user()
+                                    + "; put it in ~/.pgpass or PGPASSWORD, or run this on a terminal",
+                            failure);
+                }
+                boolean absent = endpoint.isSocket() && Files.notExists(endpoint.socketFile());
+                problems.add(endpoint + ": " + (absent ? "no server has this socket" : SqlFailure.reason(failure)));
+                // As in libpq, a server that rejects the account or the database ends the search.
+                if (String.valueOf(failure.getSQLState()).matches("28...|3D000")) {
+                    throw new BadInputException("cannot connect to " + problems.getLast(), failure);
+                }
+            }
+        }
+        throw new IOException("cannot connect to " + String.join("; nor to ", problems));
+    }
+
+    private Session logIn(Endpoint endpoint) throws SQLException, IOException {
+        try {
+            Connection connection =
+                    new Driver().connect(DriverProperties.url(target, endpoint), DriverProperties.of(target, endpoint));
+            Session session = new Session(Objects.requireNonNull(connection), endpoint.toString());
+            reached = endpoint;
+            return session;
+        } catch (SQLException failure) {
+            Optional<String> typed =
+                    wantsPassword(failure) && endpoint.password().isEmpty()
+                            ? prompt.ask(target.user())
+                            : Optional.empty();
+            if (typed.isEmpty()) {
+                throw failure;
+            }
+            return logIn(endpoint.withPassword(typed.get()));
+        }
+    }
+
+    private static boolean wantsPassword(SQLException failure) {
+        return "08004".equals(failure.getSQLState())
+                && String.valueOf(failure.getMessage()).matches("(?s).*(password|SCRAM).*");
+    }
+
+    private static boolean suits(Session session, String wanted) throws IOException {
+        return switch (wanted) {
+            case "read-write", "read-only" ->
+                session.value("SHOW transaction_read_only").equals("on") == wanted.equals("read-only");
+            case "primary", "standby" ->
+                session.value("SELECT pg_is_in_recovery()").equals("t") == wanted.equals("standby");
+            default -> true;
+        };
+    }
+}

@@ -1,0 +1,86 @@
+package pgahead.postgres.client;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * A plan without its estimates, so that two which do the same work are equal.
+ *
+ * @param shape the whole tree
+ * @param steps its scans and joins, such as {@code Seq Scan on orders}
+ * @param relations the tables and indexes that it reads
+ */
+public record Plan(String shape, List<String> steps, Set<String> relations) {
+    private static final List<String> TELLING_FIELDS = List.of(
+            "Node Type",
+            "Join Type",
+            "Strategy",
+            "Parallel Aware",
+            "Workers Planned",
+            "Scan Direction",
+            "Alias",
+            "Index Name");
+
+    public static Plan of(Session session, String sql) throws IOException {
+        List<String> steps = new ArrayList<>();
+        Set<String> relations = new TreeSet<>();
+        return new Plan(describe(explain(session, "COSTS OFF", sql).path("Plan"), steps, relations), steps, relations);
+    }
+
+    public static JsonNode explain(Session session, String options, String sql) throws IOException {
+        return JsonMapper.shared()
+                .readTree(session.value("EXPLAIN (" + options + ", FORMAT JSON) " + sql))
+                .path(0);
+    }
+
+    public boolean scansAllOf(String table) {
+        return steps.contains("Seq Scan on " + table);
+    }
+
+    /** In words; empty if they are the same. */
+    public Optional<String> changeFrom(Plan before) {
+        if (equals(before)) {
+            return Optional.empty();
+        }
+        List<String> gone = before.stepsBeyond(this);
+        List<String> come = stepsBeyond(before);
+        return Optional.of(
+                gone.isEmpty() || come.isEmpty()
+                        ? "the same scans and joins, in another order or by other indexes"
+                        : String.join(", ", gone) + " -> " + String.join(", ", come));
+    }
+
+    private List<String> stepsBeyond(Plan other) {
+        List<String> beyond = new ArrayList<>(steps);
+        other.steps.forEach(beyond::remove);
+        return beyond;
+    }
+
+    public String summary() {
+        return String.join(", ", steps);
+    }
+
+    private static String describe(JsonNode node, List<String> steps, Set<String> relations) {
+        String type = (node.path("Parallel Aware").asBoolean(false) ? "Parallel " : "")
+                + node.path("Node Type").asString();
+        if (node.has("Relation Name")) {
+            steps.add(type + " on " + node.path("Relation Name").asString());
+        } else if (node.has("Join Type")) {
+            steps.add(type);
+        }
+        Stream.of("Relation Name", "Index Name")
+                .filter(node::has)
+                .forEach(field -> relations.add(node.path(field).asString()));
+        StringBuilder shape = new StringBuilder("(");
+        TELLING_FIELDS.forEach(field -> shape.append(node.path(field)).append(' '));
+        node.path("Plans").forEach(child -> shape.append(describe(child, steps, relations)));
+        return shape.append(')').toString();
+    }
+}

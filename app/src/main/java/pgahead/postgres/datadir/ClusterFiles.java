@@ -1,0 +1,98 @@
+package pgahead.postgres.datadir;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import pgahead.postgres.settings.Versions;
+import pgahead.wal.Fork;
+
+/** Where a cluster keeps its relations. */
+public record ClusterFiles(Path dataDirectory, int version, long catalogVersion, int blocksPerFile) {
+    public static ClusterFiles of(DataDirectory data) throws IOException {
+        Versions.requireKnown(data.version(), data.path().toString());
+        ControlFile control = data.control();
+        return new ClusterFiles(data.path(), data.version(), control.catalogVersion(), control.blocksPerFile());
+    }
+
+    public Path pathOf(RelationFile file) {
+        return directoryOf(file.tablespace(), file.database()).resolve(file.name());
+    }
+
+    /** Every relation's files, in order. One directory's names are in memory at a time. */
+    public void forEach(Visitor visitor) throws IOException {
+        List<Long> tablespaces = new ArrayList<>(List.of(RelationFile.DEFAULT_TABLESPACE));
+        tablespaces.addAll(numbersIn(dataDirectory.resolve("pg_tblspc")));
+        visitDirectory(RelationFile.GLOBAL_TABLESPACE, 0, visitor);
+        for (long tablespace : tablespaces) {
+            for (long database : numbersIn(directoryOf(tablespace))) {
+                visitDirectory(tablespace, database, visitor);
+            }
+        }
+    }
+
+    /** The files that one relation has now. */
+    public List<RelationFile> filesOf(RelationFile relation) {
+        return Stream.of(Fork.values())
+                .map(fork ->
+                        new RelationFile(relation.tablespace(), relation.database(), relation.fileNumber(), fork, 0))
+                .flatMap(first -> first.segmentsIn(directoryOf(first.tablespace(), first.database())))
+                .toList();
+    }
+
+    public List<Path> pathsOf(RelationFile relation) {
+        return filesOf(relation).stream().map(this::pathOf).toList();
+    }
+
+    /** Takes each file in turn. */
+    @FunctionalInterface
+    public interface Visitor {
+        void visit(RelationFile file) throws IOException;
+    }
+
+    private void visitDirectory(long tablespace, long database, Visitor visitor) throws IOException {
+        List<RelationFile> files = namesIn(directoryOf(tablespace, database)).stream()
+                .flatMap(name -> RelationFile.named(tablespace, database, name).stream())
+                .sorted()
+                .toList();
+        for (RelationFile file : files) {
+            visitor.visit(file);
+        }
+    }
+
+    private Path directoryOf(long tablespace, long database) {
+        return tablespace == RelationFile.GLOBAL_TABLESPACE
+                ? dataDirectory.resolve("global")
+                : directoryOf(tablespace).resolve(String.valueOf(database));
+    }
+
+    private Path directoryOf(long tablespace) {
+        return dataDirectory.resolve(
+                tablespace == RelationFile.DEFAULT_TABLESPACE
+                        ? "base"
+                        : "pg_tblspc/" + tablespace + "/PG_" + version + "_" + catalogVersion);
+    }
+
+    private static List<Long> numbersIn(Path directory) throws IOException {
+        return namesIn(directory).stream()
+                .filter(name -> name.matches("[1-9]\\d{0,9}"))
+                .map(Long::valueOf)
+                .sorted()
+                .toList();
+    }
+
+    /** None if it has just been dropped. */
+    private static List<String> namesIn(Path directory) throws IOException {
+        List<String> names = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
+            entries.forEach(entry -> names.add(String.valueOf(entry.getFileName())));
+        } catch (NoSuchFileException dropped) {
+            return List.of();
+        }
+        return names;
+    }
+}

@@ -1,0 +1,73 @@
+package pgahead.postgres.datadir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import pgahead.util.BadInputException;
+import pgahead.util.InputFiles;
+import pgahead.util.Units;
+
+/** What a server would read from its configuration files, with their includes. The last value wins. */
+public final class ConfigFiles {
+    /** The source is {@code file:line}. */
+    public record Entry(String value, String source) {}
+
+    private static final int MAX_NESTING = 10;
+    private static final int MAX_FILES = 1000;
+    private static final long MAX_FILE_BYTES = 4 * Units.MB;
+
+    private final Map<String, Entry> entries = new HashMap<>();
+    private int filesRead;
+
+    /** Adds a file to those read so far. */
+    public void read(Path file) {
+        read(file.toAbsolutePath(), 0);
+    }
+
+    public Optional<Entry> get(String name) {
+        return Optional.ofNullable(entries.get(name));
+    }
+
+    private void read(Path file, int depth) {
+        if (depth > MAX_NESTING || ++filesRead > MAX_FILES) {
+            throw new BadInputException(file + " is included more than " + MAX_NESTING + " deep, or after " + MAX_FILES
+                    + " other files; does it include itself?");
+        }
+        List<String> lines = InputFiles.readText(file, MAX_FILE_BYTES).lines().toList();
+        for (int index = 0; index < lines.size(); index++) {
+            String source = file + ":" + (index + 1);
+            if (!ConfigLine.isBlank(lines.get(index))) {
+                // The line is not quoted, since it may hold a password.
+                ConfigLine line = ConfigLine.parse(lines.get(index))
+                        .filter(parsed -> parsed.value().indexOf('\0') < 0)
+                        .orElseThrow(() -> new BadInputException(
+                                source + " is not of the form name = value; a value with spaces needs single quotes"));
+                if (List.of("include", "include_if_exists", "include_dir").contains(line.name())) {
+                    included(line, file.resolveSibling(line.value()).normalize())
+                            .forEach(next -> read(next, depth + 1));
+                } else {
+                    entries.put(line.name(), new Entry(line.value(), source));
+                }
+            }
+        }
+    }
+
+    private static List<Path> included(ConfigLine line, Path target) {
+        if (!line.name().equals("include_dir")) {
+            return line.name().equals("include_if_exists") && Files.notExists(target) ? List.of() : List.of(target);
+        }
+        try (Stream<Path> files = Files.list(target)) {
+            return files.filter(
+                            file -> file.getFileName().toString().matches("[^.].*\\.conf") && !Files.isDirectory(file))
+                    .sorted()
+                    .toList();
+        } catch (IOException failure) {
+            throw InputFiles.unreadable(target, failure);
+        }
+    }
+}

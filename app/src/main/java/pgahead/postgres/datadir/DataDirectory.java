@@ -1,0 +1,174 @@
+package pgahead.postgres.datadir;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.settings.InForce;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
+import pgahead.util.BadInputException;
+import pgahead.util.InputFiles;
+import pgahead.util.Units;
+
+/** A cluster as its files describe it, without asking its server. */
+public record DataDirectory(Path path, int version, Optional<Path> configFile) {
+    private static final Path DEBIAN_CONFIGURATION = Path.of("/etc/postgresql");
+
+    /** Takes the data directory or, in a split layout, the directory of {@code postgresql.conf}. */
+    public static DataDirectory at(Path given) throws IOException {
+        Path config = given.toAbsolutePath().resolve("postgresql.conf");
+        Path data = given;
+        if (!Files.exists(given.resolve("PG_VERSION")) && Files.exists(config)) {
+            ConfigFiles files = new ConfigFiles();
+            files.read(config);
+            data = files.get("data_directory")
+                    .map(entry -> Path.of(entry.value()))
+                    .orElse(given);
+        }
+        Path marker = data.resolve("PG_VERSION");
+        if (!Files.isReadable(marker)) {
+            throw new BadInputException(
+                    Files.notExists(marker)
+                            ? data + " is not a PostgreSQL data directory: it has no PG_VERSION"
+                            : "this user may not read " + data + "; run this as the server's user");
+        }
+        String version = InputFiles.readText(marker, Units.KB).strip();
+        if (!version.matches("\\d{1,3}(\\.\\d)?")) {
+            throw new BadInputException(marker + " does not hold a version");
+        }
+        Path real = data.toRealPath();
+        return new DataDirectory(
+                real,
+                (int) Double.parseDouble(version),
+                Stream.of(
+                                Optional.of(config),
+                                lastStartedWith(real),
+                                Optional.of(DEBIAN_CONFIGURATION
+                                                .resolve(version)
+                                                .resolve(String.valueOf(real.getFileName()))
+                                                .resolve("postgresql.conf"))
+                                        .filter(debian -> describes(debian, real)))
+                        .flatMap(Optional::stream)
+                        .filter(Files::exists)
+                        .findFirst());
+    }
+
+    private ConfigFiles configFiles() {
+        ConfigFiles files = new ConfigFiles();
+        files.read(configFile.orElseThrow(
+                () -> new BadInputException(path + " has no postgresql.conf; give -D the directory that has it")));
+        Optional.of(AutoConf.in(path).file()).filter(Files::exists).ifPresent(files::read);
+        return files;
+    }
+
+    /** By name, those that advice is given on or depends on. */
+    public Map<String, InForce> settings() {
+        ConfigFiles files = configFiles();
+        Map<String, Function<String, Optional<String>>> readers = new HashMap<>();
+        Stream.of(Setting.values())
+                .forEach(known -> readers.put(known.settingName(), text -> SettingValues.canonical(known, text)));
+        Stream.of(ContextSetting.values())
+                .forEach(known -> readers.put(
+                        known.settingName(),
+                        text -> Optional.of(text).filter(_ -> known.parse(text).isPresent())));
+        Map<String, InForce> settings = new TreeMap<>();
+        readers.forEach((name, reader) -> files.get(name)
+                .ifPresent(entry -> settings.put(
+                        name,
+                        new InForce(
+                                reader.apply(entry.value())
+                                        .orElseThrow(() -> new BadInputException(entry.source() + ": '" + entry.value()
+                                                + "' is not a value for " + name)),
+                                entry.source()))));
+        return settings;
+    }
+
+    /** As {@code pg_control_system()} shows it. */
+    public String systemIdentifier() throws IOException {
+        try (InputStream control = Files.newInputStream(path.resolve("global/pg_control"))) {
+            return String.valueOf(ByteBuffer.wrap(Arrays.copyOf(control.readNBytes(Long.BYTES), Long.BYTES))
+                    .order(ByteOrder.nativeOrder())
+                    .getLong());
+        }
+    }
+
+    public ControlFile control() throws IOException {
+        return ControlFile.read(path);
+    }
+
+    /** Whether it is set up as a standby, or to recover from an archive. */
+    public boolean recoversFromElsewhere() {
+        return Files.exists(path.resolve("standby.signal")) || Files.exists(path.resolve("recovery.signal"));
+    }
+
+    /** Those of these settings that its files, or the command line of its last start, give. */
+    public Map<String, String> configured(List<String> names) {
+        ConfigFiles files = configFiles();
+        Path options = path.resolve("postmaster.opts");
+        String commandLine = Files.isReadable(options) ? InputFiles.readText(options, Units.MB) : "";
+        Map<String, String> values = new HashMap<>();
+        for (String name : names) {
+            files.get(name).ifPresent(entry -> values.put(name, entry.value()));
+            Matcher option = Pattern.compile("\"(?:--|-c)?" + name.replace("_", "[_-]") + "=(.*?)\"(?: \"|$)")
+                    .matcher(commandLine);
+            if (option.find()) {
+                values.put(name, option.group(1));
+            }
+        }
+        return values;
+    }
+
+    public boolean isAt(Path other) {
+        return isSame(path, other);
+    }
+
+    /** False if either is missing or hidden. */
+    static boolean isSame(Path one, Path other) {
+        try {
+            return Files.isSameFile(one, other);
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+
+    public boolean isRunning() {
+        return PostmasterPid.in(path).filter(lock -> lock.isHeldIn(path)).isPresent();
+    }
+
+    private static Optional<Path> lastStartedWith(Path data) {
+        Path options = data.resolve("postmaster.opts");
+        return Optional.of(options)
+                .filter(Files::isReadable)
+                .map(file -> InputFiles.readText(file, Units.MB))
+                .map(Pattern.compile("config[_-]file=(/[^\"]+)\"")::matcher)
+                .filter(Matcher::find)
+                .map(found -> Path.of(found.group(1)));
+    }
+
+    private static boolean describes(Path config, Path data) {
+        if (Files.exists(data.resolve("postgresql.conf")) || !Files.isReadable(config)) {
+            return false;
+        }
+        ConfigFiles files = new ConfigFiles();
+        files.read(config);
+        return isSame(
+                Path.of(files.get("data_directory")
+                        .map(ConfigFiles.Entry::value)
+                        .orElse("/")),
+                data);
+    }
+}

@@ -1,0 +1,80 @@
+package pgahead.postgres.workload;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Something to time.
+ *
+ * @param statements one for each client; they start together
+ * @param switches session settings that fix the plan; with none, the plan is the planner's choice
+ */
+public record Query(String name, Kind kind, List<String> statements, Map<String, String> switches) {
+    /** A verdict names the kind that gained most. */
+    public enum Kind {
+        SCATTERED("scattered reads"),
+        DENSE("dense bitmap scans"),
+        FULL("full scans"),
+        INDEX("index scans"),
+        RANGE("range queries"),
+        JOIN("joins"),
+        MAINTENANCE("ANALYZE"),
+        CROWD("concurrent queries"),
+        TPCH("TPC-H queries"),
+        USERS("queries");
+
+        private final String words;
+
+        Kind(String words) {
+            this.words = words;
+        }
+
+        @Override
+        public String toString() {
+            return words;
+        }
+    }
+
+    public static Query of(String name, Kind kind, String sql) {
+        return new Query(name, kind, List.of(sql), Map.of());
+    }
+
+    /** The first client's. */
+    public String sql() {
+        return statements.getFirst();
+    }
+
+    public Query with(Map<String, String> newSwitches) {
+        return new Query(name, kind, statements, newSwitches);
+    }
+
+    public boolean isPlannersChoice() {
+        return switches.isEmpty() && statements.size() == 1;
+    }
+
+    /** A statement with a plan that reads the same tables, since ANALYZE has none. */
+    public Query plannable() {
+        return kind == Kind.MAINTENANCE ? of(name, kind, sql().replaceFirst("ANALYZE (\\w+).*", "TABLE $1")) : this;
+    }
+
+    /** Switches that turn off these of the planner's methods. */
+    static Map<String, String> without(String... methods) {
+        return Stream.of(methods).collect(Collectors.toMap(method -> "enable_" + method, _ -> "off"));
+    }
+
+    /** Many clients at once, each with a query of its own. */
+    static Query crowd(int clients, String name, IntFunction<Query> queryOfClient) {
+        return new Query(
+                name + ", " + clients + " clients",
+                Kind.CROWD,
+                IntStream.range(0, clients)
+                        .mapToObj(queryOfClient)
+                        .map(Query::sql)
+                        .toList(),
+                queryOfClient.apply(0).switches());
+    }
+}

@@ -1,0 +1,137 @@
+package pgahead.prove;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Predicate;
+import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.tune.advice.ServerFacts;
+
+/** What follows from the fresh runs: the winner, the verdict, and each setting with its evidence. */
+final class ProofAdvice {
+    private final Proof.Request request;
+    private final FinalRuns runs;
+    private final Optional<Settings> advised;
+    private final List<Search.Step> steps;
+    private final String baseline;
+    private final boolean scratch;
+    private final Candidate winner;
+
+    ProofAdvice(
+            Proof.Request request,
+            FinalRuns runs,
+            Optional<Settings> advised,
+            List<Search.Step> steps,
+            boolean scratch) {
+        this.request = request;
+        this.runs = runs;
+        this.advised = advised;
+        this.steps = steps;
+        this.scratch = scratch;
+        baseline = request.server().origin() == ServerFacts.Origin.DEFAULTS ? "the defaults" : "the server's settings";
+        winner = runs.winner();
+    }
+
+    Candidate winner() {
+        return winner;
+    }
+
+    String verdict() {
+        return Verdict.of(runs, winner, baseline);
+    }
+
+    List<Advice> advice() {
+        Settings tested = winner.settings().only(this::isTested);
+        List<Advice> advice = new ArrayList<>();
+        tested.values()
+                .forEach((setting, value) ->
+                        advice.add(request.server().advise(setting, value, reason(setting, value))));
+        request.tuneAdvice().stream()
+                .filter(Advice::changes)
+                .filter(next -> switch (next.scope()) {
+                    case SERVER ->
+                        next.setting()
+                                .filter(setting -> tested.has(setting)
+                                        || !setting.existsIn(request.server().version()))
+                                .isEmpty();
+                    case TABLESPACE -> true;
+                    // A running server may be on another machine.
+                    case KERNEL -> scratch;
+                })
+                .forEach(next -> advice.add(next.because("From tune, and not tested. " + next.reason())));
+        return advice;
+    }
+
+    /** Scratch tables are too small to show the cache's size, and a user's queries do no maintenance. */
+    private boolean isTested(Setting setting) {
+        return scratch
+                ? setting != Setting.EFFECTIVE_CACHE_SIZE
+                : setting != Setting.MAINTENANCE_IO_CONCURRENCY
+                        && (setting != Setting.EFFECTIVE_CACHE_SIZE || advised.isPresent());
+    }
+
+    List<String> remarks() {
+        List<String> remarks = new ArrayList<>();
+        double chosen = relativeTime(Search.Step::chosen).orElse(1);
+        relativeTime(step -> Candidate.IO_URING.equals(step.settings().get(Setting.IO_METHOD.settingName())))
+                .ifPresent(
+                        ring -> remarks.add(
+                                "In the search io_uring was " + Ratio.factor(ring / chosen) + " than the method chosen."
+                                        + " It is never advised from a scratch cluster: under seccomp or a low memlock limit, production would not start."));
+        if (!scratch && !runs.leftAdviceUntested()) {
+            remarks.add(
+                    "The runs compared are repeats, so they show a cold cache only for data that does not fit in memory.");
+        }
+        return remarks;
+    }
+
+    private OptionalDouble relativeTime(Predicate<Search.Step> wanted) {
+        return steps.stream()
+                .filter(step -> step.question().equals(Setting.IO_METHOD.settingName()))
+                .filter(wanted)
+                .mapToDouble(Search.Step::relative)
+                .findFirst();
+    }
+
+    /** The fresh runs compare whole candidates, so they show one setting's effect only if no other changed. */
+    private String reason(Setting setting, String value) {
+        Optional<String> tunes = advised.map(settings -> settings.get(setting));
+        String overruled = tunes.filter(other -> !other.equals(value))
+                .map(other -> " It replaces tune's " + other + ".")
+                .orElse("");
+        if (value.equals(request.server().current(setting))) {
+            return overruled.isEmpty()
+                    ? "Unchanged."
+                    : "Unchanged: tune's " + tunes.orElseThrow() + " was part of a set that lost as a whole.";
+        }
+        long changes = winner.settings().values().entrySet().stream()
+                .filter(entry -> !entry.getValue().equals(request.server().current(entry.getKey())))
+                .count();
+        String total = runs.result(winner).overall().orElseThrow().inWords();
+        String timed = runs.leftAdviceUntested()
+                ? "Its gain was not tested. Cached, the whole set's total was " + total + "."
+                : changes == 1
+                        ? "Timed as the only change: the total was " + total + "."
+                        : "One of " + changes + " changes timed as a set, whose total was " + total + ".";
+        String alone = steps.stream()
+                .filter(step -> step.chosen()
+                        && step.relative() < 1
+                        && step.settings().equals(Map.of(setting.settingName(), value)))
+                .map(step -> " Varied alone in the search, it made the queries tried there "
+                        + Ratio.factor(step.relative()) + ".")
+                .findFirst()
+                .orElse("");
+        String tunesReason = request.tuneAdvice().stream()
+                .filter(next -> next.scope() == Advice.Scope.SERVER
+                        && next.name().equals(setting.settingName())
+                        && next.value().equals(value))
+                .map(next -> " From tune: " + next.reason())
+                .findFirst()
+                .orElse("");
+        return timed + overruled + alone + tunesReason;
+    }
+}

@@ -1,0 +1,133 @@
+package pgahead.prove;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.SqlFailure;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Testbed;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QueryFile;
+import pgahead.util.Progress;
+
+/** Stands between the experiment and the server: keeps to the deadlines, shows progress, and sets aside queries that fail. */
+final class QueryRunner {
+    /** A turn is a cold run, perhaps a run to warm the cache, and a repeat. All have to end by the deadline. */
+    private static final int RUNS_IN_TURN = 3;
+
+    private final Testbed testbed;
+    private final Proof.Limits limits;
+    private final Progress progress;
+    private final BooleanSupplier stop;
+    private final Budget budget;
+    private final Map<String, String> failures = new LinkedHashMap<>();
+    private String activity = "";
+
+    QueryRunner(Testbed testbed, Proof.Limits limits, Budget budget, Progress progress, BooleanSupplier stop) {
+        this.budget = budget;
+        this.testbed = testbed;
+        this.limits = limits;
+        this.progress = progress;
+        this.stop = stop;
+    }
+
+    Testbed testbed() {
+        return testbed;
+    }
+
+    Duration runLimit() {
+        return limits.runTime();
+    }
+
+    Budget budget() {
+        return budget;
+    }
+
+    void announce(String newActivity) {
+        activity = newActivity;
+    }
+
+    boolean hasFailed(Query query) {
+        return failures.containsKey(query.name());
+    }
+
+    List<QueryFile.LeftOut> failures() {
+        return failures.entrySet().stream()
+                .map(entry -> new QueryFile.LeftOut(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+
+    /** Empty if the query has failed, now or before. */
+    Optional<Plan> plan(Query query, Settings settings) throws IOException, OutOfTime {
+        requireTime();
+        return attempt(query, () -> testbed.plan(query, settings));
+    }
+
+    Optional<Timing> time(Query query, Settings settings, Duration coldLimit) throws IOException, OutOfTime {
+        requireTime();
+        Duration limit = limitForEachOf(RUNS_IN_TURN);
+        long beforeNanos = budget.usedNanos();
+        Optional<Timing> timing =
+                attempt(query, () -> testbed.time(query, settings, Collections.min(List.of(coldLimit, limit)), limit));
+        if (timing.isPresent()) {
+            budget.recordTurn(query, budget.usedNanos() - beforeNanos);
+            if (!limit.equals(limits.runTime()) && timing.get().reached(limit)) {
+                throw new OutOfTime();
+            }
+        }
+        return timing;
+    }
+
+    /** A scratch cluster has seen the rows already. Another server runs the query again for each plan, and once more. */
+    Optional<Testbed.Rows> compareRows(Query query, List<Settings> candidates) throws IOException {
+        return attempt(query, () -> testbed.compareRows(query, candidates, limitForEachOf(candidates.size() + 1)));
+    }
+
+    private void requireTime() throws OutOfTime {
+        if (!budget.left().isPositive()) {
+            throw new OutOfTime();
+        }
+    }
+
+    private Duration limitForEachOf(int statements) {
+        return Collections.min(List.of(
+                limits.runTime(), Duration.ofMillis(Math.max(1, budget.left().toMillis() / statements))));
+    }
+
+    private <T> Optional<T> attempt(Query query, Session.Work<T> work) throws IOException {
+        if (hasFailed(query)) {
+            return Optional.empty();
+        }
+        progress.update(activity, Math.min(1, budget.shareUsed()));
+        try {
+            T result = work.run();
+            requireNotStopped();
+            return Optional.of(result);
+        } catch (SqlFailure failure) {
+            requireNotStopped();
+            if (query.kind() != Query.Kind.USERS || failure.isConnectionLost()) {
+                throw failure;
+            }
+            String reason = (failure.isWriteRefused() ? "it writes: " : "it failed: ") + failure.getMessage();
+            failures.put(query.name(), reason);
+            progress.note(query.name() + " is left out: " + reason);
+            return Optional.empty();
+        }
+    }
+
+    /** Asked after each step, since the step in which a stop arrives is cut off and its outcome means nothing. */
+    private void requireNotStopped() {
+        if (stop.getAsBoolean()) {
+            throw new CancellationException("Interrupted.");
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package pgahead.replay;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import pgahead.host.SystemFiles;
+import pgahead.replay.follow.FollowMetrics;
+import pgahead.replay.follow.Follower;
+import pgahead.replay.inspect.WalCensus;
+import pgahead.replay.inspect.WalRange;
+import pgahead.replay.inspect.WalSummary;
+import pgahead.stream.engine.Clock;
+import pgahead.util.BadInputException;
+import pgahead.util.InputFiles;
+import pgahead.wal.WalException;
+import pgahead.wal.WalReader;
+import pgahead.wal.WalRecord;
+
+/** The entry to {@code wal inspect} and {@code wal follow}. */
+public final class Replay {
+    /** Takes each record in turn, and returns whether it wants more. */
+    @FunctionalInterface
+    public interface RecordVisitor {
+        boolean visit(WalRecord record);
+    }
+
+    @FunctionalInterface
+    private interface Reading<T> {
+        Optional<T> of(WalRange range) throws IOException;
+    }
+
+    private Replay() {}
+
+    public static WalSummary inspect(WalRange.Request request) throws IOException {
+        return read(request, WalCensus::take);
+    }
+
+    /** Returns the damage at which the records ended, if they did. */
+    public static List<String> visitRecords(WalRange.Request request, RecordVisitor visitor) throws IOException {
+        return read(request, range -> {
+            boolean any = false;
+            for (boolean wanted = true; wanted && range.next(); any = true) {
+                wanted = visitor.visit(range.reader().record());
+            }
+            return any ? Optional.of(range.damage().stream().toList()) : Optional.empty();
+        });
+    }
+
+    /** Until it is stopped; unparking the thread makes it notice at once. */
+    public static void follow(
+            Follower.Request request,
+            Optional<InetSocketAddress> metricsAddress,
+            Consumer<String> lines,
+            BooleanSupplier stopped)
+            throws IOException {
+        if (request.archive().isPresent()) {
+            checkArchive(request.archive().get(), lines);
+        }
+        Follower follower = new Follower(request, SystemFiles.REAL, Clock.SYSTEM, lines, stopped);
+        if (metricsAddress.isPresent()) {
+            int port = FollowMetrics.serve(metricsAddress.get(), follower::status);
+            lines.accept("serving metrics on http://" + metricsAddress.get().getHostString() + ":" + port + "/metrics");
+        }
+        follower.run();
+    }
+
+    private static <T> T read(WalRange.Request request, Reading<T> reading) throws IOException {
+        try (WalRange range = open(request)) {
+            return reading.of(range)
+                    .orElseThrow(() -> new BadInputException(
+                            request.path() + " has no whole record in that range: " + range.ending()));
+        } catch (WalException unusable) {
+            throw new BadInputException(String.valueOf(unusable.getMessage()), unusable);
+        }
+    }
+
+    private static WalRange open(WalRange.Request request) throws IOException {
+        try {
+            return new WalRange(request);
+        } catch (FileSystemException unreadable) {
+            throw InputFiles.unreadable(Path.of(Objects.requireNonNullElse(unreadable.getFile(), "")), unreadable);
+        }
+    }
+
+    /** An archive that is empty now may yet fill, so that is only mentioned. */
+    private static void checkArchive(Path directory, Consumer<String> lines) throws IOException {
+        if (!Files.isDirectory(directory) || !Files.isReadable(directory)) {
+            throw new BadInputException("--archive " + directory + " is not a directory that this user may read");
+        }
+        try {
+            WalReader.builder(directory).startAt(0).open().close();
+        } catch (WalException unusable) {
+            lines.accept(String.valueOf(unusable.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package pgahead.replay.follow;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Row;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.client.SqlFailure;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.LiveServer;
+import pgahead.stream.engine.Clock;
+import pgahead.util.BadInputException;
+import pgahead.wal.Lsn;
+
+/** Asks the server where replay is, on a thread of its own, so that a slow or lost connection holds up nothing. */
+final class SqlWatcher implements AutoCloseable {
+    /** The positions are 0 where the server has none. */
+    record Answer(boolean inRecovery, long replayLsn, long receiveLsn, long nanos) {}
+
+    private static final String POSITIONS =
+            "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received";
+
+    /** Each try at a server that is still starting leaves a line in its log. */
+    private static final Duration FIRST_RETRY = Duration.ofMillis(500);
+
+    private static final Duration LAST_RETRY = Duration.ofSeconds(8);
+    private static final Duration IDLE_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration STALE_AFTER = Duration.ofSeconds(3);
+
+    private final Clock clock;
+    private final Connector connector;
+    private final DataDirectory data;
+    private final Consumer<String> notes;
+    private final Thread thread =
+            Thread.ofPlatform().daemon().name("pgahead-sql").unstarted(this::watch);
+    private volatile @Nullable Answer latest;
+    private volatile @Nullable BadInputException refusal;
+    private volatile long intervalNanos = IDLE_INTERVAL.toNanos();
+    private volatile boolean closed;
+    private boolean hasWorked;
+
+    SqlWatcher(Connector connector, DataDirectory data, Clock clock, Consumer<String> notes) {
+        this.clock = clock;
+        this.connector = connector;
+        this.data = data;
+        this.notes = notes;
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    /** Empty without a recent answer. A connection that has never worked and never will is the user's mistake. */
+    Optional<Answer> latest() {
+        BadInputException refused = refusal;
+        if (refused != null) {
+            throw refused;
+        }
+        return Optional.ofNullable(latest).filter(answer -> clock.nanos() - answer.nanos() < STALE_AFTER.toNanos());
+    }
+
+    void askEvery(long nanos) {
+        boolean sooner = nanos < intervalNanos;
+        intervalNanos = Math.min(nanos, IDLE_INTERVAL.toNanos());
+        if (sooner && latest != null) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+    }
+
+    private void watch() {
+        Duration retry = FIRST_RETRY;
+        String lastProblem = "";
+        while (!closed) {
+            try (Session session = connector.open()) {
+                new LiveServer(session).requireServerOf(data);
+                session.awaitAnswersFor(STALE_AFTER);
+                hasWorked = true;
+                lastProblem = "";
+                retry = FIRST_RETRY;
+                poll(session);
+            } catch (IOException | BadInputException failure) {
+                if (failure instanceof BadInputException wrong && !hasWorked) {
+                    refusal = wrong;
+                    return;
+                }
+                if (!String.valueOf(failure.getMessage()).equals(lastProblem)) {
+                    lastProblem = String.valueOf(failure.getMessage());
+                    notes.accept(lastProblem + "; trying again");
+                }
+            }
+            latest = null;
+            LockSupport.parkNanos(retry.toNanos());
+            retry = Collections.min(List.of(retry.multipliedBy(2), LAST_RETRY));
+        }
+    }
+
+    private void poll(Session session) throws IOException {
+        while (!closed) {
+            try {
+                Row row = session.rows(POSITIONS).getFirst();
+                latest = new Answer(row.is("recovering"), lsn(row, "replayed"), lsn(row, "received"), clock.nanos());
+            } catch (SqlFailure failure) {
+                if (!failure.isRecoveryConflict()) {
+                    throw failure;
+                }
+            }
+            LockSupport.parkNanos(intervalNanos);
+        }
+    }
+
+    private static long lsn(Row row, String column) {
+        return row.optional(column).map(Lsn::parse).orElse(0L);
+    }
+}
