@@ -56,13 +56,12 @@ final class QueryRace {
         Map<Entry, Work> work = new HashMap<>();
         List<Map.Entry<String, Settings>> order = new ArrayList<>(contestants.entrySet());
         for (Query query : queries) {
-            for (Map.Entry<String, Settings> next : Turns.inRound(order, round + queries.indexOf(query))) {
+            for (Map.Entry<String, Settings> next : order) {
                 work.put(new Entry(next.getKey(), query), workOf(testbed, query, next.getValue()));
             }
         }
         for (int round = 0; round < rounds; round++) {
             for (Query query : queries) {
-
                 Map<Work, Timing> done = new HashMap<>();
                 for (Map.Entry<String, Settings> next : Turns.inRound(order, round + queries.indexOf(query))) {
                     Entry entry = new Entry(next.getKey(), query);
