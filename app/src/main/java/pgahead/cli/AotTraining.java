@@ -33,24 +33,21 @@ final class AotTraining {
     /** Takes a copy of packaging/rehearsal/cluster, which it changes, and the directory for the {@link Manuals}. */
     public static void main(String[] arguments) throws IOException {
         String cluster = arguments[0];
-        PrintWriter nowhere = new PrintWriter(OutputStream.nullOutputStream(), true, StandardCharsets.UTF_8);
         Manuals.writeTo(Path.of(arguments[1]));
-        Main.run(nowhere, nowhere, "--version");
-        Main.run(nowhere, nowhere, "wal", "inspect", cluster);
-        Main.run(nowhere, nowhere, "wal", "follow", "-D", cluster + "/absent", "--memory", "1GB");
+        run("--version");
+        run("wal", "inspect", cluster);
+        run("wal", "follow", "-D", cluster + "/absent", "--memory", "1GB");
         if (Linux.isSupported()) {
             follow(DataDirectory.at(Path.of(cluster)));
-            Main.run(nowhere, nowhere, "warm", "save", cluster + "/snapshot", "-D", cluster);
-            Main.run(nowhere, nowhere, "warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
-            Main.run(nowhere, nowhere, "warm", "load", cluster + "/snapshot", "-D", cluster);
-            Main.run(nowhere, nowhere, "warm", "status", "--json", "-D", cluster);
+            run("warm", "save", cluster + "/snapshot", "-D", cluster);
+            run("warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
+            run("warm", "load", cluster + "/snapshot", "-D", cluster);
+            run("warm", "status", "--json", "-D", cluster);
             String result = cluster + "/result.json";
-            Main.run(nowhere, nowhere, "tune", cluster, "--time", "1s", "--size", "8MB", "--save", result);
-            Main.run(nowhere, nowhere, "report", result, "-o", cluster + "/report.html");
+            run("tune", cluster, "--time", "1s", "--size", "8MB", "--save", result);
+            run("report", result, "-o", cluster + "/report.html");
             // Most of a connection's cost is in loading the driver, which a socket that is not there does too.
-            Main.run(
-                    nowhere,
-                    nowhere,
+            run(
                     "warm",
                     "status",
                     "-D",
@@ -59,6 +56,11 @@ final class AotTraining {
                     "-d",
                     "hostaddr='' service='' port=1 host='" + Path.of(cluster).toAbsolutePath() + "'");
         }
+    }
+
+    private static void run(String... arguments) {
+        PrintWriter nowhere = new PrintWriter(OutputStream.nullOutputStream(), true, StandardCharsets.UTF_8);
+        Main.run(nowhere, nowhere, arguments);
     }
 
     private static void follow(DataDirectory data) throws IOException {

@@ -24,7 +24,6 @@ final class GridOptions {
             names = "--method",
             split = ",",
             paramLabel = "METHOD",
-            converter = Values.Method.class,
             description = "auto (default), pread, fadvise (or sync), worker, io_uring.")
     private List<ReadMethod> methods = List.of(ReadMethod.AUTO);
 
@@ -32,7 +31,6 @@ final class GridOptions {
             names = "--policy",
             split = ",",
             paramLabel = "POLICY",
-            converter = Values.Policy.class,
             description = "fixed and adaptive (default), pg16, pg17, pg18, pg19.")
     private List<PolicyKind> policies = List.of(PolicyKind.FIXED, PolicyKind.ADAPTIVE);
 
@@ -70,7 +68,6 @@ final class GridOptions {
             names = "--variant",
             split = ",",
             paramLabel = "VARIANT",
-            converter = Values.AdviceVariant.class,
             description = "Of fixed on fadvise: plain (default), batch, ring, advice-threads, pread-threads.")
     private List<Variant> variants = List.of(Variant.PLAIN);
 

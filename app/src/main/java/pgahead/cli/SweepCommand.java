@@ -68,7 +68,6 @@ final class SweepCommand extends Subcommand {
             names = "--pattern",
             split = ",",
             paramLabel = "PATTERN",
-            converter = Values.PatternName.class,
             description = "random, random-8, random-32, sequential, alternating, index (default: all).")
     private @Nullable List<BlockPattern> patterns;
 

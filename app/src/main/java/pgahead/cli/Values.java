@@ -19,6 +19,7 @@ import pgahead.stream.ReadMethod;
 import pgahead.util.BadInputException;
 import pgahead.util.Units;
 import pgahead.wal.Lsn;
+import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -61,11 +62,7 @@ final class Values {
     static final class Position implements ITypeConverter<Long> {
         @Override
         public Long convert(String text) {
-            try {
-                return Lsn.parse(text);
-            } catch (IllegalArgumentException wrong) {
-                throw new TypeConversionException(wrong.getMessage());
-            }
+            return parsed(() -> Lsn.parse(text));
         }
     }
 
@@ -166,33 +163,18 @@ final class Values {
         }
     }
 
-    static final class Method implements ITypeConverter<ReadMethod> {
-        @Override
-        public ReadMethod convert(String text) {
-            // PostgreSQL's name for the method that gives advice.
-            return text.strip().equalsIgnoreCase("sync") ? ReadMethod.FADVISE : oneOf(text, ReadMethod.values());
-        }
-    }
-
-    static final class Policy implements ITypeConverter<PolicyKind> {
-        @Override
-        public PolicyKind convert(String text) {
-            return oneOf(text, PolicyKind.values());
-        }
-    }
-
-    static final class AdviceVariant implements ITypeConverter<Variant> {
-        @Override
-        public Variant convert(String text) {
-            return oneOf(text, Variant.values());
-        }
-    }
-
-    static final class PatternName implements ITypeConverter<BlockPattern> {
-        @Override
-        public BlockPattern convert(String text) {
-            return oneOf(text, BlockPattern.values());
-        }
+    /** The enums whose constants users spell with hyphens. */
+    static CommandLine withEnums(CommandLine command) {
+        return command
+                // sync is PostgreSQL's name for the method that calls fadvise.
+                .registerConverter(
+                        ReadMethod.class,
+                        text -> text.strip().equalsIgnoreCase("sync")
+                                ? ReadMethod.FADVISE
+                                : oneOf(text, ReadMethod.values()))
+                .registerConverter(PolicyKind.class, text -> oneOf(text, PolicyKind.values()))
+                .registerConverter(Variant.class, text -> oneOf(text, Variant.values()))
+                .registerConverter(BlockPattern.class, text -> oneOf(text, BlockPattern.values()));
     }
 
     /** In any letter case, with a hyphen or an underscore. */
@@ -217,7 +199,7 @@ final class Values {
     static <T> T parsed(Supplier<T> parser) {
         try {
             return parser.get();
-        } catch (BadInputException wrong) {
+        } catch (BadInputException | IllegalArgumentException wrong) {
             throw new TypeConversionException(wrong.getMessage());
         }
     }

@@ -11,7 +11,6 @@ import pgahead.replay.Replay;
 import pgahead.replay.follow.Follower;
 import pgahead.util.Interruption;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -21,13 +20,7 @@ import picocli.CommandLine.Option;
             "Prefetch what replay will read, on a standby or during crash recovery, until stopped.",
             "It only reads, and may start before the server. Without -d it watches the startup process."
         })
-final class WalFollowCommand extends Subcommand {
-    @Mixin
-    private ClusterOptions cluster = new ClusterOptions();
-
-    @Mixin
-    private ConnectionOptions connection = new ConnectionOptions();
-
+final class WalFollowCommand extends ClusterCommand {
     @Option(
             names = "--archive",
             paramLabel = "DIR",
@@ -60,7 +53,7 @@ final class WalFollowCommand extends Subcommand {
     public Integer call() throws IOException {
 
         Follower.Request request = new Follower.Request(
-                cluster.dataDirectory(),
+                dataDirectory(),
                 connection.connectorIfGiven(err()),
                 Optional.ofNullable(archive),
                 Values.given(memoryBytes),

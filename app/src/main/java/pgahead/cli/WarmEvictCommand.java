@@ -15,13 +15,7 @@ import picocli.CommandLine.Mixin;
         name = "evict",
         abbreviateSynopsis = true,
         description = "Drop relations from the page cache, as for a benchmark, after asking.")
-final class WarmEvictCommand extends Subcommand {
-    @Mixin
-    private ClusterOptions cluster = new ClusterOptions();
-
-    @Mixin
-    private ConnectionOptions connection = new ConnectionOptions();
-
+final class WarmEvictCommand extends ClusterCommand {
     @Mixin
     private RelationOptions relations = new RelationOptions();
 
@@ -33,7 +27,7 @@ final class WarmEvictCommand extends Subcommand {
         if (!relations.isGiven()) {
             throw new BadInputException("name what to evict with --relation; the whole cache is never dropped");
         }
-        Warm warm = cluster.warm(connection, err());
+        Warm warm = warm();
         List<Catalog.Relation> chosen = relations.resolve(warm);
         print(Text.of(TableSection.of(warm.status(chosen, false), true)));
         consent.require(

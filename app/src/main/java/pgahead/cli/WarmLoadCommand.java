@@ -19,18 +19,12 @@ import picocli.CommandLine.Parameters;
         name = "load",
         abbreviateSynopsis = true,
         description = "Fill the page cache from a snapshot of this server or its primary, or with whole relations.")
-final class WarmLoadCommand extends Subcommand {
+final class WarmLoadCommand extends ClusterCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
             description = "What warm save wrote. With --relation, only its blocks of those.")
     private @Nullable Path snapshot;
-
-    @Mixin
-    private ClusterOptions cluster = new ClusterOptions();
-
-    @Mixin
-    private ConnectionOptions connection = new ConnectionOptions();
 
     @Mixin
     private RelationOptions relations = new RelationOptions();
@@ -53,7 +47,7 @@ final class WarmLoadCommand extends Subcommand {
         if (snapshot == null && !relations.isGiven()) {
             throw new BadInputException("say what to load: a snapshot's FILE, or --relation NAME");
         }
-        Warm warm = cluster.warm(connection, err());
+        Warm warm = warm();
         Loading.Request request = new Loading.Request(
                 Optional.ofNullable(snapshot), relations.resolve(warm), Values.given(memoryBytes), rate.limit());
         try (ConsoleProgress progress = new ConsoleProgress(err());

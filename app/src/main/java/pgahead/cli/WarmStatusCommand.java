@@ -13,13 +13,7 @@ import picocli.CommandLine.Option;
         name = "status",
         abbreviateSynopsis = true,
         description = "Show what share of each table and index is in the page cache; by name with -d.")
-final class WarmStatusCommand extends Subcommand {
-    @Mixin
-    private ClusterOptions cluster = new ClusterOptions();
-
-    @Mixin
-    private ConnectionOptions connection = new ConnectionOptions();
-
+final class WarmStatusCommand extends ClusterCommand {
     @Mixin
     private RelationOptions relations = new RelationOptions();
 
@@ -32,7 +26,7 @@ final class WarmStatusCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring();
-        Warm warm = cluster.warm(connection, err());
+        Warm warm = warm();
         CacheStatus status = warm.status(relations.resolve(warm), connection.isGiven());
         output.deliver(status, Text.of(TableSection.of(status, all || relations.isGiven())));
         return ExitStatus.DONE;

@@ -2,6 +2,7 @@ package pgahead.measure;
 
 import java.io.IOException;
 import pgahead.stream.engine.Clock;
+import pgahead.util.Io;
 import pgahead.util.LoadLimit;
 
 /**
@@ -11,12 +12,6 @@ import pgahead.util.LoadLimit;
  */
 public record Pace(LoadLimit limit, boolean gentle, Clock clock) {
     public static final Pace FULL_SPEED = new Pace(LoadLimit.UNLIMITED, false);
-
-    /** Some reads, and the figure that they give. */
-    @FunctionalInterface
-    public interface Burst {
-        double measure() throws IOException;
-    }
 
     public Pace(LoadLimit limit, boolean gentle) {
         this(limit, gentle, Clock.SYSTEM);
@@ -28,9 +23,9 @@ public record Pace(LoadLimit limit, boolean gentle, Clock clock) {
     }
 
     /** For a burst that keeps within the caps by itself. */
-    public double resting(Burst burst) throws IOException {
+    public double resting(Io.Supplier<Double> burst) throws IOException {
         long startNanos = clock.nanos();
-        double figure = burst.measure();
+        double figure = burst.get();
         restAfter(startNanos, 0);
         return figure;
     }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import pgahead.stream.engine.Clock;
+import pgahead.util.Io;
 
 /**
  * Runs every trial once a round, by {@link Turns}, for as many rounds as fit. A machine's
@@ -13,11 +14,6 @@ public final class Rounds {
     @FunctionalInterface
     public interface Trial {
         double measure(int round, long sliceNanos) throws IOException;
-    }
-
-    @FunctionalInterface
-    public interface Step {
-        void run() throws IOException;
     }
 
     private record Entry(Trial trial, double weight, Samples samples) {}
@@ -54,7 +50,8 @@ public final class Rounds {
     }
 
     /** Runs whole rounds until another would pass the deadline. */
-    public void run(long deadlineNanos, long sliceNanos, Step beforeRound, Runnable afterTrial) throws IOException {
+    public void run(long deadlineNanos, long sliceNanos, Io.Action beforeRound, Runnable afterTrial)
+            throws IOException {
         long slice = sliceNanos;
         while (true) {
             long roundStartNanos = clock.nanos();

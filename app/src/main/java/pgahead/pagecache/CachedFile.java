@@ -10,15 +10,11 @@ import pgahead.linux.Errno;
 import pgahead.linux.ErrnoException;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Residency;
+import pgahead.util.Io;
 import pgahead.util.Units;
 
 /** A relation's file, open for reading, and what the page cache holds of it. For one thread. */
 public final class CachedFile implements AutoCloseable {
-    /** Something done with an open file. */
-    @FunctionalInterface
-    public interface Use {
-        void with(CachedFile file) throws IOException;
-    }
     /** Asking about this many blocks more costs about as much as asking again. */
     private static final int BLOCKS_PER_CALL = 32;
 
@@ -57,10 +53,10 @@ public final class CachedFile implements AutoCloseable {
     }
 
     /** Does nothing if the file has been dropped. */
-    public static void with(Path path, Use use) throws IOException {
+    public static void with(Path path, Io.Consumer<CachedFile> use) throws IOException {
         try (CachedFile file = open(path).orElse(null)) {
             if (file != null) {
-                use.with(file);
+                use.accept(file);
             }
         }
     }

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import pgahead.util.Io;
 
 /**
  * Drops pages from the page cache until they are seen to be gone. A page stays while read-ahead is still filling it, and a
@@ -13,12 +14,6 @@ import java.util.concurrent.locks.LockSupport;
  * itself a write error that a server has to see.
  */
 public final class Eviction {
-    /** Drops the pages once, and returns the share of them that is still cached. */
-    @FunctionalInterface
-    public interface Attempt {
-        double drop() throws IOException;
-    }
-
     private static final Duration FIRST_PAUSE = Duration.ofMillis(5);
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
@@ -40,13 +35,13 @@ public final class Eviction {
         });
     }
 
-    /** Returns the share that stays cached. */
-    public static double repeat(Duration patience, Attempt attempt) throws IOException {
-        double cached = attempt.drop();
+    /** Each attempt drops the pages once. It and this return the share of them that stays cached. */
+    public static double repeat(Duration patience, Io.Supplier<Double> attempt) throws IOException {
+        double cached = attempt.get();
         // Each pause is as long as all before it together.
         for (long pause = FIRST_PAUSE.toNanos(); cached > 0 && pause < patience.toNanos(); pause *= 2) {
             LockSupport.parkNanos(pause);
-            cached = attempt.drop();
+            cached = attempt.get();
         }
         return cached;
     }

@@ -10,13 +10,13 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import pgahead.postgres.client.Plan;
-import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.Testbed;
 import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryFile;
+import pgahead.util.Io;
 import pgahead.util.Progress;
 
 /** Stands between the experiment and the server: keeps to the deadlines, shows progress, and sets aside queries that fail. */
@@ -103,13 +103,13 @@ final class QueryRunner {
                 limits.runTime(), Duration.ofMillis(Math.max(1, budget.left().toMillis() / statements))));
     }
 
-    private <T> Optional<T> attempt(Query query, Session.Work<T> work) throws IOException {
+    private <T> Optional<T> attempt(Query query, Io.Supplier<T> work) throws IOException {
         if (hasFailed(query)) {
             return Optional.empty();
         }
         progress.update(activity, Math.min(1, budget.shareUsed()));
         try {
-            T result = work.run();
+            T result = work.get();
             requireNotStopped();
             return Optional.of(result);
         } catch (SqlFailure failure) {

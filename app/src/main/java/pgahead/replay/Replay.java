@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import pgahead.host.SystemFiles;
 import pgahead.replay.follow.FollowMetrics;
 import pgahead.replay.follow.Follower;
@@ -19,35 +20,25 @@ import pgahead.replay.inspect.WalSummary;
 import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
+import pgahead.util.Io;
 import pgahead.wal.WalException;
 import pgahead.wal.WalReader;
 import pgahead.wal.WalRecord;
 
 /** The entry to {@code wal inspect} and {@code wal follow}. */
 public final class Replay {
-    /** Takes each record in turn, and returns whether it wants more. */
-    @FunctionalInterface
-    public interface RecordVisitor {
-        boolean visit(WalRecord record);
-    }
-
-    @FunctionalInterface
-    private interface Reading<T> {
-        Optional<T> of(WalRange range) throws IOException;
-    }
-
     private Replay() {}
 
     public static WalSummary inspect(WalRange.Request request) throws IOException {
         return read(request, WalCensus::take);
     }
 
-    /** Returns the damage at which the records ended, if they did. */
-    public static List<String> visitRecords(WalRange.Request request, RecordVisitor visitor) throws IOException {
+    /** Goes on while {@code visitor} wants more. Returns the damage at which the records ended, if they did. */
+    public static List<String> visitRecords(WalRange.Request request, Predicate<WalRecord> visitor) throws IOException {
         return read(request, range -> {
             boolean any = false;
             for (boolean wanted = true; wanted && range.next(); any = true) {
-                wanted = visitor.visit(range.reader().record());
+                wanted = visitor.test(range.reader().record());
             }
             return any ? Optional.of(range.damage().stream().toList()) : Optional.empty();
         });
@@ -71,9 +62,9 @@ public final class Replay {
         follower.run();
     }
 
-    private static <T> T read(WalRange.Request request, Reading<T> reading) throws IOException {
+    private static <T> T read(WalRange.Request request, Io.Function<WalRange, Optional<T>> reading) throws IOException {
         try (WalRange range = open(request)) {
-            return reading.of(range)
+            return reading.apply(range)
                     .orElseThrow(() -> new BadInputException(
                             request.path() + " has no whole record in that range: " + range.ending()));
         } catch (WalException unusable) {

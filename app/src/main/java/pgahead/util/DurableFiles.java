@@ -20,18 +20,12 @@ public final class DurableFiles {
 
     private DurableFiles() {}
 
-    /** Writes a file's bytes, and leaves the stream open. */
-    @FunctionalInterface
-    public interface Content {
-        void writeTo(OutputStream file) throws IOException;
-    }
-
     public static void replace(Path file, byte[] content) throws IOException {
         replace(file, stream -> stream.write(content));
     }
 
-    /** A file that exists keeps its permissions and, where this user may grant that, its owner. */
-    public static void replace(Path file, Content content) throws IOException {
+    /** {@code content} leaves its stream open. A file that exists keeps its permissions and, where this user may grant that, its owner. */
+    public static void replace(Path file, Io.Consumer<OutputStream> content) throws IOException {
         boolean exists = Files.exists(file);
         Path target = exists ? file.toRealPath() : file.toAbsolutePath();
         removeAbandonedDrafts(Objects.requireNonNull(target.getParent()));
@@ -45,7 +39,7 @@ public final class DurableFiles {
                     copyAccess(target, draft);
                 }
                 channel.lock();
-                content.writeTo(Channels.newOutputStream(channel));
+                content.accept(Channels.newOutputStream(channel));
                 channel.force(true);
                 move(draft, target);
             }

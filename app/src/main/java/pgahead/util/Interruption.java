@@ -10,11 +10,6 @@ import java.util.function.BooleanSupplier;
 
 /** Turns Ctrl-C and SIGTERM into a request to stop, and holds the exit until the command has handed over its result. */
 public final class Interruption implements BooleanSupplier, AutoCloseable {
-    @FunctionalInterface
-    public interface Work {
-        void run() throws IOException;
-    }
-
     /** Ctrl-C reaches a scratch server too, whose end may be noticed a moment before the signal is. */
     private static final Duration SIGNAL_DELAY = Duration.ofMillis(200);
     /** A device that hangs must not make the process unkillable. */
@@ -35,7 +30,7 @@ public final class Interruption implements BooleanSupplier, AutoCloseable {
     }
 
     /** Returns the work's failure instead of throwing it, and none that the interruption itself caused. */
-    public Optional<IOException> attempt(Work work) {
+    public Optional<IOException> attempt(Io.Action work) {
         try {
             work.run();
             return Optional.empty();

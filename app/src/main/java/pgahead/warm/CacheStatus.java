@@ -17,6 +17,7 @@ import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.Catalog;
 import pgahead.result.CommandResult;
 import pgahead.result.ResultFormat;
+import pgahead.util.Io;
 import pgahead.util.Units;
 
 /**
@@ -82,7 +83,7 @@ public record CacheStatus(
         (chosen.isEmpty() && catalog.isPresent() ? catalog.get().all() : chosen)
                 .forEach(relation -> names.put(relation.file(), relation));
         Map<RelationFile, Row> rows = new LinkedHashMap<>();
-        ClusterFiles.Visitor count = name -> CachedFile.with(cluster.pathOf(name), file -> {
+        Io.Consumer<RelationFile> count = name -> CachedFile.with(cluster.pathOf(name), file -> {
             Catalog.Relation relation = names.getOrDefault(name.relation(), Catalog.unnamed(name.relation()));
             Row row = Row.of(
                     relation,
@@ -99,7 +100,7 @@ public record CacheStatus(
         }
         for (Catalog.Relation relation : chosen) {
             for (RelationFile file : cluster.filesOf(relation.file())) {
-                count.visit(file);
+                count.accept(file);
             }
         }
         List<Row> sorted = rows.values().stream()

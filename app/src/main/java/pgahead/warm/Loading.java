@@ -29,6 +29,7 @@ import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.Catalog;
 import pgahead.result.ResultFormat;
+import pgahead.util.Io;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 import pgahead.util.Units;
@@ -59,12 +60,6 @@ public final class Loading {
             @JsonProperty("bytes_read") long bytesRead,
             @JsonProperty("memory_budget_bytes") long memoryBudgetBytes,
             @JsonProperty("seconds") double seconds) {}
-
-    /** Goes through what is wanted, which may be too much to hold; false stops it. */
-    @FunctionalInterface
-    private interface Taker {
-        boolean take(Snapshot.Entry entry) throws IOException;
-    }
 
     /** Filling all of it would push out what was loaded first. */
     private static final double SHARE_OF_MEMORY = 0.8;
@@ -171,14 +166,15 @@ public final class Loading {
         return (int) Math.min(count, most);
     }
 
-    private boolean forEachWanted(Taker taker) throws IOException {
+    /** Goes through what is wanted, which may be too much to hold, until {@code taker} returns false. */
+    private boolean forEachWanted(Io.Function<Snapshot.Entry, Boolean> taker) throws IOException {
         if (request.snapshot().isEmpty()) {
             for (RelationFile file : chosen.stream()
                     .flatMap(relation -> cluster.filesOf(relation).stream())
                     .toList()) {
                 BitSet all = new BitSet();
                 all.set(0, Math.toIntExact(cluster.pathOf(file).toFile().length() / Units.BLOCK_BYTES));
-                if (!taker.take(new Snapshot.Entry(file, all, new BitSet()))) {
+                if (!taker.apply(new Snapshot.Entry(file, all, new BitSet()))) {
                     return false;
                 }
             }
@@ -186,7 +182,7 @@ public final class Loading {
         }
         try (Snapshot snapshot = new Snapshot(request.snapshot().get(), data.control())) {
             for (Optional<Snapshot.Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
-                if ((chosen.isEmpty() || chosen.contains(entry.get().file().relation())) && !taker.take(entry.get())) {
+                if ((chosen.isEmpty() || chosen.contains(entry.get().file().relation())) && !taker.apply(entry.get())) {
                     return false;
                 }
             }

@@ -16,6 +16,7 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.result.ResultFormat;
+import pgahead.util.Io;
 import pgahead.util.Units;
 import pgahead.util.UntrustedException;
 
@@ -73,7 +74,7 @@ public final class Saving {
                 Files.size(snapshot));
     }
 
-    private void writeTo(Snapshot.Sink sink) throws IOException {
+    private void writeTo(Io.Consumer<Snapshot.Entry> sink) throws IOException {
         cluster.forEach(name -> CachedFile.with(cluster.pathOf(name), file -> {
             Optional<BitSet> inPageCache = file.cached();
             BitSet buffered = buffers.blocks().getOrDefault(name, new BitSet()).get(0, file.blockCount());
@@ -81,7 +82,7 @@ public final class Saving {
             cached.or(buffered);
             unknownFiles += inPageCache.isEmpty() ? 1 : 0;
             if (!cached.isEmpty()) {
-                sink.add(new Snapshot.Entry(name, cached, buffered));
+                sink.accept(new Snapshot.Entry(name, cached, buffered));
                 files++;
                 blocks += cached.cardinality();
                 bufferedBlocks += buffered.cardinality();

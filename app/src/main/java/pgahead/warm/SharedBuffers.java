@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
@@ -27,6 +27,7 @@ import pgahead.wal.Fork;
 record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) {
     private static final Duration STATEMENT_TIME = Duration.ofMinutes(5);
     private static final String DUMP = "autoprewarm.blocks";
+    private static final Pattern DUMP_LINE = Pattern.compile("(\\d{1,10},){3}[0-3],\\d{1,10}");
     private static final List<Fork> FORKS = List.of(Fork.values());
 
     /** From {@code pg_buffercache} if that can be read, and otherwise from autoprewarm's last dump. */
@@ -66,18 +67,17 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
             return false;
         }
         for (Row row : rows) {
+            RelationFile relation = new RelationFile(
+                    row.whole("tablespace"),
+                    row.whole("database"),
+                    row.whole("file"),
+                    FORKS.get((int) row.whole("fork")),
+                    0);
             String[] pairs = row.text("words").split(" ", -1);
             for (int index = 0; index < pairs.length; index += 2) {
                 long first = Long.SIZE * Long.parseLong(pairs[index]);
                 for (long bits = Long.parseLong(pairs[index + 1]); bits != 0; bits &= bits - 1) {
-                    add(
-                            blocks,
-                            cluster,
-                            row.whole("tablespace"),
-                            row.whole("database"),
-                            row.whole("file"),
-                            (int) row.whole("fork"),
-                            first + Long.numberOfTrailingZeros(bits));
+                    add(blocks, cluster, relation, first + Long.numberOfTrailingZeros(bits));
                 }
             }
         }
@@ -86,22 +86,18 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
 
     private static boolean readDump(
             Path dump, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings) {
-        Matcher fields = Pattern.compile("(\\d{1,10}),(\\d{1,10}),(\\d{1,10}),([0-3]),(\\d{1,10})")
-                .matcher("");
         try (BufferedReader lines = InputFiles.open(dump)) {
             int number = 0;
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 number++;
-                if (fields.reset(line.strip()).matches()) {
+                if (DUMP_LINE.matcher(line.strip()).matches()) {
                     // Unlike the WAL, this file puts the database first.
-                    add(
-                            blocks,
-                            cluster,
-                            Long.parseLong(fields.group(2)),
-                            Long.parseLong(fields.group(1)),
-                            Long.parseLong(fields.group(3)),
-                            Integer.parseInt(fields.group(4)),
-                            Long.parseLong(fields.group(5)));
+                    long[] numbers = Stream.of(line.strip().split(",", -1))
+                            .mapToLong(Long::parseLong)
+                            .toArray();
+                    RelationFile relation =
+                            new RelationFile(numbers[1], numbers[0], numbers[2], FORKS.get((int) numbers[3]), 0);
+                    add(blocks, cluster, relation, numbers[4]);
                 } else if (!line.strip().matches("(<<\\d+>>)?")) {
                     warnings.accept(dump + ":" + number + " is not five numbers, so shared buffers are left out.");
                     return false;
@@ -114,18 +110,10 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
         }
     }
 
-    private static void add(
-            Map<RelationFile, BitSet> blocks,
-            ClusterFiles cluster,
-            long tablespace,
-            long database,
-            long file,
-            int fork,
-            long block) {
-        blocks.computeIfAbsent(
-                        new RelationFile(
-                                tablespace, database, file, FORKS.get(fork), (int) (block / cluster.blocksPerFile())),
-                        _ -> new BitSet())
-                .set((int) (block % cluster.blocksPerFile()));
+    private static void add(Map<RelationFile, BitSet> blocks, ClusterFiles cluster, RelationFile fork, long block) {
+        int segment = (int) (block / cluster.blocksPerFile());
+        RelationFile file =
+                new RelationFile(fork.tablespace(), fork.database(), fork.fileNumber(), fork.fork(), segment);
+        blocks.computeIfAbsent(file, _ -> new BitSet()).set((int) (block % cluster.blocksPerFile()));
     }
 }

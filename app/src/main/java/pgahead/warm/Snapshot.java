@@ -25,6 +25,7 @@ import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.BadInputException;
 import pgahead.util.DurableFiles;
 import pgahead.util.InputFiles;
+import pgahead.util.Io;
 import pgahead.util.Units;
 import pgahead.wal.Fork;
 
@@ -35,18 +36,6 @@ import pgahead.wal.Fork;
 final class Snapshot implements AutoCloseable {
     /** One file's blocks: all that were cached anywhere, and those of them that were in shared buffers. */
     record Entry(RelationFile file, BitSet cached, BitSet buffered) {}
-
-    /** Takes the entries, in the order of their files. */
-    @FunctionalInterface
-    interface Sink {
-        void add(Entry entry) throws IOException;
-    }
-
-    /** Supplies them. */
-    @FunctionalInterface
-    interface Content {
-        void writeTo(Sink sink) throws IOException;
-    }
 
     static final int FORMAT = 1;
 
@@ -83,7 +72,8 @@ final class Snapshot implements AutoCloseable {
         }
     }
 
-    static void write(Path path, ControlFile cluster, Content content) throws IOException {
+    /** {@code content} supplies the entries, in the order of their files. */
+    static void write(Path path, ControlFile cluster, Io.Consumer<Io.Consumer<Entry>> content) throws IOException {
         DurableFiles.replace(path, file -> {
             CheckedOutputStream summed = new CheckedOutputStream(new BufferedOutputStream(file), new CRC32C());
             DataOutputStream outer = new DataOutputStream(summed);
@@ -93,7 +83,7 @@ final class Snapshot implements AutoCloseable {
             outer.writeInt(cluster.blocksPerFile());
             DeflaterOutputStream deflating = new DeflaterOutputStream(summed);
             DataOutputStream entries = new DataOutputStream(new BufferedOutputStream(deflating));
-            content.writeTo(entry -> write(entry, entries));
+            content.accept(entry -> write(entry, entries));
             entries.writeByte(END);
             entries.flush();
             deflating.finish();

@@ -16,16 +16,17 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.Catalog;
 import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
+import pgahead.util.Io;
 import pgahead.util.Progress;
 
 /** The entry to the {@code warm} commands, on one cluster. */
 public final class Warm {
     private final DataDirectory data;
     private final ClusterFiles cluster;
-    private final Session.Work<Session> connect;
+    private final Io.Supplier<Session> connect;
 
     /** {@code connect} opens a session to the cluster's own server, and is called only where one is needed. */
-    public Warm(DataDirectory data, Session.Work<Session> connect) throws IOException {
+    public Warm(DataDirectory data, Io.Supplier<Session> connect) throws IOException {
         this.data = data;
         this.connect = connect;
         cluster = ClusterFiles.of(data);
@@ -46,7 +47,7 @@ public final class Warm {
             }
         }
         if (!named.isEmpty()) {
-            try (Session session = connect.run()) {
+            try (Session session = connect.get()) {
                 for (String name : named) {
                     relations.addAll(new Catalog(session).familyOf(name));
                 }
@@ -57,7 +58,7 @@ public final class Warm {
 
     /** Of the chosen relations, or of all if there are none; those get their names only {@code withServer}. */
     public CacheStatus status(List<Catalog.Relation> chosen, boolean withServer) throws IOException {
-        try (Session session = withServer && chosen.isEmpty() ? connect.run() : null) {
+        try (Session session = withServer && chosen.isEmpty() ? connect.get() : null) {
             return CacheStatus.take(
                     cluster, session == null ? Optional.empty() : Optional.of(new Catalog(session)), chosen);
         }
@@ -68,7 +69,7 @@ public final class Warm {
         if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
             throw new BadInputException("cannot save to " + snapshot + ": a snapshot must be a regular file");
         }
-        try (Session session = withServer ? connect.run() : null) {
+        try (Session session = withServer ? connect.get() : null) {
             return Saving.save(data, Optional.ofNullable(session), snapshot);
         }
     }

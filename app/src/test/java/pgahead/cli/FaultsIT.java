@@ -203,12 +203,13 @@ class FaultsIT {
                         filler.toString(),
                         trial.work.toString());
                 Ended ended = trial.finish(trial.start(List.of()));
-                trial.assertResultOrClearError(ended);
-                assertThat(ended.err())
-                        .matches(
-                                trial.writesOutput() || trial.command.equals("apply")
-                                        ? "(?s).*(No space|free space).*"
-                                        : "(?s).*");
+                if (trial.writes()) {
+                    trial.assertResultOrClearError(ended);
+                    assertThat(ended.status()).as(ended.err()).isNotZero();
+                    assertThat(ended.err()).containsPattern("No space|free space");
+                } else {
+                    trial.assertSucceeded(ended);
+                }
                 Files.delete(filler);
                 trial.assertNothingLostOrLeft();
             } else {
@@ -220,6 +221,13 @@ class FaultsIT {
                 Launcher.output("sh", "-c", "truncate -s 0 \"$0\" && losetup -c \"$1\"", image, device);
                 Ended ended = trial.finish(midRun ? running : trial.start(List.of()));
                 trial.assertResultOrClearError(ended);
+                // Evicting needs no device, and the follower outlasts any error.
+                assertThat(ended.status() == 0)
+                        .as(ended.err())
+                        .isEqualTo(List.of("warm evict", "wal follow").contains(trial.command));
+                if (!trial.command.equals("warm evict")) {
+                    assertThat(ended.err()).containsPattern("(?i)Input/output error|Read-only file system");
+                }
             }
             assertApplyCanBeUndone(trial);
         }

@@ -214,7 +214,11 @@ final class Trial implements AutoCloseable {
         }
     }
 
-    boolean writesOutput() {
+    boolean writes() {
+        return writesOutput() || command.equals("apply");
+    }
+
+    private boolean writesOutput() {
         return !List.of("apply", "wal follow", "warm load", "warm evict").contains(command);
     }
 

@@ -134,8 +134,8 @@ class TuneIT {
         JsonNode result = Launcher.run("tune", directory, "--time", "4s", "--json", option, cap)
                 .json();
         assertThat(result.at("/storage/lower_bound").asBoolean()).isTrue();
-        // A trial of a few milliseconds may spend what the pause before it saved up.
-        assertThat(result.get("storage").get(field).asDouble()).isLessThan(4 * limit);
+
+        assertThat(result.get("storage").get(field).asDouble()).isLessThan(1.25 * limit);
         assertThat(result.get("advice"))
                 .filteredOn(advice -> !advice.get("outcome").asString().equals("not-measured"))
                 .extracting(advice -> advice.get("name").asString())

@@ -61,7 +61,7 @@ class SnapshotTest {
         Path file = Path.of(System.getProperty("build.directory"), "snapshot");
         Snapshot.write(file, CLUSTER, sink -> {
             for (Snapshot.Entry entry : entries) {
-                sink.add(entry);
+                sink.accept(entry);
             }
         });
         assertThat(read(file)).isEqualTo(entries);

@@ -32,7 +32,7 @@ final class Bench implements AutoCloseable {
         double millis() throws Exception;
     }
 
-    static final Setup ADAPTIVE = Setup.adaptive(ReadMethod.AUTO);
+    static final Setup ADAPTIVE = new Setup(ReadMethod.AUTO, PolicyKind.ADAPTIVE, Variant.PLAIN, 0, 0, 0, 0, 0);
     static final Setup DEFAULTS_OF_18 = new Setup(ReadMethod.WORKER, PolicyKind.PG18, Variant.PLAIN, 16, 16, 0, 3, 0);
     static final List<Double> FRACTIONS = List.of(0.01, 0.05, 0.25, 0.5);
 

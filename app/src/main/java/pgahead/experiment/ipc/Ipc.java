@@ -10,11 +10,11 @@ import java.util.Optional;
 import pgahead.host.Host;
 import pgahead.measure.FreeSpace;
 import pgahead.measure.Pace;
-import pgahead.measure.Rounds;
 import pgahead.measure.Samples;
 import pgahead.measure.ScratchFile;
 import pgahead.measure.Turns;
 import pgahead.result.ResultFormat;
+import pgahead.util.Io;
 import pgahead.util.Progress;
 import pgahead.util.Units;
 
@@ -49,11 +49,11 @@ public final class Ipc {
                 }
                 HandOff ofSignals = signals;
                 HandOff ofThreads = threads;
-                List<Rounds.Step> steps = List.of(
+                List<Io.Action> steps = List.of(
                         () -> ofSignals.measureRound(process, sliceNanos),
                         () -> ofThreads.measureRound(thread, sliceNanos),
                         () -> curve.measureRound(sliceNanos));
-                for (Rounds.Step step : Turns.inRound(steps, round)) {
+                for (Io.Action step : Turns.inRound(steps, round)) {
                     step.run();
                 }
             }

@@ -24,8 +24,4 @@ public record Setup(
     public static Setup fixed(ReadMethod method, int depth, int combine, int gap, int workers) {
         return new Setup(method, PolicyKind.FIXED, Variant.PLAIN, depth, combine, gap, workers, 0);
     }
-
-    public static Setup adaptive(ReadMethod method) {
-        return new Setup(method, PolicyKind.ADAPTIVE, Variant.PLAIN, 0, 0, 0, 0, 0);
-    }
 }

@@ -2,15 +2,15 @@ package pgahead.output.text;
 
 import java.io.PrintWriter;
 import java.util.Locale;
+import java.util.function.Predicate;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.replay.Replay;
 import pgahead.util.Units;
 import pgahead.wal.BlockReference;
 import pgahead.wal.Lsn;
 import pgahead.wal.WalRecord;
 
 /** What {@code wal inspect --blocks} prints: a line for each block reference. */
-public final class BlockList implements Replay.RecordVisitor, AutoCloseable {
+public final class BlockList implements Predicate<WalRecord>, AutoCloseable {
     private final PrintWriter out;
     private final StringBuilder lines = new StringBuilder();
 
@@ -19,7 +19,7 @@ public final class BlockList implements Replay.RecordVisitor, AutoCloseable {
     }
 
     @Override
-    public boolean visit(WalRecord record) {
+    public boolean test(WalRecord record) {
         for (int index = 0; index < record.blockCount(); index++) {
             BlockReference block = record.block(index);
             lines.append(Lsn.format(record.lsn())

@@ -18,15 +18,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
+import pgahead.util.Io;
 
 /** One connection, for one thread.  */
 public final class Session implements AutoCloseable {
-    /** Work that is done within a transaction. */
-    @FunctionalInterface
-    public interface Work<T> {
-        T run() throws IOException;
-    }
-
     /** To be used as a resource, so that its own failure does not hide that of the work before it. */
     @FunctionalInterface
     public interface Cleanup extends AutoCloseable {
@@ -101,7 +96,7 @@ public final class Session implements AutoCloseable {
     }
 
     /** Works in one snapshot, with a limit on each statement and on waits for locks, and rolls everything back. */
-    public <T> T rolledBack(boolean readOnly, Duration statementLimit, Work<T> work) throws IOException {
+    public <T> T rolledBack(boolean readOnly, Duration statementLimit, Io.Supplier<T> work) throws IOException {
         awaitAnswersFor(statementLimit);
         execute("BEGIN ISOLATION LEVEL REPEATABLE READ" + (readOnly ? ", READ ONLY" : ""));
         try (Cleanup _ = () -> execute("ROLLBACK")) {
@@ -110,7 +105,7 @@ public final class Session implements AutoCloseable {
                     "lock_timeout", LOCK_TIME.toMillis() + "ms",
                     // Or the server could see a statement end where we saw a string go on.
                     "standard_conforming_strings", "on"));
-            return work.run();
+            return work.get();
         }
     }
 

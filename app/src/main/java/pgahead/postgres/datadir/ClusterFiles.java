@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import pgahead.postgres.settings.Versions;
+import pgahead.util.Io;
 import pgahead.wal.Fork;
 
 /** Where a cluster keeps its relations. */
@@ -24,7 +25,7 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
     }
 
     /** Every relation's files, in order. One directory's names are in memory at a time. */
-    public void forEach(Visitor visitor) throws IOException {
+    public void forEach(Io.Consumer<RelationFile> visitor) throws IOException {
         List<Long> tablespaces = new ArrayList<>(List.of(RelationFile.DEFAULT_TABLESPACE));
         tablespaces.addAll(numbersIn(dataDirectory.resolve("pg_tblspc")));
         visitDirectory(RelationFile.GLOBAL_TABLESPACE, 0, visitor);
@@ -48,19 +49,13 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
         return filesOf(relation).stream().map(this::pathOf).toList();
     }
 
-    /** Takes each file in turn. */
-    @FunctionalInterface
-    public interface Visitor {
-        void visit(RelationFile file) throws IOException;
-    }
-
-    private void visitDirectory(long tablespace, long database, Visitor visitor) throws IOException {
+    private void visitDirectory(long tablespace, long database, Io.Consumer<RelationFile> visitor) throws IOException {
         List<RelationFile> files = namesIn(directoryOf(tablespace, database)).stream()
                 .flatMap(name -> RelationFile.named(tablespace, database, name).stream())
                 .sorted()
                 .toList();
         for (RelationFile file : files) {
-            visitor.visit(file);
+            visitor.accept(file);
         }
     }
 

@@ -17,12 +17,4 @@ public record ScanSettings(
     public static final int PRODUCTION_PIN_SHARE_BLOCKS = 1024;
     /** Of the table in the published experiments. */
     public static final int ROWS_PER_BLOCK = 27;
-
-    public static ScanSettings bitmapScan(int ioConcurrency, int combineBlocks) {
-        return new ScanSettings(ioConcurrency, combineBlocks, PRODUCTION_PIN_SHARE_BLOCKS, false, ROWS_PER_BLOCK);
-    }
-
-    public static ScanSettings sequentialScan(int ioConcurrency, int combineBlocks) {
-        return new ScanSettings(ioConcurrency, combineBlocks, PRODUCTION_PIN_SHARE_BLOCKS, true, ROWS_PER_BLOCK);
-    }
 }

@@ -43,23 +43,15 @@ public final class TpchSuite implements Suite {
     /** Scans of the largest table, with little else to do. */
     private static final List<Integer> SEARCHED = List.of(6, 14);
 
-    private static final Map<String, String> KEYS = Map.of(
-            "region",
-            "r_regionkey",
-            "nation",
-            "n_nationkey",
-            "part",
-            "p_partkey",
-            "supplier",
-            "s_suppkey",
-            "partsupp",
-            "ps_partkey, ps_suppkey",
-            "customer",
-            "c_custkey",
-            "orders",
-            "o_orderkey",
-            "lineitem",
-            "l_orderkey, l_linenumber");
+    private static final Map<String, String> KEYS = Map.ofEntries(
+            Map.entry("region", "r_regionkey"),
+            Map.entry("nation", "n_nationkey"),
+            Map.entry("part", "p_partkey"),
+            Map.entry("supplier", "s_suppkey"),
+            Map.entry("partsupp", "ps_partkey, ps_suppkey"),
+            Map.entry("customer", "c_custkey"),
+            Map.entry("orders", "o_orderkey"),
+            Map.entry("lineitem", "l_orderkey, l_linenumber"));
     /** On foreign keys and dates, as the standard allows. */
     private static final List<String> INDEXES = List.of(
             "supplier (s_nationkey)",

@@ -16,23 +16,25 @@ import pgahead.stream.method.NativeFile;
 import pgahead.stream.method.PreadMethod;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
+import pgahead.util.Io;
 import pgahead.util.LoadLimit;
 
 /** A real disk, read through files on it. Every read adds to the proof that the device, and no cache, answered. */
 final class FileDisk implements Disk, AutoCloseable {
-    @FunctionalInterface
-    interface Opener {
-        BlockFile open(StreamReader reader) throws IOException;
-    }
-
-    private final Opener opener;
+    private final Io.Function<StreamReader, BlockFile> opener;
     private final long blocks;
     private final boolean direct;
     private final Host host;
     private final ColdProof proof;
     private final StreamReader reader;
 
-    FileDisk(Opener opener, long blocks, boolean direct, Host host, LoadLimit limit, ColdProof proof)
+    FileDisk(
+            Io.Function<StreamReader, BlockFile> opener,
+            long blocks,
+            boolean direct,
+            Host host,
+            LoadLimit limit,
+            ColdProof proof)
             throws IOException {
         this.opener = opener;
         this.blocks = blocks;
@@ -51,7 +53,7 @@ final class FileDisk implements Disk, AutoCloseable {
     /** Unless {@code direct}, reads are buffered, without read-ahead, and evicted before each trial. */
     static FileDisk of(ScratchFile scratch, boolean direct, Host host, LoadLimit limit, ColdProof proof)
             throws IOException {
-        Opener opener = reader -> {
+        Io.Function<StreamReader, BlockFile> opener = reader -> {
             if (!direct) {
                 proof.addResidency(scratch.evict(0, scratch.blocks()));
             }
@@ -75,7 +77,7 @@ final class FileDisk implements Disk, AutoCloseable {
     @Override
     public Transfer read(BlockSource source, Policy policy) throws IOException {
         long bytesBefore = host.bytesReadFromStorage();
-        try (BlockFile file = opener.open(reader);
+        try (BlockFile file = opener.apply(reader);
                 ReadStream stream = reader.stream(
                         file, source, policy, depth -> depth == 0 ? new PreadMethod() : reader.openMethod(depth))) {
             while (stream.next()) {

@@ -44,25 +44,16 @@ final class PageReads {
     static final double NO_LIMIT_US = Double.POSITIVE_INFINITY;
 
     private static final Duration STATEMENT_TIME = Duration.ofSeconds(20);
-    private static final Map<String, String> PLAIN_PLANS = Map.of(
-            "max_parallel_workers_per_gather",
-            "0",
-            "jit",
-            "off",
-            "synchronize_seqscans",
-            "off",
-            "enable_tidscan",
-            "on",
-            "enable_indexscan",
-            "off",
-            "enable_indexonlyscan",
-            "off",
-            "enable_bitmapscan",
-            "off",
-            "random_page_cost",
-            "1",
-            "seq_page_cost",
-            "1");
+    private static final Map<String, String> PLAIN_PLANS = Map.ofEntries(
+            Map.entry("max_parallel_workers_per_gather", "0"),
+            Map.entry("jit", "off"),
+            Map.entry("synchronize_seqscans", "off"),
+            Map.entry("enable_tidscan", "on"),
+            Map.entry("enable_indexscan", "off"),
+            Map.entry("enable_indexonlyscan", "off"),
+            Map.entry("enable_bitmapscan", "off"),
+            Map.entry("random_page_cost", "1"),
+            Map.entry("seq_page_cost", "1"));
 
     private final Session session;
     private final ProbedTable table;

@@ -16,6 +16,7 @@ import pgahead.tune.profile.Conditions;
 import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Io;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 import pgahead.util.Units;
@@ -163,10 +164,10 @@ public final class SqlProbe implements Probe {
                        - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL)"""));
     }
 
-    <T> T resting(long bytes, long requests, Session.Work<T> burst) throws IOException {
+    <T> T resting(long bytes, long requests, Io.Supplier<T> burst) throws IOException {
         progress.update("measuring through SQL", Math.min(1, shareUsed()));
         long burstStartNanos = System.nanoTime();
-        T result = burst.run();
+        T result = burst.get();
         new Pace(request.limit(), true)
                 .restAfter(
                         burstStartNanos,

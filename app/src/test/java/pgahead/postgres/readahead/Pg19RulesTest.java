@@ -35,8 +35,11 @@ class Pg19RulesTest {
             }
             return count[0]++ < 5000;
         };
-        try (ReadStream stream =
-                disk.stream(source, rules.newPolicy(ScanSettings.bitmapScan(16, 16)), ReadMethod.WORKER)) {
+        try (ReadStream stream = disk.stream(
+                source,
+                rules.newPolicy(new ScanSettings(
+                        16, 16, ScanSettings.PRODUCTION_PIN_SHARE_BLOCKS, false, ScanSettings.ROWS_PER_BLOCK)),
+                ReadMethod.WORKER)) {
             while (stream.next()) {
                 disk.work(workNanos);
             }

@@ -1,29 +1,32 @@
 package pgahead.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.Linux;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.util.BadInputException;
 import pgahead.warm.Warm;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Names a cluster whose files a command works on. */
-final class ClusterOptions {
+/** A command that works on a cluster's files, and may also ask its server. */
+abstract class ClusterCommand extends Subcommand {
     @Option(
             names = {"-D", "--pgdata"},
             paramLabel = "PGDATA",
             description = "The server's data or configuration directory (default: $PGDATA).")
     private @Nullable Path given;
 
-    Warm warm(ConnectionOptions connection, PrintWriter err) throws IOException {
+    @Mixin
+    ConnectionOptions connection = new ConnectionOptions();
+
+    final Warm warm() throws IOException {
         DataDirectory data = dataDirectory();
-        return new Warm(data, () -> connection.openTo(data, err));
+        return new Warm(data, () -> connection.openTo(data, err()));
     }
 
-    DataDirectory dataDirectory() throws IOException {
+    final DataDirectory dataDirectory() throws IOException {
         if (!Linux.isSupported()) {
             throw new IOException("this needs Linux on x86-64 or aarch64, to see into the page cache");
         }
