@@ -12,8 +12,9 @@
   <description>The pgahead command</description>
 
   <properties>
-    <!-- Some libraries have no module descriptor, and most annotations are for no processor. -->
-    <lint>-Xlint:all,-requires-automatic,-classfile,-processing</lint>
+    <!-- Some libraries have no module descriptor, and most annotations are for no processor. Nothing is serialised by
+         Java, and only the benchmarks see the exported packages. -->
+    <lint>-Xlint:all,-requires-automatic,-classfile,-processing,-serial,-exports</lint>
     <record-builder.version>49</record-builder.version>
     <testkit>${project.basedir}/../stream/src/testkit/java</testkit>
     <!-- These tests mostly wait for servers and commands. -->

@@ -60,7 +60,7 @@ public final class Experiment {
         Findings findings = new Findings();
         try (Interruption interruption = new Interruption()) {
             Optional<IOException> failure = interruption.attempt(() -> work.run(findings, interruption));
-            SweepResult result = SweepResult.of(findings, conditions, host.machine());
+            SweepResult result = findings.result(conditions, host.machine());
             if (failure.isEmpty() || !result.results().isEmpty()) {
                 receiver.receive(result);
             }

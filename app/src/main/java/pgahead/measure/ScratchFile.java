@@ -76,7 +76,6 @@ public final class ScratchFile implements AutoCloseable {
     }
 
     /** A new descriptor, so that the kernel's read-ahead remembers nothing of an earlier trial. */
-    @SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
     public NativeFile open(boolean direct) throws IOException {
         return NativeFile.open(path(), name(), direct);
     }
@@ -94,7 +93,6 @@ public final class ScratchFile implements AutoCloseable {
     }
 
     /** Brings exactly these blocks into the page cache: no gaps, and none of the kernel's read-ahead. */
-    @SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
     public void load(BlockSource blocks) throws IOException {
         try (StreamReader reader = new ReaderBuilder()
                 .fixed(LOADING_DEPTH, LOADING_COMBINE_BLOCKS, 0)

@@ -1,6 +1,4 @@
 package pgahead.prove;
 
 /** A deadline has passed, or has cut a run short. That run is not recorded. */
-final class OutOfTime extends Exception {
-    private static final long serialVersionUID = 1;
-}
+final class OutOfTime extends Exception {}

@@ -148,8 +148,6 @@ public final class ResultFile {
 
     /** A missing number must not pass for 0, nor a missing flag for false. */
     private static final class RequiredUnlessOptional extends JacksonAnnotationIntrospector {
-        private static final long serialVersionUID = 1L;
-
         @Override
         public Boolean hasRequiredMarker(MapperConfig<?> config, AnnotatedMember member) {
             return !member.getRawType().equals(Optional.class);

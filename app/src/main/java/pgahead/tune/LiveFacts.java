@@ -9,20 +9,21 @@ import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.advice.ServerFactsBuilder;
 
 /** A running server's facts as advice needs them: its own values and not this session's, and what cannot be changed there. */
 final class LiveFacts {
     private LiveFacts() {}
 
-    static ServerFacts.Builder of(ServerFacts inSession, LiveServer server, Measurement measured) throws IOException {
-        ServerFacts.Builder facts = inSession.toBuilder();
+    static ServerFactsBuilder of(ServerFacts inSession, LiveServer server, Measurement measured) throws IOException {
+        ServerFactsBuilder facts = inSession.toBuilder();
         boolean sameServer = measured.server().filter(server.identity()::equals).isPresent();
         if (!sameServer) {
-            facts.caveat("The profile was not measured through this server, so it may be of another disk.");
+            facts.addCaveats("The profile was not measured through this server, so it may be of another disk.");
         }
         Set<String> onDataDisk = sameServer ? ServerDisks.tablespacesOnDataDisk(server) : Set.of();
         for (LiveServer.Tablespace space : server.tablespaces()) {
-            facts.tablespace(new ServerFacts.Tablespace(
+            facts.addTablespaces(new ServerFacts.Tablespace(
                     space.name(), space.options(), space.location().isEmpty() || onDataDisk.contains(space.name())));
         }
         for (ServerSetting now : server.advisedSettings()) {
@@ -30,13 +31,13 @@ final class LiveFacts {
             if (now.hasSessionOverride()) {
                 server.valueInFiles(now)
                         .ifPresentOrElse(
-                                inFiles -> facts.setting(now.name(), inFiles),
-                                () -> facts.fixed(
-                                        setting,
+                                inFiles -> facts.addSettings(now.name(), inFiles),
+                                () -> facts.addFixed(
+                                        setting.settingName(),
                                         "This role, database or session has a value of its own, which hides the server's."
                                                 + " For advice, connect as a superuser, or where there is no such value."));
             }
-            whyFixed(server, setting, now).ifPresent(why -> facts.fixed(setting, why));
+            whyFixed(server, setting, now).ifPresent(why -> facts.addFixed(setting.settingName(), why));
         }
         return facts;
     }
@@ -47,8 +48,8 @@ final class LiveFacts {
             return facts;
         }
         return IoUringTrial.whyUnproved(server)
-                .map(doubt -> facts.toBuilder().caveat("io_uring could not be shown to work here: " + doubt + "."))
-                .orElseGet(() -> facts.toBuilder().ioUringProved())
+                .map(doubt -> facts.toBuilder().addCaveats("io_uring could not be shown to work here: " + doubt + "."))
+                .orElseGet(() -> facts.toBuilder().ioUringProved(true))
                 .build();
     }
 

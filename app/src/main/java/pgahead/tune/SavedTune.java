@@ -11,6 +11,7 @@ import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.advice.ServerFactsBuilder;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
 
@@ -59,19 +60,19 @@ public record SavedTune(
         // Its estimate of the cache hits was not measured, so only a share that the user gave is kept.
         Optional<Double> estimate =
                 inForce.flatMap(ServerReport::cacheHitEstimate).map(CacheHit::share);
-        ServerFacts.Builder facts = ServerFacts.of(
+        ServerFactsBuilder facts = ServerFacts.of(
                         inForce.map(ServerReport::version).orElse(version))
                 .givenCacheHit(cacheHit.filter(_ -> !cacheHit.equals(estimate)))
-                .standbyIf(advice.stream()
+                .standby(advice.stream()
                         .anyMatch(next ->
                                 next.setting().filter(Setting::isForRecovery).isPresent()));
         if (!currentIsDefault.orElse(true)) {
             facts.origin(inForce.isPresent() ? ServerFacts.Origin.SERVER : ServerFacts.Origin.FILES);
             advice.stream()
                     .filter(next -> next.scope() == Advice.Scope.SERVER)
-                    .forEach(next -> facts.setting(next.name(), new InForce(next.current(), next.source())));
+                    .forEach(next -> facts.addSettings(next.name(), new InForce(next.current(), next.source())));
             inForce.ifPresent(report -> report.settings()
-                    .forEach(next -> facts.setting(next.name(), new InForce(next.value(), next.source()))));
+                    .forEach(next -> facts.addSettings(next.name(), new InForce(next.value(), next.source()))));
             advice.stream()
                     .filter(next ->
                             next.tablespace().isPresent() && next.source().equals("tablespace"))
@@ -79,7 +80,7 @@ public record SavedTune(
                             next -> next.tablespace().orElseThrow(),
                             TreeMap::new,
                             Collectors.toMap(Advice::name, Advice::current)))
-                    .forEach((name, options) -> facts.tablespace(new ServerFacts.Tablespace(name, options, false)));
+                    .forEach((name, options) -> facts.addTablespaces(new ServerFacts.Tablespace(name, options, false)));
         }
         return facts.build();
     }

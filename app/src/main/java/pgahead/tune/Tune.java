@@ -22,6 +22,7 @@ import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Versions;
 import pgahead.tune.advice.ServerFacts;
+import pgahead.tune.advice.ServerFactsBuilder;
 import pgahead.tune.probe.Probe;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
@@ -106,14 +107,14 @@ public final class Tune {
 
     /** A running server's settings, as this session has them. */
     public static ServerFacts factsOf(LiveServer server) throws IOException {
-        ServerFacts.Builder facts = ServerFacts.of(server.version())
+        ServerFactsBuilder facts = ServerFacts.of(server.version())
                 .origin(ServerFacts.Origin.SERVER)
-                .standbyIf(server.isStandby());
+                .standby(server.isStandby());
         Stream.concat(
                         server.advisedSettings().stream(),
                         Stream.of(ContextSetting.values())
                                 .flatMap(known -> server.setting(known.settingName()).stream()))
-                .forEach(now -> facts.setting(now.name(), new InForce(now.value(), now.source())));
+                .forEach(now -> facts.addSettings(now.name(), new InForce(now.value(), now.source())));
         return facts.build();
     }
 
@@ -122,13 +123,13 @@ public final class Tune {
             SavedTune saved, Optional<Integer> version, Optional<Double> cacheHit, boolean standby) {
         ServerFacts old = saved.serverFacts();
         boolean sameVersion = version.orElse(old.version()) == old.version();
-        ServerFacts.Builder facts = sameVersion ? old.toBuilder() : forAnotherVersion(old, version.orElseThrow());
+        ServerFactsBuilder facts = sameVersion ? old.toBuilder() : forAnotherVersion(old, version.orElseThrow());
         if (version.isEmpty()) {
             Versions.requireKnown(old.version(), "the saved result");
         } else {
             facts.versionAssumed(Optional.empty());
         }
-        ServerFacts now = facts.givenCacheHit(cacheHit).standbyIf(standby).build();
+        ServerFacts now = withUsersChoices(facts, cacheHit, standby);
         Optional<ServerReport> report = saved.inForce().filter(_ -> sameVersion);
         TuneResult result = TuneResult.of(saved.measurement(), now, report);
         List<Advice> before = saved.advice().orElse(result.advice());
@@ -161,14 +162,14 @@ public final class Tune {
         return TuneResult.of(saved.measurement(), facts, Optional.empty()).advice();
     }
 
-    private static ServerFacts.Builder forAnotherVersion(ServerFacts old, int version) {
-        ServerFacts.Builder facts = ServerFacts.of(version)
+    private static ServerFactsBuilder forAnotherVersion(ServerFacts old, int version) {
+        ServerFactsBuilder facts = ServerFacts.of(version)
                 .givenCacheHit(old.givenCacheHit())
                 .diskWait(old.diskWait())
-                .standbyIf(old.standby());
+                .standby(old.standby());
         return old.origin() == ServerFacts.Origin.DEFAULTS
                 ? facts
-                : facts.caveat("The saved settings are those of a PostgreSQL " + old.version()
+                : facts.addCaveats("The saved settings are those of a PostgreSQL " + old.version()
                         + ", so this advice starts from the defaults of " + version + ".");
     }
 
@@ -179,15 +180,16 @@ public final class Tune {
     }
 
     private TuneResult forDefaults(Optional<Integer> version) throws IOException {
-        ServerFacts facts = withUsersChoices(version.map(ServerFacts::of).orElseGet(Tune::forAssumedVersion));
+        ServerFacts facts = withUsersChoices(
+                version.map(ServerFacts::of).orElseGet(Tune::forAssumedVersion), request.cacheHit(), request.standby());
         facts.versionAssumed()
                 .ifPresent(why -> progress.note("advising for PostgreSQL " + facts.version() + ", " + why));
         return TuneResult.of(measure(Path.of("."), facts), facts, Optional.empty());
     }
 
-    private static ServerFacts.Builder forAssumedVersion() {
+    private static ServerFactsBuilder forAssumedVersion() {
         List<Installation> installed = Installation.findAll(System.getenv());
-        ServerFacts.Builder facts = installed.isEmpty()
+        ServerFactsBuilder facts = installed.isEmpty()
                 ? ServerFacts.of(Versions.NEWEST).versionAssumed(Optional.of("the newest that pgahead knows"))
                 : ServerFacts.of(installed.getLast().majorVersion())
                         .versionAssumed(Optional.of("the newest that is installed here"));
@@ -200,13 +202,14 @@ public final class Tune {
     private TuneResult forStoppedServer(Path directory) throws IOException {
         DataDirectory data = DataDirectory.at(directory);
         Versions.requireKnown(data.version(), data.path().toString());
-        ServerFacts.Builder found = ServerFacts.of(data.version())
+        ServerFactsBuilder found = ServerFacts.of(data.version())
                 .origin(ServerFacts.Origin.FILES)
-                .standbyIf(data.recoversFromElsewhere())
-                .caveat("Current values are from the files" + (data.isRunning() ? ", though the server is running" : "")
-                        + ". Tablespaces, the command line and overrides by database or role are seen only with -d.");
-        data.settings().forEach(found::setting);
-        ServerFacts facts = withUsersChoices(found);
+                .standby(data.recoversFromElsewhere())
+                .addCaveats(
+                        "Current values are from the files" + (data.isRunning() ? ", though the server is running" : "")
+                                + ". Tablespaces, the command line and overrides by database or role are seen only with -d.");
+        data.settings().forEach(found::addSettings);
+        ServerFacts facts = withUsersChoices(found, request.cacheHit(), request.standby());
         return TuneResult.of(
                 request.saved().isPresent() ? request.saved().get().measurement() : measure(data.path(), facts),
                 facts,
@@ -235,13 +238,13 @@ public final class Tune {
         try (Session session = connector.open()) {
             LiveServer server = new LiveServer(session);
             Optional<CacheEvidence.Verdict> verdict = cache.judge(measured.storage());
-            ServerFacts.Builder found = LiveFacts.of(factsOf(server), server, measured)
+            ServerFactsBuilder found = LiveFacts.of(factsOf(server), server, measured)
                     .diskWait(verdict.map(CacheEvidence.Verdict::diskWait));
             if (verdict.isEmpty() && request.cacheHit().isEmpty()) {
-                found.caveat(
+                found.addCaveats(
                         "The server was idle, and has no timed reads to go by. To have its wait for the disk measured, run this while it is busy, or turn track_io_timing on.");
             }
-            ServerFacts facts = withUsersChoices(found);
+            ServerFacts facts = withUsersChoices(found, request.cacheHit(), request.standby());
             facts = LiveFacts.withIoUringTried(facts, server, measured);
             ServerReport report = new ServerReport(
                     server.version(),
@@ -259,9 +262,10 @@ public final class Tune {
         }
     }
 
-    private ServerFacts withUsersChoices(ServerFacts.Builder facts) {
-        return facts.givenCacheHit(request.cacheHit())
-                .standbyIf(request.standby())
+    /** What the user does not say stays as the server or the saved result has it. */
+    private static ServerFacts withUsersChoices(ServerFactsBuilder facts, Optional<Double> cacheHit, boolean standby) {
+        return facts.givenCacheHit(cacheHit.or(facts::givenCacheHit))
+                .standby(standby || facts.standby())
                 .build();
     }
 

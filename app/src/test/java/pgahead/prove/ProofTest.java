@@ -341,7 +341,7 @@ class ProofTest {
         Proof proof = new Proof(
                 new Proof.Request(
                         server.toBuilder()
-                                .setting("seq_page_cost", new InForce(String.valueOf(seqPageCost), "a:1"))
+                                .addSettings("seq_page_cost", new InForce(String.valueOf(seqPageCost), "a:1"))
                                 .build(),
                         Optional.of(Profiles.disk(800, 16, 16)),
                         tunes.entrySet().stream()

@@ -47,13 +47,13 @@ public record Cell(
         @JsonProperty("queue_wait_us") double queueWaitUs,
         @JsonProperty("worker_busy_share") double workerBusyShare) {
 
-    static Cell of(Workload workload, Setup setup, List<Run> runs, List<Run> noPrefetch) {
+    static Cell of(Workload workload, Setup setup, List<Run> runs) {
         Run middle = runs.stream()
                 .sorted(Comparator.comparingDouble(Run::millis))
                 .toList()
                 .get(runs.size() / 2);
         StreamStatistics counts = middle.statistics();
-        Samples millis = millis(runs);
+        Samples millis = Samples.of(runs.stream().map(Run::millis).toList());
         Merging merging = middle.chosen().orElse(new Merging(setup.combine(), setup.gap()));
         return CellBuilder.builder()
                 .pattern(workload.pattern())
@@ -70,7 +70,6 @@ public record Cell(
                 .requests(counts.requests())
                 .medianMs(significant(millis.median()))
                 .spread(significant(millis.spread()))
-                .relative(significant(millis.median() / millis(noPrefetch).median()))
                 .runs(runs.size())
                 .verified(runs.stream().allMatch(Run::verified))
                 .methodUsed(counts.method().name().toLowerCase(Locale.ROOT))
@@ -85,7 +84,9 @@ public record Cell(
                 .build();
     }
 
-    private static Samples millis(List<Run> runs) {
-        return Samples.of(runs.stream().map(Run::millis).toList());
+    Cell relativeTo(Cell noPrefetch) {
+        return CellBuilder.builder(this)
+                .relative(significant(medianMs / noPrefetch.medianMs))
+                .build();
     }
 }

@@ -17,7 +17,6 @@ import pgahead.util.BadInputException;
  *
  * @param workers empty to leave each policy its own default
  */
-@SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
 public record Grid(
         List<ReadMethod> methods,
         List<PolicyKind> policies,

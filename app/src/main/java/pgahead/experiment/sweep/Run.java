@@ -11,7 +11,6 @@ import pgahead.stream.policy.Merging;
  * @param verified whether the cache is known to have been in the state asked for
  * @param chosen how the adaptive policy was merging at the end
  */
-@SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
 public record Run(
         double millis,
         boolean finished,

@@ -4,18 +4,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.function.DoubleConsumer;
-import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.Volume;
 import pgahead.measure.FreeSpace;
 import pgahead.measure.Samples;
-import pgahead.measure.Turns;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.readahead.ScanSettings;
@@ -81,14 +75,16 @@ public final class ServerSweep {
             ScratchTestbed testbed =
                     ScratchTestbed.load(cluster, new Layouts(), _ -> progress.update("loading the table", 0));
             List<Way> ways = new ArrayList<>(request.ways());
+            List<String> refusals = new ArrayList<>();
             for (String method : ways.stream().map(Way::method).distinct().toList()) {
                 testbed.refusal(defaults.with(Setting.IO_METHOD, method)).ifPresent(reason -> {
-                    findings.warn("io_method = " + method + " is left out. " + reason + ".");
+                    refusals.add("io_method = " + method + " is left out. " + reason + ".");
                     ways.removeIf(way -> way.method().equals(method));
                 });
             }
+            refusals.forEach(findings::warn);
             if (ways.isEmpty()) {
-                throw new IOException(findings.warnings().getLast());
+                throw new IOException(refusals.getLast());
             }
             for (int row = 0; row < request.rows().size(); row++) {
                 measure(testbed, row, ways);
@@ -100,28 +96,12 @@ public final class ServerSweep {
     private void measure(ScratchTestbed testbed, int row, List<Way> ways) throws IOException {
         Sweep.Row shape = request.rows().get(row);
         Query query = table.bitmapScan(shape.pattern(), shape.fraction(), 0);
-        List<Way> turns =
-                Stream.concat(Stream.of(NO_PREFETCH), ways.stream()).distinct().toList();
-        Map<Way, List<Run>> runs = new HashMap<>();
-        try {
-            Turns.take(turns, request.runs(), (way, rowShare) -> {
-                progress.update(query.name(), (row + rowShare) / request.rows().size());
-                Run run = run(
-                        testbed,
-                        query,
-                        way.applyTo(defaults, request.installation().majorVersion()));
-                runs.computeIfAbsent(way, _ -> new ArrayList<>()).add(run);
-            });
-        } finally {
-            Optional.ofNullable(runs.get(NO_PREFETCH))
-                    .ifPresent(baseline -> findings.addRow(
-                            cell(shape, NO_PREFETCH, baseline, baseline, testbed),
-                            ways.stream()
-                                    .filter(runs::containsKey)
-                                    .map(way ->
-                                            cell(shape, way, Objects.requireNonNull(runs.get(way)), baseline, testbed))
-                                    .toList()));
-        }
+        Findings.RowTrial<Way, Run> trial = (way, rowShare) -> {
+            progress.update(query.name(), (row + rowShare) / request.rows().size());
+            return run(
+                    testbed, query, way.applyTo(defaults, request.installation().majorVersion()));
+        };
+        findings.addRow(NO_PREFETCH, ways, request.runs(), trial, (way, runs) -> cell(shape, way, runs, testbed));
         if (testbed.compareRows(query, List.of(), RUN_TIME) == Testbed.Rows.DIFFERENT) {
             throw new IOException(query.name() + " gave different rows from run to run; the disk may be damaging data");
         }
@@ -138,7 +118,7 @@ public final class ServerSweep {
         return host.volume().activity().orElse(new Volume.Activity(0, 0));
     }
 
-    private Cell cell(Sweep.Row shape, Way way, List<Run> runs, List<Run> baseline, ScratchTestbed testbed) {
+    private Cell cell(Sweep.Row shape, Way way, List<Run> runs, ScratchTestbed testbed) {
         Samples ms = Samples.of(runs.stream().map(Run::ms).toList());
         Volume.Activity device = runs.stream()
                 .sorted(Comparator.comparingDouble(Run::ms))
@@ -158,8 +138,6 @@ public final class ServerSweep {
                 .requests(device.requests())
                 .medianMs(Units.significant(ms.median()))
                 .spread(Units.significant(ms.spread()))
-                .relative(Units.significant(ms.median()
-                        / Samples.of(baseline.stream().map(Run::ms).toList()).median()))
                 .runs(runs.size())
                 .verified(testbed.isVerified())
                 .methodUsed(way.method())

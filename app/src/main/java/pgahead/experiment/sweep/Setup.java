@@ -7,7 +7,6 @@ import pgahead.stream.ReadMethod;
  *
  * @param depth for PostgreSQL's rules, {@code effective_io_concurrency}
  */
-@SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
 public record Setup(
         ReadMethod method,
         PolicyKind policy,

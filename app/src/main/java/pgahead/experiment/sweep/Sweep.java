@@ -4,12 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.nio.IntBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
@@ -20,7 +15,6 @@ import pgahead.measure.BlockPattern;
 import pgahead.measure.FreeSpace;
 import pgahead.measure.Pace;
 import pgahead.measure.ScratchFile;
-import pgahead.measure.Turns;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.util.BadInputException;
 import pgahead.util.Progress;
@@ -160,26 +154,19 @@ public final class Sweep {
     }
 
     private void measure(Runner runner, int row, Workload workload) throws IOException {
-        Map<Setup, List<Run>> runs = new LinkedHashMap<>();
-        List<Setup> setups = withBaseline();
         String activity = workload.pattern() + " " + Units.percent(workload.fraction());
-        try {
-            Turns.take(setups, request.runs(), (setup, rowShare) -> {
-                progress.update(activity, (row + rowShare) / request.rows().size());
-                Run run = finish(runner, workload, setup);
-                run.fallbackReason().ifPresent(reason -> findings.warn(reason + ". See method_used."));
-                runs.computeIfAbsent(setup, _ -> new ArrayList<>()).add(run);
-            });
-        } finally {
-            Optional.ofNullable(runs.get(Setup.NO_PREFETCH))
-                    .ifPresent(noPrefetch -> findings.addRow(
-                            Cell.of(workload, Setup.NO_PREFETCH, noPrefetch, noPrefetch),
-                            request.setups().stream()
-                                    .filter(runs::containsKey)
-                                    .map(setup -> Cell.of(
-                                            workload, setup, Objects.requireNonNull(runs.get(setup)), noPrefetch))
-                                    .toList()));
-        }
+        Findings.RowTrial<Setup, Run> trial = (setup, rowShare) -> {
+            progress.update(activity, (row + rowShare) / request.rows().size());
+            Run run = finish(runner, workload, setup);
+            run.fallbackReason().ifPresent(reason -> findings.warn(reason + ". See method_used."));
+            return run;
+        };
+        findings.addRow(
+                Setup.NO_PREFETCH,
+                request.setups(),
+                request.runs(),
+                trial,
+                (setup, runs) -> Cell.of(workload, setup, runs));
     }
 
     private Run finish(Runner runner, Workload workload, Setup setup) throws IOException {

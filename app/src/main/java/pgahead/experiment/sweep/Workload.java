@@ -111,7 +111,6 @@ public final class Workload {
     }
 
     /** A bitmap is known to the stream in advance; an index's blocks arrive one by one. */
-    @SuppressWarnings("exports") // Only the benchmarks see this package, and they see that one too.
     public BlockSource newSource() {
         if (order.length == 0) {
             return BlockSource.of(read);

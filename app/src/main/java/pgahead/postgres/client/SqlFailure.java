@@ -9,8 +9,6 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** What the server or the driver refused, in one line. */
 public final class SqlFailure extends IOException {
-    private static final long serialVersionUID = 1L;
-
     private final String state;
 
     SqlFailure(SQLException cause) {

@@ -48,10 +48,6 @@ public final class Advisor {
 
     private Advisor() {}
 
-    public static Result advise(StorageProfile storage, Machine machine, ServerFacts server) {
-        return advise(storage, machine, List.of(), server);
-    }
-
     public static Result advise(
             StorageProfile storage, Machine machine, List<TablespaceDisk> otherDisks, ServerFacts server) {
         if (!storage.trusted()) {

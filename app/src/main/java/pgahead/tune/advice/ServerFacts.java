@@ -2,9 +2,7 @@ package pgahead.tune.advice;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,6 +30,7 @@ import pgahead.postgres.settings.SettingValues;
  * @param caveats what was noticed while these facts were gathered
  */
 @RecordBuilder
+@RecordBuilder.Options(addSingleItemCollectionBuilders = true, useImmutableCollections = true)
 public record ServerFacts(
         @JsonProperty("version") int version,
         @JsonProperty("version_assumed") Optional<String> versionAssumed,
@@ -84,19 +83,12 @@ public record ServerFacts(
     }
 
     /** Of a server that has the version's defaults, until more is known. */
-    public static Builder of(int version) {
-        return new Builder(ServerFactsBuilder.builder()
-                .version(version)
-                .origin(Origin.DEFAULTS)
-                .settings(Map.of())
-                .fixed(Map.of())
-                .tablespaces(List.of())
-                .caveats(List.of())
-                .build());
+    public static ServerFactsBuilder of(int version) {
+        return ServerFactsBuilder.builder().version(version).origin(Origin.DEFAULTS);
     }
 
-    public Builder toBuilder() {
-        return new Builder(this);
+    public ServerFactsBuilder toBuilder() {
+        return ServerFactsBuilder.builder(this);
     }
 
     public OptionalDouble cacheHit() {
@@ -152,73 +144,5 @@ public record ServerFacts(
                                         .noneMatch(known -> known.settingName().equals(name)
                                                 && known.parse(value).isEmpty())))
                 .orElseThrow(() -> new IllegalArgumentException("'" + value + "' is not a value for " + name));
-    }
-
-    /** Gathers facts one by one. */
-    public static final class Builder {
-        private final ServerFactsBuilder facts;
-
-        private Builder(ServerFacts from) {
-            facts = ServerFactsBuilder.builder(from)
-                    .settings(new HashMap<>(from.settings))
-                    .fixed(new HashMap<>(from.fixed))
-                    .tablespaces(new ArrayList<>(from.tablespaces))
-                    .caveats(new ArrayList<>(from.caveats));
-        }
-
-        public Builder versionAssumed(Optional<String> why) {
-            facts.versionAssumed(why);
-            return this;
-        }
-
-        public Builder origin(Origin where) {
-            facts.origin(where);
-            return this;
-        }
-
-        /** An empty share leaves one that was given earlier. */
-        public Builder givenCacheHit(Optional<Double> share) {
-            facts.givenCacheHit(share.or(facts::givenCacheHit));
-            return this;
-        }
-
-        public Builder diskWait(Optional<DiskWait> measured) {
-            facts.diskWait(measured);
-            return this;
-        }
-
-        public Builder setting(String name, InForce now) {
-            facts.settings().put(name, now);
-            return this;
-        }
-
-        public Builder fixed(Setting setting, String why) {
-            facts.fixed().put(setting.settingName(), why);
-            return this;
-        }
-
-        public Builder tablespace(Tablespace tablespace) {
-            facts.tablespaces().add(tablespace);
-            return this;
-        }
-
-        public Builder ioUringProved() {
-            facts.ioUringProved(true);
-            return this;
-        }
-
-        public Builder standbyIf(boolean condition) {
-            facts.standby(facts.standby() || condition);
-            return this;
-        }
-
-        public Builder caveat(String sentence) {
-            facts.caveats().add(sentence);
-            return this;
-        }
-
-        public ServerFacts build() {
-            return facts.build();
-        }
     }
 }

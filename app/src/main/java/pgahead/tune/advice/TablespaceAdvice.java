@@ -33,8 +33,8 @@ final class TablespaceAdvice {
                 .map(ServerFacts.Tablespace::options)
                 .findFirst()
                 .orElse(Map.of());
-        ServerFacts.Builder within = server.server().toBuilder();
-        options.forEach((option, value) -> within.setting(option, new InForce(value, "tablespace")));
+        ServerFactsBuilder within = server.server().toBuilder();
+        options.forEach((option, value) -> within.addSettings(option, new InForce(value, "tablespace")));
         ServerFacts facts = within.build();
         Map<Setting, String> changed = new HashMap<>(server.changed());
         changed.keySet().removeIf(Setting::isTablespaceOption);

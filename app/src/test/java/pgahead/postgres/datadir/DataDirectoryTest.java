@@ -65,7 +65,15 @@ class DataDirectoryTest {
             cluster.start("include_if_exists = 'absent'\ninclude_dir 'data/conf.d'\n");
 
             Map<String, InForce> fromFiles = DataDirectory.at(data).settings();
-            assertThat(fromFiles).hasSize(6);
+            assertThat(fromFiles)
+                    .containsKeys(
+                            "random_page_cost",
+                            workers,
+                            "io_method",
+                            "effective_cache_size",
+                            "io_combine_limit",
+                            "effective_io_concurrency",
+                            "shared_buffers");
             try (Session session = cluster.connect()) {
                 assertThat(Tune.factsOf(new LiveServer(session)).settings()).containsAllEntriesOf(fromFiles);
             }

@@ -86,7 +86,7 @@ class AdvisorTest {
         assertThat(values(diskWhere(scan -> scan.method() == Scan.Method.SYNC ? 0.5 : 1), 18))
                 .as("the workers serve until the restart")
                 .containsEntry("io_method", "sync")
-                .containsEntry("io_workers", "16");
+                .containsEntry("io_workers", "12");
         assertThat(values(
                         diskWhere(scan -> scan.method() != Scan.Method.SYNC
                                 ? 1
@@ -98,10 +98,12 @@ class AdvisorTest {
     @Test
     void ioUringIsAdvisedOnlyOnEvidenceFromTheServer() {
         StorageProfile disk = diskWhere(scan -> scan.method() == Scan.Method.IO_URING ? 0.1 : 1);
-        Advisor.Result result = Advisor.advise(disk, MACHINE, ServerFacts.of(18).build());
+        Advisor.Result result =
+                Advisor.advise(disk, MACHINE, List.of(), ServerFacts.of(18).build());
         assertThat(result.advice()).noneMatch(advice -> advice.value().equals("io_uring"));
         assertThat(result.notes()).singleElement().asString().contains("io_uring measured best");
-        assertThat(named("io_method", disk, ServerFacts.of(18).ioUringProved()).value())
+        assertThat(named("io_method", disk, ServerFacts.of(18).ioUringProved(true))
+                        .value())
                 .isEqualTo("io_uring");
     }
 
@@ -114,7 +116,7 @@ class AdvisorTest {
         assertThat(named(
                                 "io_max_combine_limit",
                                 disk,
-                                ServerFacts.of(18).setting("max_connections", new InForce("1000", "a:1")))
+                                ServerFacts.of(18).addSettings("max_connections", new InForce("1000", "a:1")))
                         .risk()
                         .orElseThrow())
                 .contains("176 MB");
@@ -154,8 +156,9 @@ class AdvisorTest {
 
     @Test
     void withoutAServerBothEndsOfThePageCostAreShown() {
-        List<Advisor.PageCost> costs =
-                Advisor.advise(CLOUD, MACHINE, ServerFacts.of(18).build()).pageCosts();
+        List<Advisor.PageCost> costs = Advisor.advise(
+                        CLOUD, MACHINE, List.of(), ServerFacts.of(18).build())
+                .pageCosts();
         assertThat(costs).containsExactly(new Advisor.PageCost(0.99, "2"), new Advisor.PageCost(0.1, "10"));
         costs.forEach(cost -> assertThat(
                         named("random_page_cost", CLOUD, ServerFacts.of(18).givenCacheHit(Optional.of(cost.cacheHit())))
@@ -169,12 +172,14 @@ class AdvisorTest {
                 .containsEntry("effective_cache_size", "48GB")
                 .containsEntry("read_ahead_kb", "512");
         Machine limited = Profiles.machine(64 * Units.GB, Optional.of(2 * Units.GB));
-        assertThat(Advisor.advise(CLOUD, limited, ServerFacts.of(18).build()).advice())
+        assertThat(Advisor.advise(CLOUD, limited, List.of(), ServerFacts.of(18).build())
+                        .advice())
                 .anyMatch(advice ->
                         advice.name().equals("effective_cache_size") && advice.kind() == Advice.Kind.NOT_MEASURED);
         assertThat(Advisor.advise(
                                 CLOUD,
                                 limited,
+                                List.of(),
                                 ServerFacts.of(18)
                                         .origin(ServerFacts.Origin.SERVER)
                                         .build())
@@ -192,11 +197,11 @@ class AdvisorTest {
         return Profiles.disk(800, 16, 16, scan -> factor.applyAsDouble(scan) * Profiles.idealUs(scan, 800, 16, 16));
     }
 
-    static List<Advice> advice(StorageProfile disk, ServerFacts.Builder facts) {
-        return Advisor.advise(disk, MACHINE, facts.build()).advice();
+    static List<Advice> advice(StorageProfile disk, ServerFactsBuilder facts) {
+        return Advisor.advise(disk, MACHINE, List.of(), facts.build()).advice();
     }
 
-    static Advice named(String name, StorageProfile disk, ServerFacts.Builder facts) {
+    static Advice named(String name, StorageProfile disk, ServerFactsBuilder facts) {
         return advice(disk, facts).stream()
                 .filter(advice -> advice.name().equals(name))
                 .findFirst()

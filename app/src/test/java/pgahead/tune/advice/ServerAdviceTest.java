@@ -102,7 +102,7 @@ class ServerAdviceTest {
     @Test
     void aSettingThatCannotBeChangedIsKeptAndLaterRulesKnow() {
         List<Advice> advice =
-                advice(Profiles.disk(800, 16, 32), server(18, "").fixed(Setting.IO_WORKERS, "It awaits a restart."));
+                advice(Profiles.disk(800, 16, 32), server(18, "").addFixed("io_workers", "It awaits a restart."));
         assertThat(advice)
                 .filteredOn(next ->
                         next.name().endsWith("io_workers") || next.name().equals("effective_io_concurrency"))
@@ -119,13 +119,13 @@ class ServerAdviceTest {
             double randomUs = Math.exp(random.nextDouble(Math.log(40), Math.log(8000)));
             double sequentialUs = Math.min(randomUs / 2, random.nextDouble(4, 90));
             int channels = 1 + random.nextInt(1 << random.nextInt(7));
-            ServerFacts.Builder facts = server(
+            ServerFactsBuilder facts = server(
                     random.nextInt(Versions.OLDEST, Versions.NEWEST + 1),
                     "random_page_cost=" + List.of("1.1", "2", "4", "25").get(random.nextInt(4))
                             + " effective_io_concurrency="
                             + List.of(0, 1, 16, 200).get(random.nextInt(4)) + " maintenance_io_concurrency="
                             + List.of(0, 10, 300).get(random.nextInt(3)));
-            waiting(random.nextDouble(), facts).standbyIf(random.nextInt(4) == 0);
+            waiting(random.nextDouble(), facts).standby(random.nextInt(4) == 0);
             List<Advice> applied = advice(Profiles.disk(randomUs, sequentialUs, channels), facts).stream()
                     .filter(next -> next.changes() && next.scope() == Advice.Scope.SERVER)
                     .toList();
@@ -138,7 +138,7 @@ class ServerAdviceTest {
                 if (setting.isConcurrency() || setting.isWorkerCount()) {
                     assertThat(Integer.parseInt(change.value())).isGreaterThan(Integer.parseInt(change.current()));
                 }
-                facts.setting(change.name(), new InForce(change.value(), "auto:1"));
+                facts.addSettings(change.name(), new InForce(change.value(), "auto:1"));
             }
             changed += applied.size();
             assertThat(changes(advice(Profiles.disk(randomUs, sequentialUs, channels), facts)))
@@ -170,17 +170,17 @@ class ServerAdviceTest {
         List<TablespaceDisk> disks = List.of(
                 new TablespaceDisk(List.of("same"), MACHINE, main),
                 new TablespaceDisk(List.of("flash"), MACHINE, Profiles.disk(90, 6, 32)));
-        ServerFacts.Builder facts = server(18, "effective_cache_size=9GB")
-                .tablespace(new ServerFacts.Tablespace(
+        ServerFactsBuilder facts = server(18, "effective_cache_size=9GB")
+                .addTablespaces(new ServerFacts.Tablespace(
                         "tenths", Map.of("seq_page_cost", "0.1", "random_page_cost", "0.11"), true))
-                .tablespace(new ServerFacts.Tablespace("unseen", Map.of("random_page_cost", "1.1"), false));
+                .addTablespaces(new ServerFacts.Tablespace("unseen", Map.of("random_page_cost", "1.1"), false));
         assertThat(changes(Advisor.advise(main, MACHINE, disks, facts.build()).advice()))
                 .isEqualTo(
                         "random_page_cost=6 io_workers=32 effective_io_concurrency on tablespace flash=64"
                                 + " maintenance_io_concurrency on tablespace flash=32 random_page_cost on tablespace flash=4 random_page_cost on tablespace tenths=1");
-        assertThat(changes(Advisor.advise(
-                                main, MACHINE, disks, facts.standbyIf(true).build())
-                        .advice()))
+        assertThat(changes(
+                        Advisor.advise(main, MACHINE, disks, facts.standby(true).build())
+                                .advice()))
                 .contains("maintenance_io_concurrency=256")
                 .doesNotContain("maintenance_io_concurrency on");
     }
@@ -202,7 +202,8 @@ class ServerAdviceTest {
         Advisor.Result on18 = Advisor.advise(
                 disk,
                 recent,
-                server(18, "recovery_prefetch=off").standbyIf(true).build());
+                List.of(),
+                server(18, "recovery_prefetch=off").standby(true).build());
         assertThat(changes(on18.advice()))
                 .contains(
                         "recovery_prefetch=try",
@@ -210,26 +211,26 @@ class ServerAdviceTest {
                         "recovery_init_sync_method=syncfs",
                         "maintenance_io_concurrency=64");
         assertThat(on18.notes()).anyMatch(note -> note.contains("enough while it needs fewer than 5,000 reads"));
-        assertThat(named("recovery_init_sync_method", disk, server(18, "").standbyIf(true))
+        assertThat(named("recovery_init_sync_method", disk, server(18, "").standby(true))
                         .value())
                 .as("on an unknown kernel")
                 .isEqualTo("fsync");
-        Advisor.Result on13 =
-                Advisor.advise(disk, recent, server(13, "").standbyIf(true).build());
+        Advisor.Result on13 = Advisor.advise(
+                disk, recent, List.of(), server(13, "").standby(true).build());
         assertThat(on13.advice()).noneMatch(advice -> advice.name().startsWith("recovery"));
         assertThat(on13.notes()).anyMatch(note -> note.startsWith("No setting is enough"));
     }
 
-    private static ServerFacts.Builder server(int version, String settings) {
-        ServerFacts.Builder facts = ServerFacts.of(version).origin(ServerFacts.Origin.SERVER);
+    private static ServerFactsBuilder server(int version, String settings) {
+        ServerFactsBuilder facts = ServerFacts.of(version).origin(ServerFacts.Origin.SERVER);
         Stream.of(settings.split(" ", -1))
                 .filter(line -> !line.isEmpty())
                 .map(line -> line.split("=", 2))
-                .forEach(sides -> facts.setting(sides[0], new InForce(sides[1], "a.conf:1")));
+                .forEach(sides -> facts.addSettings(sides[0], new InForce(sides[1], "a.conf:1")));
         return facts;
     }
 
-    private static ServerFacts.Builder waiting(double share, ServerFacts.Builder facts) {
+    private static ServerFactsBuilder waiting(double share, ServerFactsBuilder facts) {
         return facts.diskWait(Optional.of(new DiskWait(share, "")));
     }
 
