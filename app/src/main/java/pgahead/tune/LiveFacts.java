@@ -53,7 +53,7 @@ final class LiveFacts {
                 .build();
     }
 
-    private static Optional<String> whyFixed(LiveServer server, Setting setting, ServerSetting now) {
+    private static Optional<String> whyFixed(LiveServer server, Setting setting, ServerSetting now) throws IOException {
         if (now.pendingRestart()) {
             return Optional.of("Someone's change to it awaits a restart, so it is left alone.");
         }
@@ -61,8 +61,8 @@ final class LiveFacts {
             return Optional.of(
                     "This server's operating system gives PostgreSQL no way to read ahead, so only 0 is allowed.");
         }
-        boolean onAzure = server.setting("azure.extensions").isPresent();
-        return onAzure && (setting == Setting.MAINTENANCE_IO_CONCURRENCY || setting.isForRecovery())
+        return (setting == Setting.MAINTENANCE_IO_CONCURRENCY || setting.isForRecovery())
+                        && server.is("pg_catalog.current_setting('azure.extensions', true) IS NOT NULL")
                 ? Optional.of("Azure Database for PostgreSQL does not let this be changed.")
                 : Optional.empty();
     }

@@ -97,7 +97,7 @@ class FaultsIT {
             case SIGINT, SIGTERM, SIGKILL -> signal(trial, fault);
             case CLOSED_PIPE -> {
                 Ended ended = trial.finish(
-                        trial.start(List.of("bash", "-c", "exec > >(true) && wait $! && exec \"$@\"", "-")));
+                        trial.start(List.of("bash", "-c", "exec > >(true) && { wait $!; true; } && exec \"$@\"", "-")));
                 trial.assertResultOrClearError(ended);
                 assertThat(ended.status() != 0
                                 || List.of("report", "wal follow").contains(trial.command))

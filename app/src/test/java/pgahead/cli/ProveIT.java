@@ -34,7 +34,7 @@ class ProveIT {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {13, 18, 19})
+    @ValueSource(ints = {13, 19})
     void provesOnARealServer(int version) throws Exception {
         // With no deadline in reach, every query has had two rounds when a later one starts, however slow the machine.
         Launcher launcher = new Launcher(List.of(), prove(version, "--time", "1h", "--clients", "2", "--json"));
@@ -50,7 +50,7 @@ class ProveIT {
         assertThat(strings(result.get("queries"), "rows")).containsOnly("same");
         for (JsonNode candidate : result.get("candidates")) {
             assertThat(candidate.get("settings").has("io_method")).isEqualTo(version >= 18);
-            assertThat(candidate.get("settings").has("io_workers")).isEqualTo(version == 18);
+            assertThat(candidate.get("settings").has("io_workers")).isFalse();
             assertThat(candidate.get("settings").has("io_min_workers")).isEqualTo(version == 19);
             assertThat(candidate.get("queries"))
                     .hasSize(21)

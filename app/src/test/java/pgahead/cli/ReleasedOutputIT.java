@@ -73,7 +73,15 @@ class ReleasedOutputIT {
 
     @Test
     void tuneOfAServer() throws IOException {
-        JsonNode result = assertJson("tune-server", "tune", "--profile", TUNED_SERVER, "-d", server.connectionString(), "--cache-hit", "50%");
+        JsonNode result = assertJson(
+                "tune-server",
+                "tune",
+                "--profile",
+                TUNED_SERVER,
+                "-d",
+                server.connectionString(),
+                "--cache-hit",
+                "50%");
         JsonNode sample = read(TUNED_SERVER);
         for (String path : List.of(
                 "/server", "/storage/depth_curve", "/tablespaces/0/names", "/tablespaces/0/storage/depth_curve")) {

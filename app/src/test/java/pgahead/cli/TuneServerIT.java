@@ -85,18 +85,18 @@ class TuneServerIT {
             Path saved = directory.resolve("saved.json");
             Launcher.Ended first =
                     Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--save", saved);
-            assertThat(first.out()).contains("random_page_cost: 2.2 -> 12", "has no timed reads");
+            assertThat(first.out()).contains("random_page_cost: 2.2 -> 8", "has no timed reads");
             assertThat(Launcher.call("tune", "--profile", saved).out()).isEqualTo(first.out());
             assertThat(Launcher.call("tune", "--profile", saved, "--format", "conf")
                             .out())
                     .contains(
-                            "\nrandom_page_cost = 12\n",
+                            "\nrandom_page_cost = 8\n",
                             version == 19 ? "\nio_min_workers = 16\n" : "\neffective_io_concurrency = 32\n")
                     .doesNotContain("maintenance_io_concurrency");
 
             Launcher.Ended applied =
                     Launcher.call("apply", saved, "-d", server.superuser(), "--undo-dir", directory, "--yes");
-            assertThat(applied.out()).contains("random_page_cost = 12 is in force");
+            assertThat(applied.out()).contains("random_page_cost = 8 is in force");
             assertThat(Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--format", "sql")
                             .out())
                     .contains("No setting of the server needs changing")

@@ -107,7 +107,8 @@ public final class PageCostRule {
         boolean raise = ratio > current;
         double gainingState = raise || !gains(model, ratio, 1) ? 0 : 1;
         String gains = model.greatestGains(current, ratio, gainingState).stream()
-                .filter(gain -> gain.savedUs() > LEAST_GAIN_US)
+                .filter(gain ->
+                        gain.savedUs() > Math.max(LEAST_GAIN_US, model.mostSavedUs(current, ratio, gainingState) / 50))
                 .map(gain -> (gainingState == 0 ? "an uncached " : "a cached ") + gain.query() + " of "
                         + Wording.roughly(gain.rows()) + " rows takes " + Wording.duration(gain.afterUs())
                         + " instead of " + Wording.duration(gain.beforeUs()))

@@ -172,15 +172,22 @@ final class SqlDepthCurve implements AutoCloseable {
         Samples iops = new Samples();
         Samples latencyUs = new Samples();
         for (List<PageReads.Batch> batches : rounds) {
-            List<Double> slow = batches.stream()
-                    .flatMap(batch -> uncached.timesIn(batch).stream())
+            List<PageReads.Fetch> slow = batches.stream()
+                    .flatMap(batch -> uncached.fetchesIn(batch).stream())
                     .toList();
-            slow.forEach(latencyUs::add);
-            double startUs =
-                    batches.stream().mapToDouble(PageReads.Batch::startUs).min().orElseThrow();
-            double endUs =
-                    batches.stream().mapToDouble(PageReads.Batch::endUs).max().orElseThrow();
-            iops.add(1e6 * Math.max(1, slow.size()) / (endUs - startUs));
+            slow.forEach(fetch -> latencyUs.add(fetch.us()));
+            // On a busy server a few sessions begin or end late, and the time in which they read alone is not of this
+            // depth.
+            double startUs = Samples.of(
+                            batches.stream().map(PageReads.Batch::startUs).toList())
+                    .median();
+            double endUs = Samples.of(
+                            batches.stream().map(PageReads.Batch::endUs).toList())
+                    .median();
+            long reads = slow.stream()
+                    .filter(fetch -> fetch.endUs() > startUs && fetch.endUs() <= endUs)
+                    .count();
+            iops.add(1e6 * Math.max(1, reads) / (endUs - startUs));
         }
         return latencyUs.count() == 0
                 ? Optional.empty()

@@ -57,6 +57,7 @@ public final class SqlProbe implements Probe {
     private final List<String> warnings = new ArrayList<>();
     private final Samples sequentialUs = new Samples();
     private long placesLeft;
+    private int stretchesTried;
 
     public SqlProbe(Connector connector, Session session, ProbedTable table, Probe.Request request, Progress progress) {
         this.connector = connector;
@@ -126,7 +127,9 @@ public final class SqlProbe implements Probe {
                         .average()
                         .orElseThrow())
                 .toList());
-        timeStretches(uncached);
+        // The server's own queries may be warming the table, which spoils the curve first; so one stretch must do until
+        // then.
+        timeStretches(uncached, 1);
         if (sequentialUs.count() == 0) {
             warnings.add("The storage could not be seen: the part of " + table.name()
                     + " that was to be scanned is cached. Try again, or name a less used table with --table.");
@@ -134,17 +137,18 @@ public final class SqlProbe implements Probe {
         }
         try (SqlDepthCurve depths = new SqlDepthCurve(this, connector, table, uncached, uncachedShare, warnings::add)) {
             List<DepthPoint> curve = depths.climb(connections, randomUs.median());
-            return outcome(
-                    true, cachedUs, randomUs, depths.sustain(curve, request.time(), progress::note), uncachedShare);
+            SqlDepthCurve.Curve sustained = depths.sustain(curve, request.time(), progress::note);
+            timeStretches(uncached, STRETCHES);
+            return outcome(true, cachedUs, randomUs, sustained, uncachedShare);
         }
     }
 
     /** Only a stretch whose few sampled pages come from storage is scanned. */
-    private void timeStretches(Uncached uncached) throws IOException {
+    private void timeStretches(Uncached uncached, int enough) throws IOException {
         int count = Feature.TID_RANGE_SCAN.isIn(request.version()) ? STRETCHES : 1;
         long length = (sequentialPages - GUARD_PAGES) / count;
-        for (int index = 0; index < count; index++) {
-            long first = firstSequentialPage + GUARD_PAGES + index * length;
+        while (stretchesTried < count && sequentialUs.count() < enough) {
+            long first = firstSequentialPage + GUARD_PAGES + stretchesTried++ * length;
             // In its later half, which no read-ahead from the stretch before has reached.
             long[] samples = LongStream.rangeClosed(1, SAMPLED_PAGES)
                     .map(place -> first + length / 2 + place * length / 2 / (SAMPLED_PAGES + 1))
