@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 final class NormalisedQuery {
     /** The standard's names for types that the catalog knows by others. */
     private static final Set<String> STANDARD_TYPES = Set.of("""
-            bigint boolean character dec decimal double float int integer real smallint""".split("\s", -1));
+            bigint boolean character dec decimal double float int integer real smallint""".split("\\s", -1));
 
     private static final String NAME = "(?:\"[^\"]+\"|[\\p{L}_][\\p{L}\\w]*+)";
     private static final String FIELD = "(?:year|month|day|hour|minute|second)\\b";

@@ -40,7 +40,7 @@ public enum Keyword {
     private static final Set<String> PASSED_OVER = Set.of("""
             client_encoding fallback_application_name keepalives keepalives_idle keepalives_interval
             keepalives_count tcp_user_timeout sslcompression sslsni sslcertmode ssl_max_protocol_version gsslib
-            gssdelegation load_balance_hosts min_protocol_version max_protocol_version""".split("\s", -1));
+            gssdelegation load_balance_hosts min_protocol_version max_protocol_version""".split("\\s", -1));
 
     private final String variable;
 

@@ -28,7 +28,7 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
     private static final Pattern FIRST_WORD = Pattern.compile("[a-z]*", Pattern.CASE_INSENSITIVE);
     private static final Set<String> READING = Set.of("SELECT", "WITH", "VALUES", "TABLE");
     private static final Set<String> WRITING = Set.of("""
-            INSERT UPDATE DELETE MERGE TRUNCATE CREATE DROP ALTER GRANT REVOKE VACUUM REFRESH REINDEX CLUSTER""".split("\s", -1));
+            INSERT UPDATE DELETE MERGE TRUNCATE CREATE DROP ALTER GRANT REVOKE VACUUM REFRESH REINDEX CLUSTER""".split("\\s", -1));
 
     public static QueryFile read(Path file) {
         String text = InputFiles.readText(file, MAX_BYTES);
