@@ -13,6 +13,8 @@ open module pgahead.app {
     requires info.picocli;
     requires java.sql;
     requires org.apache.commons.statistics.distribution;
+    requires org.bouncycastle.pkix;
+    requires org.bouncycastle.provider;
     requires org.newsclub.net.unix;
     requires org.postgresql.jdbc;
     requires tpch;
@@ -33,7 +35,8 @@ open module pgahead.app {
     exports pgahead.measure to
             pgahead.benchmarks;
     exports pgahead.postgres.client to
-            pgahead.benchmarks;
+            pgahead.benchmarks,
+            org.postgresql.jdbc;
     exports pgahead.postgres.scratch to
             pgahead.benchmarks;
     exports pgahead.postgres.settings to

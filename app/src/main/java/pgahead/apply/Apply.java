@@ -6,11 +6,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Pooler;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Versions;
+import pgahead.util.BadInputException;
 
 /** The entry to {@code apply}. Each of its two actions is proposed first and carried out afterwards, so that the user can be asked between. */
 public final class Apply implements AutoCloseable {
@@ -21,20 +23,34 @@ public final class Apply implements AutoCloseable {
     private final Session session;
     private final LiveServer server;
     private final LiveStore store;
+    /** Empty for a dry run. */
+    private final Optional<ClusterLock> lock;
 
-    /** Holds the server's lock against other runs until it is closed. */
-    public Apply(Connector connector) throws IOException {
+    /** Unless it is a dry run, which sets nothing in its session, it holds the cluster's lock against other runs until it is closed. */
+    public Apply(Connector connector, boolean dryRun) throws IOException {
         this.connector = connector;
         session = connector.open();
         try {
             server = new LiveServer(session);
             server.requireMonitoring();
             store = new LiveStore(server);
-            store.lock();
+            if (!dryRun && Pooler.sharesBackends(session, connector)) {
+                throw new BadInputException(session.address()
+                        + " is a connection pooler that shares each server connection among its clients, so apply cannot hold its lock there."
+                        + " Nothing was changed; connect to the server itself, or through a pool in session mode");
+            }
+            if (!dryRun) {
+                session.limitStatements(ChangeWriter.STATEMENT_TIME);
+            }
+            lock = dryRun ? Optional.empty() : Optional.of(ClusterLock.take(session));
         } catch (IOException | RuntimeException failure) {
             session.close();
             throw failure;
         }
+    }
+
+    public Optional<Manager> manager() throws IOException {
+        return Manager.of(server);
     }
 
     public LiveServer server() {
@@ -61,11 +77,11 @@ public final class Apply implements AutoCloseable {
     }
 
     public ChangeWriter.Outcome carryOut(Proposal proposal, UndoLog log) throws IOException {
-        return ChangeWriter.run(proposal.changes(), server, store, log, connector);
+        return ChangeWriter.run(proposal.changes(), server, lock.orElseThrow(), log, connector);
     }
 
-    public UndoProposal proposeUndo(UndoLog log) throws IOException {
-        UndoLog.Stored stored = log.latest(server.identity()::equals);
+    public UndoProposal proposeUndo(UndoLog log, Consumer<String> notes) throws IOException {
+        UndoLog.Stored stored = log.latest(server.identity()::equals, notes);
         List<Change> changes = stored.entry().changes();
         store.requireGrants(changes);
         List<String> othersEdits = store.pendingEdits().stream()
@@ -74,10 +90,13 @@ public final class Apply implements AutoCloseable {
         return new UndoProposal(stored, store, Undo.steps(stored, store), othersEdits);
     }
 
-    public static UndoProposal proposeUndo(DataDirectory stopped, UndoLog log) throws IOException {
+    public static UndoProposal proposeUndo(DataDirectory stopped, UndoLog log, Consumer<String> notes)
+            throws IOException {
         List<String> identifiers = List.of(stopped.systemIdentifier(), "");
-        UndoLog.Stored stored = log.latest(server ->
-                identifiers.contains(server.systemIdentifier()) && stopped.isAt(Path.of(server.dataDirectory())));
+        UndoLog.Stored stored = log.latest(
+                server -> identifiers.contains(server.systemIdentifier())
+                        && stopped.isAt(Path.of(server.dataDirectory())),
+                notes);
         Store store = Store.of(stopped);
         return new UndoProposal(stored, store, Undo.steps(stored, store), List.of());
     }

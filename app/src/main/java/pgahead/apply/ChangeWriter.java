@@ -3,12 +3,11 @@ package pgahead.apply;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
@@ -26,14 +25,13 @@ public final class ChangeWriter {
 
     public record Outcome(Map<Change, Effect> effects, Path undoRecord) {}
 
-    private static final Duration RELOAD_TIME = Duration.ofSeconds(10);
-    private static final Duration POLL_TIME = Duration.ofMillis(50);
+    static final Duration STATEMENT_TIME = Duration.ofSeconds(10);
 
     private ChangeWriter() {}
 
-    public static Outcome run(
-            List<Change> changes, LiveServer server, LiveStore store, UndoLog log, Connector connector)
+    static Outcome run(List<Change> changes, LiveServer server, ClusterLock lock, UndoLog log, Connector connector)
             throws IOException {
+        LiveStore store = new LiveStore(server);
         for (Change change : changes) {
             if (!store.read(change).equals(change.before())) {
                 throw new IOException(
@@ -46,48 +44,58 @@ public final class ChangeWriter {
                 store.write(change, Optional.of(change.after()));
             }
             store.reload();
+            store.awaitInForce(changes);
             Map<Change, Effect> effects = new LinkedHashMap<>();
             for (Change change : changes) {
-                effects.put(change, await(change, server, store));
+                effects.put(change, effectOf(change, server, store));
             }
             return new Outcome(effects, stored.file());
         } catch (IOException | RuntimeException failure) {
-            throw new IOException(failure.getMessage() + "; " + rollBack(stored, store, failure, connector), failure);
+            throw new IOException(
+                    failure.getMessage() + "; " + rollBack(stored, store, lock, failure, connector), failure);
         }
     }
 
-    private static Effect await(Change change, LiveServer server, LiveStore store) throws IOException {
+    private static Effect effectOf(Change change, LiveServer server, LiveStore store) throws IOException {
         if (store.read(change).filter(change.after()::equals).isEmpty()) {
             throw new IOException(change.label() + " was not stored");
         }
-        for (Instant deadline = Instant.now().plus(RELOAD_TIME);
-                Instant.now().isBefore(deadline);
-                LockSupport.parkNanos(POLL_TIME.toNanos())) {
-            server.refresh();
-            ServerSetting setting = server.setting(change.name()).orElseThrow();
-            if (change.tablespace().isPresent() || (setting.followsFiles() && setting.is(change.after()))) {
-                return Effect.IN_FORCE;
-            }
-            if (setting.pendingRestart() || !setting.followsFiles()) {
-                return setting.pendingRestart() ? Effect.AWAITS_RESTART : Effect.MASKED_HERE;
-            }
+        ServerSetting setting = server.setting(change.name()).orElseThrow();
+        if (change.tablespace().isPresent() || (setting.followsFiles() && setting.is(change.after()))) {
+            return Effect.IN_FORCE;
         }
-        throw new IOException(change.label() + " had not taken effect " + RELOAD_TIME.toSeconds()
-                + " s after the reload; see the server's log");
+        return setting.needsRestart() ? Effect.AWAITS_RESTART : Effect.MASKED_HERE;
     }
 
-    private static String rollBack(UndoLog.Stored stored, LiveStore store, Exception cause, Connector connector) {
+    private static String rollBack(
+            UndoLog.Stored stored, LiveStore store, ClusterLock lock, Exception cause, Connector connector) {
         try {
+            List<Undo.Step> steps;
             if (cause instanceof SqlFailure failure && failure.isConnectionLost()) {
                 try (Session fresh = connector.open()) {
-                    Undo.run(stored, new LiveStore(new LiveServer(fresh)));
+                    LiveServer server = new LiveServer(fresh);
+                    // A name or a proxy may lead to another server by now.
+                    if (!server.identity().equals(stored.entry().server())) {
+                        throw new IOException("another server answers at " + fresh.address() + " now");
+                    }
+                    fresh.limitStatements(STATEMENT_TIME);
+                    lock.takeOver(fresh);
+                    steps = Undo.run(stored, new LiveStore(server));
                 }
             } else {
-                Undo.run(stored, store);
+                steps = Undo.run(stored, store);
             }
-            return "everything was rolled back";
+            String changedByOthers = steps.stream()
+                    .filter(step -> step.state() == Undo.State.CHANGED)
+                    .map(step -> step.change().label())
+                    .collect(Collectors.joining(", "));
+            return "everything was rolled back"
+                    + (changedByOthers.isEmpty()
+                            ? ""
+                            : " but " + changedByOthers + ", which someone else has changed meanwhile");
         } catch (IOException | RuntimeException failure) {
-            return "rolling back failed too (" + failure.getMessage() + "), so run pgahead apply --undo";
+            return "rolling back failed too (" + failure.getMessage()
+                    + "), so some of the changes may be in place. The undo record is kept: run pgahead apply --undo";
         }
     }
 }

@@ -2,13 +2,16 @@ package pgahead.apply;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.util.BadInputException;
 
@@ -17,23 +20,15 @@ public final class LiveStore implements Store {
     /** A row of {@code pg_file_settings}; the problem is empty if there is none. */
     record FileEntry(String name, String value, String file, String line, String problem) {}
 
-    /** "pgahead" in ASCII. */
-    private static final long LOCK_KEY = 0x70676168656164L;
+    private static final Duration RELOAD_TIME = Duration.ofSeconds(10);
+    private static final Duration POLL_TIME = Duration.ofMillis(50);
 
     private final LiveServer server;
     private final Session session;
 
-    public LiveStore(LiveServer server) throws IOException {
+    LiveStore(LiveServer server) {
         this.server = server;
         session = server.session();
-        session.limitStatements(Duration.ofSeconds(30));
-    }
-
-    /** Held until the session ends, so that two runs cannot record each other's values as what was there. */
-    public void lock() throws IOException {
-        if (!server.is("pg_catalog.pg_try_advisory_lock(" + LOCK_KEY + ")")) {
-            throw new IOException("another pgahead apply is at work on this server; try again when it has finished");
-        }
     }
 
     /** Names every grant that is missing for these changes. */
@@ -52,6 +47,10 @@ public final class LiveStore implements Store {
         }
         if (!missing.isEmpty()) {
             String role = server.role();
+            if (Manager.of(server).filter(Manager.SERVICE::equals).isPresent()) {
+                throw new BadInputException(
+                        "this role may not use ALTER SYSTEM, and nothing was changed. " + Manager.SERVICE.advice);
+            }
             throw new BadInputException(
                     !Feature.PARAMETER_GRANTS.isIn(server.version())
                             ? "before PostgreSQL " + Feature.PARAMETER_GRANTS.firstVersion()
@@ -135,6 +134,31 @@ public final class LiveStore implements Store {
         if (!server.is("pg_catalog.pg_reload_conf()")) {
             throw new IOException("the server could not be told to reload");
         }
+    }
+
+    @Override
+    public void awaitInForce(List<Change> changes) throws IOException {
+        Instant deadline = Instant.now().plus(RELOAD_TIME);
+        for (Change change : changes) {
+            while (change.tablespace().isEmpty() && !isAsInFiles(change.name())) {
+                if (Instant.now().isAfter(deadline)) {
+                    throw new IOException(change.label() + " had not taken effect " + RELOAD_TIME.toSeconds()
+                            + " s after the reload; see the server's log");
+                }
+                LockSupport.parkNanos(POLL_TIME.toNanos());
+            }
+        }
+    }
+
+    /** Also true where this session cannot tell, because it has a value of its own. */
+    private boolean isAsInFiles(String name) throws IOException {
+        server.refresh();
+        Optional<ServerSetting> setting = server.setting(name);
+        return setting.isEmpty()
+                || setting.get().needsRestart()
+                || !setting.get().followsFiles()
+                || setting.get()
+                        .is(server.valueInFiles(setting.get()).orElseThrow().value());
     }
 
     private boolean mayAlterSystem(String name) throws IOException {

@@ -12,6 +12,7 @@ import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.live.SettingOverride;
 import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.util.BadInputException;
 
@@ -24,7 +25,11 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
     public static Proposal of(SavedAdvice saved, Selection selection, LiveServer server, LiveStore store)
             throws IOException {
         List<String> notes = new ArrayList<>();
+        Manager.of(server).ifPresent(manager -> notes.add(manager.advice));
         saved.mismatch(server.identity(), server.version()).ifPresent(notes::add);
+        saved.warnings()
+                .orElse(List.of())
+                .forEach(warning -> notes.add("The result came with this warning: " + warning));
         Map<String, String> inFiles = new HashMap<>();
         store.fileEntries().forEach(entry -> inFiles.put(entry.name(), entry.value()));
         List<String> pendingEdits = store.pendingEdits();
@@ -57,7 +62,7 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
     private static Optional<String> obstacle(Change change, ServerSetting setting, LiveServer server)
             throws IOException {
         if (change.tablespace().isEmpty()) {
-            return setting.origin().equals("command line")
+            return setting.origin().equals(InForce.COMMAND_LINE)
                     ? Optional.of("the server's command line overrides every file")
                     : change.after().equals("io_uring") ? IoUringTrial.whyUnproved(server) : Optional.empty();
         }

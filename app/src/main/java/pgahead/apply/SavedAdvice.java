@@ -27,7 +27,8 @@ public record SavedAdvice(
         @JsonProperty("server") Optional<ServerIdentity> server,
         @JsonProperty("pg_version") Optional<Integer> pgVersion,
         @JsonProperty("setup") Optional<Setup> setup,
-        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault) {
+        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
+        @JsonProperty("warnings") Optional<List<String>> warnings) {
     /** Where {@code prove} gives the version. */
     public record Setup(@JsonProperty("pg_version") int pgVersion) {}
 
@@ -35,6 +36,7 @@ public record SavedAdvice(
 
     public SavedAdvice {
         advice = List.copyOf(advice);
+        warnings = warnings.map(List::copyOf);
     }
 
     public static SavedAdvice read(Path file) {

@@ -1,6 +1,7 @@
 package pgahead.apply;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import pgahead.postgres.datadir.AutoConf;
 import pgahead.postgres.datadir.DataDirectory;
@@ -17,6 +18,9 @@ public interface Store {
 
     /** Makes a running server take up what was written. */
     void reload() throws IOException;
+
+    /** Returns once a running server has, for these settings, the values that its files give; or they await a restart. */
+    void awaitInForce(List<Change> changes) throws IOException;
 
     /** Tablespaces' options are in the catalogs, which only a running server can change. */
     static Store of(DataDirectory stopped) {
@@ -40,6 +44,11 @@ public interface Store {
             @Override
             public void reload() {
                 // The server reads the file when it starts.
+            }
+
+            @Override
+            public void awaitInForce(List<Change> changes) {
+                // Nothing is in force on a stopped server.
             }
         };
     }

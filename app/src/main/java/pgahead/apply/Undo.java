@@ -34,9 +34,16 @@ public final class Undo {
             steps.addFirst(step(change, store));
             if (steps.getFirst().state() == State.TO_RESTORE) {
                 store.write(change, change.before());
+                if (!store.read(change).equals(change.before())) {
+                    throw new IOException(change.label() + " did not go back to what it was");
+                }
             }
         }
         store.reload();
+        store.awaitInForce(steps.stream()
+                .filter(step -> step.state() != State.OUT_OF_REACH)
+                .map(Step::change)
+                .toList());
         if (steps.stream().noneMatch(step -> step.state() == State.OUT_OF_REACH)) {
             UndoLog.close(stored);
         }

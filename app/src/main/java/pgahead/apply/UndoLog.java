@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import pgahead.postgres.live.ServerIdentity;
@@ -67,8 +68,8 @@ public record UndoLog(Path directory) {
         return stored;
     }
 
-    /** The latest that is not yet undone. */
-    public Stored latest(Predicate<ServerIdentity> server) throws IOException {
+    /** The latest that is not yet undone. A file that cannot be read gets a note, and does not keep older ones from being undone. */
+    public Stored latest(Predicate<ServerIdentity> server, Consumer<String> notes) throws IOException {
         List<Path> files = List.of();
         if (Files.isDirectory(directory)) {
             try (Stream<Path> all = Files.list(directory)) {
@@ -78,9 +79,13 @@ public record UndoLog(Path directory) {
             }
         }
         for (Path file : files) {
-            Entry entry = ResultFile.read(file, List.of(COMMAND), Entry.class);
-            if (server.test(entry.server())) {
-                return new Stored(file, entry);
+            try {
+                Entry entry = ResultFile.read(file, List.of(COMMAND), Entry.class);
+                if (server.test(entry.server())) {
+                    return new Stored(file, entry);
+                }
+            } catch (BadInputException damaged) {
+                notes.accept("passing over an undo record, since " + damaged.getMessage());
             }
         }
         throw new BadInputException("there is nothing to undo for this server in " + directory

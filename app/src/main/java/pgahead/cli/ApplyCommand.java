@@ -79,11 +79,13 @@ final class ApplyCommand extends Subcommand {
         UndoLog log = undoDirectory == null ? UndoLog.usual(System.getenv()) : new UndoLog(undoDirectory);
         Optional<DataDirectory> stopped = stoppedServer();
         if (stopped.isPresent()) {
-            return undo(Apply.proposeUndo(stopped.get(), log));
+            return undo(Apply.proposeUndo(stopped.get(), log, this::say));
         }
         Optional<SavedAdvice> saved = Optional.ofNullable(resultFile).map(SavedAdvice::read);
-        try (Apply apply = new Apply(connection.connector(err()))) {
-            return saved.isPresent() ? apply(apply, saved.get(), selection, log) : undo(apply.proposeUndo(log));
+        try (Apply apply = new Apply(connection.connector(err()), dryRun)) {
+            return saved.isPresent()
+                    ? apply(apply, saved.get(), selection, log)
+                    : undo(apply.proposeUndo(log, this::say));
         }
     }
 
@@ -92,8 +94,11 @@ final class ApplyCommand extends Subcommand {
         if (byHand.isPresent()) {
             print(new Snippets(apply.server().version(), false, List.of(), byHand.get(), saved.machine()).conf());
             say(
-                    "nothing was changed, since allow_alter_system is off. Put the lines above in a file that postgresql.conf includes,"
-                            + " or give them to what manages this server (tune --format patroni or cnpg).");
+                    "nothing was changed, since allow_alter_system is off. "
+                            + apply.manager()
+                                    .map(manager -> manager.advice)
+                                    .orElse(
+                                            "Put the lines above in a file that postgresql.conf includes, or give them to what manages this server."));
             return ExitStatus.FAILED;
         }
         Proposal proposal = apply.propose(saved, selection);

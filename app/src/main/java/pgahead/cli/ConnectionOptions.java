@@ -13,6 +13,7 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.client.Target;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
+import pgahead.util.BadInputException;
 import pgahead.util.Printable;
 import picocli.CommandLine.Option;
 
@@ -49,6 +50,18 @@ final class ConnectionOptions {
 
     boolean isGiven() {
         return connectionString != null || !flags().isEmpty();
+    }
+
+    Optional<String> user() {
+        return Optional.ofNullable(user);
+    }
+
+    /** For a server that pgahead starts itself. */
+    Optional<String> plainDatabase() {
+        if (connectionString != null && connectionString.matches("(?s).*(=|://).*")) {
+            throw new BadInputException("with -D, -d takes only the name of one of the copy's databases");
+        }
+        return Optional.ofNullable(connectionString);
     }
 
     Optional<Connector> connectorIfGiven(PrintWriter err) {

@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.function.Supplier;
 import pgahead.linux.Linux;
 import pgahead.util.Printable;
 import pgahead.util.Progress;
@@ -14,11 +15,16 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
     private static final int STANDARD_ERROR = 2;
 
+    private static final String ENTER_OWN_SCREEN = "\033[?1049h";
+    private static final String LEAVE_OWN_SCREEN = "\033[?1049l";
+    private static final String CLEAR_SCREEN = "\033[H\033[J";
+
     private final PrintWriter err;
     private final boolean terminal = Linux.isSupported() && Linux.isTerminal(STANDARD_ERROR);
     private final long startNanos = System.nanoTime();
     private long nextNanos = startNanos;
     private boolean drawn;
+    private boolean onOwnScreen;
 
     ConsoleProgress(PrintWriter err) {
         this.err = err;
@@ -41,6 +47,16 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         err.flush();
     }
 
+    /** Shows the text on a screen of its own, which {@link #finish} takes away. Returns false if there is no terminal. */
+    boolean redraw(Supplier<String> text) {
+        if (terminal && !"dumb".equals(System.getenv("TERM"))) {
+            err.print((onOwnScreen ? "" : ENTER_OWN_SCREEN) + CLEAR_SCREEN + text.get());
+            err.flush();
+            onOwnScreen = true;
+        }
+        return onOwnScreen;
+    }
+
     @Override
     public void note(String message) {
         finish();
@@ -54,6 +70,11 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     /** Takes the line away, so that something else can be printed. */
     void finish() {
+        if (onOwnScreen) {
+            err.print(LEAVE_OWN_SCREEN);
+            err.flush();
+            onOwnScreen = false;
+        }
         if (drawn) {
             err.print("\r" + " ".repeat(COLUMNS) + "\r");
             err.flush();

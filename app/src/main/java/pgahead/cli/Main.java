@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.ServiceConfigurationError;
 import java.util.function.Predicate;
+import pgahead.host.SystemFiles;
 import pgahead.output.json.Provenance;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
@@ -34,6 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:done", "1:failed", "2:wrong usage or input", "3:the measurement cannot be trusted"})
 public final class Main {
+    private static final int FEW_DESCRIPTORS = 128;
+
     @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show stack traces with errors.")
     private boolean verbose;
 
@@ -124,11 +127,12 @@ public final class Main {
         };
     }
 
-    /** The JVM reports a jar that it cannot open as a class that is not there. */
+    /** The JVM reports a jar that it cannot open as a class that is not there. With descriptors to spare, that is a bug. */
     private static boolean isShortOfDescriptors(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            if (cause instanceof ClassNotFoundException
-                    || String.valueOf(cause.getMessage()).contains("Too many open files")) {
+            if (String.valueOf(cause.getMessage()).contains("Too many open files")
+                    || (cause instanceof ClassNotFoundException
+                            && SystemFiles.REAL.ownDescriptorLimit().orElse(0) < FEW_DESCRIPTORS)) {
                 return true;
             }
         }

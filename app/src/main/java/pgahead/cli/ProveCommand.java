@@ -5,17 +5,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.output.ProveSection;
 import pgahead.output.Snippets;
 import pgahead.output.text.Text;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.prove.Prove;
 import pgahead.prove.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.TuneResult;
 import pgahead.util.BadInputException;
+import pgahead.util.Printable;
 import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,7 +29,7 @@ import picocli.CommandLine.Parameters;
         abbreviateSynopsis = true,
         description = {
             "Time real queries under each candidate's settings, and advise the winner.",
-            "With DIR, on a scratch cluster on that disk. With --queries, your own queries on a running server, read-only."
+            "With DIR, on a scratch cluster on that disk. With --queries or --log, your own queries, read-only: on a running server (-d) or a stopped copy of one (-D)."
         })
 final class ProveCommand extends Subcommand {
     private static final int MAX_CLIENTS = 256;
@@ -77,7 +79,7 @@ final class ProveCommand extends Subcommand {
             paramLabel = "SHARE",
             converter = Values.Share.class,
             description =
-                    "Judge by this mix of warm and cold times (default: as tune weighs them, and never slower cold).")
+                    "Judge by this mix of warm and cold times (default: as measured on the server or as tune weighs them, and never slower cold).")
     private @Nullable Double cacheHit;
 
     @Option(
@@ -87,11 +89,18 @@ final class ProveCommand extends Subcommand {
                     "Take the advice and the server's settings from a saved result of tune, without measuring the disk.")
     private @Nullable Path profile;
 
+    @Mixin
+    private UsersWorkOptions work = new UsersWorkOptions();
+
     @Option(
-            names = "--queries",
-            paramLabel = "FILE",
-            description = "Time the queries in this file on a running server.")
-    private @Nullable Path queryFile;
+            names = {"-D", "--pgdata"},
+            paramLabel = "COPY",
+            description =
+                    "A stopped copy of the server, which is restarted and evicted for cold runs. $PGDATA is never used.")
+    private @Nullable Path copy;
+
+    @Mixin
+    private Consent consent = new Consent();
 
     @Mixin
     private ConnectionOptions connection = new ConnectionOptions();
@@ -101,7 +110,7 @@ final class ProveCommand extends Subcommand {
             paramLabel = "TIME",
             converter = Values.Timeout.class,
             description =
-                    "The limit for one statement (default: 30s with --queries, else a 40th of --time and 5s at least).")
+                    "The limit for one statement (default: 30s for your own queries, else a 40th of --time and 5s at least).")
     private @Nullable Duration runTime;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = AdviceFormat.HELP)
@@ -120,7 +129,9 @@ final class ProveCommand extends Subcommand {
                 Optional.ofNullable(runTime));
         try (ConsoleProgress progress = new ConsoleProgress(err())) {
             Prove prove = new Prove(options, progress, finished -> deliver(finished, progress));
-            ProveResult result = queryFile == null ? prove.run(onScratch(options)) : prove.run(onServer(queryFile));
+            ProveResult result = !work.isGiven()
+                    ? prove.run(onScratch(options))
+                    : copy == null ? prove.run(onServer()) : prove.run(onCopy(copy));
             return !result.trusted()
                     ? ExitStatus.UNTRUSTED
                     : result.winner().isPresent() ? ExitStatus.DONE : ExitStatus.FAILED;
@@ -136,26 +147,55 @@ final class ProveCommand extends Subcommand {
         output.deliver(result, format.render(Snippets.of(result), () -> Text.of(new ProveSection(result))));
     }
 
-    private Prove.OnServer onServer(Path file) {
+    private Prove.OnServer onServer() {
+        Usage.refuse(
+                command,
+                "is for a scratch cluster or a copy, and cannot go with a running server",
+                ServerOptions.NAMES);
+        return new Prove.OnServer(connection.connector(err()), usersWork());
+    }
+
+    private Prove.OnCopy onCopy(Path given) throws IOException {
+        Usage.refuse(
+                command,
+                "cannot go with -D, since the copy listens only on a private socket",
+                List.of("--host", "--port"));
+        Prove.UsersWork usersWork = usersWork();
+        Optional<String> database = connection.plainDatabase();
+        DataDirectory data = CopiedCluster.check(given);
+        return new Prove.OnCopy(
+                data,
+                server.installationOf(data.version()),
+                connection.user(),
+                database,
+                usersWork,
+                () -> consent.require(
+                        "pgahead will start and stop PostgreSQL in "
+                                + Printable.of(data.path().toString())
+                                + " many times, and drop its files from the page cache.\n"
+                                + "That writes to the directory, so it must be a copy that you can spare, and not your only backup. Go on?",
+                        err()));
+    }
+
+    private Prove.UsersWork usersWork() {
         if (directory != null) {
             throw new BadInputException(
-                    "--queries runs on an existing server, and takes no DIR; name the server with -d");
+                    "your own queries run on an existing server, and take no DIR; name the server with -d, or a stopped copy with -D");
         }
         Usage.refuse(
                 command,
-                "is for a scratch cluster, and cannot go with --queries",
-                Stream.concat(
-                                ServerOptions.NAMES.stream(),
-                                Stream.of("--workload", "--size", "--scale", "--clients", "--cache-hit"))
-                        .toList());
-        return new Prove.OnServer(connection.connector(err()), file);
+                "is for a scratch cluster, and cannot go with --queries or --log",
+                List.of("--workload", "--size", "--scale", "--clients"));
+        output.protect(work.inputs());
+        return work.with(Optional.ofNullable(cacheHit));
     }
 
     private Prove.OnScratch onScratch(Prove.Options options) {
-        if (connection.isGiven()) {
+        if (connection.isGiven() || copy != null) {
             throw new BadInputException(
-                    "on an existing server prove runs only your own queries; name a file of them with --queries");
+                    "on an existing server prove runs only your own queries; name a file of them with --queries, or a server log with --log");
         }
+        Usage.refuse(command, "is for your own queries, and needs --queries or --log", UsersWorkOptions.LIMITS);
         Usage.requireRange("--clients", List.of(clients), 1, MAX_CLIENTS);
         if (workload == Prove.Workload.TPCH) {
             Usage.refuse(command, "does not apply to TPC-H; give --scale", List.of("--size"));

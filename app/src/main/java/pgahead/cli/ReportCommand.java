@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgahead.output.html.Report;
+import pgahead.output.text.Text;
 import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
 import picocli.CommandLine.Command;
@@ -21,10 +23,9 @@ final class ReportCommand extends Subcommand {
 
     @Option(
             names = {"-o", "--output"},
-            required = true,
             paramLabel = "FILE.html",
-            description = "Where to write it.")
-    private Path output = Path.of("");
+            description = "Where to write it (default: print the answer and the comparison as text).")
+    private @Nullable Path output;
 
     @Override
     public Integer call() throws IOException {
@@ -32,9 +33,14 @@ final class ReportCommand extends Subcommand {
             throw new BadInputException(
                     "a report compares at most " + Report.MAX_RESULTS + " results, not " + results.size());
         }
-        ResultFile.checkSavable(output);
-        results.forEach(result -> Usage.requireDistinct("-o", output, result));
-        ResultFile.save(Report.ofSaved(results), output);
+        Path file = output;
+        if (file == null) {
+            print(Text.of(Report.summaryOf(results), false));
+            return ExitStatus.DONE;
+        }
+        ResultFile.checkSavable(file);
+        results.forEach(result -> Usage.requireDistinct("-o", file, result));
+        ResultFile.save(Report.ofSaved(results), file);
         return ExitStatus.DONE;
     }
 }

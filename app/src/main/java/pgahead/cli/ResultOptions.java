@@ -60,8 +60,19 @@ final class ResultOptions {
         if (reportFile != null) {
             for (OptionSpec option : command.commandLine().getParseResult().matchedOptions()) {
                 if (option.paramLabel().equals("FILE")) {
-                    Usage.requireDistinct("--report", reportFile, option.getValue());
+                    for (String other : option.originalStringValues()) {
+                        Usage.requireDistinct("--report", reportFile, Path.of(other));
+                    }
                 }
+            }
+        }
+    }
+
+    /** Saving must not replace what was read. */
+    void protect(List<Path> inputs) {
+        if (saveFile != null) {
+            for (Path input : inputs) {
+                Usage.requireDistinct("--save", saveFile, input);
             }
         }
     }
@@ -75,10 +86,14 @@ final class ResultOptions {
     void deliver(Record result, String text) throws IOException {
         Provenance provenance = inherited.orElseGet(this::provenance);
         PrintWriter out = command.commandLine().getOut();
-        out.print(json ? ResultJson.of(result, provenance) : text);
+        if (json) {
+            ResultFile.write(ResultJson.of(result, provenance), out);
+        } else {
+            out.print(text);
+        }
         out.flush();
         if (saveFile != null) {
-            ResultFile.save(ResultJson.of(result, provenance), saveFile);
+            ResultFile.saveJson(ResultJson.of(result, provenance), saveFile);
         }
         if (reportFile != null) {
             ResultFile.save(Report.of(result, provenance), reportFile);

@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.settings.Versions;
+import pgahead.util.BadInputException;
 import picocli.CommandLine.Option;
 
 /** Which PostgreSQL a scratch cluster is made with. */
@@ -35,5 +36,12 @@ final class ServerOptions {
 
     Installation installation() {
         return Installation.choose(Optional.ofNullable(bin), Optional.ofNullable(version), System.getenv());
+    }
+
+    Installation installationOf(int needed) {
+        if (version != null && version != needed) {
+            throw new BadInputException("--pg-version is " + version + ", and the copy is of PostgreSQL " + needed);
+        }
+        return Installation.choose(Optional.ofNullable(bin), Optional.of(needed), System.getenv());
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Io;
 import pgahead.util.LoadLimit;
+import pgahead.util.Units;
 
 /**
  * Keeps long transfers within the user's caps, and beside a running server rests for as long as each burst took.
@@ -35,6 +36,16 @@ public record Pace(LoadLimit limit, boolean gentle, Clock clock) {
         long burstNanos = clock.nanos() - startNanos;
         long cappedNanos = (long) (1e9 * bulkBytes / limit.bulkBytesPerSecond());
         clock.sleepUntil(startNanos + Math.max(cappedNanos, gentle ? 2 * burstNanos : 0));
+    }
+
+    /** Rests before a burst that cannot be paced, so that the second which ends with it keeps within the caps too. */
+    public void restBefore(long bulkBytes) {
+        clock.sleepUntil(clock.nanos() + (long) (1e9 * bulkBytes / limit.bulkBytesPerSecond()));
+    }
+
+    /** The length of one of many transfers: 1 MB, or under a low cap no more than an eighth of a second's allowance. */
+    public long chunkBytes() {
+        return Math.min(Units.MB, Long.highestOneBit(limit.bulkBytesPerSecond() / 8));
     }
 
     /** The most that one burst may move at full speed: what the caps allow in a quarter of a second. */

@@ -26,7 +26,6 @@ public final class ScratchFile implements AutoCloseable {
     public static final long MIN_BYTES = 8 * Units.MB;
     public static final Duration NO_TIME_LIMIT = Duration.ofNanos(Long.MAX_VALUE);
 
-    private static final long WRITE_BYTES = Units.MB;
     private static final long SPACE_CHECK_BYTES = 64 * Units.MB;
     private static final int LOADING_DEPTH = 32;
     private static final int LOADING_COMBINE_BLOCKS = 32;
@@ -125,17 +124,18 @@ public final class ScratchFile implements AutoCloseable {
 
     private void fill(long maxBytes, Duration time, Pace pace, DoubleConsumer progress) throws IOException {
         long startNanos = System.nanoTime();
+        long chunkBytes = pace.chunkBytes();
         SplittableRandom random = new SplittableRandom();
         try (Arena arena = Arena.ofConfined();
                 LinuxFile writer = openWriter()) {
-            MemorySegment chunk = arena.allocate(WRITE_BYTES, LinuxFile.DIRECT_ALIGNMENT_BYTES);
+            MemorySegment chunk = arena.allocate(chunkBytes, LinuxFile.DIRECT_ALIGNMENT_BYTES);
             double timeUsed = 0;
-            while (bytes + WRITE_BYTES <= maxBytes && (timeUsed < 1 || bytes < MIN_BYTES)) {
+            while (bytes + chunkBytes <= maxBytes && (timeUsed < 1 || bytes < MIN_BYTES || bytes % Units.MB != 0)) {
                 if (bytes % SPACE_CHECK_BYTES == 0) {
                     // Someone else may be filling the disk too.
                     FreeSpace.in(directory).require(Math.min(SPACE_CHECK_BYTES, maxBytes - bytes));
                 }
-                for (long word = 0; word < WRITE_BYTES / Long.BYTES; word++) {
+                for (long word = 0; word < chunkBytes / Long.BYTES; word++) {
                     chunk.setAtIndex(JAVA_LONG, word, random.nextLong());
                 }
                 long burstNanos = System.nanoTime();
@@ -143,10 +143,10 @@ public final class ScratchFile implements AutoCloseable {
                 if (!acceptsDirect) {
                     // Otherwise the page cache takes it all at once, and the disk gets it with no pacing.
                     writer.sync();
-                    writer.evict(bytes, WRITE_BYTES);
+                    writer.evict(bytes, chunkBytes);
                 }
-                bytes += WRITE_BYTES;
-                pace.restAfter(burstNanos, WRITE_BYTES);
+                bytes += chunkBytes;
+                pace.restAfter(burstNanos, chunkBytes);
                 timeUsed = (double) (System.nanoTime() - startNanos) / time.toNanos();
                 progress.accept(Math.min(1, Math.max(timeUsed, (double) bytes / maxBytes)));
             }

@@ -36,6 +36,10 @@ record CandidateParts(ProveResult result) {
         return result.setup().server().isEmpty();
     }
 
+    private boolean hasCold() {
+        return isScratch() || result.candidates().getFirst().cold().isPresent();
+    }
+
     private Part queries() {
         List<CandidateResult> candidates = result.candidates();
         CandidateResult shown = candidates.stream()
@@ -45,7 +49,7 @@ record CandidateParts(ProveResult result) {
                 .orElse(candidates.get(1));
         List<String> header = new ArrayList<>(List.of(isScratch() ? "Cold / warm, ms" : "First run / repeats, ms"));
         candidates.forEach(candidate -> header.add(candidate.name()));
-        header.addAll(isScratch() ? List.of("Change, cold", "warm") : List.of("Change", "Repeats were"));
+        header.addAll(hasCold() ? List.of("Change, cold", "warm") : List.of("Change", "Repeats were"));
         List<List<Part.Cell>> rows =
                 new ArrayList<>(List.of(header.stream().map(Part.Cell::plain).toList()));
         boolean cutShort = false;
@@ -59,7 +63,7 @@ record CandidateParts(ProveResult result) {
                 cutShort |= own.cutShort();
             }
             row.addAll(
-                    isScratch()
+                    hasCold()
                             ? List.of(change(query.cold()), change(query.warm()))
                             : List.of(change(query.warm()), Part.Cell.plain(cacheStates(query))));
             rows.add(row);
@@ -76,8 +80,7 @@ record CandidateParts(ProveResult result) {
         for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
             Map<String, String> changed = new LinkedHashMap<>(candidate.settings());
             changed.entrySet().removeAll(defaults.entrySet());
-            String states =
-                    isScratch() ? "; cold " + ratio(candidate.cold()) + "; warm " + ratio(candidate.warm()) : "";
+            String states = hasCold() ? "; cold " + ratio(candidate.cold()) + "; warm " + ratio(candidate.warm()) : "";
             entries.add(Part.Entry.of(
                     candidate.name(),
                     changed.isEmpty()
@@ -87,7 +90,7 @@ record CandidateParts(ProveResult result) {
         Optional<ProveResult.Score> score = result.setup().score();
         return new Part.Entries(
                 (score.isPresent() ? "Total times" : "Geometric means") + " against default, with 95% intervals."
-                        + score.filter(_ -> isScratch())
+                        + score.filter(_ -> hasCold())
                                 .map(mix -> " Overall, a query counts as " + Units.exactPercent(mix.warmShare())
                                         + " warm and the rest cold.")
                                 .orElse(""),

@@ -29,7 +29,8 @@ public record ProveSection(ProveResult result) implements ReportSection {
     public List<Part> verdict() {
         String winner =
                 result.winner().map(name -> "The winner is “" + name + "”: ").orElse("No winner: ");
-        return List.of(new Part.Verdict(winner + result.verdict() + "."));
+        return List.of(
+                new Part.Verdict((result.changeRequest().isPresent() ? "Verdict: " : winner) + result.verdict() + "."));
     }
 
     @Override
@@ -37,9 +38,26 @@ public record ProveSection(ProveResult result) implements ReportSection {
         return AdviceParts.toPaste(Snippets.of(result));
     }
 
-    /** The verdict comes last, where a terminal leaves it in view. The user knows the queries' text already. */
+    /** A change request leads with its verdict. After the long tables of other proofs it comes last, where a terminal leaves it in view. */
     @Override
     public List<Part> forTerminal() {
+        if (result.changeRequest().isPresent()) {
+            List<Part> next = result.advice().stream().anyMatch(Advice::changes)
+                    ? List.of(
+                            new Part.Note(
+                                    "Next",
+                                    "pgahead apply FILE -d CONN makes the change from a result saved with --save FILE, and can undo it."))
+                    : List.of();
+            return Stream.of(
+                            verdict(),
+                            changeRequest(),
+                            adviceAndLeftOut(),
+                            List.of(extent()),
+                            Part.Note.all(result.warnings()),
+                            next)
+                    .<Part>flatMap(List::stream)
+                    .toList();
+        }
         List<Part> parts = new ArrayList<>(evidence());
         parts.removeIf(Part.Code.class::isInstance);
         parts.addAll(Part.Note.all(result.warnings()));
@@ -47,29 +65,46 @@ public record ProveSection(ProveResult result) implements ReportSection {
         return parts;
     }
 
-    @Override
-    public List<Part> evidence() {
+    private List<Part> changeRequest() {
+        return result.changeRequest()
+                .map(request -> new ChangeRequestParts(result, request).all())
+                .orElse(List.of());
+    }
+
+    private Part extent() {
         ProveResult.Setup setup = result.setup();
-        List<Part> parts = new ArrayList<>(List.of(new Part.Paragraph(format(
+        return new Part.Paragraph(format(
                 "%s: PostgreSQL %d, workload %s%s; %d fresh rounds, %.0f s in all",
                 setup.server().orElse(result.machine().directory()),
                 setup.pgVersion(),
                 setup.workload(),
                 setup.dataBytes().map(bytes -> " on " + Units.size(bytes)).orElse(""),
                 result.rounds(),
-                setup.seconds()))));
-        parts.addAll(PlanParts.study(result.planStudy(), result.candidates()));
-        result.planStudy().breakEven().forEach(even -> parts.addAll(PlanCharts.of(even, result)));
-        parts.addAll(new CandidateParts(result).all());
-        candidatesChart().ifPresent(parts::add);
+                setup.seconds()));
+    }
+
+    private List<Part> adviceAndLeftOut() {
+        List<Part> parts = new ArrayList<>();
         if (!result.advice().isEmpty()) {
-            parts.add(new Part.Paragraph(AdviceParts.headline(setup.pgVersion(), result.advice())));
+            parts.add(new Part.Paragraph(AdviceParts.headline(result.setup().pgVersion(), result.advice())));
             parts.addAll(AdviceParts.reasons(result.advice(), result.machine()));
         }
         result.leftOut()
                 .forEach(statement ->
                         parts.add(new Part.Note("Left out", statement.name() + ": " + statement.reason())));
-        if (result.setup().server().isPresent()) {
+        return parts;
+    }
+
+    @Override
+    public List<Part> evidence() {
+        List<Part> parts = new ArrayList<>(changeRequest());
+        parts.add(extent());
+        parts.addAll(PlanParts.study(result.planStudy(), result.candidates()));
+        result.planStudy().breakEven().forEach(even -> parts.addAll(PlanCharts.of(even, result)));
+        parts.addAll(new CandidateParts(result).all());
+        candidatesChart().ifPresent(parts::add);
+        parts.addAll(adviceAndLeftOut());
+        if (result.setup().server().isPresent() || result.setup().copy().isPresent()) {
             result.queries().forEach(query -> parts.add(new Part.Code("-- " + query.name() + "\n" + query.sql())));
         }
         result.storage().ifPresent(storage -> parts.addAll(TuneSection.depthCharts(storage)));
@@ -106,6 +141,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
                         + " %s, with 95%% intervals.",
                 setup.workload(),
                 setup.server()
+                        .or(() -> setup.copy().map(copy -> "the copy in " + copy))
                         .orElse("a scratch cluster"
                                 + setup.dataBytes()
                                         .map(bytes -> " of " + Units.size(bytes))
@@ -113,7 +149,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
                 setup.seconds(),
                 result.rounds(),
                 setup.server().isPresent()
-                        ? "Queries ran read-only, and only repeats are compared."
+                        ? "Queries ran read-only. First reads are compared only where each candidate had values of its own."
                         : "Cold runs follow a verified eviction.",
                 setup.score()
                         .map(score -> "of total times"

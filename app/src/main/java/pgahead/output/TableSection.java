@@ -24,6 +24,8 @@ public record TableSection(
         implements ReportSection {
 
     private static final int MAX_RELATIONS = 20;
+    /** A browser cannot lay out a table of every relation of a large cluster, nor a person read it. */
+    private static final int MAX_STATUS_ROWS = 1000;
 
     public static TableSection of(WalSummary summary) {
         return new TableSection(
@@ -108,7 +110,13 @@ public record TableSection(
                 status.relations().stream().collect(Collectors.partitioningBy(row -> row.system() && !withCatalogs));
         List<CacheStatus.Row> catalogs = folded.getOrDefault(true, List.of());
         List<List<String>> rows = new ArrayList<>(List.of(List.of("Relation", "Kind", "Size", "Cached", "Share")));
-        folded.getOrDefault(false, List.of()).forEach(row -> rows.add(cells(row)));
+        List<CacheStatus.Row> listed = folded.getOrDefault(false, List.of());
+        listed.stream().limit(MAX_STATUS_ROWS).forEach(row -> rows.add(cells(row)));
+        if (listed.size() > MAX_STATUS_ROWS) {
+            rows.add(cells(CacheStatus.Row.sum(
+                    Units.format("%,d more: see --json", listed.size() - MAX_STATUS_ROWS),
+                    listed.subList(MAX_STATUS_ROWS, listed.size()))));
+        }
         if (!catalogs.isEmpty()) {
             rows.add(cells(CacheStatus.Row.sum(catalogs.size() + " system catalogs", catalogs)));
         }

@@ -99,11 +99,7 @@ final class TuneParts {
     }
 
     private static Part.Entry query(double shareOfTime, String text, String finding) {
-        String query = text.strip().replaceAll("\\s+", " ");
-        return Part.Entry.of(
-                Units.percent(shareOfTime) + ": "
-                        + (query.length() > QUERY_LENGTH ? query.substring(0, QUERY_LENGTH) + "..." : query),
-                finding);
+        return Part.Entry.of(Units.percent(shareOfTime) + ": " + QueryText.brief(text, QUERY_LENGTH), finding);
     }
 
     private static String peak(StorageProfile storage, double sustained, Optional<Double> burst, String unit) {
@@ -119,7 +115,15 @@ final class TuneParts {
                 "It is weighed for the " + Units.exactPercent(cache.hitShare()) + " of cache hits that you gave.";
             case CACHED -> measured + "So the advice is for data that is cached.";
             case SOMETIMES_WAITS -> measured + "So the advice is for data that is mostly cached.";
-            case MOSTLY_WAITS -> measured + "So the advice is for queries that often read from the disk.";
+            case MOSTLY_WAITS ->
+                measured + "So the advice is for queries that often read from the disk."
+                        + facts.diskWait()
+                                .filter(wait -> wait.readAheadShare().isPresent())
+                                .map(
+                                        wait -> wait.isMostlyInReadAhead()
+                                                ? " Most of that wait is in scans that read ahead, so the settings for those come first."
+                                                : " Most of that wait is for reads that come one at a time, so the settings for plans come first.")
+                                .orElse("");
             case UNKNOWN ->
                 (facts.origin() == ServerFacts.Origin.SERVER
                                 ? "How long the server waits for its disk is not known. "

@@ -18,6 +18,7 @@ import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.util.LoadLimit;
+import pgahead.util.Units;
 
 /**
  * Brings blocks of a cluster's files into the page cache, through the read stream. Files are opened only for reading. For one thread.
@@ -215,19 +216,24 @@ public final class CacheLoader implements AutoCloseable {
         }
     }
 
-    /** One reader learns one device. A rate limit is a reader's own, so with one, all share a reader. */
+    /**
+     * One reader learns one device. A cap counts the device's requests, so under one a read must be a single request: short, and
+     * with no gap, where cached pages would split it.
+     */
     private BlockReader readerFor(long tablespace, int blocks) throws IOException {
         boolean limited = !limit.equals(LoadLimit.UNLIMITED);
-        boolean adapts = mayReadGaps && (limited || blocks > FEW_BLOCKS);
+        boolean adapts = mayReadGaps && !limited && blocks > FEW_BLOCKS;
         ReadMethod method = methodByTablespace.getOrDefault(tablespace, ReadMethod.FADVISE);
-        String key = method + (adapts ? " adaptive " + (limited ? 0 : tablespace) : "");
+        String key = method + (adapts ? " adaptive " + tablespace : "");
         BlockReader reader = readers.get(key);
         if (reader == null) {
             BlockReader.Builder builder = BlockReader.builder()
                     .method(method)
                     .maxRequestsPerSecond(limit.maxIops())
                     .maxBytesPerSecond(limit.maxBytesPerSecond());
-            reader = (adapts ? builder : builder.fixed(FIXED_DEPTH, FIXED_COMBINE_BLOCKS, 0)).build();
+            int combineBlocks =
+                    limited ? (int) (LoadLimit.BYTES_PER_REQUEST / Units.BLOCK_BYTES) : FIXED_COMBINE_BLOCKS;
+            reader = (adapts ? builder : builder.fixed(FIXED_DEPTH, combineBlocks, 0)).build();
             readers.put(key, reader);
         }
         return reader;

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import pgahead.measure.Samples;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Settings;
@@ -22,6 +23,9 @@ final class FinalRuns {
     private static final int MAX_ROUNDS = 10;
     /** A server's own times are quick to take, and noisy. */
     private static final int MAX_LIVE_ROUNDS = 20;
+
+    /** Each round of first reads takes room in a running server's cache from the application. */
+    private static final int MAX_FIRST_READ_ROUNDS = 6;
 
     /** Only the first rounds may go on past the time allowed, and only to this share of it. */
     private static final double LAST_SHARE = 1.1;
@@ -47,19 +51,25 @@ final class FinalRuns {
         storage = request.storage();
         defaults = candidates.getFirst().settings();
         runs = new InterleavedRuns(
-                runner, candidates.stream().map(Candidate::settings).toList(), List.of());
+                runner,
+                preference.scoring(),
+                candidates.stream().map(Candidate::settings).toList(),
+                List.of());
     }
 
     void run() throws IOException {
         runner.budget().startPhase(LAST_SHARE, List.of());
         runner.announce("confirming, rounds 1 and 2");
-        for (Query query : queries) {
+        runner.testbed().beginFreshRuns();
+        for (Query query : affectedFirst()) {
             runFirstRounds(query);
         }
-        boolean scratch = runner.testbed().controlsCache();
+        Testbed testbed = runner.testbed();
+        int maxRounds =
+                testbed.controlsCache() ? MAX_ROUNDS : testbed.comparesCold() ? MAX_FIRST_READ_ROUNDS : MAX_LIVE_ROUNDS;
         runner.budget().startPhase(1, List.of());
-        boolean inTime = canJudge();
-        while (inTime && runs.rounds() < (scratch ? MAX_ROUNDS : MAX_LIVE_ROUNDS) && runs.hasTimeForRound(1)) {
+        boolean inTime = canJudge() && !finishedQueries().stream().allMatch(runs::isSettled);
+        while (inTime && runs.rounds() < maxRounds && runs.hasTimeForRound(1)) {
             runner.announce("confirming, round " + (runs.rounds() + 1));
             try {
                 runs.runRound();
@@ -67,10 +77,27 @@ final class FinalRuns {
                 inTime = false;
             }
             // A scratch cluster has seen the rows of every run, and another server is asked only once.
-            for (Query query : scratch ? finishedQueries() : List.<Query>of()) {
-                compareRows(query);
+            for (Query query : finishedQueries()) {
+                if (query.use().isEmpty()) {
+                    compareRows(query);
+                }
             }
         }
+    }
+
+    /** The queries that can decide get the time first, and the pages that are still uncached. */
+    private List<Query> affectedFirst() throws IOException {
+        List<Query> ordered = new ArrayList<>();
+        try {
+            for (Query query : queries) {
+                if (runner.tellsApart(query, runs.contenders())) {
+                    ordered.add(query);
+                }
+            }
+        } catch (OutOfTime late) {
+            return queries;
+        }
+        return Stream.concat(ordered.stream(), queries.stream()).distinct().toList();
     }
 
     private void runFirstRounds(Query query) throws IOException {
@@ -104,7 +131,7 @@ final class FinalRuns {
     }
 
     List<Query> finishedQueries() {
-        return runs.finishedQueries();
+        return queries.stream().filter(runs.finishedQueries()::contains).toList();
     }
 
     Testbed.Rows rows(Query query) {
@@ -137,7 +164,9 @@ final class FinalRuns {
         double readUs = storage.get().sequentialReadUs();
         return finishedQueries().stream()
                         .flatMap(query -> runs.timings(defaults, query).stream())
-                        .mapToDouble(timing -> timing.repeatReadFromDisk(readUs) ? -timing.warmMs() : timing.warmMs())
+                        .mapToDouble(timing -> timing.firstRunWaited()
+                                ? -timing.totalMs()
+                                : timing.repeatReadFromDisk(readUs) ? -timing.warmMs() : timing.warmMs())
                         .sum()
                 > 0;
     }
@@ -151,8 +180,24 @@ final class FinalRuns {
 
     /** Against the default. */
     Optional<Ratio> ratio(Candidate candidate, List<Query> over, Scoring by) {
-        boolean known = canJudge() && (runner.testbed().controlsCache() || !by.equals(Scoring.COLD));
-        return known ? Optional.of(runs.ratio(candidate.settings(), defaults, over, by)) : Optional.empty();
+        List<Query> known = over.stream()
+                .filter(query -> !by.equals(Scoring.COLD) || runs.comparesCold(query))
+                .toList();
+        return canJudge() && !known.isEmpty()
+                ? Optional.of(runs.ratio(candidate.settings(), defaults, known, by))
+                : Optional.empty();
+    }
+
+    /** Whether the first reads of some query were compared, and waited for the disk. */
+    boolean sawDisk() {
+        return finishedQueries().stream()
+                .flatMap(query -> runs.timings(defaults, query).stream())
+                .anyMatch(Timing::firstRunWaited);
+    }
+
+    /** Needs {@link #canJudge}. */
+    ChangeRequest changeRequest(Candidate winner) {
+        return ChangeRequest.of(runs, finishedQueries(), winner.settings(), preference, runner.testbed());
     }
 
     List<CandidateResult> results() {

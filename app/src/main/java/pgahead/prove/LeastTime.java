@@ -30,6 +30,10 @@ public final class LeastTime {
         return orLonger(asked, CONNECTING.plus(freshRuns(queries)), progress);
     }
 
+    static Duration onCopy(Duration asked, int queries, Progress progress) {
+        return orLonger(asked, CLUSTER.plus(seconds(queries * TURNS * RESTART_SECONDS)), progress);
+    }
+
     /** What is left for the user's queries once the server has been reached and read. */
     public static Duration leftOnServer(Duration budget, Duration elapsed, int queries, Progress progress) {
         return afterSetUp(budget, elapsed, freshRuns(queries), progress).minus(elapsed);

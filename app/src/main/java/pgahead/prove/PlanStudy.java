@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,13 +61,21 @@ public final class PlanStudy {
     /** A plan that nobody picks need only show whether it is the best. */
     private static final double UNPICKED_PATIENCE = 3;
 
-    private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings) {
+    /** Past this, the planner scans whole tables, which on a running server would cache them and so spoil all later first reads. */
+    private static final double MAX_COST_FOR_FIRST_READS = 12;
+
+    /** From this gain on, a query may be worth a value of its own. */
+    private static final double OWN_VALUE_GAIN = 1.5;
+
+    private static final int MAX_OWN_VALUES = 2;
+
+    private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings, double weight) {
         double pickedMs(double value, Scoring by) {
-            return by.ms(Objects.requireNonNull(timings.get(picks.get(value))));
+            return weight * by.ms(Objects.requireNonNull(timings.get(picks.get(value))));
         }
 
         double bestMs(Scoring by) {
-            return timings.values().stream().mapToDouble(by::ms).min().orElseThrow();
+            return weight * timings.values().stream().mapToDouble(by::ms).min().orElseThrow();
         }
     }
 
@@ -79,7 +89,11 @@ public final class PlanStudy {
     PlanStudy(QueryRunner runner, Scoring scoring, double seqPageCost) {
         this.runner = runner;
         this.scoring = scoring;
-        PAGE_COSTS.forEach(value -> values.add(Units.significant(value * seqPageCost)));
+        boolean firstReads =
+                runner.testbed().comparesCold() && !runner.testbed().controlsCache();
+        PAGE_COSTS.stream()
+                .filter(value -> !firstReads || value <= MAX_COST_FOR_FIRST_READS)
+                .forEach(value -> values.add(Units.significant(value * seqPageCost)));
     }
 
     /** Times the plans of as many queries as fit. */
@@ -91,6 +105,7 @@ public final class PlanStudy {
             study(
                     query,
                     start,
+                    valueOf(current),
                     queries.series().stream()
                             .filter(sizes -> sizes.queries().contains(query))
                             .flatMap(sizes -> sizes.alternatives().stream())
@@ -133,6 +148,21 @@ public final class PlanStudy {
         return search.choose(Setting.RANDOM_PAGE_COST.settingName(), start, List.of(proposed), replanned, untilShare);
     }
 
+    /** Values that some query seems to want instead of the one that suits the rest; the greatest saving first. */
+    List<Double> valuesForSingleQueries(Settings chosen) {
+        double common = valueOf(chosen);
+        return studied.values().stream()
+                .filter(query -> query.pickedMs(common, scoring) >= OWN_VALUE_GAIN * query.bestMs(scoring))
+                .sorted(Comparator.comparingDouble(query -> query.bestMs(scoring) - query.pickedMs(common, scoring)))
+                .map(query -> Collections.min(
+                        values,
+                        Comparator.comparingDouble((Double value) -> query.pickedMs(value, scoring))
+                                .thenComparingDouble(value -> Math.abs(Math.log(value / common)))))
+                .distinct()
+                .limit(MAX_OWN_VALUES)
+                .toList();
+    }
+
     Outcome outcome() {
         List<QueryPlans> plans = studied.entrySet().stream()
                 .map(entry -> describe(entry.getKey(), entry.getValue()))
@@ -144,7 +174,7 @@ public final class PlanStudy {
                                 value,
                                 Units.significant(meanSlowdown(value)),
                                 Optional.of(value)
-                                        .filter(_ -> runner.testbed().controlsCache())
+                                        .filter(_ -> runner.testbed().comparesCold())
                                         .map(_ -> worst(value, Scoring.COLD)),
                                 worst(value, Scoring.WARM)))
                         .toList();
@@ -155,7 +185,7 @@ public final class PlanStudy {
         return settings.with(Setting.RANDOM_PAGE_COST, Units.plain(value));
     }
 
-    private void study(Query query, Settings start, List<Map<String, String>> alternatives)
+    private void study(Query query, Settings start, double currentValue, List<Map<String, String>> alternatives)
             throws IOException, OutOfTime {
         Map<Double, Plan> picks = new TreeMap<>();
         for (double value : values) {
@@ -185,7 +215,15 @@ public final class PlanStudy {
             runner.time(other.getValue(), start, patience).ifPresent(timing -> timings.put(other.getKey(), timing));
         }
         if (!runner.hasFailed(query)) {
-            studied.put(query, new Studied(picks, timings));
+            if (!timings.values().stream().allMatch(Timing::comparableCold)) {
+                timings.replaceAll((_, timing) -> timing.withoutComparableCold());
+            }
+            studied.put(
+                    query,
+                    new Studied(
+                            picks,
+                            timings,
+                            query.weight(scoring.ms(Objects.requireNonNull(timings.get(picks.get(currentValue)))))));
         }
     }
 

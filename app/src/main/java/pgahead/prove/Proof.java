@@ -20,9 +20,11 @@ import pgahead.postgres.workload.QueryFile;
 import pgahead.postgres.workload.QuerySet;
 import pgahead.result.ResultFormat;
 import pgahead.stream.engine.Clock;
+import pgahead.tune.CacheHit;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Progress;
+import pgahead.util.Units;
 
 /**
  * Searches around the advice, studies the plans, and then judges all candidates on fresh runs. docs/prove.md gives the
@@ -40,8 +42,13 @@ final class Proof {
 
             Optional<StorageProfile> storage,
             List<Advice> tuneAdvice,
+            Optional<CacheHit> measuredCacheHit,
             QuerySet queries,
             Limits limits) {
+        boolean hasUsersQueries() {
+            return queries.all().stream().anyMatch(query -> query.use().isPresent());
+        }
+
         /** The unit of every page cost that is tried. */
         double seqPageCost() {
             double cost = server.number(ContextSetting.SEQ_PAGE_COST);
@@ -49,8 +56,8 @@ final class Proof {
         }
     }
 
-    private static final double SEARCH_ENDS = 0.3;
-    private static final double STUDY_ENDS = 0.6;
+    private static final double FIRST_PHASE_ENDS = 0.3;
+    private static final double SECOND_PHASE_ENDS = 0.6;
 
     private final Request request;
     private final Testbed testbed;
@@ -61,6 +68,7 @@ final class Proof {
     private final Settings current;
     private final Optional<Settings> advised;
     private final List<String> warnings = new ArrayList<>();
+    private final List<String> shortened = new ArrayList<>();
     private @Nullable FinalRuns finalRuns;
     private boolean complete;
 
@@ -71,7 +79,7 @@ final class Proof {
                 testbed, request.limits(), new Budget(request.limits().time(), clock), progress, stop);
         current = Settings.of(request.server().version(), request.server()::current)
                 .only(setting -> testbed.controlsCache() || setting.isPerSession());
-        preference = new Preference(Scoring.of(testbed, request.server(), request.storage()), current);
+        preference = new Preference(Scoring.of(testbed, request), current);
         search = new Search(runner, preference, request.server());
         study = new PlanStudy(runner, preference.scoring(), request.seqPageCost());
         advised = request.storage()
@@ -96,6 +104,12 @@ final class Proof {
                     Candidate.RULE_OF_THUMB,
                     PlanStudy.at(
                             usual, request.seqPageCost() * Double.parseDouble(usual.get(Setting.RANDOM_PAGE_COST)))));
+            for (double value : request.hasUsersQueries() ? study.valuesForSingleQueries(found) : List.<Double>of()) {
+                Settings other = PlanStudy.at(found, value);
+                if (candidates.stream().noneMatch(known -> known.settings().equals(other))) {
+                    candidates.add(new Candidate("page-cost-" + Units.plain(value), other));
+                }
+            }
             finalRuns = new FinalRuns(runner, preference, candidates, request);
             finalRuns.run();
             complete = finalRuns.unfinishedQueries().isEmpty();
@@ -104,20 +118,11 @@ final class Proof {
         }
     }
 
+    /** The built-in scans have their plans fixed. The user's queries read ahead only once they have plans that do. */
     private Settings improve(Settings start, List<String> methods) throws IOException {
-        runner.budget().startPhase(SEARCH_ENDS, request.queries().all());
-        Settings found = search.improve(start, request.queries(), methods, SEARCH_ENDS);
-        List<String> shortened = new ArrayList<>(search.wasCutShort() ? List.of("the search") : List.of());
-        runner.budget().startPhase(STUDY_ENDS, request.queries().all());
-        try {
-            study.run(found, current, request.queries());
-            found = study.improve(found, current, search, STUDY_ENDS);
-            if (search.wasCutShort() && shortened.isEmpty()) {
-                shortened.add("the plan study");
-            }
-        } catch (OutOfTime late) {
-            shortened.add("the plan study");
-        }
+        Settings found = request.hasUsersQueries()
+                ? searchAround(studyPlans(start, FIRST_PHASE_ENDS), methods, SECOND_PHASE_ENDS)
+                : studyPlans(searchAround(start, methods, FIRST_PHASE_ENDS), SECOND_PHASE_ENDS);
         if (!shortened.isEmpty()) {
             warnings.add("There was no time to finish " + String.join(" or ", shortened)
                     + ", so a longer --time may find better settings.");
@@ -125,8 +130,35 @@ final class Proof {
         return found;
     }
 
+    private Settings searchAround(Settings start, List<String> methods, double untilShare) throws IOException {
+        runner.budget().startPhase(untilShare, request.queries().all());
+        Settings found = search.improve(start, request.queries(), methods, untilShare);
+        noteIfCutShort("the search");
+        return found;
+    }
+
+    private Settings studyPlans(Settings start, double untilShare) throws IOException {
+        runner.budget().startPhase(untilShare, request.queries().all());
+        try {
+            study.run(start, current, request.queries());
+            Settings found = study.improve(start, current, search, untilShare);
+            noteIfCutShort("the plan study");
+            return found;
+        } catch (OutOfTime late) {
+            shortened.add("the plan study");
+            return start;
+        }
+    }
+
+    private void noteIfCutShort(String phase) {
+        if (search.wasCutShort() && shortened.isEmpty()) {
+            shortened.add(phase);
+        }
+    }
+
     Optional<ProveResult.Score> score() {
-        return Optional.of(new ProveResult.Score(preference.scoring().warmShare()));
+        return Optional.of(new ProveResult.Score(
+                preference.scoring().warmShare(), preference.scoring().basis()));
     }
 
     /**
@@ -160,7 +192,7 @@ final class Proof {
                     .filter(_ -> !names.isEmpty())
                     .map(warning -> warning + ": " + names + ".")
                     .ifPresent(
-                            testbed.controlsCache() && rows == Testbed.Rows.DIFFERENT
+                            testbed.controlsCache() && !request.hasUsersQueries() && rows == Testbed.Rows.DIFFERENT
                                     ? reasonsToDistrust::add
                                     : remarks::add);
         }
@@ -184,6 +216,7 @@ final class Proof {
                 .candidates(runs.map(FinalRuns::results).orElse(List.of()))
                 .advice(advice.map(ProofAdvice::advice).orElse(List.of()))
                 .queries(checks)
+                .changeRequest(advice.flatMap(ProofAdvice::changeRequest))
                 .leftOut(Stream.concat(neverRun.stream(), runner.failures().stream())
                         .toList())
                 .search(search.steps())

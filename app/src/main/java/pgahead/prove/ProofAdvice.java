@@ -18,7 +18,7 @@ final class ProofAdvice {
     private final Optional<Settings> advised;
     private final List<Search.Step> steps;
     private final String baseline;
-    private final boolean scratch;
+    private final boolean controlsCache;
     private final Candidate winner;
 
     ProofAdvice(
@@ -26,12 +26,12 @@ final class ProofAdvice {
             FinalRuns runs,
             Optional<Settings> advised,
             List<Search.Step> steps,
-            boolean scratch) {
+            boolean controlsCache) {
         this.request = request;
         this.runs = runs;
         this.advised = advised;
         this.steps = steps;
-        this.scratch = scratch;
+        this.controlsCache = controlsCache;
         baseline = request.server().origin() == ServerFacts.Origin.DEFAULTS ? "the defaults" : "the server's settings";
         winner = runs.winner();
     }
@@ -41,7 +41,11 @@ final class ProofAdvice {
     }
 
     String verdict() {
-        return Verdict.of(runs, winner, baseline);
+        return Verdict.of(runs, winner, baseline, changeRequest());
+    }
+
+    Optional<ChangeRequest> changeRequest() {
+        return request.hasUsersQueries() ? Optional.of(runs.changeRequest(winner)) : Optional.empty();
     }
 
     List<Advice> advice() {
@@ -60,7 +64,7 @@ final class ProofAdvice {
                                 .isEmpty();
                     case TABLESPACE -> true;
                     // A running server may be on another machine.
-                    case KERNEL -> scratch;
+                    case KERNEL -> controlsCache;
                 })
                 .forEach(next -> advice.add(next.because("From tune, and not tested. " + next.reason())));
         return advice;
@@ -68,7 +72,7 @@ final class ProofAdvice {
 
     /** Scratch tables are too small to show the cache's size, and a user's queries do no maintenance. */
     private boolean isTested(Setting setting) {
-        return scratch
+        return controlsCache && !request.hasUsersQueries()
                 ? setting != Setting.EFFECTIVE_CACHE_SIZE
                 : setting != Setting.MAINTENANCE_IO_CONCURRENCY
                         && (setting != Setting.EFFECTIVE_CACHE_SIZE || advised.isPresent());
@@ -81,10 +85,12 @@ final class ProofAdvice {
                 .ifPresent(
                         ring -> remarks.add(
                                 "In the search io_uring was " + Ratio.factor(ring / chosen) + " than the method chosen."
-                                        + " It is never advised from a scratch cluster: under seccomp or a low memlock limit, production would not start."));
-        if (!scratch && !runs.leftAdviceUntested()) {
+                                        + " It is never advised from a scratch cluster or a copy: under seccomp or a low memlock limit, production would not start."));
+        if (!controlsCache && !runs.leftAdviceUntested() && !runs.sawDisk()) {
             remarks.add(
-                    "The runs compared are repeats, so they show a cold cache only for data that does not fit in memory.");
+                    runs.result(winner).cold().isPresent()
+                            ? "No first read waited for the disk, so this proof speaks only for cached data. For true cold runs, give a stopped copy to prove -D."
+                            : "The runs compared are repeats, so they show a cold cache only for data that does not fit in memory. To compare first reads too, give a log to --log, or a pgbench script that draws its values.");
         }
         return remarks;
     }

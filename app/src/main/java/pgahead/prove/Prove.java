@@ -5,31 +5,42 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import pgahead.host.Host;
+import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.settings.Versions;
+import pgahead.postgres.testbed.CopyTestbed;
+import pgahead.postgres.testbed.GuardedSession;
 import pgahead.postgres.testbed.LiveTestbed;
-import pgahead.postgres.workload.QueryFile;
+import pgahead.postgres.testbed.Testbed;
 import pgahead.postgres.workload.QuerySet;
+import pgahead.postgres.workload.UserQueries;
 import pgahead.stream.engine.Clock;
+import pgahead.tune.CacheHit;
 import pgahead.tune.SavedTune;
 import pgahead.tune.Tune;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.util.BadInputException;
 import pgahead.util.Interruption;
+import pgahead.util.Io;
 import pgahead.util.Progress;
 import pgahead.util.Receiver;
 import pgahead.util.Units;
 import pgahead.util.UntrustedException;
 
-/** The entry to {@code prove}: times queries under each candidate's settings, on a scratch cluster or on a running server. */
+/** The entry to {@code prove}: times queries under each candidate's settings, on a scratch cluster, a running server or a stopped copy of one. */
 public final class Prove {
     public enum Workload {
         MIXED,
@@ -66,14 +77,30 @@ public final class Prove {
             int clients,
             Optional<Double> cacheHit) {}
 
-    public record OnServer(Connector connector, Path queryFile) {}
+    /** The user's own queries, what they may do, and the share of them that is to count as warm. */
+    public record UsersWork(UserQueries.Sources sources, GuardedSession.Limits limits, Optional<Double> cacheHit) {}
 
-    private static final Duration LIVE_STATEMENT_TIME = Duration.ofSeconds(30);
+    public record OnServer(Connector connector, UsersWork work) {}
+
+    /** {@code consent} is asked once all that can be refused has been, and throws if it is not given. */
+    public record OnCopy(
+            DataDirectory copy,
+            Installation installation,
+            Optional<String> role,
+            Optional<String> database,
+            UsersWork work,
+            Io.Action consent) {}
+
+    /** Where the user's queries run. A copy has no server and no address. */
+    private record Place(
+            Machine machine, Optional<ServerIdentity> server, Optional<String> address, BooleanSupplier wasCold) {}
+
+    private static final Duration USERS_STATEMENT_TIME = Duration.ofSeconds(30);
 
     private final Options options;
     private final Progress progress;
     private final Receiver<ProveResult> receiver;
-    private final long startNanos = System.nanoTime();
+    private long startNanos = System.nanoTime();
 
     public Prove(Options options, Progress progress, Receiver<ProveResult> receiver) {
         this.options = options;
@@ -106,57 +133,135 @@ public final class Prove {
                         request.clients(),
                         request.cacheHit(),
                         seconds(),
-                        proof.score()));
+                        proof.score(),
+                        Optional.empty()));
                 return handOver(result.build(), failure);
             }
         }
     }
 
     public ProveResult run(OnServer request) throws IOException {
-        QueryFile script = QueryFile.read(request.queryFile());
-        script.leftOut().forEach(statement -> progress.note(statement.name() + " is left out: " + statement.reason()));
-        BadInputException nothingToRun = new BadInputException(request.queryFile() + " has no query that could be run");
-        if (script.queries().isEmpty()) {
-            throw nothingToRun;
-        }
-        Duration budget = LeastTime.onServer(options.time(), script.queries().size(), progress);
-        try (Session session = request.connector().open();
-                Interruption interruption = new Interruption(session::abandon)) {
+        UsersWork work = request.work();
+        UserQueries queries =
+                UserQueries.read(work.sources(), Optional.of(request.connector().database()), progress::note);
+        Duration budget = LeastTime.onServer(options.time(), queries.queries().size(), progress);
+        try (Session session = request.connector().open()) {
             LiveServer live = new LiveServer(session);
             Versions.requireKnown(live.version(), session.address());
-            ServerFacts facts = Tune.factsOf(live);
-            ServerIdentity identity = live.identity();
-            Duration left = LeastTime.leftOnServer(
-                    budget,
-                    Duration.ofNanos(System.nanoTime() - startNanos),
-                    script.queries().size(),
-                    progress);
-            Proof.Request work = new Proof.Request(
-                    facts,
-                    options.saved().map(SavedTune::storage),
-                    options.saved().map(tuned -> Tune.adviceOn(facts, tuned)).orElse(List.of()),
-                    new QuerySet(script.queries(), script.queries(), List.of()),
-                    new Proof.Limits(left, options.statementTime().orElse(LIVE_STATEMENT_TIME)));
-            Proof proof = new Proof(work, new LiveTestbed(session), Clock.SYSTEM, progress, interruption);
+            try (GuardedSession guarded = new GuardedSession(request.connector()::open, live, work.limits())) {
+                LiveTestbed testbed = new LiveTestbed(guarded, queries.queries(), statementTime());
+                Optional<CacheHit> measured = Optional.empty();
+                if (testbed.comparesCold() && work.cacheHit().isEmpty()) {
+                    progress.update("sampling what the server waits for", 0);
+                    measured = Tune.cacheHitOf(live, options.saved().map(SavedTune::storage));
+                }
+                Place place = new Place(
+                        Host.withoutDisk(), Optional.of(live.identity()), Optional.of(session.address()), () -> true);
+                Proof.Request proof = requestFor(live, queries, work, measured, budget);
+                // The guarded session has a connection of its own, and a pool may have only one to give.
+                session.close();
+                return prove(proof, testbed, guarded, place, queries, work);
+            }
+        }
+    }
+
+    public ProveResult run(OnCopy request) throws IOException {
+        UsersWork work = request.work();
+        UserQueries queries = UserQueries.read(work.sources(), request.database(), progress::note);
+        Host host = Host.inspect(request.copy().path(), SystemFiles.REAL);
+        host.volume().memoryKind().ifPresent(memory -> {
+            throw new UntrustedException("the copy is on " + memory
+                    + ", which is memory and not a disk; put it on a disk like the server's");
+        });
+        try (CopiedCluster cluster = new CopiedCluster(request.copy(), request.installation())) {
+            request.consent().run();
+            progress.update("starting the copy", 0);
+            cluster.start(Map.of());
+            // Neither the wait for an answer nor the copy's recovery is the proof's time.
+            startNanos = System.nanoTime();
+            Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
+            Connector connector = cluster.connector(request.role(), request.database());
+            if (request.database().isEmpty()) {
+                progress.note("using the copy's largest database, " + connector.database() + "; -d names another");
+            }
+            try (Session session = connector.open()) {
+                LiveServer live = new LiveServer(session);
+                try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits())) {
+                    CopyTestbed testbed = new CopyTestbed(cluster, guarded, statementTime());
+                    Place place = new Place(host.machine(), Optional.empty(), Optional.empty(), testbed::isVerified);
+                    return prove(
+                            requestFor(live, queries, work, Optional.empty(), budget),
+                            testbed,
+                            guarded,
+                            place,
+                            queries,
+                            work);
+                }
+            }
+        }
+    }
+
+    private Proof.Request requestFor(
+            LiveServer live, UserQueries queries, UsersWork work, Optional<CacheHit> measured, Duration budget)
+            throws IOException {
+        ServerFacts facts = Tune.factsOf(live).toBuilder()
+                .givenCacheHit(work.cacheHit())
+                .diskWait(options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()))
+                .build();
+        return new Proof.Request(
+                facts,
+                options.saved().map(SavedTune::storage),
+                options.saved().map(tuned -> Tune.adviceOn(facts, tuned)).orElse(List.of()),
+                measured,
+                new QuerySet(queries.queries(), queries.queries(), List.of()),
+                new Proof.Limits(
+                        LeastTime.leftOnServer(
+                                budget,
+                                Duration.ofNanos(System.nanoTime() - startNanos),
+                                queries.queries().size(),
+                                progress),
+                        statementTime()));
+    }
+
+    private ProveResult prove(
+            Proof.Request request,
+            Testbed testbed,
+            GuardedSession session,
+            Place place,
+            UserQueries queries,
+            UsersWork work)
+            throws IOException {
+        try (Interruption interruption = new Interruption(session::abandon)) {
+            Proof proof = new Proof(request, testbed, Clock.SYSTEM, progress, interruption);
             Optional<IOException> failure = interruption.attempt(proof::run);
-            ProveResultBuilder result = proof.result(true, List.of(), script.leftOut())
-                    .machine(Host.withoutDisk())
-                    .server(Optional.of(identity));
+            ProveResultBuilder result = proof.result(
+                            place.wasCold().getAsBoolean(),
+                            Stream.concat(queries.notes().stream(), session.warning().stream())
+                                    .toList(),
+                            queries.leftOut())
+                    .machine(place.machine())
+                    .server(place.server());
             if (result.leftOut().size()
-                    == script.leftOut().size() + script.queries().size()) {
-                throw nothingToRun;
+                    == queries.leftOut().size() + queries.queries().size()) {
+                throw new BadInputException(work.sources() + " has no query that could be run");
             }
             result.setup(new ProveResult.Setup(
-                    facts.version(),
-                    Optional.of(session.address()),
-                    request.queryFile().toString(),
+                    request.server().version(),
+                    place.address(),
+                    work.sources().toString(),
                     Optional.empty(),
                     1,
-                    Optional.empty(),
+                    work.cacheHit(),
                     seconds(),
-                    proof.score()));
+                    proof.score(),
+                    Optional.of(place.machine().directory())
+                            .filter(_ -> place.address().isEmpty())));
             return handOver(result.build(), failure);
         }
+    }
+
+    private Duration statementTime() {
+        return options.statementTime().orElse(USERS_STATEMENT_TIME);
     }
 
     /** What has finished is handed over before a failure ends the command. */

@@ -37,7 +37,8 @@ public record ProveResult(
         @JsonProperty("plan_study") PlanStudy.Outcome planStudy,
         @JsonProperty("storage") Optional<StorageProfile> storage,
         @JsonProperty("server") Optional<ServerIdentity> server,
-        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault)
+        @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
+        @JsonProperty("change_request") Optional<ChangeRequest> changeRequest)
         implements CommandResult {
 
     public static final String COMMAND = "prove";
@@ -45,7 +46,8 @@ public record ProveResult(
     /**
      * What was run.
      *
-     * @param server its address, if it was not a scratch cluster
+     * @param server its address, if it was a running server
+     * @param copy its directory, if it was a stopped copy
      * @param dataBytes of a scratch cluster's tables and indexes
      * @param score absent from older results, whose ratios are geometric means over the queries
      */
@@ -57,10 +59,13 @@ public record ProveResult(
             @JsonProperty("clients") int clients,
             @JsonProperty("cache_hit") Optional<Double> cacheHit,
             @JsonProperty("seconds") double seconds,
-            @JsonProperty("score") Optional<Score> score) {}
+            @JsonProperty("score") Optional<Score> score,
+            @JsonProperty("copy") Optional<String> copy) {}
 
     /** Ratios compare total times. In a total, a query's warm time has this share and its cold time the rest. */
-    public record Score(@JsonProperty("warm_share") double warmShare) {}
+    public record Score(
+            @JsonProperty("warm_share") double warmShare,
+            @JsonProperty("basis") Optional<String> basis) {}
 
     public record QueryCheck(
             @JsonProperty("name") String name,

@@ -3,10 +3,12 @@ package pgahead.prove;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import pgahead.postgres.client.Plan;
@@ -14,6 +16,7 @@ import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.Testbed;
 import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.testbed.UnfitQuery;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryFile;
 import pgahead.util.Io;
@@ -72,6 +75,21 @@ final class QueryRunner {
         return attempt(query, () -> testbed.plan(query, settings));
     }
 
+    /** See {@link Testbed#essence}. */
+    Optional<Object> essence(Query query, Settings settings) throws IOException, OutOfTime {
+        requireTime();
+        return attempt(query, () -> testbed.essence(query, settings));
+    }
+
+    /** Whether the query may take another time under one of these settings than under another. */
+    boolean tellsApart(Query query, List<Settings> contenders) throws IOException, OutOfTime {
+        Set<Object> essences = new HashSet<>();
+        for (Settings contender : contenders) {
+            essence(query, contender).ifPresent(essences::add);
+        }
+        return essences.size() > 1;
+    }
+
     Optional<Timing> time(Query query, Settings settings, Duration coldLimit) throws IOException, OutOfTime {
         requireTime();
         Duration limit = limitForEachOf(RUNS_IN_TURN);
@@ -112,15 +130,14 @@ final class QueryRunner {
             T result = work.get();
             requireNotStopped();
             return Optional.of(result);
+        } catch (UnfitQuery unfit) {
+            requireNotStopped();
+            failures.put(query.name(), String.valueOf(unfit.getMessage()));
+            progress.note(query.name() + " is left out: " + unfit.getMessage());
+            return Optional.empty();
         } catch (SqlFailure failure) {
             requireNotStopped();
-            if (query.kind() != Query.Kind.USERS || failure.isConnectionLost()) {
-                throw failure;
-            }
-            String reason = (failure.isWriteRefused() ? "it writes: " : "it failed: ") + failure.getMessage();
-            failures.put(query.name(), reason);
-            progress.note(query.name() + " is left out: " + reason);
-            return Optional.empty();
+            throw failure;
         }
     }
 

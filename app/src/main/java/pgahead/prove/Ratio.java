@@ -26,9 +26,12 @@ public record Ratio(
             }
             return new Term(times, baseline, squares / freedom, freedom);
         }
-    }
 
-    static final Ratio SAME = new Ratio(1, 1, 1);
+        /** The same runs stand on both sides, so their noise makes no difference between them. */
+        static Term shared(List<Double> times) {
+            return new Term(times, times, 0, 1);
+        }
+    }
 
     /** From here on, a slowdown is named even if the noise could explain it. */
     private static final double PERHAPS_SLOWER = 1.5;

@@ -108,6 +108,7 @@ final class ScratchProof {
                         server,
                         Optional.of(storage),
                         tuned.advice(),
+                        Optional.empty(),
                         suite.queries(),
                         new Proof.Limits(timeLeft(), runTime)),
                 testbed,

@@ -35,11 +35,17 @@ public final class Search {
     private static final double BEATEN = 1.25;
     private static final int MAX_ROUNDS = 3;
     private static final int MAX_CONCURRENCY = 1000;
+    /** More would let one query take a running server's whole disk. */
+    private static final int MAX_LIVE_CONCURRENCY = 256;
+
     private static final int MAX_WORKERS = 32;
+
+    /** Of the queries that a question bears on, so many of the first stand for all. */
+    private static final int MAX_QUERIES = 6;
 
     private final QueryRunner runner;
     private final Preference preference;
-    private final Scoring scoring;
+
     private final ServerFacts server;
     private final List<Step> steps = new ArrayList<>();
     private boolean cutShort;
@@ -48,7 +54,6 @@ public final class Search {
         this.runner = runner;
         this.preference = preference;
         this.server = server;
-        scoring = preference.scoring();
     }
 
     /** Whether a question went unanswered for lack of time. */
@@ -65,10 +70,32 @@ public final class Search {
         List<Query> maintenance = queries.all().stream()
                 .filter(query -> query.kind() == Query.Kind.MAINTENANCE)
                 .toList();
-        Settings best = choose("io_method", start, methodsAround(start, methods), queries.searched(), 0.4 * untilShare);
-        best = choose("effective_io_concurrency", best, concurrencies(best), queries.searched(), 0.75 * untilShare);
-        best = choose("io_combine_limit", best, combineLimits(best), queries.searched(), 0.95 * untilShare);
-        return choose("maintenance_io_concurrency", best, forMaintenance(best), maintenance, untilShare);
+        double from = runner.budget().shareUsed();
+        double span = untilShare - from;
+        Settings best = ask("io_method", start, methodsAround(start, methods), queries.searched(), from + 0.4 * span);
+        best = ask("effective_io_concurrency", best, concurrencies(best), queries.searched(), from + 0.75 * span);
+        best = ask("io_combine_limit", best, combineLimits(best), queries.searched(), from + 0.95 * span);
+        return ask("maintenance_io_concurrency", best, forMaintenance(best), maintenance, untilShare);
+    }
+
+    private Settings ask(
+            String question, Settings incumbent, List<Settings> challengers, List<Query> queries, double fairShare)
+            throws IOException {
+        List<Settings> all = Stream.concat(Stream.of(incumbent), challengers.stream())
+                .distinct()
+                .toList();
+        List<Query> affected = new ArrayList<>();
+        try {
+            for (Query query : all.size() < 2 ? List.<Query>of() : queries) {
+                if (affected.size() < MAX_QUERIES && runner.tellsApart(query, all)) {
+                    affected.add(query);
+                }
+            }
+        } catch (OutOfTime late) {
+            cutShort = true;
+            return incumbent;
+        }
+        return choose(question, incumbent, challengers, affected, fairShare);
     }
 
     /** The challengers are in order of modesty. Rounds that are not needed for an answer end at {@code fairShare}. */
@@ -77,10 +104,11 @@ public final class Search {
             throws IOException {
         InterleavedRuns runs = new InterleavedRuns(
                 runner,
+                preference.scoring(),
                 Stream.concat(Stream.of(incumbent), challengers.stream()).toList(),
                 queries);
         List<Settings> contenders = runs.contenders();
-        if (contenders.size() < 2) {
+        if (contenders.size() < 2 || queries.isEmpty()) {
             return incumbent;
         }
         runner.announce("searching " + question);
@@ -91,8 +119,7 @@ public final class Search {
                     return incumbent;
                 }
                 double leadMs = leadMs(runs, runs.contenders());
-                runs.retire(
-                        contender -> !contender.equals(incumbent) && runs.bestMs(contender, scoring) > BEATEN * leadMs);
+                runs.retire(contender -> !contender.equals(incumbent) && runs.bestMs(contender) > BEATEN * leadMs);
             } while (runs.rounds() < MAX_ROUNDS
                     && runs.contenders().size() > 1
                     && (runs.hasTimeForRound(fairShare) || (runs.rounds() == 1 && isChallenged(runs, incumbent))));
@@ -103,14 +130,14 @@ public final class Search {
             }
         }
 
-        double incumbentMs = runs.bestMs(incumbent, scoring);
+        double incumbentMs = runs.bestMs(incumbent);
         List<Settings> better = runs.rounds() < FinalRuns.LEAST_ROUNDS
                 ? List.of()
                 : preference.betterThan(incumbent, runs).stream()
-                        .filter(contender -> runs.bestMs(contender, scoring) <= LEAST_GAIN * incumbentMs)
+                        .filter(contender -> runs.bestMs(contender) <= LEAST_GAIN * incumbentMs)
                         .toList();
         Settings chosen = better.stream()
-                .filter(contender -> runs.bestMs(contender, scoring) <= NEAR_BEST * leadMs(runs, better))
+                .filter(contender -> runs.bestMs(contender) <= NEAR_BEST * leadMs(runs, better))
                 .findFirst()
                 .orElse(incumbent);
         for (Settings contender : contenders) {
@@ -120,7 +147,7 @@ public final class Search {
                             .only(setting -> contenders.stream()
                                     .anyMatch(other -> !other.get(setting).equals(contender.get(setting))))
                             .byName(),
-                    Units.significant(runs.bestMs(contender, scoring) / incumbentMs),
+                    Units.significant(runs.bestMs(contender) / incumbentMs),
                     contender.equals(chosen)));
         }
         return chosen;
@@ -128,14 +155,14 @@ public final class Search {
 
     /** One round is too little to change a setting on. */
     private boolean isChallenged(InterleavedRuns runs, Settings incumbent) {
-        return leadMs(runs, runs.contenders()) <= LEAST_GAIN * runs.bestMs(incumbent, scoring);
+        return leadMs(runs, runs.contenders()) <= LEAST_GAIN * runs.bestMs(incumbent);
     }
 
     /** Of those that could be advised. */
     private double leadMs(InterleavedRuns runs, List<Settings> contenders) {
         return contenders.stream()
                 .filter(preference::isAdvisable)
-                .mapToDouble(contender -> runs.bestMs(contender, scoring))
+                .mapToDouble(contender -> runs.bestMs(contender))
                 .min()
                 .orElseThrow();
     }
@@ -173,7 +200,8 @@ public final class Search {
     private List<Settings> concurrencies(Settings start) {
         int now = number(start, Setting.EFFECTIVE_IO_CONCURRENCY);
         return IntStream.of(now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
-                .filter(value -> value > now || (value > 0 && runner.testbed().controlsCache()))
+                .filter(value ->
+                        runner.testbed().controlsCache() ? value > 0 : value > now && value <= MAX_LIVE_CONCURRENCY)
                 .mapToObj(value -> start.with(Setting.EFFECTIVE_IO_CONCURRENCY, Math.min(value, MAX_CONCURRENCY)))
                 .toList();
     }

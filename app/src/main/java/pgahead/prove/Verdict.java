@@ -2,7 +2,10 @@ package pgahead.prove;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import pgahead.util.Units;
 
 /** The outcome in a few sentences, with the tables' own figures: the totals, and every query that lost. */
 final class Verdict {
@@ -12,7 +15,15 @@ final class Verdict {
     private Verdict() {}
 
     /** The baseline is what {@code default} is called in the sentence. */
-    static String of(FinalRuns runs, Candidate winner, String baseline) {
+    static String of(FinalRuns runs, Candidate winner, String baseline, Optional<ChangeRequest> change) {
+        return ofWinner(runs, winner, baseline, change)
+                + change.map(request -> request.namesWith(ChangeRequest.Effect.NO_SETTING_HELPS))
+                        .filter(names -> !names.isEmpty())
+                        .map(names -> ". No setting helps " + String.join("; ", names))
+                        .orElse("");
+    }
+
+    private static String ofWinner(FinalRuns runs, Candidate winner, String baseline, Optional<ChangeRequest> change) {
         Candidate incumbent = runs.incumbent();
         if (winner.name().equals(Candidate.DEFAULT)) {
             return winner.equals(incumbent)
@@ -23,7 +34,14 @@ final class Verdict {
         Ratio overall = result.overall().orElseThrow();
         String lead;
         if (!winner.equals(incumbent)) {
-            lead = "use the settings of the candidate named " + winner.name() + ". With them ";
+            Map<String, String> now = runs.results().getFirst().settings();
+            lead = change.isEmpty()
+                    ? "use the settings of the candidate named " + winner.name() + ". With them "
+                    : result.settings().entrySet().stream()
+                            .filter(entry -> !entry.getValue().equals(now.get(entry.getKey())))
+                            .map(entry ->
+                                    entry.getKey() + " from " + now.get(entry.getKey()) + " to " + entry.getValue())
+                            .collect(Collectors.joining(", and ", "change ", ". With that "));
         } else if (runs.leftAdviceUntested()) {
             lead = "tune's advice stands, but its gain was not tested: it is meant for uncached reads, and the repeats"
                     + " were cached. With it, cached, ";
@@ -37,6 +55,9 @@ final class Verdict {
         }
         List<String> losses = losses(result);
         return lead + totals(result, baseline) + ". "
+                + change.map(request -> "That is " + Units.duration(request.afterMs()) + " in place of "
+                                + Units.duration(request.beforeMs()) + ". ")
+                        .orElse("")
                 + (losses.isEmpty() ? "No query was clearly over 10% slower" : "Losses: " + String.join("; ", losses));
     }
 

@@ -21,6 +21,7 @@ import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 import pgahead.util.Io;
+import pgahead.util.MetricsServer;
 import pgahead.wal.WalException;
 import pgahead.wal.WalReader;
 import pgahead.wal.WalRecord;
@@ -56,8 +57,7 @@ public final class Replay {
         }
         Follower follower = new Follower(request, SystemFiles.REAL, Clock.SYSTEM, lines, stopped);
         if (metricsAddress.isPresent()) {
-            int port = FollowMetrics.serve(metricsAddress.get(), follower::status);
-            lines.accept("serving metrics on http://" + metricsAddress.get().getHostString() + ":" + port + "/metrics");
+            lines.accept(MetricsServer.serve(metricsAddress.get(), FollowMetrics.of(follower::status)));
         }
         follower.run();
     }

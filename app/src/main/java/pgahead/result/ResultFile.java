@@ -1,6 +1,10 @@
 package pgahead.result;
 
+import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,10 +14,15 @@ import java.util.stream.Collectors;
 import pgahead.util.BadInputException;
 import pgahead.util.DurableFiles;
 import pgahead.util.InputFiles;
+import pgahead.util.Io;
 import pgahead.util.Units;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.DefaultIndenter;
@@ -32,7 +41,9 @@ import tools.jackson.databind.node.ObjectNode;
 /** Results as JSON: printing, saving and reading back. Each field is named by its {@code JsonProperty}, so that no renaming in Java changes it. */
 public final class ResultFile {
 
-    private static final long MAX_BYTES = 16 * Units.MB;
+    /** Enough for {@code warm status} on a million relations. */
+    private static final long MAX_BYTES = 256 * Units.MB;
+
     private static final int MAX_NESTING = 32;
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -57,6 +68,42 @@ public final class ResultFile {
         return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(result) + "\n";
     }
 
+    /** Without holding the text in memory. The writer stays open. */
+    public static void write(Object result, Writer out) throws IOException {
+        try {
+            JSON.writerWithDefaultPrettyPrinter()
+                    .without(StreamWriteFeature.AUTO_CLOSE_TARGET)
+                    .writeValue(out, result);
+        } catch (JacksonIOException failure) {
+            throw failure.getCause();
+        }
+        out.write('\n');
+        out.flush();
+    }
+
+    /** Refuses a result that could not be read back. */
+    public static void saveJson(Object result, Path file) throws IOException {
+        save(
+                stream -> write(
+                        result,
+                        new OutputStreamWriter(
+                                new FilterOutputStream(stream) {
+                                    private long writtenBytes;
+
+                                    @Override
+                                    public void write(byte[] bytes, int offset, int length) throws IOException {
+                                        writtenBytes += length;
+                                        if (writtenBytes > MAX_BYTES) {
+                                            throw new IOException("the result is larger than the limit of "
+                                                    + Units.size(MAX_BYTES) + "; --json prints it");
+                                        }
+                                        out.write(bytes, offset, length);
+                                    }
+                                },
+                                StandardCharsets.UTF_8)),
+                file);
+    }
+
     public static ObjectNode toTree(Record result) {
         return JSON.valueToTree(result);
     }
@@ -77,13 +124,19 @@ public final class ResultFile {
 
     /** Replaces a file in one step, so that a failure leaves an earlier result whole. */
     public static void save(String text, Path file) throws IOException {
+        save(stream -> stream.write(text.getBytes(StandardCharsets.UTF_8)), file);
+    }
+
+    private static void save(Io.Consumer<OutputStream> content, Path file) throws IOException {
         if (Files.exists(file) && !Files.isRegularFile(file)) {
             // A pipe or a device must be written to, not replaced.
-            Files.writeString(file, text);
+            try (OutputStream stream = Files.newOutputStream(file)) {
+                content.accept(stream);
+            }
             return;
         }
         try {
-            DurableFiles.replace(file, text.getBytes(StandardCharsets.UTF_8));
+            DurableFiles.replace(file, content);
         } catch (IOException failure) {
             throw new IOException("cannot save to " + file + ": " + InputFiles.reason(failure), failure);
         }
@@ -99,10 +152,10 @@ public final class ResultFile {
         String damaged = file + " is not a whole result of pgahead "
                 + (commands.size() > 2 ? "that can be reported" : String.join(" or ", commands)) + ": ";
         try {
-            JsonNode tree = JSON.readTree(InputFiles.readText(file, MAX_BYTES));
+            String text = InputFiles.readText(file, MAX_BYTES);
+            JsonNode tree = headerOf(text);
             if (!tree.path("format").isIntegralNumber()) {
-                throw new BadInputException(
-                        damaged + (tree.isMissingNode() ? "it is empty" : "it has no format number"));
+                throw new BadInputException(damaged + (text.isBlank() ? "it is empty" : "it has no format number"));
             }
             if (!tree.path("format").asString().equals(String.valueOf(ResultFormat.CURRENT))) {
                 throw new BadInputException(
@@ -113,27 +166,46 @@ public final class ResultFile {
                     || !commands.contains(tree.path("command").asString())) {
                 throw new BadInputException(damaged + "its command is " + tree.get("command"));
             }
-            return new Saved(tree, damaged, commands);
+            return new Saved(text, damaged, commands);
         } catch (JacksonException failure) {
             throw refusal(damaged, failure, commands);
         }
     }
 
+    /** Checks the syntax of all, and keeps only the simple fields at the top, since a tree takes many times its text's memory. */
+    private static JsonNode headerOf(String text) {
+        ObjectNode header = JSON.createObjectNode();
+        try (JsonParser parser = JSON.createParser(text)) {
+            for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+                if (token.isScalarValue()
+                        && parser.streamReadContext().getNestingDepth() == 1
+                        && parser.currentName() != null) {
+                    header.set(
+                            parser.currentName(),
+                            JSON.reader()
+                                    .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                                    .readTree(parser));
+                }
+            }
+        }
+        return header;
+    }
+
     /** A result of a known format and command, whose other fields have not been looked at. */
     public static final class Saved {
-        private final JsonNode tree;
+        private final String text;
         private final String damaged;
         private final List<String> commands;
 
-        private Saved(JsonNode tree, String damaged, List<String> commands) {
-            this.tree = tree;
+        private Saved(String text, String damaged, List<String> commands) {
+            this.text = text;
             this.damaged = damaged;
             this.commands = commands;
         }
 
         public <T extends Record> T as(Class<T> type) {
             try {
-                return JSON.treeToValue(tree, type);
+                return JSON.readValue(text, type);
             } catch (JacksonException failure) {
                 throw refusal(damaged, failure, commands);
             }

@@ -30,6 +30,7 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
     /** What a query spends on a page beside reading it, where the version does not count its time. */
     private static final double PAGE_WORK_US = 2;
 
+    private static final double FAST_DISK_READ_US = 100;
     private static final double ALL_CACHED_FROM = 0.95;
 
     /** With no read time to go by, less is enough: a database has parts that no query wants. */
@@ -48,6 +49,18 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
 
     /** Empty if nothing tells. */
     Optional<Verdict> judge(StorageProfile storage) {
+        return judge(storage.randomReadUs());
+    }
+
+    /** A read from the disk is taken to last as long as the mean read did, which errs towards more misses. */
+    Optional<Verdict> judgeWithoutProfile() {
+        return judge(Math.max(
+                FAST_DISK_READ_US,
+                readTime.map(time -> time.readUs() / Math.max(1, time.blocksRead()))
+                        .orElse(0.0)));
+    }
+
+    private Optional<Verdict> judge(double randomReadUs) {
         // Counters hold the past, such as the hours after a restart, and files that are cached now outweigh that.
         if (filesCachedShare.orElse(0) >= (readTime.isPresent() ? ALL_CACHED_FROM : NEARLY_ALL_CACHED_FROM)) {
             double share = filesCachedShare.getAsDouble();
@@ -55,7 +68,7 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
                     + " of its tables and indexes are in the kernel's cache.";
             return Optional.of(new Verdict(new DiskWait(0, basis), new CacheHit(Units.significant(share), basis)));
         }
-        return readTime.map(time -> judge(time, storage.randomReadUs()));
+        return readTime.map(time -> judge(time, randomReadUs));
     }
 
     private static Verdict judge(ReadTime time, double randomReadUs) {
@@ -80,7 +93,13 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
         double hitShare =
                 blocks == 0 ? 1 - share : 1 - Math.min((double) time.blocksRead(), diskUs / randomReadUs) / blocks;
         return new Verdict(
-                new DiskWait(Units.significant(share), basis), new CacheHit(Units.significant(hitShare), basis));
+                new DiskWait(
+                        Units.significant(share),
+                        basis,
+                        Optional.of(time)
+                                .filter(known -> known.sampled() && known.readUs() > 0)
+                                .map(known -> Units.significant(known.readAheadUs() / known.readUs()))),
+                new CacheHit(Units.significant(hitShare), basis));
     }
 
     private static OptionalDouble cachedShare(Path dataDirectory) throws IOException {

@@ -127,18 +127,17 @@ public record PlanChanges(
     /** EXPLAIN (GENERIC_PLAN) needs 16; a prepared statement gives the same on every version. */
     private static Plan genericPlan(Session session, String query, String randomPageCost, Optional<String> author)
             throws IOException {
-        try (Session.Cleanup _ = () -> forget(session)) {
-            return session.rolledBack(true, PLANNING_TIME, () -> {
-                session.setLocal(Map.of(
-                        "plan_cache_mode",
-                        "force_generic_plan",
-                        // The parameters are NULL, which would prune every partition from the plan.
-                        "enable_partition_pruning",
-                        "off",
-                        Setting.RANDOM_PAGE_COST.settingName(),
-                        randomPageCost));
-                session.setLocal(author.map(role -> Map.of("role", role)).orElse(Map.of()));
-                session.execute("PREPARE " + PREPARED + " AS " + SqlSplitter.firstStatement(query));
+        return session.rolledBack(true, PLANNING_TIME, () -> {
+            session.setLocal(Map.of(
+                    "plan_cache_mode",
+                    "force_generic_plan",
+                    // The parameters are NULL, which would prune every partition from the plan.
+                    "enable_partition_pruning",
+                    "off",
+                    Setting.RANDOM_PAGE_COST.settingName(),
+                    randomPageCost));
+            session.setLocal(author.map(role -> Map.of("role", role)).orElse(Map.of()));
+            return session.withPrepared(PREPARED, List.of(), SqlSplitter.firstStatement(query), () -> {
                 int parameters = Integer.parseInt(session.value(
                         "SELECT pg_catalog.cardinality(parameter_types) FROM pg_catalog.pg_prepared_statements WHERE name = '"
                                 + PREPARED + "'"));
@@ -149,14 +148,6 @@ public record PlanChanges(
                                         ? ""
                                         : "(" + String.join(", ", Collections.nCopies(parameters, "NULL")) + ")"));
             });
-        }
-    }
-
-    /** A prepared statement outlives the rollback of the transaction that made it. */
-    private static void forget(Session session) throws IOException {
-        if (!session.rows("SELECT FROM pg_catalog.pg_prepared_statements WHERE name = '" + PREPARED + "'")
-                .isEmpty()) {
-            session.execute("DEALLOCATE " + PREPARED);
-        }
+        });
     }
 }

@@ -20,10 +20,12 @@ import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.InForce;
+import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.advice.ServerFactsBuilder;
 import pgahead.tune.probe.Probe;
+import pgahead.tune.profile.StorageProfile;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 
@@ -118,6 +120,15 @@ public final class Tune {
         return facts.build();
     }
 
+    /** Samples a running server for some seconds. Empty if nothing tells, as when it is idle or hides its sessions from this role. */
+    public static Optional<CacheHit> cacheHitOf(LiveServer server, Optional<StorageProfile> storage)
+            throws IOException {
+        CacheEvidence evidence = CacheEvidence.gather(server);
+        return storage.map(evidence::judge)
+                .orElseGet(evidence::judgeWithoutProfile)
+                .map(CacheEvidence.Verdict::cacheHit);
+    }
+
     /** From the saved facts, as far as the user does not override them, so that it is the advice that was saved. */
     public static TuneResult adviseAgain(
             SavedTune saved, Optional<Integer> version, Optional<Double> cacheHit, boolean standby) {
@@ -205,10 +216,17 @@ public final class Tune {
         ServerFactsBuilder found = ServerFacts.of(data.version())
                 .origin(ServerFacts.Origin.FILES)
                 .standby(data.recoversFromElsewhere())
-                .addCaveats(
-                        "Current values are from the files" + (data.isRunning() ? ", though the server is running" : "")
-                                + ". Tablespaces, the command line and overrides by database or role are seen only with -d.");
-        data.settings().forEach(found::addSettings);
+                .addCaveats("Current values are from the files and the last start's command line"
+                        + (data.isRunning() ? ", though the server is running" : "")
+                        + ". Tablespaces and overrides by database or role are seen only with -d.");
+        data.settings().forEach((name, now) -> {
+            found.addSettings(name, now);
+            if (now.source().equals(InForce.COMMAND_LINE) && Setting.named(name).isPresent()) {
+                found.addCaveats(
+                        name + " = " + now.value()
+                                + " was on the command line of the server's last start, which overrides every file; change it there.");
+            }
+        });
         ServerFacts facts = withUsersChoices(found, request.cacheHit(), request.standby());
         return TuneResult.of(
                 request.saved().isPresent() ? request.saved().get().measurement() : measure(data.path(), facts),

@@ -23,7 +23,10 @@ public final class InputFiles {
     private InputFiles() {}
 
     public static BufferedReader open(Path file) throws IOException {
-        InputStream bytes = Files.newInputStream(file);
+        return open(Files.newInputStream(file));
+    }
+
+    public static BufferedReader open(InputStream bytes) throws IOException {
         try {
             IOContext context = new IOContext(
                     StreamReadConstraints.defaults(),
@@ -47,12 +50,16 @@ public final class InputFiles {
 
     /** Stops reading as soon as the file proves longer than {@code maxBytes}. */
     public static String readText(Path file, long maxBytes) {
+        // UTF-16 takes two bytes for each character.
+        if (file.toFile().length() > 2 * maxBytes + 2) {
+            throw tooLarge(file, maxBytes);
+        }
         try (BufferedReader reader = open(file)) {
             StringBuilder text = new StringBuilder();
             char[] chunk = new char[8192];
             for (int count = reader.read(chunk); count >= 0; count = reader.read(chunk)) {
                 if (text.append(chunk, 0, count).length() > maxBytes) {
-                    throw new BadInputException(file + " is larger than the limit of " + Units.size(maxBytes));
+                    throw tooLarge(file, maxBytes);
                 }
             }
             return text.toString();
@@ -78,5 +85,9 @@ public final class InputFiles {
             case FileSystemException known when known.getReason() != null -> known.getReason();
             default -> String.valueOf(failure.getMessage());
         };
+    }
+
+    private static BadInputException tooLarge(Path file, long maxBytes) {
+        return new BadInputException(file + " is larger than the limit of " + Units.size(maxBytes));
     }
 }

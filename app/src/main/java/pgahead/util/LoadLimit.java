@@ -8,7 +8,7 @@ public record LoadLimit(long maxIops, long maxBytesPerSecond) {
     public static final LoadLimit UNLIMITED = new LoadLimit(NONE, NONE);
 
     /** Long transfers reach a device in pieces, and count against its IOPS as one request for each this many bytes. */
-    private static final long BYTES_PER_REQUEST = 128 * Units.KB;
+    public static final long BYTES_PER_REQUEST = 128 * Units.KB;
 
     /** The rate that both caps allow to reads of one length. */
     public double readsPerSecond(long bytesPerRead) {

@@ -61,6 +61,10 @@ public final class Units {
         return format(value >= 99.95 ? "%,.0f" : value >= 9.995 ? "%.1f" : "%.2f", value);
     }
 
+    public static String duration(double ms) {
+        return ms < 1000 ? number(ms) + " ms" : number(ms / 1000) + " s";
+    }
+
     /** Drops the digits that no measurement supports, which would only clutter a result. */
     public static double significant(double value) {
         return BigDecimal.valueOf(value).round(new MathContext(5)).doubleValue();

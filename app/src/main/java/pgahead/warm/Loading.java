@@ -91,14 +91,15 @@ public final class Loading {
     Result run() throws IOException {
         long startNanos = System.nanoTime();
         request.snapshot().ifPresent(Snapshot::verify);
-        forEachWanted(entry -> {
-            wantedBlocks += entry.cached().cardinality();
-            mostBlocksRead += CacheLoader.mostBlocksRead(entry.cached());
-            return true;
-        });
         MemoryRoom budget =
                 MemoryRoom.find(SystemFiles.REAL, serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes());
         roomBlocks = budget.bytes() / Units.BLOCK_BYTES;
+        forEachWanted(entry -> {
+            wantedBlocks += entry.cached().cardinality();
+            // Counting gaps is slow, and once they do not fit, their number does not matter.
+            mostBlocksRead += mostBlocksRead > roomBlocks ? 0 : CacheLoader.mostBlocksRead(entry.cached());
+            return true;
+        });
         List<String> warnings = new ArrayList<>();
         boolean fits = wantedBlocks <= roomBlocks;
         long plannedBlocks = Math.min(wantedBlocks, roomBlocks);

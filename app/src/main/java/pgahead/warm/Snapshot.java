@@ -12,14 +12,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
 import pgahead.postgres.datadir.ControlFile;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.BadInputException;
@@ -44,12 +47,17 @@ final class Snapshot implements AutoCloseable {
     private static final int END = 0xFF;
     private static final int MAX_FILES = 10_000_000;
     private static final long MAX_BYTES = 4 * Units.GB;
+    /** Once unpacked. A few megabytes can unpack to a thousand times as much. */
+    private static final long MAX_BITMAP_BYTES = Units.GB;
 
     private final Path path;
     private final InputStream stored;
     private final DataInputStream entries;
     private final int blocksPerFile;
+    private final Set<Long> tablespaces = new HashSet<>();
     private int count;
+    private long bitmapBytes;
+    private @Nullable RelationFile previous;
 
     /** Opens a snapshot that has been {@linkplain #verify verified}. */
     Snapshot(Path path, ControlFile cluster) throws IOException {
@@ -121,6 +129,14 @@ final class Snapshot implements AutoCloseable {
             if (file.segment() < 0) {
                 throw damaged(path, "it names an impossible file");
             }
+            // Within a tablespace the files are written in order, so none can come twice without one that is out of it.
+            if (previous != null
+                    && (file.tablespace() == previous.tablespace()
+                            ? file.compareTo(previous) <= 0
+                            : !tablespaces.add(previous.tablespace()) || tablespaces.contains(file.tablespace()))) {
+                throw damaged(path, "it names a file twice, or out of order");
+            }
+            previous = file;
             return Optional.of(new Entry(file, readBlocks(), readBlocks()));
         } catch (EOFException | ZipException broken) {
             throw damaged(path, "its entries break off");
@@ -173,6 +189,13 @@ final class Snapshot implements AutoCloseable {
         int bytes = entries.readInt();
         if (bytes < 0 || bytes > Math.ceilDiv(blocksPerFile, Byte.SIZE)) {
             throw damaged(path, "it names more blocks than a file can have");
+        }
+        bitmapBytes += bytes;
+        if (bitmapBytes > MAX_BITMAP_BYTES) {
+            throw damaged(
+                    path,
+                    "it covers more than " + MAX_BITMAP_BYTES * Byte.SIZE * Units.BLOCK_BYTES / Units.GB / 1024
+                            + " TB of files");
         }
         byte[] bitmap = new byte[bytes];
         entries.readFully(bitmap);

@@ -218,7 +218,15 @@ class FaultsIT {
                 if (midRun) {
                     awaitWork(trial, running);
                 }
-                Launcher.output("sh", "-c", "truncate -s 0 \"$0\" && losetup -c \"$1\"", image, device);
+                // Cutting the file can take longer than a short command has left to run.
+                String cut = "truncate -s 0 \"$0\" && losetup -c \"$1\"";
+                Launcher.output(
+                        "sh",
+                        "-c",
+                        midRun ? "kill -STOP $2; " + cut + "; kill -CONT $2" : cut,
+                        image,
+                        device,
+                        midRun ? String.valueOf(running.process.pid()) : "");
                 Ended ended = trial.finish(midRun ? running : trial.start(List.of()));
                 trial.assertResultOrClearError(ended);
                 // Evicting needs no device, and the follower outlasts any error.

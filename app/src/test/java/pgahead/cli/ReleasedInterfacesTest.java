@@ -79,8 +79,15 @@ class ReleasedInterfacesTest {
         for (ArgSpec argument : command.getCommandSpec().args()) {
             for (String label : argument instanceof OptionSpec option ? option.names() : new String[] {"OPERAND"}) {
                 String start = name + " " + label;
-                lines.add(start + " takes " + argument.arity() + (argument.required() ? ", required" : "")
-                        + (argument.splitRegex().isEmpty() ? "" : ", as a list"));
+                // An option that takes more than it did, or is no longer required, breaks no script.
+                for (String arity : List.of(
+                        argument.arity().toString(),
+                        argument.isOption() ? argument.arity().toString().replace("1..*", "1") : "")) {
+                    for (String need : argument.required() ? List.of(", required") : List.of("", ", required")) {
+                        lines.add(start + " takes " + arity + need
+                                + (argument.splitRegex().isEmpty() ? "" : ", as a list"));
+                    }
+                }
                 Stream.of(argument.auxiliaryTypes())
                         .filter(Class::isEnum)
                         .flatMap(type -> Stream.of(type.getEnumConstants()))

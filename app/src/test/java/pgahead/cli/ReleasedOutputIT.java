@@ -45,7 +45,7 @@ class ReleasedOutputIT {
     @BeforeAll
     static void start() throws IOException {
         server = Servers.cluster(18);
-        server.start(SETTINGS);
+        server.start(SETTINGS + "random_page_cost = 1\n");
         Servers.sql(
                 server,
                 "CREATE EXTENSION pg_buffercache",

@@ -84,7 +84,7 @@ class ProofTest {
             warm = Math.min(warm, (double) limit.toMillis());
             nowNanos += (long) (1e6 * (RESTART_MS + cold + warm));
             Timing.Run run = new Timing.Run(warm, false, 100 - readBlocks, readBlocks, "mixed");
-            return new Timing(Optional.of(cold), warm, cutShort, live ? List.of(run, run) : List.of());
+            return new Timing(Optional.of(cold), warm, cutShort, live ? List.of(run, run) : List.of(), !live);
         }
 
         @Override
@@ -347,6 +347,7 @@ class ProofTest {
                         tunes.entrySet().stream()
                                 .map(entry -> server.advise(entry.getKey(), entry.getValue(), ""))
                                 .toList(),
+                        Optional.empty(),
                         new QuerySet(queries, List.of(SCAN), List.of()),
                         new Proof.Limits(time, Duration.ofMinutes(1))),
                 model,

@@ -33,7 +33,8 @@ class CacheEvidenceTest {
                 1e6 * readSeconds,
                 blocksRead,
                 blocksRead,
-                fromDisk == null ? OptionalLong.empty() : OptionalLong.of(fromDisk));
+                fromDisk == null ? OptionalLong.empty() : OptionalLong.of(fromDisk),
+                0);
         assertThat(new CacheEvidence(Optional.of(time), OptionalDouble.empty())
                         .judge(CLOUD)
                         .orElseThrow()
@@ -44,7 +45,7 @@ class CacheEvidenceTest {
 
     @Test
     void anIdleServerIsJudgedByItsFilesBeforeItsPast() {
-        Optional<ReadTime> past = Optional.of(new ReadTime(false, 1e7, 9e6, 10_000, 10_000, OptionalLong.empty()));
+        Optional<ReadTime> past = Optional.of(new ReadTime(false, 1e7, 9e6, 10_000, 10_000, OptionalLong.empty(), 0));
         assertThat(new CacheEvidence(past, OptionalDouble.of(0.99))
                         .judge(CLOUD)
                         .orElseThrow()

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.host.Machine;
+import pgahead.output.BeforeAfterParts;
 import pgahead.output.IpcSection;
 import pgahead.output.Part;
 import pgahead.output.ProveSection;
@@ -22,6 +23,7 @@ import pgahead.output.ReportSection;
 import pgahead.output.SweepSection;
 import pgahead.output.TableSection;
 import pgahead.output.TuneSection;
+import pgahead.output.WatchSection;
 import pgahead.output.json.Provenance;
 import pgahead.prove.ProveResult;
 import pgahead.replay.inspect.WalSummary;
@@ -30,6 +32,7 @@ import pgahead.tune.TuneResult;
 import pgahead.util.BadInputException;
 import pgahead.util.Units;
 import pgahead.warm.CacheStatus;
+import pgahead.watch.WatchResult;
 
 /** Results as one HTML file that needs nothing else: the verdict, the evidence, and how to reproduce it. */
 public final class Report {
@@ -39,12 +42,20 @@ public final class Report {
     public static final int MAX_RESULTS = 8;
 
     private static final Map<String, Class<? extends Record>> TYPES = new TreeMap<>(Map.of(
-            TuneResult.COMMAND, TuneResult.class,
-            ProveResult.COMMAND, ProveResult.class,
-            SweepResult.COMMAND, SweepResult.class,
-            IpcResult.COMMAND, IpcResult.class,
-            WalSummary.COMMAND, WalSummary.class,
-            CacheStatus.COMMAND, CacheStatus.class));
+            TuneResult.COMMAND,
+            TuneResult.class,
+            ProveResult.COMMAND,
+            ProveResult.class,
+            SweepResult.COMMAND,
+            SweepResult.class,
+            IpcResult.COMMAND,
+            IpcResult.class,
+            WalSummary.COMMAND,
+            WalSummary.class,
+            CacheStatus.COMMAND,
+            CacheStatus.class,
+            WatchResult.COMMAND,
+            WatchResult.class));
 
     private Report() {}
 
@@ -53,6 +64,45 @@ public final class Report {
     }
 
     public static String ofSaved(List<Path> files) {
+        return render(read(files));
+    }
+
+    /** What a report leads with, for a terminal: the comparisons, or where there are none, each result's own answer. */
+    public static List<Part> summaryOf(List<Path> files) {
+        List<Subject> subjects = read(files);
+        List<Part> parts = new ArrayList<>();
+        for (List<Subject> alike : byCommand(subjects).values()) {
+            if (alike.size() == 1) {
+                parts.addAll(alike.getFirst().section().forTerminal());
+            } else {
+                compare(alike, parts, parts);
+            }
+        }
+        return parts;
+    }
+
+    private static void compare(List<Subject> alike, List<Part> verdict, List<Part> evidence) {
+        if (alike.getFirst().section().result() instanceof WatchResult before) {
+            alike.stream()
+                    .skip(1)
+                    .forEach(later -> verdict.addAll(
+                            new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
+                                            later.section().result())
+                                    .all()));
+        } else {
+            Comparison comparison = new Comparison(alike);
+            verdict.add(comparison.verdict());
+            evidence.addAll(comparison.evidence());
+        }
+    }
+
+    private static Map<String, List<Subject>> byCommand(List<Subject> subjects) {
+        return subjects.stream()
+                .collect(Collectors.groupingBy(
+                        subject -> subject.section().result().command(), LinkedHashMap::new, Collectors.toList()));
+    }
+
+    private static List<Subject> read(List<Path> files) {
         boolean namesDiffer = files.stream().map(Path::getFileName).distinct().count() == files.size();
         List<Subject> subjects = new ArrayList<>();
         for (Path file : files) {
@@ -65,7 +115,7 @@ public final class Report {
                     envelope.run()));
             requireConsistent(subjects.getLast(), file);
         }
-        return render(subjects);
+        return subjects;
     }
 
     /** Each field may be of the right kind while lists that belong together disagree, or a figure is no number. */
@@ -73,13 +123,11 @@ public final class Report {
         try {
             render(List.of(subject));
             subject.section().figures();
-        } catch (IndexOutOfBoundsException
-                | NoSuchElementException
-                | IllegalArgumentException
-                | NullPointerException broken) {
+        } catch (IndexOutOfBoundsException | NoSuchElementException | IllegalArgumentException broken) {
             throw new BadInputException(
                     file + " is not a whole result of pgahead "
-                            + subject.section().result().command() + ": its parts do not fit together",
+                            + subject.section().result().command()
+                            + ": its parts do not fit together. If nobody has edited it, this is a bug in pgahead; run again with --verbose and report it",
                     broken);
         }
     }
@@ -89,6 +137,7 @@ public final class Report {
             case TuneResult tune -> new TuneSection(tune);
             case ProveResult prove -> new ProveSection(prove);
             case SweepResult sweep -> new SweepSection(sweep);
+            case WatchResult watch -> new WatchSection(watch);
             case IpcResult ipc -> new IpcSection(ipc);
             case WalSummary wal -> TableSection.of(wal);
             case CacheStatus status -> TableSection.of(status, false);
@@ -97,19 +146,13 @@ public final class Report {
     }
 
     private static String render(List<Subject> subjects) {
-        Map<String, List<Subject>> byCommand = subjects.stream()
-                .collect(Collectors.groupingBy(
-                        subject -> subject.section().result().command(), LinkedHashMap::new, Collectors.toList()));
+        Map<String, List<Subject>> byCommand = byCommand(subjects);
         List<Part> verdict = new ArrayList<>();
         List<Part> evidence = new ArrayList<>();
         List<Part> context = new ArrayList<>(List.of(machines(subjects)));
         byCommand.values().stream()
                 .filter(alike -> alike.size() > 1)
-                .map(Comparison::new)
-                .forEach(comparison -> {
-                    verdict.add(comparison.verdict());
-                    evidence.addAll(comparison.evidence());
-                });
+                .forEach(alike -> compare(alike, verdict, evidence));
         for (Subject subject : subjects) {
             ReportSection section = subject.section();
             if (subjects.size() > 1) {

@@ -1,5 +1,7 @@
 package pgahead.output.json;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -9,10 +11,15 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A result as scripts get it. */
 public final class ResultJson {
+    private record WithRun(
+            @JsonUnwrapped Object result,
+            @JsonProperty("run") Provenance run) {}
+
     private ResultJson() {}
 
-    public static String of(Record result, Provenance provenance) {
-        return ResultFile.toJson(ResultFile.toTree(result).set("run", ResultFile.toTree(provenance)));
+    /** For {@link ResultFile} to write. */
+    public static Object of(Record result, Provenance provenance) {
+        return new WithRun(result, provenance);
     }
 
     /** Flat records, with the JSON's field names as the header. They hold only numbers and our own words, so nothing is quoted. */

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -13,7 +14,7 @@ import pgahead.util.BadInputException;
 
 /**
  * Reads what {@code -d} takes: a database name, a URL, or {@code key=value} pairs. A mistyped string can put part of a
- * password anywhere, so errors quote nothing that follows one.
+ * password anywhere, so errors quote nothing that could be.
  */
 final class ConnectionString {
     private static final int MAX_LENGTH = 8192;
@@ -23,6 +24,8 @@ final class ConnectionString {
     private final Map<Keyword, String> parameters = new EnumMap<>(Keyword.class);
     private final String text;
     private int at;
+    /** Whether the last parameter read was a password, whose rest an unquoted space or &amp; would make look like parameters. */
+    private boolean followsPassword;
 
     private ConnectionString(String text) {
         this.text = text;
@@ -150,11 +153,12 @@ final class ConnectionString {
 
     private void put(String name, String value) {
         if (!Keyword.put(parameters, name, value)) {
-            boolean mayBeSecret =
-                    parameters.containsKey(Keyword.PASSWORD) || parameters.containsKey(Keyword.SSLPASSWORD);
+            // In a URL, a password before the host can run on only as far as a later @.
+            boolean mayBeSecret = followsPassword || text.indexOf('@', at) >= 0;
             throw new BadInputException("the connection string has an unknown parameter"
-                    + (mayBeSecret ? " after the password" : " '" + name + "'"));
+                    + (mayBeSecret ? ", which is not shown since it may be part of a password" : " '" + name + "'"));
         }
+        followsPassword = name.toLowerCase(Locale.ROOT).endsWith("password");
     }
 
     private void putUnlessEmpty(Keyword keyword, String value) {

@@ -1,6 +1,7 @@
 package pgahead.postgres.client;
 
 import java.io.IOException;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -8,10 +9,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
+import org.postgresql.PGProperty;
 import pgahead.util.BadInputException;
 
 /** Opens sessions on one server: the first of the target's endpoints that answers and suits. */
@@ -24,6 +31,9 @@ public final class Connector {
         Optional<String> ask(String user) throws IOException;
     }
 
+    private static final Pattern REFUSED_DATE_STYLE =
+            Pattern.compile("DateStyle parameter was changed to \\w+, (\\w+)");
+
     /** Held, since a logger that is collected forgets its level. */
     private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
 
@@ -31,6 +41,8 @@ public final class Connector {
     private final PasswordPrompt prompt;
     /** Further sessions must reach the same server, and ask for no password again. */
     private @Nullable Endpoint reached;
+    /** What it has been found to take to reach it. */
+    private final Properties adjustments = new Properties();
 
     public Connector(Target target, PasswordPrompt prompt) {
         this.target = target;
@@ -38,6 +50,10 @@ public final class Connector {
         DRIVER_LOG.setLevel(Level.OFF);
         // The driver would otherwise read .pgpass again, by rules of its own.
         System.setProperty("org.postgresql.pgpassfile", "/dev/null");
+    }
+
+    public String database() {
+        return target.database();
     }
 
     public synchronized Session open() throws IOException {
@@ -67,7 +83,19 @@ public final class Connector {
                 session.close();
                 reached = null;
                 problems.add(endpoint + ": the server is not " + wanted);
+            } catch (UnknownHostException unknown) {
+                problems.add(endpoint + ": no such host");
             } catch (SQLException failure) {
+                causeOf(failure, BadInputException.class).ifPresent(refusal -> {
+                    throw refusal;
+                });
+                if (target.get(Keyword.REQUIRE_AUTH).isEmpty()
+                        && String.valueOf(failure.getMessage()).contains("requireAuth")) {
+                    throw new BadInputException(
+                            endpoint + " wants Kerberos (GSSAPI or SSPI) for " + target.user()
+                                    + ", which pgahead does not use; connect as a role with a password or a certificate, or through the server's socket",
+                            failure);
+                }
                 if (wantsPassword(failure)) {
                     throw new BadInputException(
                             endpoint + " wants a password for " + target.user()
@@ -86,13 +114,38 @@ public final class Connector {
     }
 
     private Session logIn(Endpoint endpoint) throws SQLException, IOException {
+        if (endpoint.isSocket()) {
+            PlainSockets.requireUnixSockets();
+        }
+        if (reached == null) {
+            adjustments.clear();
+        }
+        List<String> addresses = endpoint.addresses();
+        for (String address : addresses.subList(0, addresses.size() - 1)) {
+            try {
+                return logIn(endpoint, address);
+            } catch (SQLException failure) {
+                // 08001 is for a server that could not be reached, and the others for one that said no.
+                if (!"08001".equals(failure.getSQLState())) {
+                    throw failure;
+                }
+            }
+        }
+        return logIn(endpoint, addresses.getLast());
+    }
+
+    private Session logIn(Endpoint endpoint, String address) throws SQLException, IOException {
+        Properties properties = DriverProperties.of(target, endpoint, address);
+        properties.putAll(adjustments);
         try {
-            Connection connection =
-                    new Driver().connect(DriverProperties.url(target, endpoint), DriverProperties.of(target, endpoint));
+            Connection connection = new Driver().connect(DriverProperties.url(target, endpoint), properties);
             Session session = new Session(Objects.requireNonNull(connection), endpoint.toString());
             reached = endpoint;
             return session;
         } catch (SQLException failure) {
+            if (adjust(failure, properties)) {
+                return logIn(endpoint, address);
+            }
             Optional<String> typed =
                     wantsPassword(failure) && endpoint.password().isEmpty()
                             ? prompt.ask(target.user())
@@ -100,8 +153,32 @@ public final class Connector {
             if (typed.isEmpty()) {
                 throw failure;
             }
-            return logIn(endpoint.withPassword(typed.get()));
+            return logIn(endpoint.withPassword(typed.get()), address);
         }
+    }
+
+    /** Returns whether another try is worth making. */
+    private boolean adjust(SQLException failure, Properties tried) {
+        Matcher dateStyle = REFUSED_DATE_STYLE.matcher(String.valueOf(failure.getMessage()));
+        if (dateStyle.find() && !adjustments.containsKey(DriverProperties.DATE_STYLE)) {
+            // The driver insists on ISO for output. The order of day and month, by which input is read, is kept.
+            adjustments.setProperty(DriverProperties.DATE_STYLE, "ISO, " + dateStyle.group(1));
+            return true;
+        }
+        if ("prefer".equals(PGProperty.SSL_MODE.getOrDefault(tried))
+                && causeOf(failure, SSLHandshakeException.class).isPresent()) {
+            // That is what prefer means to libpq.
+            PGProperty.SSL_MODE.set(adjustments, "disable");
+            return true;
+        }
+        return false;
+    }
+
+    private static <T extends Throwable> Optional<T> causeOf(Throwable failure, Class<T> type) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .findFirst();
     }
 
     private static boolean wantsPassword(SQLException failure) {

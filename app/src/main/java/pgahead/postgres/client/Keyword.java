@@ -29,17 +29,20 @@ public enum Keyword {
     SSLCERT("PGSSLCERT"),
     SSLKEY("PGSSLKEY"),
     SSLPASSWORD(""),
-    // Checks that the driver cannot make. Passing over one would connect less safely than was asked.
+    SSLCERTMODE("PGSSLCERTMODE"),
+    /** The predecessor of sslmode, which overrides it. */
+    REQUIRESSL("PGREQUIRESSL"),
     SSLCRL("PGSSLCRL"),
     SSLCRLDIR("PGSSLCRLDIR"),
     REQUIREPEER("PGREQUIREPEER"),
     REQUIRE_AUTH("PGREQUIREAUTH"),
-    SSL_MIN_PROTOCOL_VERSION("PGSSLMINPROTOCOLVERSION");
+    SSL_MIN_PROTOCOL_VERSION("PGSSLMINPROTOCOLVERSION"),
+    SSL_MAX_PROTOCOL_VERSION("PGSSLMAXPROTOCOLVERSION");
 
     /** Valid in libpq, and of no consequence to a short, interactive session. */
     private static final Set<String> PASSED_OVER = Set.of("""
             client_encoding fallback_application_name keepalives keepalives_idle keepalives_interval
-            keepalives_count tcp_user_timeout sslcompression sslsni sslcertmode ssl_max_protocol_version gsslib
+            keepalives_count tcp_user_timeout sslcompression sslsni gsslib
             gssdelegation load_balance_hosts min_protocol_version max_protocol_version""".split("\\s", -1));
 
     private final String variable;

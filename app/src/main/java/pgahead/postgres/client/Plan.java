@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -29,9 +30,32 @@ public record Plan(String shape, List<String> steps, Set<String> relations) {
             "Index Name");
 
     public static Plan of(Session session, String sql) throws IOException {
+        return of(explain(session, "COSTS OFF", sql).path("Plan"));
+    }
+
+    public static Plan of(JsonNode root) {
         List<String> steps = new ArrayList<>();
         Set<String> relations = new TreeSet<>();
-        return new Plan(describe(explain(session, "COSTS OFF", sql).path("Plan"), steps, relations), steps, relations);
+        return new Plan(describe(root, steps, relations), steps, relations);
+    }
+
+    /** Of one query with several sets of values, which may each get a plan or a partition of their own. */
+    public static Plan union(List<Plan> plans) {
+        return plans.size() == 1
+                ? plans.getFirst()
+                : new Plan(
+                        plans.stream().map(Plan::shape).collect(Collectors.joining()),
+                        plans.stream()
+                                .flatMap(plan -> plan.steps.stream())
+                                .distinct()
+                                .toList(),
+                        plans.stream().flatMap(plan -> plan.relations.stream()).collect(Collectors.toSet()));
+    }
+
+    /** Whether any of its scans is of a kind that the settings for reading ahead act on, in some version. */
+    public boolean mayReadAhead() {
+        return steps.stream()
+                .anyMatch(step -> step.matches("(?s)(Parallel )?(Seq|Bitmap Heap|Tid Range|Custom) Scan on .*"));
     }
 
     public static JsonNode explain(Session session, String options, String sql) throws IOException {

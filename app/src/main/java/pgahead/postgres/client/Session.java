@@ -10,15 +10,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
 import pgahead.util.Io;
+import pgahead.util.Units;
+import tools.jackson.databind.json.JsonMapper;
 
 /** One connection, for one thread.  */
 public final class Session implements AutoCloseable {
@@ -33,10 +33,14 @@ public final class Session implements AutoCloseable {
     private static final Duration GRACE = Duration.ofSeconds(15);
 
     private static final Duration LOCK_TIME = Duration.ofSeconds(2);
+    /** The server ends a transaction that has been idle for this long, as when pgahead is suspended. */
+    public static final Duration IDLE_TIME = Duration.ofSeconds(10);
 
     private final Connection connection;
     private final String address;
     private volatile boolean abandoned;
+    private long lastStatementNanos = System.nanoTime();
+    private boolean suspended;
 
     Session(Connection connection, String address) {
         this.connection = connection;
@@ -57,23 +61,29 @@ public final class Session implements AutoCloseable {
         if (abandoned) {
             throw new InterruptedIOException("interrupted");
         }
+        return send(sql);
+    }
+
+    private List<Row> send(String sql) throws IOException {
+        noteStatement();
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             return statement.execute(sql) ? collect(statement.getResultSet()) : List.of();
         } catch (SQLException failure) {
-            throw new SqlFailure(failure);
+            throw failed(failure);
         }
     }
 
     /** Binds each {@code ?} to a parameter, so that no value becomes part of the statement. */
     public List<Row> rows(String sql, List<String> parameters) throws IOException {
+        noteStatement();
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int index = 0; index < parameters.size(); index++) {
                 statement.setString(index + 1, parameters.get(index));
             }
             return collect(statement.executeQuery());
         } catch (SQLException failure) {
-            throw new SqlFailure(failure);
+            throw failed(failure);
         }
     }
 
@@ -91,25 +101,74 @@ public final class Session implements AutoCloseable {
         try {
             return new PGCopyOutputStream(connection.unwrap(PGConnection.class), sql, 1 << 16);
         } catch (SQLException failure) {
-            throw new SqlFailure(failure);
+            throw failed(failure);
         }
     }
 
-    /** Works in one snapshot, with a limit on each statement and on waits for locks, and rolls everything back. */
+    /** Works in one snapshot, with limits on each statement, on waits for locks and on idling, and rolls everything back. Strings
+     * conform to the standard, or the server could see a statement end where {@link SqlLexer} saw a string go on. */
     public <T> T rolledBack(boolean readOnly, Duration statementLimit, Io.Supplier<T> work) throws IOException {
         awaitAnswersFor(statementLimit);
-        execute("BEGIN ISOLATION LEVEL REPEATABLE READ" + (readOnly ? ", READ ONLY" : ""));
         try (Cleanup _ = () -> execute("ROLLBACK")) {
-            setLocal(Map.of(
-                    "statement_timeout", Math.max(1, statementLimit.toMillis()) + "ms",
-                    "lock_timeout", LOCK_TIME.toMillis() + "ms",
-                    // Or the server could see a statement end where we saw a string go on.
-                    "standard_conforming_strings", "on"));
+            // In one message, so that there is no moment at which the transaction lacks its limits. Unlike SET,
+            // set_config
+            // makes one entry in pg_stat_statements whatever the values.
+            execute(Units.format(
+                    """
+          BEGIN ISOLATION LEVEL REPEATABLE READ%s;
+          SELECT pg_catalog.set_config('statement_timeout', '%d', true), pg_catalog.set_config('lock_timeout', '%d', true),
+              pg_catalog.set_config('idle_in_transaction_session_timeout', '%d', true),
+              pg_catalog.set_config('standard_conforming_strings', 'on', true)""",
+                    readOnly ? ", READ ONLY" : "",
+                    Math.max(1, statementLimit.toMillis()),
+                    LOCK_TIME.toMillis(),
+                    IDLE_TIME.toMillis()));
             return work.get();
         }
     }
 
-    /** For statements outside a transaction. */
+    /**
+     * Prepares a statement under a name for as long as the work takes. Call it in {@link #rolledBack}: a prepared statement
+     * outlives a rollback, and behind a pooler it could not be reached after one. With no types, the server works them out.
+     */
+    public <T> T withPrepared(String name, List<String> types, String sql, Io.Supplier<T> work) throws IOException {
+        execute("SAVEPOINT pgahead");
+        try (Cleanup _ = () -> forget(name)) {
+            execute("PREPARE " + name + (types.isEmpty() ? "" : " (" + String.join(", ", types) + ")") + " AS " + sql);
+            return work.get();
+        }
+    }
+
+    private void forget(String prepared) throws IOException {
+        // The statement's own limit may be too short even for this, and a DEALLOCATE of nothing is an error in the
+        // server's log.
+        send("ROLLBACK TO pgahead; SELECT pg_catalog.set_config('statement_timeout', '" + IDLE_TIME.toMillis()
+                + "', true)");
+        if (!send("SELECT FROM pg_catalog.pg_prepared_statements WHERE name = '" + prepared + "'")
+                .isEmpty()) {
+            send("DEALLOCATE " + prepared);
+        }
+    }
+
+    /** A pooler gives its clients process ids of its own. */
+    public boolean isPooled() throws IOException {
+        try {
+            return connection.unwrap(PGConnection.class).getBackendPID() != backendPid();
+        } catch (SQLException failure) {
+            throw failed(failure);
+        }
+    }
+
+    public long backendPid() throws IOException {
+        return Long.parseLong(value("SELECT pg_catalog.pg_backend_pid()"));
+    }
+
+    /** Whether so long has passed between two of the latest statements that the server may have ended an open transaction. */
+    public boolean wasSuspended() {
+        return suspended;
+    }
+
+    /** For statements outside a transaction. Behind a {@link Pooler} that shares backends, other clients would inherit this. */
     public void limitStatements(Duration limit) throws IOException {
         awaitAnswersFor(limit);
         set(Map.of("statement_timeout", limit.toMillis() + "ms", "lock_timeout", LOCK_TIME.toMillis() + "ms"));
@@ -138,16 +197,13 @@ public final class Session implements AutoCloseable {
         set(settings, false);
     }
 
+    /** One statement for any number of settings, which makes one entry in {@code pg_stat_statements}. */
     private void set(Map<String, String> settings, boolean local) throws IOException {
         if (!settings.isEmpty()) {
             rows(
-                    "SELECT "
-                            + String.join(
-                                    ", ",
-                                    Collections.nCopies(settings.size(), "pg_catalog.set_config(?, ?, " + local + ")")),
-                    settings.entrySet().stream()
-                            .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()))
-                            .toList());
+                    "SELECT pg_catalog.set_config(key, value, " + local
+                            + ") FROM pg_catalog.json_each_text(?::pg_catalog.json)",
+                    List.of(JsonMapper.shared().writeValueAsString(settings)));
         }
     }
 
@@ -172,11 +228,35 @@ public final class Session implements AutoCloseable {
 
     /** After this, and some grace, the connection counts as lost. */
     public void awaitAnswersFor(Duration statementLimit) throws IOException {
+        awaitAnswersWithin(statementLimit.plus(GRACE));
+    }
+
+    void awaitAnswersWithin(Duration time) throws IOException {
         try {
-            connection.setNetworkTimeout(
-                    Runnable::run, Math.toIntExact(statementLimit.plus(GRACE).toMillis()));
+            connection.setNetworkTimeout(Runnable::run, Math.toIntExact(time.toMillis()));
         } catch (SQLException failure) {
-            throw new SqlFailure(failure);
+            throw failed(failure);
+        }
+    }
+
+    private void noteStatement() {
+        if (!isClosed()) {
+            suspended = System.nanoTime() - lastStatementNanos >= IDLE_TIME.toNanos();
+        }
+        lastStatementNanos = System.nanoTime();
+    }
+
+    /** The driver closes a connection that has failed, though only at the next statement if the server said why. */
+    private SqlFailure failed(SQLException failure) {
+        return new SqlFailure(
+                failure, isClosed() || String.valueOf(failure.getSQLState()).matches("0800.|57P0.|25P0[34]"));
+    }
+
+    private boolean isClosed() {
+        try {
+            return connection.isClosed();
+        } catch (SQLException gone) {
+            return true;
         }
     }
 

@@ -1,8 +1,8 @@
 package pgahead.postgres.client;
 
 import java.io.IOException;
-import java.net.UnknownHostException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -10,10 +10,12 @@ import org.postgresql.util.ServerErrorMessage;
 /** What the server or the driver refused, in one line. */
 public final class SqlFailure extends IOException {
     private final String state;
+    private final boolean connectionLost;
 
-    SqlFailure(SQLException cause) {
-        super(describe(cause), cause);
+    SqlFailure(SQLException cause, boolean connectionLost) {
+        super((connectionLost ? "the connection to the server was lost: " : "") + reason(cause), cause);
         state = Objects.requireNonNullElse(cause.getSQLState(), "");
+        this.connectionLost = connectionLost;
     }
 
     public boolean isTimeout() {
@@ -24,25 +26,44 @@ public final class SqlFailure extends IOException {
         return state.equals("25006");
     }
 
+    /** Such a message may quote a value. */
+    public boolean isAboutData() {
+        return state.startsWith("22") || state.equals("42601") || state.startsWith("P0");
+    }
+
+    /** The type of a parameter, or the operator or function for it, could not be told from the statement alone. */
+    public boolean isUnknownType() {
+        return List.of("42P18", "42725", "42P08", "42883", "42804").contains(state);
+    }
+
+    public String state() {
+        return state;
+    }
+
+    public boolean isTempFileLimit() {
+        return state.equals("53400");
+    }
+
     /** A standby that is far behind cancels, however brief, any query whose snapshot stands in replay's way. */
     public boolean isRecoveryConflict() {
         return state.equals("40001");
     }
 
+    /** Whether another session stood in the way, so that the same statement may work later. */
+    public boolean isConflict() {
+        return isRecoveryConflict() || state.equals("55P03") || state.equals("40P01");
+    }
+
     /** If not, the statement failed and the session can go on. */
     public boolean isConnectionLost() {
-        return endsSession(state);
+        return connectionLost;
     }
 
     /** For callers that can do without a statement, but not without the session. */
     public void throwIfConnectionLost() throws SqlFailure {
-        if (isConnectionLost()) {
+        if (connectionLost) {
             throw this;
         }
-    }
-
-    private static boolean endsSession(String state) {
-        return state.startsWith("08") || state.startsWith("57P");
     }
 
     static String reason(SQLException failure) {
@@ -55,15 +76,6 @@ public final class SqlFailure extends IOException {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             root = cause.getMessage() == null ? root : cause;
         }
-        return root instanceof UnknownHostException
-                ? "no such host"
-                : String.valueOf(root.getMessage()).lines().findFirst().orElse("");
-    }
-
-    private static String describe(SQLException failure) {
-        return (endsSession(Objects.requireNonNullElse(failure.getSQLState(), ""))
-                        ? "the connection to the server was lost: "
-                        : "")
-                + reason(failure);
+        return String.valueOf(root.getMessage()).lines().findFirst().orElse("");
     }
 }

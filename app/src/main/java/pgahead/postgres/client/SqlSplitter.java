@@ -3,23 +3,31 @@ package pgahead.postgres.client;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import pgahead.postgres.client.SqlLexer.Kind;
+import pgahead.postgres.client.SqlLexer.Token;
 
-/** Finds where statements end: at semicolons outside strings, quoted names, dollar quotes and comments. */
+/** Finds where the statements of a script end, as psql does. No part of one is ever taken for a statement. */
 public final class SqlSplitter {
     /** From its first word to its last, with line ends as newlines. A flaw says why it cannot be sent. */
     public record Statement(int line, String sql, Optional<String> flaw) {}
 
-    private static final Pattern WORD = Pattern.compile("[\\w\\P{ASCII}][\\w$\\P{ASCII}]*+");
-    private static final Pattern DOLLAR_TAG = Pattern.compile("\\$([a-zA-Z_\\P{ASCII}][\\w\\P{ASCII}]*+)?\\$");
-    private static final int NONE = -1;
+    /** The commands that send the statement before them, as a semicolon does. */
+    private static final Pattern SENDS =
+            Pattern.compile("\\\\(;|(g|gx|gset|aset|gexec|gdesc|watch|crosstabview)\\b.*)");
+
+    private static final String CONDITIONAL = "it depends on psql's \\if, which is not run";
 
     private final String text;
     private final List<Statement> statements = new ArrayList<>();
-    private int at;
-    private int start = NONE;
-    private int end;
+    private final List<Token> current = new ArrayList<>();
+    private Optional<String> flaw = Optional.empty();
+    private int conditionDepth;
+    /** Whether the statement began before the outermost open condition, so that it may end in any branch, or after all. */
+    private boolean spansCondition;
+    /** Of the parentheses and blocks in which a rule or a function holds statements of its own. */
+    private int bodyDepth;
+
     private int line = 1;
     private int linesCountedTo;
 
@@ -36,110 +44,75 @@ public final class SqlSplitter {
                 .orElse("");
     }
 
+    /** A backslash command between statements is listed as a flawed one. */
     public static List<Statement> split(String script) {
-        SqlSplitter splitter = new SqlSplitter(script.replaceAll("\r\n?", "\n"));
-        while (splitter.at < splitter.text.length()) {
-            splitter.step();
-        }
-        splitter.finish(Optional.empty());
+        SqlSplitter splitter = new SqlSplitter(script.replace("\r\n", "\n").replace('\r', '\n'));
+        SqlLexer.tokens(splitter.text).forEach(splitter::take);
+        splitter.finish();
         return splitter.statements;
     }
 
-    private void step() {
-        char next = text.charAt(at);
-        if (Character.isWhitespace(next)) {
-            at++;
-        } else if (text.startsWith("--", at)) {
-            at = endOfLine();
-        } else if (text.startsWith("/*", at)) {
-            int commentEnd = endOfComment();
-            if (commentEnd == NONE) {
-                take(NONE, "a comment");
-            } else {
-                at = commentEnd;
+    private void take(Token token) {
+        if (token.is(";")
+                || (token.kind() == Kind.BACKSLASH
+                        && SENDS.matcher(token.text()).matches())) {
+            if (bodyDepth == 0 && !(spansCondition && conditionDepth > 0)) {
+                finish();
             }
-        } else if (next == ';') {
-            finish(Optional.empty());
-            at++;
-        } else if (next == '\\') {
-            finish(Optional.empty());
-            take(endOfLine(), "");
-            finish(Optional.of("psql's backslash commands are not run"));
+        } else if (token.kind() == Kind.BACKSLASH) {
+            takeCommand(token);
         } else {
-            take(endOfToken(next), "a quote");
-        }
-    }
-
-    /** Adds the text up to {@code tokenEnd} to the statement; if that is NONE, all the rest, as {@code unclosed}. */
-    private void take(int tokenEnd, String unclosed) {
-        start = start == NONE ? at : start;
-        at = tokenEnd == NONE ? text.length() : tokenEnd;
-        end = at;
-        if (tokenEnd == NONE) {
-            finish(Optional.of(unclosed + " in it is never closed, so the rest of the file is not run"));
-        }
-    }
-
-    private void finish(Optional<String> flaw) {
-        if (start != NONE) {
-            line += (int) text.substring(linesCountedTo, start)
-                    .chars()
-                    .filter(character -> character == '\n')
-                    .count();
-            linesCountedTo = start;
-            statements.add(new Statement(line, text.substring(start, end), flaw));
-            start = NONE;
-        }
-    }
-
-    private int endOfToken(char first) {
-        if (first == '\'' || first == '"') {
-            return endOfQuote(at, false);
-        }
-        if (text.regionMatches(true, at, "e'", 0, 2)) {
-            return endOfQuote(at + 1, true);
-        }
-        Matcher token = (first == '$' ? DOLLAR_TAG : WORD).matcher(text).region(at, text.length());
-        if (!token.lookingAt()) {
-            return at + 1;
-        }
-        if (first != '$') {
-            return token.end();
-        }
-        int closing = text.indexOf(token.group(), token.end());
-        return closing < 0 ? NONE : closing + token.group().length();
-    }
-
-    private int endOfQuote(int opening, boolean backslashEscapes) {
-        char quote = text.charAt(opening);
-        for (int index = opening + 1; index < text.length(); index++) {
-            char next = text.charAt(index);
-            if ((backslashEscapes && next == '\\')
-                    || (next == quote && text.startsWith(String.valueOf(quote), index + 1))) {
-                index++;
-            } else if (next == quote) {
-                return index + 1;
+            current.add(token);
+            if (token.kind() == Kind.UNCLOSED) {
+                flaw = Optional.of((token.text().startsWith("/*") ? "a comment" : "a quote")
+                        + " in it is never closed, so the rest of the file is not run");
+            } else if (conditionDepth > 0) {
+                flaw = Optional.of(CONDITIONAL);
+            }
+            if (current.getFirst().is("create")) {
+                trackBody(token);
             }
         }
-        return NONE;
     }
 
-    /** These comments nest. */
-    private int endOfComment() {
-        int depth = 0;
-        for (int index = at; index < text.length(); ) {
-            int change = text.startsWith("/*", index) ? 1 : text.startsWith("*/", index) ? -1 : 0;
-            depth += change;
-            index += change == 0 ? 1 : 2;
-            if (depth == 0) {
-                return index;
-            }
+    private void takeCommand(Token command) {
+        String name = command.text().substring(1).split("\\s", 2)[0];
+        if (name.equals("if") && conditionDepth++ == 0) {
+            spansCondition = !current.isEmpty();
+        } else if (name.equals("endif")) {
+            conditionDepth = Math.max(0, conditionDepth - 1);
         }
-        return NONE;
+        boolean conditional = conditionDepth > 0 || name.equals("endif");
+        if (!current.isEmpty()) {
+            flaw = Optional.of(conditional ? CONDITIONAL : "it has one of psql's backslash commands in it");
+        } else if (!conditional || name.equals("set")) {
+            current.add(command);
+            flaw = Optional.of(conditional ? CONDITIONAL : "psql's backslash commands are not run");
+            finish();
+        }
     }
 
-    private int endOfLine() {
-        int newline = text.indexOf('\n', at);
-        return newline < 0 ? text.length() : newline;
+    private void trackBody(Token token) {
+        if (token.is("(")
+                || token.is("case")
+                || (token.is("atomic") && current.get(current.size() - 2).is("begin"))) {
+            bodyDepth++;
+        } else if (token.is(")") || token.is("end")) {
+            bodyDepth = Math.max(0, bodyDepth - 1);
+        }
+    }
+
+    private void finish() {
+        if (!current.isEmpty()) {
+            for (; linesCountedTo < current.getFirst().start(); linesCountedTo++) {
+                line += text.charAt(linesCountedTo) == '\n' ? 1 : 0;
+            }
+            statements.add(new Statement(
+                    line,
+                    text.substring(current.getFirst().start(), current.getLast().end()),
+                    flaw));
+        }
+        current.clear();
+        flaw = Optional.empty();
     }
 }

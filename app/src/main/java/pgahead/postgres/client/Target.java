@@ -18,11 +18,13 @@ public final class Target {
     private static final List<String> SOCKET_DIRECTORIES = List.of("/var/run/postgresql", "/run/postgresql", "/tmp");
 
     private final Map<Keyword, String> parameters;
+    private final Map<String, String> environment;
     private final Path home;
     private final List<Endpoint> endpoints = new ArrayList<>();
 
-    private Target(Map<Keyword, String> parameters, Path home) {
+    private Target(Map<Keyword, String> parameters, Map<String, String> environment, Path home) {
         this.parameters = parameters;
+        this.environment = environment;
         this.home = home;
     }
 
@@ -40,20 +42,28 @@ public final class Target {
         if (!service.isEmpty()) {
             ServiceFile.find(service, environment, home).forEach(parameters::putIfAbsent);
         }
+        takeRequireSsl(parameters);
         for (Keyword keyword : Keyword.values()) {
             parameters.putIfAbsent(keyword, environment.getOrDefault(keyword.variable(), ""));
         }
         parameters.values().removeIf(String::isEmpty);
-        Target target = new Target(parameters, home);
+        takeRequireSsl(parameters);
+        Target target = new Target(parameters, environment, home);
         target.refuseWhatCannotBeHonoured();
         target.listEndpoints(warnings);
         return target;
     }
 
+    private static void takeRequireSsl(Map<Keyword, String> parameters) {
+        if (parameters.getOrDefault(Keyword.REQUIRESSL, "").startsWith("1")) {
+            parameters.putIfAbsent(Keyword.SSLMODE, "require");
+        }
+    }
+
     /** A server that trusts whoever can reach its socket. Nothing of the user's environment applies. */
     public static Target privateSocket(Path directory, String user, String database) {
-        Target target = new Target(Map.of(Keyword.USER, user, Keyword.DBNAME, database), directory);
-        target.endpoints.add(new Endpoint(directory.toString(), DEFAULT_PORT, Optional.empty()));
+        Target target = new Target(Map.of(Keyword.USER, user, Keyword.DBNAME, database), Map.of(), directory);
+        target.endpoints.add(new Endpoint(directory.toString(), "", DEFAULT_PORT, Optional.empty()));
         return target;
     }
 
@@ -64,6 +74,10 @@ public final class Target {
 
     public Optional<String> get(Keyword keyword) {
         return Optional.ofNullable(parameters.get(keyword));
+    }
+
+    Optional<String> variable(String name) {
+        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
     }
 
     /** One of the choices, of which the first is the default. */
@@ -89,20 +103,14 @@ public final class Target {
     }
 
     private void refuseWhatCannotBeHonoured() {
-        for (Keyword keyword : List.of(Keyword.SSLCRL, Keyword.SSLCRLDIR, Keyword.REQUIREPEER, Keyword.REQUIRE_AUTH)) {
-            if (get(keyword).isPresent()) {
-                throw cannotHonour(keyword + " (" + keyword.variable() + ")");
-            }
+        if (get(Keyword.REQUIREPEER).isPresent()) {
+            throw cannotHonour("requirepeer (PGREQUIREPEER)");
         }
-        if (get(Keyword.SSL_MIN_PROTOCOL_VERSION)
-                .filter("TLSv1.3"::equalsIgnoreCase)
-                .isPresent()) {
-            throw cannotHonour("ssl_min_protocol_version=TLSv1.3");
+        if (choice(Keyword.SSLCERTMODE, "allow", "disable", "require").equals("require")) {
+            throw cannotHonour("sslcertmode=require (PGSSLCERTMODE)");
         }
-        if (get(Keyword.HOSTADDR).isPresent()
-                && get(Keyword.HOST).isPresent()
-                && get(Keyword.SSLMODE).filter("verify-full"::equalsIgnoreCase).isPresent()) {
-            throw cannotHonour("hostaddr together with sslmode=verify-full");
+        if (choice(Keyword.GSSENCMODE, "prefer", "disable", "require").equals("require")) {
+            throw cannotHonour("gssencmode=require (PGGSSENCMODE), since it does not use Kerberos");
         }
     }
 
@@ -131,12 +139,14 @@ public final class Target {
             String name = names.isEmpty() || names.get(index).isEmpty() ? address : names.get(index);
             String key = name.isEmpty() || SOCKET_DIRECTORIES.contains(name) ? "localhost" : name;
             String host = address.isEmpty() ? name : address;
-            if (!host.startsWith("/") && !host.matches("[\\p{L}\\p{N}_.:%-]*")) {
+            if (Stream.of(host, name)
+                    .anyMatch(text -> !text.startsWith("/") && !text.matches("[\\p{L}\\p{N}_.:%-]*"))) {
                 throw new BadInputException(
                         "the host is neither a name, an address, nor the absolute path of a socket's directory");
             }
             endpoints.add(new Endpoint(
                     host.isEmpty() ? socketDirectory(port) : host,
+                    name.startsWith("/") ? address : name,
                     port,
                     get(Keyword.PASSWORD)
                             .or(() -> passwords.flatMap(file -> file.find(key, port, database(), user())))));
@@ -161,7 +171,7 @@ public final class Target {
 
     private static String socketDirectory(int port) {
         return SOCKET_DIRECTORIES.stream()
-                .filter(directory -> Files.exists(new Endpoint(directory, port, Optional.empty()).socketFile()))
+                .filter(directory -> Files.exists(new Endpoint(directory, "", port, Optional.empty()).socketFile()))
                 .findFirst()
                 .orElse(SOCKET_DIRECTORIES.getFirst());
     }

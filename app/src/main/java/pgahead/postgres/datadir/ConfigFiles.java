@@ -20,9 +20,11 @@ public final class ConfigFiles {
     private static final int MAX_NESTING = 10;
     private static final int MAX_FILES = 1000;
     private static final long MAX_FILE_BYTES = 4 * Units.MB;
+    private static final long MAX_TOTAL_BYTES = 16 * Units.MB;
 
     private final Map<String, Entry> entries = new HashMap<>();
     private int filesRead;
+    private long bytesRead;
 
     /** Adds a file to those read so far. */
     public void read(Path file) {
@@ -33,12 +35,23 @@ public final class ConfigFiles {
         return Optional.ofNullable(entries.get(name));
     }
 
+    /** Overrides the files that have been read. */
+    void override(String name, Entry entry) {
+        entries.put(name, entry);
+    }
+
     private void read(Path file, int depth) {
         if (depth > MAX_NESTING || ++filesRead > MAX_FILES) {
             throw new BadInputException(file + " is included more than " + MAX_NESTING + " deep, or after " + MAX_FILES
                     + " other files; does it include itself?");
         }
-        List<String> lines = InputFiles.readText(file, MAX_FILE_BYTES).lines().toList();
+        String text = InputFiles.readText(file, MAX_FILE_BYTES);
+        bytesRead += text.length();
+        if (bytesRead > MAX_TOTAL_BYTES) {
+            throw new BadInputException("with " + file + ", the configuration files pass the limit of "
+                    + Units.size(MAX_TOTAL_BYTES) + " in all; is a file included many times?");
+        }
+        List<String> lines = text.lines().toList();
         for (int index = 0; index < lines.size(); index++) {
             String source = file + ":" + (index + 1);
             if (!ConfigLine.isBlank(lines.get(index))) {

@@ -13,8 +13,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.InForce;
@@ -52,26 +50,44 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         }
         Path real = data.toRealPath();
         return new DataDirectory(
-                real,
-                (int) Double.parseDouble(version),
-                Stream.of(
-                                Optional.of(config),
-                                lastStartedWith(real),
-                                Optional.of(DEBIAN_CONFIGURATION
-                                                .resolve(version)
-                                                .resolve(String.valueOf(real.getFileName()))
-                                                .resolve("postgresql.conf"))
-                                        .filter(debian -> describes(debian, real)))
-                        .flatMap(Optional::stream)
-                        .filter(Files::exists)
-                        .findFirst());
+                real, (int) Double.parseDouble(version), configFileOf(real, version, config, !data.equals(given)));
+    }
+
+    /** The last start decides, since initdb's file often stays in the data directory while the server reads another. */
+    private static Optional<Path> configFileOf(Path data, String version, Path inGiven, boolean givenOnPurpose) {
+        StartOptions start = StartOptions.in(data);
+        Optional<Path> named = start.configFile();
+        if (givenOnPurpose
+                && named.filter(file -> file.isAbsolute() && Files.exists(file)).isEmpty()) {
+            return Optional.of(inGiven);
+        }
+        if (named.isPresent()) {
+            return named;
+        }
+        Path debian = DEBIAN_CONFIGURATION
+                .resolve(version)
+                .resolve(String.valueOf(data.getFileName()))
+                .resolve("postgresql.conf");
+        return start.directory()
+                .map(directory -> Path.of(directory, "postgresql.conf"))
+                .filter(file -> file.isAbsolute() && describes(file, data))
+                .or(() -> Optional.of(inGiven).filter(Files::exists))
+                .or(() -> Optional.of(debian).filter(file -> describes(file, data)));
     }
 
     private ConfigFiles configFiles() {
         ConfigFiles files = new ConfigFiles();
-        files.read(configFile.orElseThrow(
-                () -> new BadInputException(path + " has no postgresql.conf; give -D the directory that has it")));
+        Path main = configFile.orElseThrow(
+                () -> new BadInputException(path + " has no postgresql.conf; give -D the directory that has it"));
+        if (!main.isAbsolute() || Files.notExists(main)) {
+            throw new BadInputException("the server in " + path + " was last started with config_file=" + main
+                    + ", which cannot be found from here; give -D the directory of its postgresql.conf, or use -d");
+        }
+        files.read(main);
         Optional.of(AutoConf.in(path).file()).filter(Files::exists).ifPresent(files::read);
+        StartOptions.in(path)
+                .settings()
+                .forEach((name, value) -> files.override(name, new ConfigFiles.Entry(value, InForce.COMMAND_LINE)));
         return files;
     }
 
@@ -118,17 +134,8 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
     /** Those of these settings that its files, or the command line of its last start, give. */
     public Map<String, String> configured(List<String> names) {
         ConfigFiles files = configFiles();
-        Path options = path.resolve("postmaster.opts");
-        String commandLine = Files.isReadable(options) ? InputFiles.readText(options, Units.MB) : "";
         Map<String, String> values = new HashMap<>();
-        for (String name : names) {
-            files.get(name).ifPresent(entry -> values.put(name, entry.value()));
-            Matcher option = Pattern.compile("\"(?:--|-c)?" + name.replace("_", "[_-]") + "=(.*?)\"(?: \"|$)")
-                    .matcher(commandLine);
-            if (option.find()) {
-                values.put(name, option.group(1));
-            }
-        }
+        names.forEach(name -> files.get(name).ifPresent(entry -> values.put(name, entry.value())));
         return values;
     }
 
@@ -149,18 +156,8 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         return PostmasterPid.in(path).filter(lock -> lock.isHeldIn(path)).isPresent();
     }
 
-    private static Optional<Path> lastStartedWith(Path data) {
-        Path options = data.resolve("postmaster.opts");
-        return Optional.of(options)
-                .filter(Files::isReadable)
-                .map(file -> InputFiles.readText(file, Units.MB))
-                .map(Pattern.compile("config[_-]file=(/[^\"]+)\"")::matcher)
-                .filter(Matcher::find)
-                .map(found -> Path.of(found.group(1)));
-    }
-
     private static boolean describes(Path config, Path data) {
-        if (Files.exists(data.resolve("postgresql.conf")) || !Files.isReadable(config)) {
+        if (!Files.isReadable(config)) {
             return false;
         }
         ConfigFiles files = new ConfigFiles();

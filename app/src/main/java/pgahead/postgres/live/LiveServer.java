@@ -17,6 +17,7 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.PostmasterPid;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
@@ -95,6 +96,14 @@ public final class LiveServer {
         }
     }
 
+    /** Of a setting that is otherwise for superusers. The name is a constant. */
+    public boolean maySet(String name) throws IOException {
+        return is(
+                Feature.PARAMETER_GRANTS.isIn(version)
+                        ? "pg_catalog.has_parameter_privilege('" + name + "', 'SET')"
+                        : "pg_catalog.current_setting('is_superuser')::bool");
+    }
+
     public boolean isStandby() throws IOException {
         return is("pg_catalog.pg_is_in_recovery()");
     }
@@ -127,14 +136,10 @@ public final class LiveServer {
 
     /** Known only where both the backend and the directory's own server are in sight. */
     private boolean isElsewhereThan(DataDirectory data) throws IOException {
-        ServerProcess backend = new ServerProcess(backendPid(), SystemFiles.REAL);
+        ServerProcess backend = new ServerProcess(session.backendPid(), SystemFiles.REAL);
         return data.isRunning()
                 && Files.exists(backend.workingDirectory().resolve("PG_VERSION"))
                 && !backend.worksIn(data.path()).orElse(false);
-    }
-
-    private long backendPid() throws IOException {
-        return Long.parseLong(session.value("SELECT pg_catalog.pg_backend_pid()"));
     }
 
     private long startEpochSeconds() throws IOException {
@@ -148,7 +153,7 @@ public final class LiveServer {
         return !Linux.isSupported() || raw("data_directory").isEmpty()
                 ? Optional.empty()
                 : ServerProcesses.backend(
-                        backendPid(), Path.of(raw("data_directory")), startEpochSeconds(), SystemFiles.REAL);
+                        session.backendPid(), Path.of(raw("data_directory")), startEpochSeconds(), SystemFiles.REAL);
     }
 
     public List<Tablespace> tablespaces() throws IOException {

@@ -2,12 +2,15 @@ package pgahead.postgres.live;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.settings.Feature;
-import pgahead.stream.engine.Clock;
 import pgahead.util.Units;
 
 /**
@@ -16,57 +19,77 @@ import pgahead.util.Units;
  *
  * @param sampled true for a short sample of waits, false for the counters since the statistics were reset
  * @param activeUs the time of all sessions that were running a query; 0 if the version does not count it
+ * @param readAheadUs the part of {@code readUs} in scans that were seen to read ahead
  * @param blocksFromDisk what the kernel read for the server's processes meanwhile, where they are in sight
  */
 public record ReadTime(
-        boolean sampled, double activeUs, double readUs, long blocksRead, long blocksHit, OptionalLong blocksFromDisk) {
+        boolean sampled,
+        double activeUs,
+        double readUs,
+        long blocksRead,
+        long blocksHit,
+        OptionalLong blocksFromDisk,
+        double readAheadUs) {
     public static final Duration SAMPLING_TIME = Duration.ofSeconds(3);
 
-    private static final Duration SAMPLING_PAUSE = Duration.ofMillis(20);
-
     /** With fewer, a share would be off by more than ten points. */
-    private static final int LEAST_ACTIVE_SAMPLES = 30;
+    private static final int LEAST_ACTIVE_SAMPLES = 20;
 
     private static final double LEAST_COUNTED_BLOCKS = 10_000;
-
-    /** The events' names were respelled in 17. I/O workers are left out, since their reads show in the waiting session too. */
-    private static final String WAITS = """
-            SELECT pg_catalog.count(*) AS active, pg_catalog.count(*) FILTER (WHERE pg_catalog.lower(wait_event) IN
-                ('datafileread', 'datafileprefetch', 'bufferio', 'aioiocompletion', 'aioiouringexecution', 'aiouringcompletion')) AS reading
-            FROM pg_catalog.pg_stat_activity
-            WHERE state = 'active' AND backend_type IN ('client backend', 'parallel worker') AND pid <> pg_catalog.pg_backend_pid()
-                AND coalesce(wait_event_type, '') NOT IN ('Timeout', 'Client')""";
 
     /** What the server does now if it is busy enough to tell, and otherwise what it has counted; empty if neither says anything. */
     public static Optional<ReadTime> measure(LiveServer server) throws IOException {
         Optional<ServerProcess> process = server.process();
         ReadTime before = counters(server, process);
         long startNanos = System.nanoTime();
-        long looks = 0;
+        ActivitySampler sampler = new ActivitySampler(server, false);
         long active = 0;
-        long reading = 0;
-        for (; System.nanoTime() - startNanos < SAMPLING_TIME.toNanos(); looks++) {
-            Row counts = server.session().rows(WAITS).getFirst();
-            active += counts.whole("active");
-            reading += counts.whole("reading");
-            Clock.SYSTEM.sleepUntil(System.nanoTime() + SAMPLING_PAUSE.toNanos());
+        double activeUs = 0;
+        Map<String, Double> readUsByQuery = new HashMap<>();
+        Set<String> readingAhead = new HashSet<>();
+        while (System.nanoTime() - startNanos < SAMPLING_TIME.toNanos()) {
+            Look look = sampler.next();
+            for (Look.Backend backend : look.sessions()) {
+                // No setting shortens these, so they would only dilute the share.
+                if (backend.doing() != Wait.SLEEP && backend.doing() != Wait.CLIENT) {
+                    active++;
+                    activeUs += 1e6 * look.seconds();
+                }
+                String query = backend.queryId().orElse(backend.query());
+                if (backend.doing().isRead()) {
+                    readUsByQuery.merge(query, 1e6 * look.seconds(), Double::sum);
+                }
+                if (backend.doing() == Wait.PREFETCH || backend.doing() == Wait.ASYNCHRONOUS_READ) {
+                    readingAhead.add(query);
+                }
+            }
         }
-        double lookUs = (System.nanoTime() - startNanos) / 1e3 / looks;
         ReadTime after = counters(server, process);
         if (active >= LEAST_ACTIVE_SAMPLES) {
             return Optional.of(new ReadTime(
                     true,
-                    active * lookUs,
-                    reading * lookUs,
+                    activeUs,
+                    readUsByQuery.values().stream()
+                            .mapToDouble(Double::doubleValue)
+                            .sum(),
                     Math.max(0, after.blocksRead - before.blocksRead),
                     Math.max(0, after.blocksHit - before.blocksHit),
                     after.blocksFromDisk.stream()
                             .map(blocks -> Math.max(0, blocks - before.blocksFromDisk.orElse(0)))
-                            .findFirst()));
+                            .findFirst(),
+                    readingAhead.stream()
+                            .mapToDouble(query -> readUsByQuery.getOrDefault(query, 0.0))
+                            .sum()));
         }
         // The kernel counts from the server's start, and the server from the last reset of its statistics.
         return Optional.of(new ReadTime(
-                        false, after.activeUs, after.readUs, after.blocksRead, after.blocksHit, OptionalLong.empty()))
+                        false,
+                        after.activeUs,
+                        after.readUs,
+                        after.blocksRead,
+                        after.blocksHit,
+                        OptionalLong.empty(),
+                        0))
                 .filter(counted ->
                         counted.readUs > 0 && counted.blocksRead + counted.blocksHit >= LEAST_COUNTED_BLOCKS);
     }
@@ -88,6 +111,7 @@ public record ReadTime(
                 process.stream()
                         .flatMapToLong(backend -> backend.bytesReadByServer().stream())
                         .map(bytes -> bytes / Units.BLOCK_BYTES)
-                        .findFirst());
+                        .findFirst(),
+                0);
     }
 }

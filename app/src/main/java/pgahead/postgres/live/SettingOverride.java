@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.settings.Advice;
+import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 
 /** A value that a tablespace, database or role has of its own, or that the server was started with: the files do not change it. */
@@ -52,7 +53,7 @@ public record SettingOverride(
             }
         }
         server.advisedSettings().stream()
-                .filter(setting -> setting.origin().equals("command line"))
+                .filter(setting -> setting.origin().equals(InForce.COMMAND_LINE))
                 .forEach(setting -> found.add(new SettingOverride(
                         setting.name(),
                         setting.value(),

@@ -7,17 +7,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.Target;
-import pgahead.postgres.datadir.PostmasterPid;
 import pgahead.util.BadInputException;
 
 /**
@@ -30,7 +27,6 @@ public final class ScratchCluster implements AutoCloseable {
     private static final String DATA = "data";
     private static final Duration COMMAND_TIME = Duration.ofMinutes(5);
     private static final Duration START_TIME = Duration.ofMinutes(2);
-    private static final Duration POLL_TIME = Duration.ofMillis(2);
 
     private final Installation installation;
     private final ServerAccount account;
@@ -122,15 +118,9 @@ public final class ScratchCluster implements AutoCloseable {
     }
 
     public synchronized void awaitReady(Duration patience) throws IOException {
-        Process started = Objects.requireNonNull(server);
-        Instant deadline = Instant.now().plus(patience);
-        while (!isReady()) {
-            if (!started.isAlive() || Instant.now().isAfter(deadline)) {
-                kill();
-                throw new IOException(
-                        "PostgreSQL " + installation.majorVersion() + " did not start: " + complaint(log()));
-            }
-            LockSupport.parkNanos(POLL_TIME.toNanos());
+        if (!Postmaster.awaitReady(dataDirectory(), Objects.requireNonNull(server), patience)) {
+            kill();
+            throw Postmaster.notStarted(installation, log());
         }
     }
 
@@ -233,19 +223,6 @@ public final class ScratchCluster implements AutoCloseable {
 
     private String dataArgument() {
         return behindClosedDirectory ? ServerAccount.OPEN_DOOR + "/" + DATA : DATA;
-    }
-
-    /** The log without its times and its routine lines. */
-    private static String complaint(String log) {
-        return Programs.lastLines(log.replaceAll("(?m)^.*?\\] [A-Z]+: +", "")
-                .replaceAll("(?m)^(starting PostgreSQL|listening on|database system is shut down).*", ""));
-    }
-
-    private boolean isReady() {
-        // A crash leaves the last run's file, which says "ready" too.
-        return PostmasterPid.in(dataDirectory())
-                .filter(lock -> List.of("ready", "standby").contains(lock.status()) && lock.isHeldIn(dataDirectory()))
-                .isPresent();
     }
 
     private Path logFile() {

@@ -6,12 +6,20 @@ public enum Feature {
     TID_RANGE_SCAN(14),
     /** {@code pg_stat_database.active_time}. */
     SESSION_TIME_COUNTERS(14),
+    /** {@code pg_stat_activity.query_id}. */
+    QUERY_IDS(14),
     /** ANALYZE reads ahead by {@code maintenance_io_concurrency}. */
     ANALYZE_READS_AHEAD(14),
     /** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
     RECOVERY_READS_AHEAD(15),
+    /** Replay has a wait event while {@code restore_command} runs. */
+    RESTORE_COMMAND_WAIT(15),
     /** Before, only a superuser may use ALTER SYSTEM. */
     PARAMETER_GRANTS(15),
+    /** Before, statistics are passed through files in {@code stats_temp_directory}. */
+    STATISTICS_IN_MEMORY(15),
+    /** A standby can copy its primary's logical replication slots. */
+    SLOT_SYNCHRONISATION(17),
     /** Sequential scans combine their reads, and look ahead as far as the buffers that they may pin. */
     READ_STREAM(17),
     /** {@code io_method} exists, and bitmap scans use the read stream too. */

@@ -11,4 +11,5 @@ public record InForce(
         @JsonProperty("value") String value,
         @JsonProperty("source") String source) {
     public static final String DEFAULT = "default";
+    public static final String COMMAND_LINE = "command line";
 }

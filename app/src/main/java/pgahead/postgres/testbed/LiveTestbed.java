@@ -3,34 +3,33 @@ package pgahead.postgres.testbed;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import pgahead.postgres.client.Plan;
-import pgahead.postgres.client.Session;
-import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.settings.Settings;
+import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
-import pgahead.util.Units;
-import tools.jackson.databind.JsonNode;
+import pgahead.postgres.workload.QueryUse;
 
-/** The user's server. Everything runs in a read-only transaction that is rolled back, with settings local to it. */
-public final class LiveTestbed implements Testbed {
-    private static final Duration PLANNING_TIME = Duration.ofSeconds(30);
-    /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
-    private static final double MOSTLY = 0.95;
-
+/** The user's running server, whose cache is not ours to set. A first read is therefore one with values that no run has used. */
+public final class LiveTestbed extends UserTestbed {
     private record QueryPlan(Query query, Plan plan) {}
 
-    private final Session session;
-    private final Set<Query> vetted = new HashSet<>();
-    private final Map<QueryPlan, Timing.Run> firstRuns = new HashMap<>();
+    /** A logged time that is this many times a run's was a wait for the disk, which that run has not had. */
+    private static final double LOGGED_WAIT_RATIO = 4;
 
-    public LiveTestbed(Session session) {
-        this.session = session;
+    private final Map<Query, UnusedValues> unused = new HashMap<>();
+    private final Map<QueryPlan, Timing.Run> firstRuns = new HashMap<>();
+    private final boolean comparesCold;
+    private boolean inFreshRuns;
+
+    public LiveTestbed(GuardedSession session, List<Query> queries, Duration timeout) {
+        super(session, timeout);
+        queries.forEach(query -> unused.put(query, new UnusedValues(query.use().orElseThrow())));
+        comparesCold =
+                queries.stream().anyMatch(query -> query.use().orElseThrow().hasValuesToSpare());
     }
 
     @Override
@@ -39,95 +38,56 @@ public final class LiveTestbed implements Testbed {
     }
 
     @Override
+    public boolean comparesCold() {
+        return comparesCold;
+    }
+
+    @Override
     public Optional<String> refusal(Settings settings) {
         return Optional.empty();
     }
 
     @Override
-    public Plan plan(Query query, Settings settings) throws IOException {
-        return session.rolledBack(true, PLANNING_TIME, () -> {
-            session.setLocal(settings.byName());
-            if (!vetted.contains(query)) {
-                // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A cursor takes only what merely reads.
-                session.execute("DECLARE pgahead NO SCROLL CURSOR FOR " + query.sql());
-                vetted.add(query);
-            }
-            return Plan.of(session, query.sql());
-        });
+    public void beginFreshRuns() {
+        inFreshRuns = true;
     }
 
     @Override
-    public Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException {
+    public boolean madeUpValuesFor(Query query) {
+        return Objects.requireNonNull(unused.get(query)).areMadeUp();
+    }
+
+    @Override
+    Timing turn(Query query, Settings settings, Duration limit) throws IOException {
+        UnusedValues values = Objects.requireNonNull(unused.get(query));
+        Optional<Call> call = values.next(inFreshRuns);
+        if (call.isEmpty()) {
+            return repeat(query, settings, limit);
+        }
+        Timing timing = withRepeat(run(query, call.get(), settings, limit, true), query, call.get(), settings, limit);
+        QueryUse use = query.use().orElseThrow();
+        boolean cachedByApplication = !timing.firstRunWaited()
+                && use.loggedMs().orElse(0.0) / use.count() > LOGGED_WAIT_RATIO * timing.warmMs();
+        return cachedByApplication && values.turnToMadeUp() ? turn(query, settings, limit) : timing;
+    }
+
+    /** With values that every candidate shares. Each plan's first run is shown and not compared, since it warms the cache for the others. */
+    private Timing repeat(Query query, Settings settings, Duration limit) throws IOException {
+        Call call = query.use().orElseThrow().calls().getFirst();
         QueryPlan key = new QueryPlan(query, plan(query, settings));
         Timing.Run first = firstRuns.get(key);
-        // A first run that a deadline cut short does not count as one.
-        if (first == null || (first.cache().equals("unknown") && first.ms() != limit.toMillis())) {
-            first = run(query, settings, limit, true);
+        if (first == null || first.isCutShort()) {
+            first = run(query, call, settings, limit, true);
             firstRuns.put(key, first);
         }
         boolean hadToRead = !first.cache().equals("cached");
-        Timing.Run repeat = run(query, settings, limit, false);
+        Timing.Run repeat =
+                first.isCutShort() ? Timing.Run.cutShort(limit, false) : run(query, call, settings, limit, false);
         return new Timing(
                 Optional.of(first.ms()).filter(_ -> hadToRead),
                 repeat.ms(),
-                repeat.cache().equals("unknown"),
-                List.of(first, repeat));
-    }
-
-    /** In one snapshot, so that others' writes make no difference; and in the server, so that no rows travel. */
-    @Override
-    public Rows compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException {
-        Map<Plan, Settings> byPlan = new LinkedHashMap<>();
-        for (Settings candidate : candidates) {
-            byPlan.putIfAbsent(plan(query, candidate), candidate);
-        }
-        try {
-            return session.rolledBack(true, limit, () -> {
-                String expected = digest(query, candidates.getFirst());
-                if (!digest(query, candidates.getFirst()).equals(expected)) {
-                    return Rows.UNSTABLE;
-                }
-                for (Settings candidate : byPlan.values().stream().skip(1).toList()) {
-                    if (!digest(query, candidate).equals(expected)) {
-                        return Rows.DIFFERENT;
-                    }
-                }
-                return Rows.SAME;
-            });
-        } catch (SqlFailure failure) {
-            failure.throwIfConnectionLost();
-            return Rows.UNCHECKED;
-        }
-    }
-
-    private String digest(Query query, Settings settings) throws IOException {
-        session.setLocal(settings.byName());
-        return session.rows(
-                        "SELECT pg_catalog.count(*), pg_catalog.sum(pg_catalog.hashtextextended(pgahead_row::text, 0)) FROM ("
-                                + query.sql() + ") AS pgahead_row")
-                .getFirst()
-                .shown()
-                .toString();
-    }
-
-    private Timing.Run run(Query query, Settings settings, Duration limit, boolean first) throws IOException {
-        try {
-            JsonNode report = session.rolledBack(true, limit, () -> {
-                session.setLocal(settings.byName());
-                return Plan.explain(session, "ANALYZE, BUFFERS, TIMING OFF", query.sql());
-            });
-            long hit = report.at("/Plan/Shared Hit Blocks").asLong(0);
-            long read = report.at("/Plan/Shared Read Blocks").asLong(0);
-            String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
-            double ms = report.path("Planning Time").asDouble()
-                    + report.path("Execution Time").asDouble();
-            // The server reports whole microseconds.
-            return new Timing.Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
-        } catch (SqlFailure failure) {
-            if (!failure.isTimeout()) {
-                throw failure;
-            }
-            return new Timing.Run((double) limit.toMillis(), first, 0, 0, "unknown");
-        }
+                repeat.isCutShort(),
+                List.of(first, repeat),
+                false);
     }
 }

@@ -144,7 +144,8 @@ public final class ScratchTestbed implements Testbed {
                     Optional.of(cold.ms()),
                     warm.quantile(0),
                     !finished || cold.sortedRows().isEmpty(),
-                    List.of());
+                    List.of(),
+                    true);
         }
     }
 

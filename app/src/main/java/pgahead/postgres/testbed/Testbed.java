@@ -28,6 +28,24 @@ public interface Testbed {
     /** Whether every turn starts cold, so that cold times can be compared. */
     boolean controlsCache();
 
+    /** Whether some turns begin with a run whose time can be compared as a cold one. */
+    default boolean comparesCold() {
+        return controlsCache();
+    }
+
+    /** Equal for two sets of settings that cannot differ for this query, which is then timed once for both. */
+    default Object essence(Query query, Settings settings) throws IOException {
+        return settings;
+    }
+
+    /** The search is over, and what was kept back for the runs that decide may be used. */
+    default void beginFreshRuns() {}
+
+    /** Whether first reads used values that pgahead made up. */
+    default boolean madeUpValuesFor(Query query) {
+        return false;
+    }
+
     /** Why the server does not start with these settings, if it does not. */
     Optional<String> refusal(Settings settings) throws IOException;
 

@@ -6,17 +6,21 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One turn of one query. On a scratch cluster that is a cold run and the best of its repeats. On a running server it is one repeat,
- * and the cold time is that of the plan's very first run, if that had to read.
+ * One turn of one query. On a scratch cluster that is a cold run and the best of its repeats. On a running server it is a first
+ * read and a repeat; or, without unused values, one repeat, with the plan's very first run as the cold time if that had to read.
  *
  * @param cutShort a run reached its time limit, so its time is a lower bound
  * @param runs on a running server, with what each found cached
+ * @param comparableCold whether the cold run had the same chance as other candidates'
  */
-public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, List<Run> runs) {
+public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, List<Run> runs, boolean comparableCold) {
+    /** Copying pages from the kernel's cache makes a first run up to about this much slower than its repeat. */
+    private static final double CACHED_FIRST_RUN_RATIO = 4;
+
     /**
      * A run on a server whose cache is not ours to set. The kernel's cache may have served what PostgreSQL counts as read.
      *
-     * @param first of its plan; such a run is not compared, since it warms the cache for the others
+     * @param first with its values, or of its plan
      * @param cache "cached", "mixed", "read", or "unknown" for a run that was cut short
      */
     public record Run(
@@ -24,12 +28,25 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
             @JsonProperty("first") boolean first,
             @JsonProperty("hit_blocks") long hitBlocks,
             @JsonProperty("read_blocks") long readBlocks,
-            @JsonProperty("cache") String cache) {}
+            @JsonProperty("cache") String cache) {
+        static Run cutShort(Duration limit, boolean first) {
+            return new Run((double) limit.toMillis(), first, 0, 0, "unknown");
+        }
+
+        boolean isCutShort() {
+            return cache.equals("unknown");
+        }
+    }
+
+    /** Whether its cold run can be compared, and was so much slower than the repeat that it must have waited for the disk. */
+    public boolean firstRunWaited() {
+        return comparableCold && (cutShort || coldMs.orElse(0.0) > CACHED_FIRST_RUN_RATIO * warmMs);
+    }
 
     /** Whether a run was stopped by this limit, and not by some other. */
     public boolean reached(Duration limit) {
         return (cutShort && Math.max(coldMs.orElse(0.0), warmMs) >= limit.toMillis())
-                || runs.stream().anyMatch(run -> run.cache().equals("unknown") && run.ms() == limit.toMillis());
+                || runs.stream().anyMatch(run -> run.isCutShort() && run.ms() == limit.toMillis());
     }
 
     /**
@@ -45,5 +62,10 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
 
     public double totalMs() {
         return coldMs.orElse(0.0) + warmMs;
+    }
+
+    /** For where other candidates have had no cold runs of their own. */
+    public Timing withoutComparableCold() {
+        return new Timing(coldMs, warmMs, cutShort, runs, false);
     }
 }

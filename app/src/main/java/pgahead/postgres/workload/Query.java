@@ -2,6 +2,7 @@ package pgahead.postgres.workload;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -12,8 +13,10 @@ import java.util.stream.Stream;
  *
  * @param statements one for each client; they start together
  * @param switches session settings that fix the plan; with none, the plan is the planner's choice
+ * @param use for one of the user's queries, which is run by its calls; its statement is then only what is shown
  */
-public record Query(String name, Kind kind, List<String> statements, Map<String, String> switches) {
+public record Query(
+        String name, Kind kind, List<String> statements, Map<String, String> switches, Optional<QueryUse> use) {
     /** A verdict names the kind that gained most. */
     public enum Kind {
         SCATTERED("scattered reads"),
@@ -40,7 +43,16 @@ public record Query(String name, Kind kind, List<String> statements, Map<String,
     }
 
     public static Query of(String name, Kind kind, String sql) {
-        return new Query(name, kind, List.of(sql), Map.of());
+        return new Query(name, kind, List.of(sql), Map.of(), Optional.empty());
+    }
+
+    public static Query ofUser(String name, String shownSql, QueryUse use) {
+        return new Query(name, Kind.USERS, List.of(shownSql), Map.of(), Optional.of(use));
+    }
+
+    /** See {@link QueryUse#weight}. */
+    public double weight(double baselineMs) {
+        return use.map(known -> known.weight(baselineMs)).orElse(1.0);
     }
 
     /** The first client's. */
@@ -49,7 +61,7 @@ public record Query(String name, Kind kind, List<String> statements, Map<String,
     }
 
     public Query with(Map<String, String> newSwitches) {
-        return new Query(name, kind, statements, newSwitches);
+        return new Query(name, kind, statements, newSwitches, use);
     }
 
     public boolean isPlannersChoice() {
@@ -75,6 +87,7 @@ public record Query(String name, Kind kind, List<String> statements, Map<String,
                         .mapToObj(queryOfClient)
                         .map(Query::sql)
                         .toList(),
-                queryOfClient.apply(0).switches());
+                queryOfClient.apply(0).switches(),
+                Optional.empty());
     }
 }

@@ -2,13 +2,14 @@ package pgahead.postgres.workload;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgahead.postgres.client.SqlSplitter;
@@ -16,21 +17,98 @@ import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 import pgahead.util.Units;
 
-/** A file of the user's queries, separated by semicolons as for psql. */
+/** A file of the user's queries, as for psql or pgbench. */
 public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
     /** A statement that was not timed. Its name gives its line. */
     public record LeftOut(
             @JsonProperty("name") String name,
             @JsonProperty("reason") String reason) {}
 
-    private static final long MAX_BYTES = Units.MB;
-    private static final int MAX_STATEMENTS = 200;
-    private static final Pattern FIRST_WORD = Pattern.compile("[a-z]*", Pattern.CASE_INSENSITIVE);
-    private static final Set<String> READING = Set.of("SELECT", "WITH", "VALUES", "TABLE");
-    private static final Set<String> WRITING = Set.of("""
-            INSERT UPDATE DELETE MERGE TRUNCATE CREATE DROP ALTER GRANT REVOKE VACUUM REFRESH REINDEX CLUSTER""".split("\\s", -1));
+    static final long MAX_BYTES = Units.MB;
+    static final int MAX_STATEMENTS = 200;
 
-    public static QueryFile read(Path file) {
+    /** How many sets of values are drawn for a script, unless that would make more text than {@link #MAX_DRAWN_BYTES}. */
+    private static final int PASSES = 200;
+
+    private static final long MAX_DRAWN_BYTES = 2 * Units.MB;
+
+    /** Each name begins with the prefix. The weight is how often this file runs for each time that another does. */
+    static QueryFile read(Path file, String prefix, double weight) {
+        String text = readText(file);
+        // In pgbench, a backslash at the end of a line continues its command.
+        List<SqlSplitter.Statement> statements = SqlSplitter.split(joinContinuedCommands(text));
+        if (statements.size() > MAX_STATEMENTS) {
+            throw new BadInputException(
+                    file + " has " + statements.size() + " statements; it must have from 1 to " + MAX_STATEMENTS);
+        }
+        Map<String, Set<Call>> callsByName = new LinkedHashMap<>();
+        Map<String, String> reasonByName = new LinkedHashMap<>();
+        boolean drawsValues =
+                statements.stream().anyMatch(statement -> statement.sql().matches("(?is)\\\\set\\b.*random.*"));
+        SplittableRandom random = new SplittableRandom();
+        for (long pass = drawsValues ? Math.clamp(MAX_DRAWN_BYTES / text.length(), 1, PASSES) : 1; pass > 0; pass--) {
+            ScriptVariables variables = new ScriptVariables(random);
+            Map<Integer, Integer> statementsByLine = new HashMap<>();
+            for (SqlSplitter.Statement statement : statements) {
+                int onLine = statementsByLine.merge(statement.line(), 1, Integer::sum);
+                String name = prefix + "line " + statement.line() + (onLine > 1 ? " (" + onLine + ")" : "");
+                if (!variables.assign(statement)) {
+                    try {
+                        Call call = callOf(statement, variables);
+                        callsByName
+                                .computeIfAbsent(name, _ -> new LinkedHashSet<>())
+                                .add(call);
+                    } catch (IllegalArgumentException refusal) {
+                        reasonByName.putIfAbsent(name, String.valueOf(refusal.getMessage()));
+                    }
+                }
+            }
+        }
+        reasonByName.keySet().removeAll(callsByName.keySet());
+        return new QueryFile(
+                callsByName.entrySet().stream()
+                        .map(entry -> queryOf(entry.getKey(), List.copyOf(entry.getValue()), weight))
+                        .toList(),
+                reasonByName.entrySet().stream()
+                        .map(entry -> new LeftOut(entry.getKey(), entry.getValue()))
+                        .toList());
+    }
+
+    private static Call callOf(SqlSplitter.Statement statement, ScriptVariables variables) {
+        String sql = StatementText.withoutExplain(statement.sql());
+        StatementText text = new StatementText(sql);
+        statement
+                .flaw()
+                .or(text::whyNoQuery)
+                .or(() -> Optional.of("it is not whole: its parentheses do not match, or it ends in an operator")
+                        .filter(_ -> !text.isWhole()))
+                .ifPresent(reason -> {
+                    throw new IllegalArgumentException(reason);
+                });
+        return Call.of(variables.substitute(sql));
+    }
+
+    private static Query queryOf(String name, List<Call> calls, double weight) {
+        boolean drawn = calls.size() > 1;
+        String sql = calls.getFirst().sql();
+        return Query.ofUser(
+                name,
+                drawn ? new StatementText(sql).withoutValues() : sql,
+                new QueryUse(
+                        calls, false, weight, Optional.empty(), drawn ? QueryUse.Source.SCRIPT : QueryUse.Source.FILE));
+    }
+
+    /** Lines keep their numbers, since the line ends that are taken out follow the command. */
+    private static String joinContinuedCommands(String text) {
+        return Pattern.compile("(?im)^[ \\t]*\\\\set\\b(?:.*\\\\\\R)++.*")
+                .matcher(text)
+                .replaceAll(command -> {
+                    String[] lines = command.group().split("\\\\\\R", -1);
+                    return Matcher.quoteReplacement(String.join(" ", lines) + "\n".repeat(lines.length - 1));
+                });
+    }
+
+    private static String readText(Path file) {
         String text = InputFiles.readText(file, MAX_BYTES);
         if (text.indexOf('\0') >= 0 || text.indexOf('\uFFFD') >= 0) {
             long line = text.substring(0, text.replace('\0', '\uFFFD').indexOf('\uFFFD') + 1)
@@ -39,40 +117,6 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
             throw new BadInputException(
                     file + ", line " + line + ": this is not UTF-8 or UTF-16 text; save it as UTF-8");
         }
-        List<SqlSplitter.Statement> statements = SqlSplitter.split(text);
-        if (statements.isEmpty() || statements.size() > MAX_STATEMENTS) {
-            throw new BadInputException(
-                    file + " has " + statements.size() + " statements; it must have from 1 to " + MAX_STATEMENTS);
-        }
-        List<Query> queries = new ArrayList<>();
-        List<LeftOut> leftOut = new ArrayList<>();
-        Map<Integer, Integer> statementsByLine = new HashMap<>();
-        for (SqlSplitter.Statement statement : statements) {
-            int onLine = statementsByLine.merge(statement.line(), 1, Integer::sum);
-            String name = "line " + statement.line() + (onLine > 1 ? " (" + onLine + ")" : "");
-            statement
-                    .flaw()
-                    .or(() -> whyNoQuery(statement.sql()))
-                    .ifPresentOrElse(
-                            reason -> leftOut.add(new LeftOut(name, reason)),
-                            () -> queries.add(Query.of(name, Query.Kind.USERS, statement.sql())));
-        }
-        return new QueryFile(queries, leftOut);
-    }
-
-    /** Only a first sorting: it is the read-only transaction that stops a write. */
-    private static Optional<String> whyNoQuery(String sql) {
-        Matcher word = FIRST_WORD.matcher(sql);
-        String first = word.lookingAt() ? word.group().toUpperCase(Locale.ROOT) : "";
-        if (sql.startsWith("(") || READING.contains(first)) {
-            return Optional.empty();
-        }
-        if (first.equals("SET")) {
-            return Optional.of("SET is not run; give settings in PGOPTIONS, as in -c search_path=app");
-        }
-        return Optional.of(
-                WRITING.contains(first)
-                        ? first + " writes, and is not run"
-                        : "it is not a query (SELECT, WITH, VALUES or TABLE)");
+        return text;
     }
 }

@@ -2,10 +2,7 @@ package pgahead.replay.follow;
 
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
-import io.prometheus.metrics.exporter.httpserver.HTTPServer;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -57,21 +54,8 @@ public final class FollowMetrics {
                 .register(registry);
     }
 
-    /** Serves until the process ends, and returns the port. */
-    public static int serve(InetSocketAddress address, Supplier<FollowStatus> status) throws IOException {
-        try {
-            return HTTPServer.builder()
-                    .inetAddress(address.getAddress())
-                    .port(address.getPort())
-                    .registry(new FollowMetrics(status).registry)
-                    .buildAndStart()
-                    .getPort();
-        } catch (IOException failure) {
-            throw new IOException(
-                    "cannot serve metrics on " + address.getHostString() + ":" + address.getPort() + ": "
-                            + failure.getMessage(),
-                    failure);
-        }
+    public static PrometheusRegistry of(Supplier<FollowStatus> status) {
+        return new FollowMetrics(status).registry;
     }
 
     private void gauge(String name, String help, ToLongFunction<FollowStatus> value) {

@@ -2,6 +2,7 @@ package pgahead.tune.advice;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,14 @@ public final class Advisor {
         }
         Evidence evidence = new Evidence(storage, machine, trusted, server, changed);
         List<Advice> advice = new ArrayList<>(bySetting.values());
+        if (server.diskWait().filter(DiskWait::isMostlyInReadAhead).isPresent()) {
+            // The usual order leads with the plans, which is where reads that come one at a time are mended.
+            advice.sort(Comparator.comparingInt(next -> next.setting()
+                            .filter(setting -> setting.isWorkerCount() || setting == Setting.EFFECTIVE_IO_CONCURRENCY)
+                            .isPresent()
+                    ? 0
+                    : 1));
+        }
         if (machine.readAheadKb().isPresent() && machine.readAheadFile().isPresent()) {
             InForce now = new InForce(
                     machine.readAheadKb().get().toString(),

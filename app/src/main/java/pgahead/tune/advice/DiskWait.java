@@ -1,18 +1,31 @@
 package pgahead.tune.advice;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.Optional;
 
 /**
  * How much of a server's query time goes on waiting for the disk. Reads that the kernel's cache serves do not count.
  *
  * @param basis a sentence on how that was measured
+ * @param readAheadShare of that wait, the part in scans that read ahead; known only from a sample
  */
 public record DiskWait(
         @JsonProperty("share") double share,
-        @JsonProperty("basis") String basis) {
+        @JsonProperty("basis") String basis,
+        @JsonProperty("read_ahead_share") Optional<Double> readAheadShare) {
+    public DiskWait(double share, String basis) {
+        this(share, basis, Optional.empty());
+    }
+
+    @JsonCreator
     public DiskWait {
         if (!(share >= 0 && share <= 1)) {
             throw new IllegalArgumentException("share must be from 0 to 1, not " + share);
         }
+    }
+
+    public boolean isMostlyInReadAhead() {
+        return readAheadShare.filter(part -> part > 0.5).isPresent();
     }
 }

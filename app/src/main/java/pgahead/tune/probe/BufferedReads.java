@@ -27,6 +27,7 @@ import pgahead.stream.policy.FixedPolicy;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
 import pgahead.tune.profile.Scan;
+import pgahead.util.LoadLimit;
 import pgahead.util.Units;
 
 /**
@@ -83,11 +84,18 @@ final class BufferedReads implements AutoCloseable {
         }
     }
 
+    /** The most that a sequential trial makes the kernel read: while its window grows, up to four times what the trial does. */
+    long sequentialTrialBytes() {
+        long bytes = Math.min(pace.burstBytes(), trialBlocks * Units.BLOCK_BYTES);
+        return Math.min(4 * bytes, bytes + 2 * host.volume().readAheadKb().orElse(Integer.MAX_VALUE) * Units.KB);
+    }
+
     /** The mean time for a page of a cold file that is read one page at a time, with the kernel reading ahead. */
     double sequentialPageUs(long sliceNanos) throws IOException {
         // Pages arrive a window at a time, so the timing starts and stops at the same place in one.
         long windowBlocks = host.volume().readAheadKb().orElse(0) * Units.KB / Units.BLOCK_BYTES;
-        long maxBlocks = Math.clamp(pace.burstBytes() / Units.BLOCK_BYTES, BLOCKS_PER_MB, trialBlocks);
+        long maxBlocks = Math.clamp(pace.burstBytes() / Units.BLOCK_BYTES, 1, trialBlocks);
+
         long strideBlocks = Math.min(Math.max(windowBlocks, BLOCKS_PER_MB / 2), maxBlocks / 4);
         ColdTrial trial = new ColdTrial();
         try (BlockFile file = reader.adopt(scratch.open(false));
@@ -152,15 +160,20 @@ final class BufferedReads implements AutoCloseable {
         if (scratch.residentShare(0, warmBlocks) == 1) {
             return;
         }
-        try (BlockFile file = reader.adopt(scratch.open(false));
+        int chunkBlocks = (int) (pace.chunkBytes() / Units.BLOCK_BYTES);
+        NativeFile handle = scratch.open(false);
+        if (!pace.limit().equals(LoadLimit.UNLIMITED)) {
+            handle.disableKernelReadAhead();
+        }
+        try (BlockFile file = reader.adopt(handle);
                 ReadStream stream = reader.stream(
                         file,
                         BlockSource.range(0, warmBlocks),
-                        new FixedPolicy(0, (int) BLOCKS_PER_MB, 0),
+                        new FixedPolicy(0, chunkBlocks, 0),
                         _ -> new PreadMethod())) {
             for (long startNanos = System.nanoTime(); stream.next(); ) {
-                if (stream.block() % BLOCKS_PER_MB == 0) {
-                    pace.restAfter(startNanos, Units.MB);
+                if (stream.block() % chunkBlocks == 0) {
+                    pace.restAfter(startNanos, pace.chunkBytes());
                     startNanos = System.nanoTime();
                 }
             }

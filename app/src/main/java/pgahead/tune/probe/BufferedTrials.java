@@ -37,20 +37,27 @@ final class BufferedTrials {
         this.host = host;
         this.pace = pace;
         cachedUs = rounds.add(CACHED_WEIGHT, (_, slice) -> buffered.cachedPageUs(slice));
-        sequentialUs = addCold(DirectTrials.PAGE_WEIGHT, (_, slice) -> buffered.sequentialPageUs(slice));
+        Rounds.Trial sequential = rested((_, slice) -> buffered.sequentialPageUs(slice));
+        sequentialUs = rounds.add(DirectTrials.PAGE_WEIGHT, (round, slice) -> {
+            pace.restBefore(buffered.sequentialTrialBytes());
+            return sequential.measure(round, slice);
+        });
     }
 
     /** Enters the trials that nothing can pace without changing their result. */
     void addScans(int version, int pinLimitBlocks, List<Scan> scans) {
         for (int kb : WINDOW_KB) {
             if (kb <= buffered.maxWindowKb()) {
-                mbPerSByWindowKb.put(kb, addCold(1, (_, slice) -> buffered.windowMbPerS(kb, slice)));
+                mbPerSByWindowKb.put(kb, rounds.add(1, rested((_, slice) -> buffered.windowMbPerS(kb, slice))));
             }
         }
         for (Scan scan : scans) {
             Rounds.Trial trial = (round, slice) -> buffered.scanUsPerBlock(scan, version, pinLimitBlocks, round, slice);
             usByScan.put(
-                    scan, scan.pattern() == Scan.Pattern.WARM ? rounds.add(CACHED_WEIGHT, trial) : addCold(1, trial));
+                    scan,
+                    scan.pattern() == Scan.Pattern.WARM
+                            ? rounds.add(CACHED_WEIGHT, trial)
+                            : rounds.add(1, rested(trial)));
         }
     }
 
@@ -78,8 +85,8 @@ final class BufferedTrials {
     }
 
     /** These reads bypass the disk's rate limit, and so are rested for afterwards. */
-    private Samples addCold(double weight, Rounds.Trial trial) {
-        return rounds.add(weight, (round, slice) -> {
+    private Rounds.Trial rested(Rounds.Trial trial) {
+        return (round, slice) -> {
             long startNanos = pace.clock().nanos();
             long bytesBefore = host.bytesReadFromStorage();
             double value = trial.measure(round, slice);
@@ -87,6 +94,6 @@ final class BufferedTrials {
             random.settle();
             pace.restAfter(startNanos, host.bytesReadFromStorage() - bytesBefore);
             return value;
-        });
+        };
     }
 }

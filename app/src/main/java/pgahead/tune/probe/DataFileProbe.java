@@ -56,7 +56,8 @@ public final class DataFileProbe {
             Rounds rounds = new Rounds(pace.clock());
             DirectTrials direct = new DirectTrials(disk, reads, pace, rounds, request.time());
             int windowBlocks = Math.clamp(
-                    host.volume().readAheadKb().orElse(USUAL_WINDOW_KB) * Units.KB / Units.BLOCK_BYTES,
+                    Math.min(host.volume().readAheadKb().orElse(USUAL_WINDOW_KB) * Units.KB, pace.burstBytes() / 2)
+                            / Units.BLOCK_BYTES,
                     1,
                     LONG_READ_BLOCKS);
             Samples sequentialUs = rounds.add(

@@ -201,15 +201,17 @@ final class DirectTrials {
 
     private double iops(int depth, long sliceNanos, Histogram latencyNanos) throws IOException {
         RandomReads.Rate rate = reads.rate(depth, 1, sliceNanos, latencyNanos);
-        iopsCapped |= rate.transfer().throttled();
-        return rate.readsPerSecond();
+        // A short trial may outrun the cap for a moment, on the time that the limiter makes up for.
+        double cap = pace.limit().readsPerSecond(Units.BLOCK_BYTES);
+        iopsCapped |= rate.transfer().throttled() || rate.readsPerSecond() > cap;
+        return Math.min(rate.readsPerSecond(), cap);
     }
 
     private double requestMbPerS(int kb, long sliceNanos) throws IOException {
         RandomReads.Rate rate = reads.rate(REQUEST_DEPTH, blocksIn(kb), sliceNanos, RandomReads.newHistogram());
         // The longest reads give the peak; shorter ones meet the cap on IOPS, which is judged apart.
         throughputCapped |= rate.transfer().throttled() && kb == mbPerSByRequestKb.lastKey();
-        return rate.readsPerSecond() * kb * Units.KB / 1e6;
+        return Math.min(rate.readsPerSecond(), pace.limit().readsPerSecond(kb * Units.KB)) * kb * Units.KB / 1e6;
     }
 
     private List<DepthPoint> depthCurve() {

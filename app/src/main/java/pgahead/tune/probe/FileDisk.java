@@ -46,7 +46,7 @@ final class FileDisk implements Disk, AutoCloseable {
                 .workers(RandomReads.MAX_DEPTH)
                 .direct(direct)
                 .maxRequestsPerSecond(limit.maxIops())
-                .maxBytesPerSecond(limit.maxBytesPerSecond())
+                .maxBytesPerSecond(limit.bulkBytesPerSecond())
                 .build();
     }
 

@@ -17,7 +17,6 @@ import pgahead.util.Units;
  * it between rounds displaces what the last round read.
  */
 final class Flush {
-    private static final int READ_BLOCKS = (int) (Units.MB / Units.BLOCK_BYTES);
 
     private final @Nullable ScratchFile file;
     private final Pace pace;
@@ -42,7 +41,7 @@ final class Flush {
         try (StreamReader reader = new ReaderBuilder()
                         .method(ReadMethod.PREAD)
                         .direct(file.acceptsDirect())
-                        .fixed(0, READ_BLOCKS, 0)
+                        .fixed(0, (int) (pace.chunkBytes() / Units.BLOCK_BYTES), 0)
                         .maxBytesPerSecond(pace.limit().bulkBytesPerSecond())
                         .build();
                 BlockFile blocks = reader.adopt(file.open(file.acceptsDirect()));

@@ -4,6 +4,7 @@ import static pgahead.util.Units.format;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -76,14 +77,25 @@ final class PageReads {
                 .mapToObj(page -> "\"(" + page + ",65535)\"")
                 .collect(Collectors.joining(","));
         // EXPLAIN returns no rows, and only it counts dirtied pages; so the times leave through a setting.
+        // Its inputs come through settings too, so that pg_stat_statements sees one statement and not one for each
+        // batch.
         String sql = format("""
                 SELECT set_config('pgahead.times', string_agg((extract(epoch FROM before) * 1e6)::bigint || ' ' || (extract(epoch FROM after) * 1e6)::bigint, ','), true),
                        count(found)
                 FROM (SELECT clock_timestamp() AS before, (SELECT 1 FROM ONLY %s AS probed WHERE probed.ctid = wanted.pgahead_tid) AS found, clock_timestamp() AS after
-                      FROM unnest('{%s}'::tid[]) AS wanted (pgahead_tid)
-                      WHERE (SELECT pg_sleep_until(to_timestamp(%.6f))::text) IS NOT NULL AND clock_timestamp() < to_timestamp('%.6f'::float8) OFFSET 0) AS fetches""", table.name(), tids, startUs / 1e6, (startUs + limitUs) / 1e6);
+                      FROM unnest(current_setting('pgahead.pages')::tid[]) AS wanted (pgahead_tid)
+                      WHERE (SELECT pg_sleep_until(to_timestamp(current_setting('pgahead.start')::float8))::text) IS NOT NULL AND clock_timestamp() < to_timestamp(current_setting('pgahead.end')::float8) OFFSET 0) AS fetches""", table.name());
         return session.rolledBack(true, STATEMENT_TIME, () -> {
-            JsonNode report = run(sql, "Tid Scan");
+            JsonNode report = run(
+                    sql,
+                    "Tid Scan",
+                    Map.of(
+                            "pgahead.pages",
+                            "{" + tids + "}",
+                            "pgahead.start",
+                            format("%.6f", startUs / 1e6),
+                            "pgahead.end",
+                            format("%.6f", (startUs + limitUs) / 1e6)));
             if (dirtiedPages(report)) {
                 throw new UntrustedException("fetching pages of " + table.name()
                         + " dirtied some, so the measuring stopped; VACUUM it, or name another with --table");
@@ -120,7 +132,8 @@ final class PageReads {
                 STATEMENT_TIME,
                 () -> run(
                         "SELECT count(*) FROM (SELECT FROM ONLY " + table.name() + " " + rows + ") AS stretch",
-                        Feature.TID_RANGE_SCAN.isIn(version) ? "Tid Range Scan" : "Seq Scan"));
+                        Feature.TID_RANGE_SCAN.isIn(version) ? "Tid Range Scan" : "Seq Scan",
+                        Map.of()));
         scansDirtyPages = dirtiedPages(report);
         return new Stretch(
                 1e3 * report.path("Execution Time").asDouble(),
@@ -131,9 +144,11 @@ final class PageReads {
         return Double.parseDouble(session.value("SELECT extract(epoch FROM pg_catalog.clock_timestamp()) * 1e6"));
     }
 
-    private JsonNode run(String sql, String scan) throws IOException {
-        session.setLocal(PLAIN_PLANS);
-        session.setLocal(Map.of("search_path", "pg_catalog"));
+    private JsonNode run(String sql, String scan, Map<String, String> inputs) throws IOException {
+        Map<String, String> settings = new HashMap<>(PLAIN_PLANS);
+        settings.put("search_path", "pg_catalog");
+        settings.putAll(inputs);
+        session.setLocal(settings);
         List<String> steps = Plan.of(session, sql).steps();
         if (steps.size() != 1 || !steps.getFirst().startsWith(scan + " on ")) {
             throw new IOException("the server would read " + table.name() + " by " + steps + " and not by a " + scan

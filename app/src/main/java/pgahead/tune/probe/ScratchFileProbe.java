@@ -33,6 +33,8 @@ public final class ScratchFileProbe implements Probe {
     private static final long MIN_SLICE_NANOS = 20_000_000;
     private static final long MAX_GENTLE_SLICE_NANOS = 30_000_000;
     private static final int READS_PER_SLICE = 60;
+    /** A scan is not paced, and with the largest read-ahead window it moves tens of megabytes at once. */
+    private static final long LEAST_BURST_FOR_SCANS_BYTES = 64 * Units.MB;
     /** A second read of a block that is this much faster than the first came from some cache. */
     private static final double CACHE_SPEEDUP = 2.5;
 
@@ -85,7 +87,7 @@ public final class ScratchFileProbe implements Probe {
         Optional<String> ioUringRefusal = buffered.ioUringRefusal();
         ioUringRefusal.ifPresent(reason -> warnings.add(reason + ". Threads measured the depths instead."));
         boolean glance = !trusted || proof.whyUntrusted().isPresent();
-        boolean timesScans = !glance && !prescan.capped();
+        boolean timesScans = !glance && !prescan.capped() && pace.burstBytes() >= LEAST_BURST_FOR_SCANS_BYTES;
         int pinLimitBlocks = request.pinLimitBlocks().orElse(ScanSettings.PRODUCTION_PIN_SHARE_BLOCKS);
         if (glance) {
             deadlineNanos = System.nanoTime() + GLANCE_TIME.toNanos();

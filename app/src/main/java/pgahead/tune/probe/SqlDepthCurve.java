@@ -23,6 +23,11 @@ final class SqlDepthCurve implements AutoCloseable {
     record Curve(List<DepthPoint> points, Optional<Double> burstIops, Optional<Double> sustainedSeconds) {}
 
     private static final int ROUNDS = 3;
+    /** A session with fewer pages is over before the others have begun, so one longer round is then better than several. */
+    private static final int LEAST_BURST_PAGES = 32;
+    /** The curve takes this many pages if it can, and beyond that leaves two thirds for the sustained trial. */
+    private static final long ENOUGH_CURVE_PAGES = 6000;
+
     private static final int MAX_BURST_PAGES = 512;
     private static final double BURST_US = 250_000;
     private static final double LEAD_US = 60_000;
@@ -33,7 +38,7 @@ final class SqlDepthCurve implements AutoCloseable {
     /** A peak this far above the sustained rate is no longer noise. */
     private static final double BURST_RATIO = 1.4;
 
-    static final int MAX_SUSTAINED_PAGES = 100_000;
+    private static final int MAX_SUSTAINED_PAGES = 100_000;
 
     private final SqlProbe probe;
     private final Connector connector;
@@ -43,6 +48,7 @@ final class SqlDepthCurve implements AutoCloseable {
     private final Consumer<String> warnings;
     private final List<Session> sessions = new ArrayList<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
+    private int roundCount = ROUNDS;
 
     SqlDepthCurve(
             SqlProbe probe,
@@ -62,10 +68,17 @@ final class SqlDepthCurve implements AutoCloseable {
     List<DepthPoint> climb(int mostConnections, double randomUs) throws IOException {
         List<DepthPoint> curve =
                 new ArrayList<>(List.of(new DepthPoint(1, Units.significant(1e6 / randomUs), 0, 0, 0, 0)));
+        long curvePages = Math.min(
+                probe.placesLeft(),
+                Math.max(Math.min(probe.unspentPages(), ENOUGH_CURVE_PAGES), probe.unspentPages() / 3));
+        long keptPages = probe.unspentPages() - curvePages;
+        roundCount = Math.clamp(curvePages / (2L * mostConnections * LEAST_BURST_PAGES), 1, ROUNDS);
         for (int depth = 2; depth <= mostConnections && probe.shareUsed() < 1 && open(depth); depth *= 2) {
             // Each depth takes as many pages as all before it, so that every session has enough to do.
             long pagesEach = Math.min(
-                    Math.min(MAX_BURST_PAGES, probe.placesLeft() / (2L * mostConnections - depth) / ROUNDS),
+                    Math.min(
+                            MAX_BURST_PAGES,
+                            (probe.unspentPages() - keptPages) / (2L * mostConnections - depth) / roundCount),
                     (long) (BURST_US
                             / uncachedShare
                             / Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops())));
@@ -85,7 +98,7 @@ final class SqlDepthCurve implements AutoCloseable {
                         + " and may be faster. Connect to the server directly to measure it all.");
                 // The sessions that had to wait lengthened those rounds, so the depth reached is measured by itself.
                 if (reached > curve.getLast().depth()) {
-                    long each = Math.min(pagesEach, probe.placesLeft() / reached / ROUNDS);
+                    long each = Math.min(pagesEach, (probe.unspentPages() - keptPages) / reached / roundCount);
                     point(reached, each > 0 ? rounds(reached, each) : rounds).ifPresent(curve::add);
                 }
                 break;
@@ -104,11 +117,17 @@ final class SqlDepthCurve implements AutoCloseable {
         int depth = curve.getLast().depth();
         double peakIops = DepthPoint.peakIops(curve);
         double trialUs = Math.min(MAX_SUSTAINED_US, allowed.toNanos() / 4e3);
-        long pagesEach = Math.min(Math.min(MAX_SUSTAINED_PAGES, probe.placesBetween()), (long)
-                        (peakIops * trialUs / 1e6 / uncachedShare))
-                / depth;
+        long pagesEach =
+                Math.min(Math.min(Math.min(MAX_SUSTAINED_PAGES, probe.unspentPages()), probe.placesBetween()), (long)
+                                (peakIops * trialUs / 1e6 / uncachedShare))
+                        / depth;
         Curve unchanged = new Curve(curve, Optional.empty(), Optional.empty());
-        if (depth == 1 || trialUs < LEAST_SUSTAINED_US || pagesEach == 0) {
+        if (depth == 1 || trialUs < LEAST_SUSTAINED_US) {
+            return unchanged;
+        }
+        if (pagesEach * depth * uncachedShare < peakIops * LEAST_SUSTAINED_US / 1e6) {
+            warnings.accept(
+                    "Whether the disk sustains its peak was not tested, since that takes more pages than the table has uncached, or than shared buffers can spare.");
             return unchanged;
         }
         announce.accept("reading from " + depth + " connections for up to " + Units.plain(trialUs / 1e6)
@@ -162,8 +181,8 @@ final class SqlDepthCurve implements AutoCloseable {
 
     private List<List<PageReads.Batch>> rounds(int depth, long pagesEach) throws IOException {
         List<List<PageReads.Batch>> rounds = new ArrayList<>();
-        for (int round = 0; round < ROUNDS; round++) {
-            rounds.add(probe.resting(0, 0, () -> together(depth, () -> probe.take(pagesEach), PageReads.NO_LIMIT_US)));
+        for (int round = 0; round < roundCount; round++) {
+            rounds.add(probe.resting(() -> together(depth, () -> probe.take(pagesEach), PageReads.NO_LIMIT_US)));
         }
         return rounds;
     }

@@ -1,17 +1,18 @@
 package pgahead.tune.probe;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
-import pgahead.measure.Pace;
 import pgahead.measure.Samples;
 import pgahead.measure.Shuffle;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.settings.Feature;
+import pgahead.stream.engine.Clock;
 import pgahead.tune.profile.Conditions;
 import pgahead.tune.profile.ConditionsBuilder;
 import pgahead.tune.profile.DepthPoint;
@@ -37,6 +38,19 @@ public final class SqlProbe implements Probe {
     private static final int SINGLE_BATCHES = 8;
     private static final int MAX_BATCH_PAGES = 128;
     private static final double LEAST_UNCACHED_SHARE = 0.1;
+    /** Each page that is read may push one of the user's out of shared buffers, so all together are at most this share of them. */
+    private static final double BUFFERS_SHARE = 0.2;
+    /** Fewer would measure nothing. Only a server with under 40 MB of shared buffers needs this. */
+    private static final long LEAST_BUDGET_PAGES = 1024;
+
+    private static final double SEQUENTIAL_BUDGET_SHARE = 0.3;
+    private static final double SINGLES_BUDGET_SHARE = 0.1;
+    /** Within a shorter stretch, the kernel's read-ahead is still growing. */
+    private static final long LEAST_STRETCH_PAGES = 4 * Units.MB / Units.BLOCK_BYTES;
+    /** While it grows, the kernel reads up to this many times what a scan has asked for. */
+    private static final int READ_AHEAD_FACTOR = 4;
+
+    private static final Duration CAP_PERIOD = Duration.ofSeconds(1);
     private static final SqlDepthCurve.Curve NO_CURVE =
             new SqlDepthCurve.Curve(List.of(), Optional.empty(), Optional.empty());
 
@@ -46,6 +60,9 @@ public final class SqlProbe implements Probe {
     private final Probe.Request request;
     private final Progress progress;
     private final PageReads reads;
+    private final boolean capped;
+    private final long budgetPages;
+    private final int stretches;
     private final long sequentialPages;
     private final long firstSequentialPage;
     /** The sequential pages, and what the kernel may read ahead of them. */
@@ -57,18 +74,31 @@ public final class SqlProbe implements Probe {
     private final List<String> warnings = new ArrayList<>();
     private final Samples sequentialUs = new Samples();
     private long placesLeft;
+    private long unspentPages;
     private int stretchesTried;
 
-    public SqlProbe(Connector connector, Session session, ProbedTable table, Probe.Request request, Progress progress) {
+    public SqlProbe(Connector connector, Session session, ProbedTable table, Probe.Request request, Progress progress)
+            throws IOException {
         this.connector = connector;
         this.session = session;
         this.table = table;
         this.request = request;
         this.progress = progress;
         reads = new PageReads(session, table);
+        capped = !request.limit().equals(LoadLimit.UNLIMITED);
+        budgetPages = Math.max(LEAST_BUDGET_PAGES, (long) (BUFFERS_SHARE
+                * Long.parseLong(
+                        session.value("SELECT setting FROM pg_catalog.pg_settings WHERE name = 'shared_buffers'"))));
+        long allowed = Math.min(
+                Math.min(table.pages() / 4, MAX_SEQUENTIAL_PAGES), (long) (SEQUENTIAL_BUDGET_SHARE * budgetPages));
+        stretches = Feature.TID_RANGE_SCAN.isIn(request.version())
+                ? Math.clamp(allowed / LEAST_STRETCH_PAGES, 2, STRETCHES)
+                : 1;
         sequentialPages = Math.min(
-                table.pages() / 4,
-                Math.min(MAX_SEQUENTIAL_PAGES, request.limit().bulkBytesPerSecond() / Units.BLOCK_BYTES * 2));
+                allowed,
+                GUARD_PAGES
+                        + stretches * (request.limit().bulkBytesPerSecond() / READ_AHEAD_FACTOR / Units.BLOCK_BYTES));
+        unspentPages = budgetPages - sequentialPages - (long) stretches * SAMPLED_PAGES;
         reservedPages = sequentialPages + Math.min(table.pages() / 8, MAX_READ_AHEAD_PAGES);
         // Elsewhere each time, since the last run left its part in the cache. 13 can scan only from the start.
         firstSequentialPage = Feature.TID_RANGE_SCAN.isIn(request.version())
@@ -81,29 +111,24 @@ public final class SqlProbe implements Probe {
 
     @Override
     public Probe.Outcome run() throws IOException {
-        boolean capped = !request.limit().equals(LoadLimit.UNLIMITED);
         int connections = capped ? 1 : Math.clamp(freeSlots() / 2, 1, MAX_CONNECTIONS);
-        progress.note("measuring through SQL: reading up to "
-                + Units.size((sequentialPages
-                                + Math.min(placesLeft, 100_000)
-                                + (capped ? 0 : Math.min(placesLeft, SqlDepthCurve.MAX_SUSTAINED_PAGES)))
-                        * Units.BLOCK_BYTES)
-                + " of "
-                + table.name() + ", from up to " + connections
-                + " connections, in bursts with rests. Nothing is written.");
+        progress.note(
+                "measuring through SQL: reading up to "
+                        + Units.size(Math.min(budgetPages, table.pages()) * Units.BLOCK_BYTES) + " of " + table.name()
+                        + ", from up to " + connections
+                        + " connections, in bursts with rests. Nothing is written, but as much as is read may be pushed out of shared buffers.");
         return measure(connections);
     }
 
     private Probe.Outcome measure(int connections) throws IOException {
-        reads.scan(firstSequentialPage, firstSequentialPage + GUARD_PAGES, request.version());
+        resting(() -> reads.scan(firstSequentialPage, firstSequentialPage + GUARD_PAGES, request.version()));
         List<PageReads.Batch> singles = new ArrayList<>();
         long[] firstPages = take(Math.clamp(
-                placesLeft / 6 / SINGLE_BATCHES,
-                8,
-                Math.min(MAX_BATCH_PAGES, request.limit().maxIops())));
+                Math.min(placesLeft / 6, (long) (SINGLES_BUDGET_SHARE * budgetPages)) / SINGLE_BATCHES, 8, (long)
+                        Math.min(MAX_BATCH_PAGES, request.limit().readsPerSecond(Units.BLOCK_BYTES))));
         for (int batch = 0; batch < SINGLE_BATCHES && (batch < 2 || shareUsed() < 0.3); batch++) {
             long[] pages = batch == 0 ? firstPages : take(firstPages.length);
-            singles.add(resting((long) pages.length * Units.BLOCK_BYTES, pages.length, () -> reads.fetch(pages)));
+            singles.add(resting(() -> reads.fetch(pages)));
         }
         Samples cachedUs = Samples.of(reads.fetch(firstPages).fetches().stream()
                 .map(fetch -> Math.max(1, fetch.us()))
@@ -138,24 +163,24 @@ public final class SqlProbe implements Probe {
         try (SqlDepthCurve depths = new SqlDepthCurve(this, connector, table, uncached, uncachedShare, warnings::add)) {
             List<DepthPoint> curve = depths.climb(connections, randomUs.median());
             SqlDepthCurve.Curve sustained = depths.sustain(curve, request.time(), progress::note);
-            timeStretches(uncached, STRETCHES);
+            timeStretches(uncached, stretches);
             return outcome(true, cachedUs, randomUs, sustained, uncachedShare);
         }
     }
 
     /** Only a stretch whose few sampled pages come from storage is scanned. */
     private void timeStretches(Uncached uncached, int enough) throws IOException {
-        int count = Feature.TID_RANGE_SCAN.isIn(request.version()) ? STRETCHES : 1;
-        long length = (sequentialPages - GUARD_PAGES) / count;
-        while (stretchesTried < count && sequentialUs.count() < enough) {
+        long length = (sequentialPages - GUARD_PAGES) / stretches;
+        while (stretchesTried < stretches
+                && sequentialUs.count() < enough
+                && (sequentialUs.count() == 0 || shareUsed() < 1)) {
             long first = firstSequentialPage + GUARD_PAGES + stretchesTried++ * length;
             // In its later half, which no read-ahead from the stretch before has reached.
             long[] samples = LongStream.rangeClosed(1, SAMPLED_PAGES)
                     .map(place -> first + length / 2 + place * length / 2 / (SAMPLED_PAGES + 1))
                     .toArray();
-            if (2 * uncached.timesIn(reads.fetch(samples)).size() > SAMPLED_PAGES) {
-                PageReads.Stretch stretch = resting(
-                        length * Units.BLOCK_BYTES, 0, () -> reads.scan(first, first + length, request.version()));
+            if (2 * uncached.timesIn(resting(() -> reads.fetch(samples))).size() > SAMPLED_PAGES) {
+                PageReads.Stretch stretch = resting(() -> reads.scan(first, first + length, request.version()));
                 sequentialUs.add(stretch.us() / Math.max(1, stretch.reads()));
             }
         }
@@ -168,23 +193,23 @@ public final class SqlProbe implements Probe {
                        - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL)"""));
     }
 
-    <T> T resting(long bytes, long requests, Io.Supplier<T> burst) throws IOException {
+    /** Under a cap, a burst is at most a second's allowance and a whole second follows it, so no second sees more than one. */
+    <T> T resting(Io.Supplier<T> burst) throws IOException {
         progress.update("measuring through SQL", Math.min(1, shareUsed()));
         long burstStartNanos = System.nanoTime();
         T result = burst.get();
-        new Pace(request.limit(), true)
-                .restAfter(
-                        burstStartNanos,
-                        Math.max(
-                                bytes,
-                                requests
-                                        * (request.limit().bulkBytesPerSecond()
-                                                / request.limit().maxIops())));
+        long endNanos = System.nanoTime();
+        Clock.SYSTEM.sleepUntil(endNanos + Math.max(endNanos - burstStartNanos, capped ? CAP_PERIOD.toNanos() : 0));
         return result;
     }
 
     long placesLeft() {
         return placesLeft;
+    }
+
+    /** What is left of the share of shared buffers. */
+    long unspentPages() {
+        return unspentPages;
     }
 
     long placesBetween() {
@@ -202,6 +227,7 @@ public final class SqlProbe implements Probe {
     }
 
     private long[] pagesAt(Shuffle order, int offsetPages, long count) {
+        unspentPages -= count;
         return LongStream.generate(
                         () -> (firstSequentialPage + reservedPages + STRIDE_PAGES * order.next() + offsetPages)
                                 % table.pages())
@@ -223,6 +249,10 @@ public final class SqlProbe implements Probe {
                                     ? " " + Units.percent(1 - uncachedShare)
                                             + " of the table was cached, which may make sequential pages look quicker."
                                     : ""));
+        }
+        if (trusted && capped && sequentialPages / stretches < LEAST_STRETCH_PAGES / 2) {
+            warnings.add(
+                    "The cap allowed only short sequential scans, which makes sequential pages look slower than they are.");
         }
         Conditions conditions = ConditionsBuilder.builder()
                 .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))

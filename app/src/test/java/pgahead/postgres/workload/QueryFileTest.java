@@ -70,10 +70,8 @@ class QueryFileTest {
     }
 
     @Test
-    void refusesWhatIsEmptyTooLongOrNotText() {
+    void refusesWhatIsTooLongOrNotText() {
         Map.of(
-                        "-- nothing",
-                        "0 statements",
                         "select 1;".repeat(201),
                         "201 statements",
                         " ".repeat(2 << 20),
@@ -103,6 +101,6 @@ class QueryFileTest {
     }
 
     private QueryFile read(byte[] bytes) throws IOException {
-        return QueryFile.read(Files.write(directory.resolve("queries.sql"), bytes));
+        return QueryFile.read(Files.write(directory.resolve("queries.sql"), bytes), "", 1);
     }
 }

@@ -1,7 +1,6 @@
 package pgahead.stream.method;
 
 import java.util.IdentityHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.engine.FileHandle;
 import pgahead.stream.engine.IoMethod;
@@ -18,7 +17,7 @@ public final class SharedFadviseMethod implements IoMethod {
     private static final int THREADS = 4;
 
     private final WorkerPool threads = new WorkerPool(THREADS);
-    private final IdentityHashMap<Read, AtomicBoolean> advisedByRead = new IdentityHashMap<>();
+    private final IdentityHashMap<Read, Advice> adviceByRead = new IdentityHashMap<>();
 
     @Override
     public ReadMethod kind() {
@@ -39,26 +38,47 @@ public final class SharedFadviseMethod implements IoMethod {
         if (bytes < LEAST_HANDED_BYTES) {
             file.advise(offsetBytes, bytes);
         } else {
-            AtomicBoolean advised = new AtomicBoolean();
-            advisedByRead.put(read, advised);
-            threads.execute(_ -> {
-                file.advise(offsetBytes, bytes);
-                advised.set(true);
-            });
+            Advice advice = new Advice(file, offsetBytes, bytes);
+            adviceByRead.put(read, advice);
+            threads.execute(_ -> advice.giveOnce());
         }
     }
 
-    /** A read that came before its advice would set the kernel reading ahead, into blocks that nobody wants. */
+    /**
+     * A read that came before its advice had ended would set the kernel reading ahead, into blocks that nobody wants. And two
+     * threads that advise one range at once share its pages between them, so that it reaches the device as many small requests.
+     */
     @Override
     public void arrive(Read read) {
-        AtomicBoolean advised = advisedByRead.remove(read);
-        if (advised != null && !advised.get()) {
-            read.file().advise(read.positionBytes(), read.remainingBytes());
+        Advice advice = adviceByRead.remove(read);
+        if (advice != null) {
+            advice.giveOnce();
         }
     }
 
     @Override
     public void close() {
         threads.close();
+    }
+
+    private static final class Advice {
+        private final FileHandle file;
+        private final long offsetBytes;
+        private final long bytes;
+        private boolean given;
+
+        Advice(FileHandle file, long offsetBytes, long bytes) {
+            this.file = file;
+            this.offsetBytes = offsetBytes;
+            this.bytes = bytes;
+        }
+
+        /** Returns once it has been given, by this thread or another. */
+        synchronized void giveOnce() {
+            if (!given) {
+                given = true;
+                file.advise(offsetBytes, bytes);
+            }
+        }
     }
 }

@@ -1,0 +1,117 @@
+package pgahead.postgres.log;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** Picks the statements out of a log's messages, whatever format those came in. */
+final class LogMessages {
+    private static final String DURATION = "duration: ";
+    private static final String MILLISECONDS = " ms";
+    private static final List<String> STEPS = List.of("execute fetch from ", "execute ", "bind ", "parse ");
+    /** A word, a colon and a time with three decimals. */
+    private static final Pattern FOREIGN_DURATION = Pattern.compile("[^:\\d]{1,30}[:：] ?\\d{1,12}[.,]\\d{3}(?![\\d.])");
+
+    private final LogTally tally;
+    private final Consumer<LoggedStatement> sink;
+
+    LogMessages(LogTally tally, Consumer<LoggedStatement> sink) {
+        this.tally = tally;
+        this.sink = sink;
+    }
+
+    /** The detail is empty if there is none. */
+    void take(String message, String detail, Optional<String> database) {
+        int at = 0;
+        OptionalDouble ms = OptionalDouble.empty();
+        if (message.startsWith(DURATION)) {
+            int end = message.indexOf(MILLISECONDS);
+            ms = end < 0 ? ms : number(message.substring(DURATION.length(), end));
+            at = end + MILLISECONDS.length() + 2;
+            if (ms.isEmpty()) {
+                tally.damaged++;
+                return;
+            }
+            if (at > message.length() || message.startsWith("plan:", at)) {
+                tally.durationsOnly++;
+                return;
+            }
+        }
+        if (message.startsWith("statement: ", at)) {
+            sink.accept(new LoggedStatement(
+                    message.substring(at + "statement: ".length()), List.of(), ms, true, false, database));
+            return;
+        }
+        for (String step : STEPS) {
+            int colon = message.startsWith(step, at) ? message.indexOf(": ", at) : -1;
+            if (colon >= 0) {
+                boolean isRun = step.equals("execute ");
+                Optional<List<Optional<String>>> parameters = isRun ? parameters(detail) : Optional.of(List.of());
+                if (parameters.isPresent()) {
+                    sink.accept(new LoggedStatement(
+                            message.substring(colon + 2),
+                            parameters.get(),
+                            ms,
+                            isRun,
+                            !message.startsWith("<unnamed>", at + step.length()),
+                            database));
+                }
+                return;
+            }
+        }
+        if (ms.isPresent()) {
+            tally.damaged++;
+        } else if (FOREIGN_DURATION.matcher(message).lookingAt()) {
+            tally.translated++;
+        }
+    }
+
+    /** Reads {@code Parameters: $1 = 'it''s', $2 = NULL}. Empty, and counted, if they are cut or damaged. */
+    private Optional<List<Optional<String>>> parameters(String detail) {
+        String lead = "parameters: ";
+        List<Optional<String>> values = new ArrayList<>();
+        int at = detail.regionMatches(true, 0, lead, 0, lead.length()) ? lead.length() : detail.length();
+        while (at < detail.length()) {
+            String label = (values.isEmpty() ? "$" : ", $") + (values.size() + 1) + " = ";
+            int start = at + label.length();
+            boolean isNull = detail.startsWith("NULL", start);
+            int end = isNull ? start + "NULL".length() : endOfQuote(detail, start);
+            if (!detail.startsWith(label, at) || end < 0) {
+                tally.damaged++;
+                return Optional.empty();
+            }
+            if (detail.startsWith("...'", end - "...'".length())) {
+                tally.cutValues++;
+                return Optional.empty();
+            }
+            values.add(
+                    isNull
+                            ? Optional.empty()
+                            : Optional.of(detail.substring(start + 1, end - 1).replace("''", "'")));
+            at = end;
+        }
+        return Optional.of(values);
+    }
+
+    /** Negative if there is no quote at {@code start}, or it is never closed. */
+    private static int endOfQuote(String text, int start) {
+        int end = start;
+        while (end >= 0 && text.startsWith("'", end)) {
+            int closing = text.indexOf('\'', end + 1);
+            end = closing < 0 ? -1 : closing + 1;
+        }
+        return end == start ? -1 : end;
+    }
+
+    private static OptionalDouble number(String text) {
+        try {
+            double value = Double.parseDouble(text);
+            return value >= 0 && value < 1e12 ? OptionalDouble.of(value) : OptionalDouble.empty();
+        } catch (NumberFormatException damaged) {
+            return OptionalDouble.empty();
+        }
+    }
+}

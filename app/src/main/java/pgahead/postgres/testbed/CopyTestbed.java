@@ -1,0 +1,95 @@
+package pgahead.postgres.testbed;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.linux.LinuxFile;
+import pgahead.pagecache.Eviction;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.scratch.CopiedCluster;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.workload.Call;
+import pgahead.postgres.workload.Query;
+
+/** A stopped copy that the user has handed over. Cold means restarted, with its tables and indexes evicted and that verified. */
+public final class CopyTestbed extends UserTestbed {
+    private record Lane(Query query, Object essence) {}
+
+    private static final double TOLERANCE = 0.01;
+
+    private final CopiedCluster cluster;
+    private final List<Path> files = new ArrayList<>();
+    private final Map<Lane, Integer> turns = new HashMap<>();
+    private boolean verified = true;
+
+    /** The cluster is running. */
+    public CopyTestbed(CopiedCluster cluster, GuardedSession session, Duration timeout) throws IOException {
+        super(session, timeout);
+        this.cluster = cluster;
+        ClusterFiles all = ClusterFiles.of(cluster.data());
+        all.forEach(file -> {
+            if (!file.looksLikeCatalog()) {
+                files.add(all.pathOf(file));
+            }
+        });
+        // A fresh copy is still dirty in the page cache, and dirty pages cannot be evicted.
+        for (Path path : files) {
+            try (LinuxFile file = LinuxFile.openForReading(path, false)) {
+                file.sync();
+            }
+        }
+    }
+
+    /** False once a run that was meant to be cold may not have been. */
+    public boolean isVerified() {
+        return verified;
+    }
+
+    @Override
+    public boolean controlsCache() {
+        return true;
+    }
+
+    @Override
+    public Optional<String> refusal(Settings settings) throws IOException {
+        try {
+            restart(settings);
+            return Optional.empty();
+        } catch (InterruptedIOException removed) {
+            throw removed;
+        } catch (IOException refused) {
+            restart(settings.only(_ -> false));
+            return Optional.of(String.valueOf(refused.getMessage()));
+        }
+    }
+
+    @Override
+    public void beginFreshRuns() {
+        turns.clear();
+    }
+
+    /** Every candidate goes through the same values in the same order. */
+    @Override
+    Timing turn(Query query, Settings settings, Duration limit) throws IOException {
+        List<Call> calls = query.use().orElseThrow().calls();
+        Call call =
+                calls.get((turns.merge(new Lane(query, essence(query, settings)), 1, Integer::sum) - 1) % calls.size());
+        restart(settings);
+        // So that no run pays for a new backend's first look at the catalogs.
+        session.plan(query, call, settings.only(Setting::isPerSession));
+        verified &= Eviction.ofFiles(files) <= TOLERANCE;
+        return withRepeat(run(query, call, settings, limit, true), query, call, settings, limit);
+    }
+
+    private void restart(Settings settings) throws IOException {
+        session.close();
+        cluster.start(settings.only(setting -> !setting.isPerSession()).byName());
+    }
+}

@@ -1,0 +1,114 @@
+package pgahead.postgres.testbed;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.workload.Call;
+import pgahead.postgres.workload.Query;
+import pgahead.util.Units;
+import tools.jackson.databind.JsonNode;
+
+/** What a running server and a copy of one have in common: the user's queries, run by a {@link GuardedSession}. */
+public abstract class UserTestbed implements Testbed {
+    /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
+    private static final double MOSTLY = 0.95;
+
+    private record QueryPlan(Query query, Plan plan) {}
+
+    final GuardedSession session;
+    private final UserPlans plans;
+    private final Duration timeout;
+    private final Set<QueryPlan> timedOut = new HashSet<>();
+    private final Map<Query, Call> lastFinished = new HashMap<>();
+
+    /** A plan that reaches the timeout is never run again. */
+    UserTestbed(GuardedSession session, Duration timeout) {
+        this.session = session;
+        this.timeout = timeout;
+        plans = new UserPlans(session);
+    }
+
+    /** One turn under a plan that has not timed out. */
+    abstract Timing turn(Query query, Settings settings, Duration limit) throws IOException;
+
+    @Override
+    public final Plan plan(Query query, Settings settings) throws IOException {
+        return plans.of(query, settings);
+    }
+
+    @Override
+    public final Object essence(Query query, Settings settings) throws IOException {
+        return plans.essence(query, settings);
+    }
+
+    @Override
+    public final Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException {
+        QueryPlan key = new QueryPlan(query, plan(query, settings));
+        if (!timedOut.contains(key)) {
+            Timing timing = turn(query, settings, limit);
+            if (limit.compareTo(timeout) < 0 || !timing.cutShort()) {
+                return timing;
+            }
+            timedOut.add(key);
+            // Where only some plans time out, that is the finding, and dropping the query would hide it.
+            if (!lastFinished.containsKey(query) && key.plan().equals(plan(query, settings.only(_ -> false)))) {
+                throw new UnfitQuery("it did not finish within --timeout (" + Units.plain(timeout.toMillis() / 1e3)
+                        + " s), and was not run again");
+            }
+        }
+        Timing.Run cutShort = Timing.Run.cutShort(timeout, false);
+        return new Timing(Optional.of(cutShort.ms()), cutShort.ms(), true, List.of(cutShort), true);
+    }
+
+    /** With values that have been used already, so that no first read is spoilt. */
+    @Override
+    public final Rows compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException {
+        List<Settings> finishing = new ArrayList<>();
+        for (Settings candidate : candidates) {
+            if (!timedOut.contains(new QueryPlan(query, plan(query, candidate)))) {
+                finishing.add(candidate);
+            }
+        }
+        Call call = lastFinished.get(query);
+        return call == null || finishing.isEmpty()
+                ? Rows.UNCHECKED
+                : plans.compareRows(
+                        query,
+                        call,
+                        finishing,
+                        Collections.min(List.of(timeout, limit.multipliedBy(candidates.size() + 1L))));
+    }
+
+    final Timing.Run run(Query query, Call call, Settings settings, Duration limit, boolean first) throws IOException {
+        Optional<JsonNode> report = session.run(query, call, settings.only(Setting::isPerSession), limit);
+        if (report.isEmpty()) {
+            return Timing.Run.cutShort(limit, first);
+        }
+        lastFinished.put(query, call);
+        long hit = report.get().at("/Plan/Shared Hit Blocks").asLong(0);
+        long read = report.get().at("/Plan/Shared Read Blocks").asLong(0);
+        String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
+        double ms = report.get().path("Planning Time").asDouble()
+                + report.get().path("Execution Time").asDouble();
+        // The server reports whole microseconds.
+        return new Timing.Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
+    }
+
+    /** A first run that can be compared with others', and a repeat with the same values unless it was cut short. */
+    final Timing withRepeat(Timing.Run first, Query query, Call call, Settings settings, Duration limit)
+            throws IOException {
+        Timing.Run repeat =
+                first.isCutShort() ? Timing.Run.cutShort(limit, false) : run(query, call, settings, limit, false);
+        return new Timing(Optional.of(first.ms()), repeat.ms(), repeat.isCutShort(), List.of(first, repeat), true);
+    }
+}

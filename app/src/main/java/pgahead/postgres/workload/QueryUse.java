@@ -1,0 +1,48 @@
+package pgahead.postgres.workload;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * How the application uses one of its queries.
+ *
+ * @param calls distinct, the oldest first
+ * @param prepared whether it runs as a named prepared statement, which may settle on a generic plan
+ * @param count how often it ran, or runs for each time that another does
+ * @param loggedMs the time of all those runs, where a log gives it
+ */
+public record QueryUse(List<Call> calls, boolean prepared, double count, Optional<Double> loggedMs, Source source) {
+    public enum Source {
+        FILE,
+        SCRIPT,
+        LOG;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** With fewer, there are too few to give two candidates two sets each and to leave some for the search. */
+    private static final int LEAST_CALLS_FOR_FIRST_READS = 6;
+
+    public static QueryUse once(String sql) {
+        return new QueryUse(List.of(Call.of(sql)), false, 1, Optional.empty(), Source.FILE);
+    }
+
+    /** Whether each candidate can be given values that no other has used. */
+    public boolean hasValuesToSpare() {
+        return calls.size() >= LEAST_CALLS_FOR_FIRST_READS || nearbyValues().isPresent();
+    }
+
+    /** A script's values are drawn afresh, so only a log's can have been read a moment ago. */
+    public Optional<NearbyValues> nearbyValues() {
+        return source == Source.LOG ? NearbyValues.of(calls) : Optional.empty();
+    }
+
+    /** What one run's time is multiplied by in a total, given how long a run takes under the settings that are compared with. */
+    public double weight(double baselineMs) {
+        return loggedMs.map(ms -> ms / baselineMs).orElse(count);
+    }
+}

@@ -1,0 +1,167 @@
+package pgahead.watch;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgahead.host.Host;
+import pgahead.host.Machine;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.live.ActivitySampler;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Look;
+import pgahead.postgres.settings.Versions;
+import pgahead.stream.engine.Clock;
+import pgahead.tune.profile.StorageProfile;
+import pgahead.util.MetricsServer;
+import pgahead.util.Progress;
+import pgahead.util.UntrustedException;
+
+/** The entry to {@code watch}: samples a running server until the time is up or it is stopped, through restarts too. */
+public final class Watch {
+    /** With no time, it goes on until it is stopped. */
+    public record Request(
+            Connector connector,
+            Optional<Duration> time,
+            Optional<StorageProfile> disk,
+            Optional<InetSocketAddress> metricsAddress) {
+        public Request {
+            if (disk.filter(profile -> !profile.trusted()).isPresent()) {
+                throw new UntrustedException("the profile holds a measurement that cannot be trusted; measure again");
+            }
+        }
+    }
+
+    private static final Duration REFRESH_TIME = Duration.ofSeconds(2);
+
+    /** Counters are read when this many times their cost has passed, which makes a quarter of a percent of a core. */
+    private static final int PAUSE_OVER_COST = 400;
+
+    /** The gauges speak of the last one to two of these. */
+    private static final Duration WINDOW = Duration.ofSeconds(30);
+
+    private final Request request;
+    private final Progress progress;
+    private final Consumer<WatchResult> soFar;
+    private final BooleanSupplier stopped;
+    private final Machine machine = Host.withoutDisk();
+    private final Set<String> warnings = new LinkedHashSet<>();
+    private final Observation whole = new Observation();
+    private final Deque<Observation> windows = new ArrayDeque<>();
+    private final Optional<WatchMetrics> metrics;
+    private long startNanos = System.nanoTime();
+    private @Nullable Surroundings server;
+
+    /** {@code soFar} gets a result every few seconds. */
+    public Watch(Request request, Progress progress, Consumer<WatchResult> soFar, BooleanSupplier stopped) {
+        this.request = request;
+        this.progress = progress;
+        this.soFar = soFar;
+        this.stopped = stopped;
+        metrics = request.metricsAddress().map(_ -> new WatchMetrics());
+    }
+
+    public WatchResult run() throws IOException {
+        if (metrics.isPresent()) {
+            progress.note(MetricsServer.serve(
+                    request.metricsAddress().orElseThrow(), metrics.get().registry()));
+        }
+        for (boolean told = false; server == null || !isOver(); ) {
+            long looksBefore = whole.looks();
+            try (Session session = request.connector().open()) {
+                watch(new LiveServer(session));
+            } catch (IOException failure) {
+                if (server == null) {
+                    throw failure;
+                }
+                if (!told || whole.looks() > looksBefore) {
+                    progress.note(failure.getMessage() + "; trying again");
+                    told = true;
+                }
+                warnings.add("The server could not be watched for part of the time, which is left out.");
+                metrics.ifPresent(WatchMetrics::markDown);
+                Clock.SYSTEM.sleepUntil(System.nanoTime() + REFRESH_TIME.toNanos() / 2);
+            }
+        }
+        return resultOf(whole);
+    }
+
+    private void watch(LiveServer live) throws IOException {
+        Versions.requireKnown(live.version(), live.session().address());
+        live.requireMonitoring();
+        CounterReader reader = new CounterReader(live);
+        reader.limitation().ifPresent(warnings::add);
+        Surroundings found = Surroundings.of(live, reader.database(), request.disk());
+        Counters counted = reader.read();
+        startNanos = server == null ? System.nanoTime() : startNanos;
+        server = found;
+        ActivitySampler sampler = new ActivitySampler(live, true);
+        long refreshNanos = System.nanoTime();
+        long countNanos = refreshNanos + REFRESH_TIME.toNanos();
+        for (boolean last = false; !last; ) {
+            Look look = sampler.next();
+            last = isOver();
+            forAll(observation -> observation.add(look));
+            metrics.ifPresent(served -> served.add(look));
+            long nowNanos = System.nanoTime();
+            if (last || nowNanos - countNanos >= 0) {
+                Counters now = reader.read();
+                Counters growth = now.since(counted);
+                forAll(observation -> observation.add(growth));
+                counted = now;
+                if (!last && request.time().isEmpty()) {
+                    live.refresh();
+                    found = Surroundings.of(live, reader.database(), request.disk());
+                }
+                server = found.withRelationNames(reader.namesOf(whole.files()));
+                countNanos =
+                        nowNanos + Math.max(REFRESH_TIME.toNanos(), PAUSE_OVER_COST * (System.nanoTime() - nowNanos));
+            }
+            if (last || nowNanos - refreshNanos >= 0) {
+                if (look.startup().isPresent()) {
+                    reader.replayPosition()
+                            .ifPresent(position -> forAll(observation -> observation.replay.add(position)));
+                }
+                publish();
+                refreshNanos = nowNanos + REFRESH_TIME.toNanos();
+            }
+        }
+    }
+
+    private void forAll(Consumer<Observation> change) {
+        if (metrics.isPresent() && (windows.isEmpty() || windows.getLast().seconds() >= WINDOW.toSeconds())) {
+            windows.addLast(new Observation());
+            if (windows.size() > 2) {
+                windows.removeFirst();
+            }
+        }
+        change.accept(whole);
+        windows.forEach(change);
+    }
+
+    private void publish() {
+        metrics.ifPresent(served -> served.publish(resultOf(windows.getFirst())));
+        soFar.accept(resultOf(whole));
+    }
+
+    private WatchResult resultOf(Observation observation) {
+        return Diagnosis.of(observation, Objects.requireNonNull(server), machine, List.copyOf(warnings));
+    }
+
+    private boolean isOver() {
+        return stopped.getAsBoolean()
+                || request.time()
+                        .filter(time -> System.nanoTime() - startNanos >= time.toNanos())
+                        .isPresent();
+    }
+}

@@ -1,0 +1,100 @@
+package pgahead.watch;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.postgres.live.Look;
+import pgahead.postgres.live.Wait;
+import pgahead.util.Units;
+
+/**
+ * How the I/O workers fare. No view has a request's times, so its wait comes from Little's law: the time in which a
+ * handle is seen in use, over the number of times that it was used meanwhile, is how long a request takes.
+ */
+final class WorkerTally {
+    private final Map<Long, Long> generationByHandle = new HashMap<>();
+    private int count;
+    private int leastCount = Integer.MAX_VALUE;
+    private int mostCount;
+    private double seconds;
+    private double workerSeconds;
+    private double busySeconds;
+    private double requestSeconds;
+    private double ownReadSeconds;
+    private double overflowSeconds;
+    private double trackedSeconds;
+    private double trackedRequests;
+
+    /** Over the looks at which some request was waiting or being served. */
+    private double wantedWorkerSeconds;
+
+    /** Whether the backend is making a read that it had meant for the workers. */
+    static boolean overflows(Look.Backend backend, List<Look.Read> itsReads) {
+        return backend.doing() == Wait.OWN_READ
+                && !itsReads.isEmpty()
+                && itsReads.stream().noneMatch(Look.Read::synchronous);
+    }
+
+    void add(Look look, Map<Long, List<Look.Read>> readsByPid) {
+        if (look.workers().isEmpty()) {
+            return;
+        }
+        count = look.workers().size();
+        leastCount = Math.min(leastCount, count);
+        mostCount = Math.max(mostCount, count);
+        long busy = look.workers().stream()
+                .filter(worker -> worker.doing() != Wait.IDLE)
+                .count();
+        long requests =
+                look.reads().stream().filter(read -> !read.synchronous()).count();
+        seconds += look.seconds();
+        workerSeconds += count * look.seconds();
+        busySeconds += (double) busy * look.seconds();
+        requestSeconds += (double) requests * look.seconds();
+        wantedWorkerSeconds += requests + busy > 0 ? count * look.seconds() : 0;
+        for (Look.Backend backend : look.sessions()) {
+            ownReadSeconds += backend.doing() == Wait.OWN_READ ? look.seconds() : 0;
+            overflowSeconds +=
+                    overflows(backend, readsByPid.getOrDefault(backend.pid(), List.of())) ? look.seconds() : 0;
+        }
+        for (Look.Read read : look.reads()) {
+            Long earlier = generationByHandle.put(read.handle(), read.generation());
+            if (earlier != null && read.generation() >= earlier && !read.synchronous()) {
+                trackedSeconds += look.seconds();
+                trackedRequests += (double) (read.generation() - earlier);
+            }
+        }
+    }
+
+    /** How busy they are while they have any work. */
+    double busyShareWhenWanted() {
+        return Seconds.share(busySeconds, wantedWorkerSeconds);
+    }
+
+    /** Requests that wait, for each that is being served. */
+    double queuedPerBusyWorker() {
+        return Seconds.share(queuedSeconds(), busySeconds);
+    }
+
+    /** Empty without I/O workers. */
+    Optional<WatchResult.Workers> result() {
+        double requestUs = 1e6 * trackedSeconds / Math.max(1, trackedRequests);
+        return seconds == 0
+                ? Optional.empty()
+                : Optional.of(new WatchResult.Workers(
+                        count,
+                        leastCount,
+                        mostCount,
+                        Units.significant(busySeconds / workerSeconds),
+                        Units.significant(queuedSeconds() / seconds),
+                        Units.significant(requestUs * Seconds.share(queuedSeconds(), requestSeconds)),
+                        Units.significant(Seconds.share(ownReadSeconds, ownReadSeconds + busySeconds)),
+                        Units.significant(Seconds.share(overflowSeconds, ownReadSeconds + busySeconds))));
+    }
+
+    /** From the means, since the two views are read a moment apart. */
+    private double queuedSeconds() {
+        return Math.max(0, requestSeconds - busySeconds - overflowSeconds);
+    }
+}
