@@ -17,7 +17,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 .filter(candidate -> result.winner().equals(Optional.of(candidate.name())))
                 .findFirst()
                 .orElseThrow();
-        List<Part> parts = new ArrayList<>(List.of(new Part.Paragraph(weighing())));
+        List<Part> parts = new ArrayList<>();
         IntStream.range(0, request.queries().size())
                 .boxed()
                 .sorted(Comparator.comparingDouble(
@@ -29,7 +29,8 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                                 result.queries().get(index).sql(),
                                 result.candidates().getFirst().queries().get(index),
                                 winner.queries().get(index))))));
-        return parts;
+parts.add(new Part.Entries(weighing(), List.of()));
+return parts;
     }
 
     private String weighing() {

@@ -14,7 +14,7 @@ final class QueryText {
     }
 
     static String brief(String sql, int length) {
-        String line = sql.strip().replaceAll("\\s+", " ");
+        String line = sql.strip().replaceAll("\\s+", " ").replaceFirst(" ?;$", "");
         return line.length() > length ? line.substring(0, length) + "..." : line;
     }
 

@@ -1,5 +1,7 @@
 package pgahead.prove;
 
+import pgahead.postgres.settings.Versions;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.time.Duration;
@@ -69,6 +71,9 @@ public final class PlanStudy {
 
     private static final int MAX_OWN_VALUES = 2;
 
+/** For the user's queries, of the values that get this much, the one nearest to PostgreSQL's default is the safest for all others. */
+private static final double ENOUGH_OF_THE_GAIN = 0.75;
+
     private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings, double weight) {
         double pickedMs(double value, Scoring by) {
             return weight * by.ms(Objects.requireNonNull(timings.get(picks.get(value))));
@@ -81,6 +86,7 @@ public final class PlanStudy {
 
     private final QueryRunner runner;
     private final Scoring scoring;
+private final double usualValue;
     private final Map<Query, Studied> studied = new LinkedHashMap<>();
     private final List<BreakEven> breakEvens = new ArrayList<>();
     private final Set<Double> values = new TreeSet<>();
@@ -89,6 +95,7 @@ public final class PlanStudy {
     PlanStudy(QueryRunner runner, Scoring scoring, double seqPageCost) {
         this.runner = runner;
         this.scoring = scoring;
+usualValue = seqPageCost * Double.parseDouble(Setting.RANDOM_PAGE_COST.defaultIn(Versions.NEWEST));
         boolean firstReads =
                 runner.testbed().comparesCold() && !runner.testbed().controlsCache();
         PAGE_COSTS.stream()
@@ -117,7 +124,7 @@ public final class PlanStudy {
         }
     }
 
-    /** One timing of each plan shows no noise, so the best value still has to beat {@code start} in a runs. */
+    /** One timing of each plan shows no noise, so the best value still has to beat {@code start} in further runs. */
     Settings improve(Settings start, Settings current, Search search, double untilShare) throws IOException {
         double incumbent = valueOf(start);
         List<Double> allowed = values.stream()
@@ -131,7 +138,12 @@ public final class PlanStudy {
         if (totalMs(incumbent, scoring) <= TOLERANCE * leastMs) {
             return start;
         }
-        // Values that pick the same plans tie. The server's own needs no change; else the middle one is the safest.
+        if (studied.keySet().stream().anyMatch(query -> query.use().isPresent())) {
+ // Single timings cannot tell near equals apart, and a race would use up the first reads that the fresh runs need.
+ double enoughMs = leastMs + (1 - ENOUGH_OF_THE_GAIN) * (totalMs(incumbent, scoring) - leastMs);
+ return at(start, allowed.stream().filter(value -> totalMs(value, scoring) <= enoughMs).min(Comparator.comparingDouble(value -> Math.abs(Math.log(value / usualValue)))).orElseThrow());
+}
+// Values that pick the same plans tie. The server's own needs no change; else the middle one is the safest.
         List<Double> tied = allowed.stream()
                 .filter(value -> totalMs(value, scoring) == leastMs)
                 .toList();

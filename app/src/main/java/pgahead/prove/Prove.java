@@ -231,8 +231,9 @@ public final class Prove {
             UserQueries queries,
             UsersWork work)
             throws IOException {
-        try (Interruption interruption = new Interruption(session::abandon)) {
-            Proof proof = new Proof(request, testbed, Clock.SYSTEM, progress, interruption);
+        double allSeconds = seconds() + (double) request.limits().time().toMillis() / 1e3;
+try (Interruption interruption = new Interruption(session::abandon)) {
+            Proof proof = new Proof(request, testbed, Clock.SYSTEM, progress.within(() -> Math.min(1, seconds() / allSeconds)), interruption);
             Optional<IOException> failure = interruption.attempt(proof::run);
             ProveResultBuilder result = proof.result(
                             place.wasCold().getAsBoolean(),

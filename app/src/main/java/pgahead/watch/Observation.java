@@ -41,7 +41,7 @@ final class Observation {
         Map<Long, List<Look.Read>> readsByPid = look.reads().stream().collect(Collectors.groupingBy(Look.Read::pid));
         for (Look.Backend backend : look.sessions()) {
             waits.add(backend.doing(), look.seconds());
-            tallyOf(backend).add(backend, readsByPid.getOrDefault(backend.pid(), List.of()), look.seconds());
+            tallyOf(backend).add(look, backend, readsByPid.getOrDefault(backend.pid(), List.of()));
         }
         workers.add(look, readsByPid);
         look.startup().ifPresent(startup -> replay.add(startup, look.seconds()));

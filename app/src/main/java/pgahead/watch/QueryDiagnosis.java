@@ -28,7 +28,7 @@ final class QueryDiagnosis {
     private static final int USUAL_CONCURRENCY = 16;
 
     private static final double AT_LIMIT_SHARE = 0.8;
-    private static final double SATURATED_WORKERS_SHARE = 0.8;
+    private static final double SATURATED_WORKERS_SHARE = 0.7;
     private static final double FEW_BLOCKS = 8;
 
     /** A scan that never has more reads under way is held back by a limit, and not by its size. */

@@ -37,7 +37,7 @@ final class QueryTally {
     }
 
     /** The reads are the backend's own. */
-    void add(Look.Backend backend, List<Look.Read> underWay, double seconds) {
+    void add(Look look, Look.Backend backend, List<Look.Read> underWay) { double seconds = look.seconds();
         waits.add(backend.doing(), seconds);
         backend.queryId().filter(id -> hasRoom(ids, id)).ifPresent(id -> ids.add(id, seconds));
         ageMsSeconds += backend.ageMs() * seconds;
@@ -58,7 +58,7 @@ final class QueryTally {
         if (backend.doing() == Wait.ASYNCHRONOUS_READ && !underWay.isEmpty()) {
             readsAhead.add(underWay.size(), seconds);
         }
-        if (WorkerTally.overflows(backend, underWay)) {
+        if (WorkerTally.overflows(look, backend, underWay)) {
             overflowSeconds += seconds;
         }
     }

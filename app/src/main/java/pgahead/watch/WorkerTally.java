@@ -13,7 +13,9 @@ import pgahead.util.Units;
  * handle is seen in use, over the number of times that it was used meanwhile, is how long a request takes.
  */
 final class WorkerTally {
-    private final Map<Long, Long> generationByHandle = new HashMap<>();
+    private static final int QUEUE_SLOTS = 64;
+
+private final Map<Long, Long> generationByHandle = new HashMap<>();
     private int count;
     private int leastCount = Integer.MAX_VALUE;
     private int mostCount;
@@ -26,15 +28,12 @@ final class WorkerTally {
     private double trackedSeconds;
     private double trackedRequests;
 
-    /** Over the looks at which some request was waiting or being served. */
-    private double wantedWorkerSeconds;
+    /** The busy share, weighted by the requests that were under way. */
+private double busyRequestSeconds;
 
-    /** Whether the backend is making a read that it had meant for the workers. */
-    static boolean overflows(Look.Backend backend, List<Look.Read> itsReads) {
-        return backend.doing() == Wait.OWN_READ
-                && !itsReads.isEmpty()
-                && itsReads.stream().noneMatch(Look.Read::synchronous);
-    }
+    /** Whether the backend is making a read that it had meant for the workers. With a short queue, it has only moved on between the two views. */
+static boolean overflows(Look look, Look.Backend backend, List<Look.Read> itsReads) {
+ return look.reads().size() >= QUEUE_SLOTS / 2 && backend.doing() == Wait.OWN_READ && !itsReads.isEmpty() && itsReads.stream().noneMatch(Look.Read::synchronous); }
 
     void add(Look look, Map<Long, List<Look.Read>> readsByPid) {
         if (look.workers().isEmpty()) {
@@ -52,11 +51,11 @@ final class WorkerTally {
         workerSeconds += count * look.seconds();
         busySeconds += (double) busy * look.seconds();
         requestSeconds += (double) requests * look.seconds();
-        wantedWorkerSeconds += requests + busy > 0 ? count * look.seconds() : 0;
+        busyRequestSeconds += (double) busy / count * (double) requests * look.seconds();
         for (Look.Backend backend : look.sessions()) {
             ownReadSeconds += backend.doing() == Wait.OWN_READ ? look.seconds() : 0;
             overflowSeconds +=
-                    overflows(backend, readsByPid.getOrDefault(backend.pid(), List.of())) ? look.seconds() : 0;
+                    overflows(look, backend, readsByPid.getOrDefault(backend.pid(), List.of())) ? look.seconds() : 0;
         }
         for (Look.Read read : look.reads()) {
             Long earlier = generationByHandle.put(read.handle(), read.generation());
@@ -67,9 +66,9 @@ final class WorkerTally {
         }
     }
 
-    /** How busy they are while they have any work. */
+    /** How busy the average request finds them. */
     double busyShareWhenWanted() {
-        return Seconds.share(busySeconds, wantedWorkerSeconds);
+        return Seconds.share(busyRequestSeconds, requestSeconds);
     }
 
     /** Requests that wait, for each that is being served. */

@@ -65,13 +65,11 @@ class ProveQueriesIT {
 
             JsonNode result = new JsonMapper().readTree(saved);
             assertThat(ProveIT.strings(result.get("left_out"), "name"))
-                    .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(5, 12)
+                    .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(4, 12)
                             .mapToObj(line -> "line " + line)
                             .toList());
             assertThat(ProveIT.strings(result.get("queries"), "rows"))
-                    .containsExactly("same", "same", "unstable", "unchecked");
-            assertThat(result.at("/candidates/0/queries/3/cut_short").asBoolean())
-                    .isTrue();
+                    .containsExactly("same", "same", "unstable"); assertThat(ended.out()).contains("line 4: it did not finish within --timeout");
             assertThat(result.at("/candidates/0/queries/0/runs"))
                     .hasSizeGreaterThan(2)
                     .allMatch(run -> run.get("hit_blocks").asInt()

@@ -1,0 +1,96 @@
+package pgahead.cli;
+
+import org.junit.jupiter.api.AfterAll;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.nio.file.Files;
+import java.io.IOException;
+import pgahead.linux.Linux;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+import pgahead.util.Units;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.parallel.Isolated;
+/** A cap holds in every second, by the counters of a device that nothing else uses. */
+@Isolated("two threads give the same advice at once only when both have a core")
+class CapsIT {
+    private static final double TOLERANCE = 1.2;
+
+    private record Count(long beforeNanos, long requests, long bytes, long afterNanos) {}
+
+    private static Path home;
+    private static Path mount;
+    private static String device;
+    private static ScratchCluster server;
+    private static Path table;
+
+    @BeforeAll
+    static void mountDisk() throws Exception {
+        Needs.that(Linux.userId() == 0, "root, to mount a disk");
+        home = Files.createTempDirectory(Servers.PARENT, "pgahead-caps");
+        mount = Files.createDirectory(home.resolve("disk"));
+        Launcher.output("chmod", "a+rx", home.toString());
+        Launcher.output("mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init=0", home + "/image", "3G");
+        device = Launcher.output("losetup", "--find", "--show", home + "/image");
+        Launcher.output("mount", "-o", "noatime", device, mount.toString());
+        server = ScratchCluster.create(Servers.installation(18), mount);
+        server.start("fsync = off\nautovacuum = off\n");
+        Servers.sql(server, "CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, repeat('x', 500) AS padding FROM generate_series(1, 20000) AS n", "VACUUM (FREEZE, ANALYZE) t",
+                "CREATE TABLE small WITH (fillfactor = 10) AS TABLE t LIMIT 5000");
+        table = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')"));
+    }
+
+    @AfterAll
+    static void unmount() throws Exception {
+        if (server != null) { server.close(); }
+        if (device != null) { Launcher.output("sh", "-c", "umount -l \"$0/disk\"; losetup -d \"$1\"; rm -rf --one-file-system \"$0\"", home.toString(), device); }
+    }
+
+    /** A request of 128 kB is the most that one IOPS stands for. */
+    @ParameterizedTest
+    @CsvSource({
+        "warm load --relation small -D DATA -d CONN --max-iops 100, 100, 12.5",
+        "warm load --relation small -D DATA -d CONN --max-throughput 10MB, 1000000, 10",
+        "tune DIR --time 3s --size 32MB --max-iops 200, 200, 25",
+        "tune -d CONN --read-only --time 3s --max-iops 200, 200, 25",
+        "tune -d CONN --read-only --time 3s --max-throughput 10MB, 1000000, 10",
+        "tune -d CONN --sql-only --time 3s --max-iops 20, 20, 2.5",
+    })
+    void holdsInEverySecond(String command, double maxIops, double maxMb) throws Exception {
+        server.start("fsync = off\nautovacuum = off\n");
+        Launcher.output("sync", "-f", mount.toString());
+        PageCache.evict(table);
+        PageCache.evict(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')")));
+        Map<String, Object> places = Map.of("DIR", mount, "DATA", server.dataDirectory(), "CONN", server.connectionString());
+
+        Launcher running = new Launcher(List.of(), Stream.of(command.split(" ", -1)).map(word -> places.getOrDefault(word, word)).toArray());
+        List<Count> counts = new ArrayList<>(List.of(count()));
+        while (!running.process.waitFor(25, TimeUnit.MILLISECONDS)) { counts.add(count()); }
+        counts.add(count());
+
+        String said = running.await().err();
+        assertThat(counts.getLast().requests - counts.getFirst().requests).as(said).isGreaterThan(10);
+        for (Count from : counts) {
+            for (Count to : counts) {
+                if (to.afterNanos - from.beforeNanos <= 1_000_000_000) {
+                    assertThat((double) (to.requests - from.requests)).as(said).isLessThanOrEqualTo(TOLERANCE * maxIops);
+                    assertThat((double) (to.bytes - from.bytes) / Units.MB).as(said).isLessThanOrEqualTo(TOLERANCE * maxMb);
+                }
+            }
+        }
+    }
+
+    private static Count count() throws IOException {
+        long beforeNanos = System.nanoTime();
+        long[] fields = Stream.of(Files.readString(Path.of("/sys/block", device.replace("/dev/", ""), "stat")).strip().split("\\s+", -1)).mapToLong(Long::parseLong).toArray();
+        return new Count(beforeNanos, fields[0] + fields[4], 512 * (fields[2] + fields[6]), System.nanoTime());
+    }
+}
