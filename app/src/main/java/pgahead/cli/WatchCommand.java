@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.output.WatchSection;
 import pgahead.output.text.Text;
@@ -59,7 +58,7 @@ final class WatchCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring();
-        output.protect(Stream.ofNullable(profile).toList());
+        output.protect(profile == null ? List.of() : List.of(profile));
         Watch.Request request = new Watch.Request(
                 connection.connector(err()),
                 Optional.ofNullable(time).or(() -> Optional.of(USUAL_TIME).filter(_ -> metricsAddress == null)),

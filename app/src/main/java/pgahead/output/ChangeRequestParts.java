@@ -29,8 +29,8 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                                 result.queries().get(index).sql(),
                                 result.candidates().getFirst().queries().get(index),
                                 winner.queries().get(index))))));
-parts.add(new Part.Entries(weighing(), List.of()));
-return parts;
+        parts.add(new Part.Entries(weighing(), List.of()));
+        return parts;
     }
 
     private String weighing() {

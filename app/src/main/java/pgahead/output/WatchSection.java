@@ -40,8 +40,18 @@ public record WatchSection(WatchResult result) implements ReportSection {
             parts.add(new Part.Paragraph("The queries that take most time:"));
         }
         queries.forEach(query -> parts.add(new Part.Entries("", List.of(entry(query, severalDatabases)))));
-        result.workers().map(WatchSection::aboutWorkers).ifPresent(text -> parts.add(new Part.Entries("", List.of(Part.Entry.of("I/O workers:", text))))); result.replay()
-                .ifPresent(lag -> parts.add(new Part.Entries("", List.of(Part.Entry.of("Replay:", "It went through " + Units.number(lag.replayedBytesPerS() / Units.MB) + " MB of WAL a second, and had " + Units.size(lag.lagBytes()) + " left at the end. The standby is " + (lag.streaming() ? "" : "not ") + "streaming.")))));
+        result.workers()
+                .map(WatchSection::aboutWorkers)
+                .ifPresent(text -> parts.add(new Part.Entries("", List.of(Part.Entry.of("I/O workers:", text)))));
+        result.replay()
+                .ifPresent(lag -> parts.add(new Part.Entries(
+                        "",
+                        List.of(Part.Entry.of(
+                                "Replay:",
+                                "It went through " + Units.number(lag.replayedBytesPerS() / Units.MB)
+                                        + " MB of WAL a second, and had " + Units.size(lag.lagBytes())
+                                        + " left at the end. The standby is " + (lag.streaming() ? "" : "not ")
+                                        + "streaming.")))));
         parts.add(new Part.Paragraph(extent()));
         return parts;
     }
@@ -117,7 +127,8 @@ public record WatchSection(WatchResult result) implements ReportSection {
                         : "The pool had from " + workers.leastCount() + " to " + workers.mostCount() + ", and has "
                                 + workers.count() + " now")
                 + ". They were busy for " + Units.percent(workers.busyShare()) + " of the time"
-                + (workers.busyShare() >= LEAST_SHARE_SHOWN ? ", and a read waited " + Units.duration(workers.queueWaitUs() / 1e3) + " for one"
+                + (workers.busyShare() >= LEAST_SHARE_SHOWN
+                        ? ", and a read waited " + Units.duration(workers.queueWaitUs() / 1e3) + " for one"
                         : "")
                 + "."
                 + (workers.ownReadShare() > 0

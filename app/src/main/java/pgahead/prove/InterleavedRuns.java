@@ -155,15 +155,26 @@ final class InterleavedRuns {
     }
 
     Ratio ratio(Settings contender, Settings baseline, List<Query> over, Scoring by) {
-        return Ratio.of(over.stream().map(query -> term(contender, baseline, query, by)).toList()); }
+        return Ratio.of(
+                over.stream().map(query -> term(contender, baseline, query, by)).toList());
+    }
 
-private Ratio.Term term(Settings contender, Settings baseline, Query query, Scoring by) {
- List<Double> before = times(baseline, query, by);
- if (sharesLane(contender, baseline, query)) { return Ratio.Term.shared(before); }
- List<List<Double>> all = distinctContenders(query).stream().map(any -> times(any, query, by)).toList();
- boolean paired = query.use().isPresent() && comparesCold(query) && before.size() >= 3 && all.stream().allMatch(times -> times.size() == before.size());
- return paired ? Ratio.Term.pairedByRound(times(contender, query, by), before, all) : Ratio.Term.of(times(contender, query, by), before, all);
-}
+    private Ratio.Term term(Settings contender, Settings baseline, Query query, Scoring by) {
+        List<Double> before = times(baseline, query, by);
+        if (sharesLane(contender, baseline, query)) {
+            return Ratio.Term.shared(before);
+        }
+        List<List<Double>> all = distinctContenders(query).stream()
+                .map(any -> times(any, query, by))
+                .toList();
+        boolean paired = query.use().isPresent()
+                && comparesCold(query)
+                && before.size() >= 3
+                && all.stream().allMatch(times -> times.size() == before.size());
+        return paired
+                ? Ratio.Term.pairedByRound(times(contender, query, by), before, all)
+                : Ratio.Term.of(times(contender, query, by), before, all);
+    }
 
     private boolean sharesLane(Settings one, Settings other, Query query) {
         return Objects.equals(lanes.get(new Entrant(one, query)), lanes.get(new Entrant(other, query)));

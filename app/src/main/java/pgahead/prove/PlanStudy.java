@@ -1,7 +1,5 @@
 package pgahead.prove;
 
-import pgahead.postgres.settings.Versions;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,6 +17,7 @@ import java.util.TreeSet;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
+import pgahead.postgres.settings.Versions;
 import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QuerySet;
@@ -71,8 +70,8 @@ public final class PlanStudy {
 
     private static final int MAX_OWN_VALUES = 2;
 
-/** For the user's queries, of the values that get this much, the one nearest to PostgreSQL's default is the safest for all others. */
-private static final double ENOUGH_OF_THE_GAIN = 0.75;
+    /** For the user's queries, of the values that get this much, the one nearest to PostgreSQL's default is the safest for all others. */
+    private static final double ENOUGH_OF_THE_GAIN = 0.75;
 
     private record Studied(Map<Double, Plan> picks, Map<Plan, Timing> timings, double weight) {
         double pickedMs(double value, Scoring by) {
@@ -86,7 +85,7 @@ private static final double ENOUGH_OF_THE_GAIN = 0.75;
 
     private final QueryRunner runner;
     private final Scoring scoring;
-private final double usualValue;
+    private final double usualValue;
     private final Map<Query, Studied> studied = new LinkedHashMap<>();
     private final List<BreakEven> breakEvens = new ArrayList<>();
     private final Set<Double> values = new TreeSet<>();
@@ -95,7 +94,7 @@ private final double usualValue;
     PlanStudy(QueryRunner runner, Scoring scoring, double seqPageCost) {
         this.runner = runner;
         this.scoring = scoring;
-usualValue = seqPageCost * Double.parseDouble(Setting.RANDOM_PAGE_COST.defaultIn(Versions.NEWEST));
+        usualValue = seqPageCost * Double.parseDouble(Setting.RANDOM_PAGE_COST.defaultIn(Versions.NEWEST));
         boolean firstReads =
                 runner.testbed().comparesCold() && !runner.testbed().controlsCache();
         PAGE_COSTS.stream()
@@ -139,11 +138,17 @@ usualValue = seqPageCost * Double.parseDouble(Setting.RANDOM_PAGE_COST.defaultIn
             return start;
         }
         if (studied.keySet().stream().anyMatch(query -> query.use().isPresent())) {
- // Single timings cannot tell near equals apart, and a race would use up the first reads that the fresh runs need.
- double enoughMs = leastMs + (1 - ENOUGH_OF_THE_GAIN) * (totalMs(incumbent, scoring) - leastMs);
- return at(start, allowed.stream().filter(value -> totalMs(value, scoring) <= enoughMs).min(Comparator.comparingDouble(value -> Math.abs(Math.log(value / usualValue)))).orElseThrow());
-}
-// Values that pick the same plans tie. The server's own needs no change; else the middle one is the safest.
+            // Single timings cannot tell near equals apart, and a race would use up the first reads that the fresh runs
+            // need.
+            double enoughMs = leastMs + (1 - ENOUGH_OF_THE_GAIN) * (totalMs(incumbent, scoring) - leastMs);
+            return at(
+                    start,
+                    allowed.stream()
+                            .filter(value -> totalMs(value, scoring) <= enoughMs)
+                            .min(Comparator.comparingDouble(value -> Math.abs(Math.log(value / usualValue))))
+                            .orElseThrow());
+        }
+        // Values that pick the same plans tie. The server's own needs no change; else the middle one is the safest.
         List<Double> tied = allowed.stream()
                 .filter(value -> totalMs(value, scoring) == leastMs)
                 .toList();

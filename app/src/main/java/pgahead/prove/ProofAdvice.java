@@ -72,7 +72,7 @@ final class ProofAdvice {
 
     /** Scratch tables are too small to show the cache's size, and a user's queries do no maintenance. */
     private boolean isTested(Setting setting) {
-        return controlsCache && !request.hasUsersQueries()
+        return (controlsCache && !request.hasUsersQueries())
                 ? setting != Setting.EFFECTIVE_CACHE_SIZE
                 : setting != Setting.MAINTENANCE_IO_CONCURRENCY
                         && (setting != Setting.EFFECTIVE_CACHE_SIZE || advised.isPresent());

@@ -140,6 +140,7 @@ public final class Prove {
         }
     }
 
+    @SuppressWarnings("try")
     public ProveResult run(OnServer request) throws IOException {
         UsersWork work = request.work();
         UserQueries queries =
@@ -232,8 +233,13 @@ public final class Prove {
             UsersWork work)
             throws IOException {
         double allSeconds = seconds() + (double) request.limits().time().toMillis() / 1e3;
-try (Interruption interruption = new Interruption(session::abandon)) {
-            Proof proof = new Proof(request, testbed, Clock.SYSTEM, progress.within(() -> Math.min(1, seconds() / allSeconds)), interruption);
+        try (Interruption interruption = new Interruption(session::abandon)) {
+            Proof proof = new Proof(
+                    request,
+                    testbed,
+                    Clock.SYSTEM,
+                    progress.within(() -> Math.min(1, seconds() / allSeconds)),
+                    interruption);
             Optional<IOException> failure = interruption.attempt(proof::run);
             ProveResultBuilder result = proof.result(
                             place.wasCold().getAsBoolean(),

@@ -1,9 +1,8 @@
 package pgahead.prove;
 
-import java.util.stream.IntStream;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.statistics.distribution.TDistribution;
 import pgahead.measure.Samples;
 import pgahead.util.Units;
@@ -30,18 +29,29 @@ public record Ratio(
         }
 
         /**
- * For runs that are alike within a round and differ between rounds, by their values or by what has been cached
- * meanwhile. What a whole round has in common is then no noise. Each contender has the same rounds, three at least.
- */
-static Term pairedByRound(List<Double> times, List<Double> baseline, List<List<Double>> everyContender) {
- int rounds = times.size();
- List<Double> roundMeans = IntStream.range(0, rounds).mapToObj(round -> Samples.geometricMean(everyContender.stream().map(contender -> contender.get(round)).toList())).toList();
- Term within = of(times, baseline, everyContender.stream().map(contender -> IntStream.range(0, rounds).mapToObj(round -> contender.get(round) / roundMeans.get(round)).toList()).toList());
- double freedom = within.freedom - (rounds - 1);
- return new Term(times, baseline, within.logVariance * within.freedom / freedom, freedom);
-}
+         * For runs that are alike within a round and differ between rounds, by their values or by what has been cached
+         * meanwhile. What a whole round has in common is then no noise. Each contender has the same rounds, three at least.
+         */
+        static Term pairedByRound(List<Double> times, List<Double> baseline, List<List<Double>> everyContender) {
+            int rounds = times.size();
+            List<Double> roundMeans = IntStream.range(0, rounds)
+                    .mapToObj(round -> Samples.geometricMean(everyContender.stream()
+                            .map(contender -> contender.get(round))
+                            .toList()))
+                    .toList();
+            Term within = of(
+                    times,
+                    baseline,
+                    everyContender.stream()
+                            .map(contender -> IntStream.range(0, rounds)
+                                    .mapToObj(round -> contender.get(round) / roundMeans.get(round))
+                                    .toList())
+                            .toList());
+            double freedom = within.freedom - (rounds - 1);
+            return new Term(times, baseline, within.logVariance * within.freedom / freedom, freedom);
+        }
 
-/** The same runs stand on both sides, so their noise makes no difference between them. */
+        /** The same runs stand on both sides, so their noise makes no difference between them. */
         static Term shared(List<Double> times) {
             return new Term(times, times, 0, 1);
         }

@@ -37,7 +37,8 @@ final class QueryTally {
     }
 
     /** The reads are the backend's own. */
-    void add(Look look, Look.Backend backend, List<Look.Read> underWay) { double seconds = look.seconds();
+    void add(Look look, Look.Backend backend, List<Look.Read> underWay) {
+        double seconds = look.seconds();
         waits.add(backend.doing(), seconds);
         backend.queryId().filter(id -> hasRoom(ids, id)).ifPresent(id -> ids.add(id, seconds));
         ageMsSeconds += backend.ageMs() * seconds;

@@ -15,7 +15,7 @@ import pgahead.util.Units;
 final class WorkerTally {
     private static final int QUEUE_SLOTS = 64;
 
-private final Map<Long, Long> generationByHandle = new HashMap<>();
+    private final Map<Long, Long> generationByHandle = new HashMap<>();
     private int count;
     private int leastCount = Integer.MAX_VALUE;
     private int mostCount;
@@ -29,11 +29,15 @@ private final Map<Long, Long> generationByHandle = new HashMap<>();
     private double trackedRequests;
 
     /** The busy share, weighted by the requests that were under way. */
-private double busyRequestSeconds;
+    private double busyRequestSeconds;
 
     /** Whether the backend is making a read that it had meant for the workers. With a short queue, it has only moved on between the two views. */
-static boolean overflows(Look look, Look.Backend backend, List<Look.Read> itsReads) {
- return look.reads().size() >= QUEUE_SLOTS / 2 && backend.doing() == Wait.OWN_READ && !itsReads.isEmpty() && itsReads.stream().noneMatch(Look.Read::synchronous); }
+    static boolean overflows(Look look, Look.Backend backend, List<Look.Read> itsReads) {
+        return look.reads().size() >= QUEUE_SLOTS / 2
+                && backend.doing() == Wait.OWN_READ
+                && !itsReads.isEmpty()
+                && itsReads.stream().noneMatch(Look.Read::synchronous);
+    }
 
     void add(Look look, Map<Long, List<Look.Read>> readsByPid) {
         if (look.workers().isEmpty()) {

@@ -1,24 +1,27 @@
 package pgahead.cli;
 
-import org.junit.jupiter.api.AfterAll;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import pgahead.linux.Linux;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import pgahead.postgres.scratch.ScratchCluster;
-import pgahead.postgres.scratch.Servers;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import pgahead.util.Units;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.linux.Linux;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import pgahead.testkit.Needs;
+import pgahead.testkit.PageCache;
+import pgahead.util.Units;
+
 /** A cap holds in every second, by the counters of a device that nothing else uses. */
 @Isolated("two threads give the same advice at once only when both have a core")
 class CapsIT {
@@ -38,20 +41,33 @@ class CapsIT {
         home = Files.createTempDirectory(Servers.PARENT, "pgahead-caps");
         mount = Files.createDirectory(home.resolve("disk"));
         Launcher.output("chmod", "a+rx", home.toString());
-        Launcher.output("mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init=0", home + "/image", "3G");
+        Launcher.output(
+                "mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init=0", home + "/image", "3G");
         device = Launcher.output("losetup", "--find", "--show", home + "/image");
         Launcher.output("mount", "-o", "noatime", device, mount.toString());
         server = ScratchCluster.create(Servers.installation(18), mount);
         server.start("fsync = off\nautovacuum = off\n");
-        Servers.sql(server, "CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, repeat('x', 500) AS padding FROM generate_series(1, 20000) AS n", "VACUUM (FREEZE, ANALYZE) t",
+        Servers.sql(
+                server,
+                "CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, repeat('x', 500) AS padding FROM generate_series(1, 20000) AS n",
+                "VACUUM (FREEZE, ANALYZE) t",
                 "CREATE TABLE small WITH (fillfactor = 10) AS TABLE t LIMIT 5000");
         table = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')"));
     }
 
     @AfterAll
     static void unmount() throws Exception {
-        if (server != null) { server.close(); }
-        if (device != null) { Launcher.output("sh", "-c", "umount -l \"$0/disk\"; losetup -d \"$1\"; rm -rf --one-file-system \"$0\"", home.toString(), device); }
+        if (server != null) {
+            server.close();
+        }
+        if (device != null) {
+            Launcher.output(
+                    "sh",
+                    "-c",
+                    "umount -l \"$0/disk\"; losetup -d \"$1\"; rm -rf --one-file-system \"$0\"",
+                    home.toString(),
+                    device);
+        }
     }
 
     /** A request of 128 kB is the most that one IOPS stands for. */
@@ -69,20 +85,33 @@ class CapsIT {
         Launcher.output("sync", "-f", mount.toString());
         PageCache.evict(table);
         PageCache.evict(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')")));
-        Map<String, Object> places = Map.of("DIR", mount, "DATA", server.dataDirectory(), "CONN", server.connectionString());
+        Map<String, Object> places =
+                Map.of("DIR", mount, "DATA", server.dataDirectory(), "CONN", server.connectionString());
 
-        Launcher running = new Launcher(List.of(), Stream.of(command.split(" ", -1)).map(word -> places.getOrDefault(word, word)).toArray());
+        Launcher running = new Launcher(
+                List.of(),
+                Stream.of(command.split(" ", -1))
+                        .map(word -> places.getOrDefault(word, word))
+                        .toArray());
         List<Count> counts = new ArrayList<>(List.of(count()));
-        while (!running.process.waitFor(25, TimeUnit.MILLISECONDS)) { counts.add(count()); }
+        while (!running.process.waitFor(25, TimeUnit.MILLISECONDS)) {
+            counts.add(count());
+        }
         counts.add(count());
 
         String said = running.await().err();
-        assertThat(counts.getLast().requests - counts.getFirst().requests).as(said).isGreaterThan(10);
+        assertThat(counts.getLast().requests - counts.getFirst().requests)
+                .as(said)
+                .isGreaterThan(10);
         for (Count from : counts) {
             for (Count to : counts) {
                 if (to.afterNanos - from.beforeNanos <= 1_000_000_000) {
-                    assertThat((double) (to.requests - from.requests)).as(said).isLessThanOrEqualTo(TOLERANCE * maxIops);
-                    assertThat((double) (to.bytes - from.bytes) / Units.MB).as(said).isLessThanOrEqualTo(TOLERANCE * maxMb);
+                    assertThat((double) (to.requests - from.requests))
+                            .as(said)
+                            .isLessThanOrEqualTo(TOLERANCE * maxIops);
+                    assertThat((double) (to.bytes - from.bytes) / Units.MB)
+                            .as(said)
+                            .isLessThanOrEqualTo(TOLERANCE * maxMb);
                 }
             }
         }
@@ -90,7 +119,11 @@ class CapsIT {
 
     private static Count count() throws IOException {
         long beforeNanos = System.nanoTime();
-        long[] fields = Stream.of(Files.readString(Path.of("/sys/block", device.replace("/dev/", ""), "stat")).strip().split("\\s+", -1)).mapToLong(Long::parseLong).toArray();
+        long[] fields = Stream.of(Files.readString(Path.of("/sys/block", device.replace("/dev/", ""), "stat"))
+                        .strip()
+                        .split("\\s+", -1))
+                .mapToLong(Long::parseLong)
+                .toArray();
         return new Count(beforeNanos, fields[0] + fields[4], 512 * (fields[2] + fields[6]), System.nanoTime());
     }
 }

@@ -1,17 +1,17 @@
 package pgahead.cli;
 
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.net.ServerSocket;
-import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 
 /** Passes connections on to a server on the loopback interface, and breaks the first at one of its client's messages. */
 final class FaultyLink implements AutoCloseable {
@@ -46,10 +46,14 @@ final class FaultyLink implements AutoCloseable {
         });
     }
 
-    int port() { return listener.getLocalPort(); }
+    int port() {
+        return listener.getLocalPort();
+    }
 
     /** What clients have sent, in order. */
-    List<String> messages() { return messages; }
+    List<String> messages() {
+        return messages;
+    }
 
     @Override
     public void close() throws IOException {
@@ -59,16 +63,23 @@ final class FaultyLink implements AutoCloseable {
     }
 
     private Void relay(Socket client, Socket server, int faultyStep, Fault fault) throws Exception {
-        try (client; server) {
+        try (client;
+                server) {
             client.setTcpNoDelay(true);
             server.setTcpNoDelay(true);
             byte[] buffer = new byte[1 << 16];
-            for (int step = 0, count = client.getInputStream().read(buffer); count > 0; step++, count = client.getInputStream().read(buffer)) {
+            for (int step = 0, count = client.getInputStream().read(buffer);
+                    count > 0;
+                    step++, count = client.getInputStream().read(buffer)) {
                 messages.add(new String(buffer, 0, count, StandardCharsets.ISO_8859_1));
                 if (step == faultyStep) {
                     client.close();
-                    if (fault == Fault.LOST) { break; }
-                    if (fault == Fault.STALLED) { closing.await(); }
+                    if (fault == Fault.LOST) {
+                        break;
+                    }
+                    if (fault == Fault.STALLED) {
+                        closing.await();
+                    }
                 }
                 server.getOutputStream().write(buffer, 0, count);
             }

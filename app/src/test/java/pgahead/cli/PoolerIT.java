@@ -1,36 +1,47 @@
 package pgahead.cli;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import pgahead.linux.Linux;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import pgahead.linux.Linux;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import pgahead.testkit.Needs;
 import pgahead.util.Units;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Through a real PgBouncer, whose one server connection every client gets in turn. */
 class PoolerIT {
-    private static final String LEFT_BEHIND = "SELECT (SELECT string_agg(name, ',') FROM pg_settings WHERE source = 'session' AND name NOT IN ('application_name', 'client_encoding')),"
-            + " (SELECT count(*) FROM pg_prepared_statements), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')";
+    private static final String LEFT_BEHIND =
+            "SELECT (SELECT string_agg(name, ',') FROM pg_settings WHERE source = 'session' AND name NOT IN ('application_name', 'client_encoding')),"
+                    + " (SELECT count(*) FROM pg_prepared_statements), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')";
     private static final Path SAVED = Path.of("src/test/resources/pgahead/result/tune-format-1.json");
 
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
 
     @Test
     void everyCommandLeavesNothingOrRefusesFirst() throws Exception {
         try (ScratchCluster server = Servers.cluster(18)) {
             server.start("fsync = off\nshared_preload_libraries = pg_stat_statements\nrandom_page_cost = 1\n");
-            Servers.sql(server, "CREATE EXTENSION pg_stat_statements", "CREATE TABLE t AS SELECT n, repeat('x', 200) AS padding FROM generate_series(1, 100000) AS n", "CREATE INDEX ON t (n)", "SELECT count(*) FROM t WHERE n = 1");
+            Servers.sql(
+                    server,
+                    "CREATE EXTENSION pg_stat_statements",
+                    "CREATE TABLE t AS SELECT n, repeat('x', 200) AS padding FROM generate_series(1, 100000) AS n",
+                    "CREATE INDEX ON t (n)",
+                    "SELECT count(*) FROM t WHERE n = 1");
             Process pooler = startPooler(server);
             try {
                 String shared = "host=" + server.socketDirectory() + " port=6432 user=pgahead dbname=shared";
-                Path queries = Files.writeString(directory.resolve("q.sql"), "SELECT count(*) FROM t WHERE n < 500; SELECT 1 / 0; SELECT pg_sleep(5);");
+                Path queries = Files.writeString(
+                        directory.resolve("q.sql"),
+                        "SELECT count(*) FROM t WHERE n < 500; SELECT 1 / 0; SELECT pg_sleep(5);");
                 for (List<Object> command : List.<List<Object>>of(
                         List.of("watch", "--time", "1s"),
                         List.of("tune", "--profile", SAVED),
@@ -38,15 +49,21 @@ class PoolerIT {
                         List.of("apply", SAVED, "--dry-run"),
                         List.of("warm", "status", "-D", server.dataDirectory()),
                         List.of("warm", "save", directory.resolve("snapshot"), "-D", server.dataDirectory()))) {
-                    Launcher.Ended ended = Launcher.call(Stream.concat(command.stream(), Stream.of("-d", shared)).toArray());
-                    assertThat(ended.status()).as("%s: %s", command, ended.err()).isZero();
+                    Launcher.Ended ended = Launcher.call(Stream.concat(command.stream(), Stream.of("-d", shared))
+                            .toArray());
+                    assertThat(ended.status())
+                            .as("%s: %s", command, ended.err())
+                            .isZero();
                     assertThat(leftBehind(server, shared)).as("%s", command).isEqualTo("|0|0");
                 }
-                Launcher.call("tune", "--sql-only", "--time", "1s", "-d", shared).assertFailed(2, "pool");
-                Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared).assertRefused("connection pooler");
+                Launcher.call("tune", "--sql-only", "--time", "1s", "-d", shared)
+                        .assertFailed(2, "pool");
+                Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared)
+                        .assertRefused("connection pooler");
                 assertThat(leftBehind(server, shared)).isEqualTo("|0|0");
 
-                Launcher.Ended own = Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared + " dbname=own");
+                Launcher.Ended own =
+                        Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared + " dbname=own");
                 assertThat(own.out()).as(own.err()).contains("is in force");
             } finally {
                 pooler.destroyForcibly().waitFor();
@@ -55,7 +72,8 @@ class PoolerIT {
     }
 
     private static String leftBehind(ScratchCluster server, String connection) throws IOException {
-        return server.run("psql", List.of("-XAt", "-d", connection, "-c", LEFT_BEHIND)).strip();
+        return server.run("psql", List.of("-XAt", "-d", connection, "-c", LEFT_BEHIND))
+                .strip();
     }
 
     private static Process startPooler(ScratchCluster server) throws Exception {
@@ -70,10 +88,19 @@ class PoolerIT {
                 unix_socket_dir = %1$s
                 auth_type = any
                 """, home));
-        List<String> command = new ArrayList<>(List.of(program.toString(), "-q", home.resolve("pgbouncer.ini").toString()));
-        command.addAll(0, Linux.userId() == 0 ? List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") : List.of());
-        Process pooler = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        while (pooler.isAlive() && Files.notExists(home.resolve(".s.PGSQL.6432"))) { Thread.sleep(20); }
+        List<String> command = new ArrayList<>(
+                List.of(program.toString(), "-q", home.resolve("pgbouncer.ini").toString()));
+        command.addAll(
+                0,
+                Linux.userId() == 0
+                        ? List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+                        : List.of());
+        Process pooler = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        while (pooler.isAlive() && Files.notExists(home.resolve(".s.PGSQL.6432"))) {
+            Thread.sleep(20);
+        }
         return pooler;
     }
 }

@@ -1,41 +1,55 @@
 package pgahead.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.util.concurrent.FutureTask;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
-import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.Standbys;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import tools.jackson.databind.JsonNode;
 
 /** The user's queries cannot harm the server that they run on, nor a copy reach the world outside it. */
 class ProveGuardsIT {
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
+
     private ScratchCluster server;
 
     @BeforeEach
     void start() throws IOException {
         server = Servers.cluster(18);
         server.start("fsync = off\nwal_level = logical\nshared_preload_libraries = pg_stat_statements\n");
-        Servers.sql(server, "CREATE EXTENSION pg_stat_statements", "CREATE TABLE t AS SELECT n, hashint4(n) % 1000 AS k, repeat('x', 200) AS padding FROM generate_series(1, 30000) AS n", "CREATE INDEX ON t (k)", "VACUUM ANALYZE t");
+        Servers.sql(
+                server,
+                "CREATE EXTENSION pg_stat_statements",
+                "CREATE TABLE t AS SELECT n, hashint4(n) % 1000 AS k, repeat('x', 200) AS padding FROM generate_series(1, 30000) AS n",
+                "CREATE INDEX ON t (k)",
+                "VACUUM ANALYZE t");
     }
 
     @AfterEach
-    void stop() throws IOException { server.close(); }
+    void stop() throws IOException {
+        server.close();
+    }
 
     @Test
     void leavesOutWhatAReadOnlyTransactionWouldLetThrough() throws Exception {
-        Servers.sql(server, "SELECT pg_create_logical_replication_slot('slot', 'test_decoding')", "INSERT INTO t VALUES (0)",
-                "CREATE FUNCTION wrapped() RETURNS void STABLE LANGUAGE sql AS 'SELECT pg_stat_reset()'", "CREATE VIEW hiding AS SELECT wrapped()::text");
+        Servers.sql(
+                server,
+                "SELECT pg_create_logical_replication_slot('slot', 'test_decoding')",
+                "INSERT INTO t VALUES (0)",
+                "CREATE FUNCTION wrapped() RETURNS void STABLE LANGUAGE sql AS 'SELECT pg_stat_reset()'",
+                "CREATE VIEW hiding AS SELECT wrapped()::text");
         String queries = """
                 select * from pg_logical_slot_get_changes('slot', NULL, NULL);
                 select pg_advisory_lock(42);
@@ -49,22 +63,49 @@ class ProveGuardsIT {
         JsonNode result = prove(queries, "--max-temp", "8MB").json();
 
         assertThat(ProveIT.strings(result.get("queries"), "name")).containsExactly("line 7");
-        assertThat(result.get("left_out").toString()).contains("--allow-function pg_logical_slot_get_changes", "pg_advisory_lock()", "pg_stat_reset()", "it has $1", "--max-temp", "division by zero");
-        assertThat(Servers.sql(server, "SELECT count(*) > 0 FROM pg_logical_slot_peek_changes('slot', NULL, NULL)",
-                "SELECT stats_reset IS NULL AND temp_bytes < 32e6 FROM pg_stat_database WHERE datname = 'postgres'")).isEqualTo("t\nt");
-        assertThat(prove("select pg_advisory_xact_lock(42)", "--allow-function", "pg_advisory_xact_lock").status()).isZero();
+        assertThat(result.get("left_out").toString())
+                .contains(
+                        "--allow-function pg_logical_slot_get_changes",
+                        "pg_advisory_lock()",
+                        "pg_stat_reset()",
+                        "it has $1",
+                        "--max-temp",
+                        "division by zero");
+        assertThat(
+                        Servers.sql(
+                                server,
+                                "SELECT count(*) > 0 FROM pg_logical_slot_peek_changes('slot', NULL, NULL)",
+                                "SELECT stats_reset IS NULL AND temp_bytes < 32e6 FROM pg_stat_database WHERE datname = 'postgres'"))
+                .isEqualTo("t\nt");
+        assertThat(prove("select pg_advisory_xact_lock(42)", "--allow-function", "pg_advisory_xact_lock")
+                        .status())
+                .isZero();
     }
 
     @Test
     void manyQueriesMakeFewEntriesInTheServersStatistics() throws Exception {
-        Servers.sql(server, "CREATE ROLE plain LOGIN", "GRANT SELECT ON t TO plain", "SELECT pg_stat_statements_reset()");
-        Path script = Files.writeString(directory.resolve("q.sql"), "\\set k random(1, 900)\nSELECT sum(length(padding)) FROM t WHERE k BETWEEN :k AND :k + 20;");
+        Servers.sql(
+                server, "CREATE ROLE plain LOGIN", "GRANT SELECT ON t TO plain", "SELECT pg_stat_statements_reset()");
+        Path script = Files.writeString(
+                directory.resolve("q.sql"),
+                "\\set k random(1, 900)\nSELECT sum(length(padding)) FROM t WHERE k BETWEEN :k AND :k + 20;");
 
-        JsonNode result = Launcher.call("prove", "-d", server.connectionString() + " user=plain", "--queries", script, "--cache-hit", "0.5", "--json").json();
+        JsonNode result = Launcher.call(
+                        "prove",
+                        "-d",
+                        server.connectionString() + " user=plain",
+                        "--queries",
+                        script,
+                        "--cache-hit",
+                        "0.5",
+                        "--json")
+                .json();
 
-        assertThat(result.at("/change_request/queries/0/first_reads_waited").isBoolean()).isTrue();
+        assertThat(result.at("/change_request/queries/0/first_reads_waited").isBoolean())
+                .isTrue();
         assertThat(result.at("/setup/score/warm_share").asDouble()).isEqualTo(0.5);
-        assertThat(Integer.parseInt(Servers.sql(server, "SELECT count(*) FROM pg_stat_statements"))).isLessThan(50);
+        assertThat(Integer.parseInt(Servers.sql(server, "SELECT count(*) FROM pg_stat_statements")))
+                .isLessThan(50);
     }
 
     @Test
@@ -73,23 +114,34 @@ class ProveGuardsIT {
             holder.execute("BEGIN; LOCK TABLE t");
             FutureTask<Launcher.Ended> proof = new FutureTask<>(() -> prove("select count(*) from t where k = 1"));
             Thread.ofPlatform().start(proof);
-            while (!server.log().contains("lock timeout")) { Thread.sleep(20); }
+            while (!server.log().contains("lock timeout")) {
+                Thread.sleep(20);
+            }
             holder.execute("ROLLBACK");
 
-            assertThat(ProveIT.strings(proof.get().json().get("queries"), "name")).containsExactly("line 1");
+            assertThat(ProveIT.strings(proof.get().json().get("queries"), "name"))
+                    .containsExactly("line 1");
         }
     }
 
     @Test
     void theServerEndsTheTransactionOfASuspendedProof() throws Exception {
-        Launcher running = new Launcher(List.of(), "prove", "-d", server.connectionString(), "--queries", Files.writeString(directory.resolve("q.sql"), "SELECT pg_sleep(0.5), count(*) FROM t"), "--json");
+        Launcher running = new Launcher(
+                List.of(),
+                "prove",
+                "-d",
+                server.connectionString(),
+                "--queries",
+                Files.writeString(directory.resolve("q.sql"), "SELECT pg_sleep(0.5), count(*) FROM t"),
+                "--json");
         Standbys.await(server, "EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
         Launcher.output("sh", "-c", "kill -STOP " + running.process.pid());
         Standbys.await(server, "NOT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass)");
         Launcher.output("sh", "-c", "kill -CONT " + running.process.pid());
 
         assertThat(server.log()).contains("idle-in-transaction timeout");
-        assertThat(ProveIT.strings(running.await().json().get("queries"), "name")).containsExactly("line 1");
+        assertThat(ProveIT.strings(running.await().json().get("queries"), "name"))
+                .containsExactly("line 1");
     }
 
     @Test
@@ -101,14 +153,24 @@ class ProveGuardsIT {
                 SELECT sum(length(padding)) FROM t WHERE k BETWEEN :k AND :k + 20;
                 SELECT 1 / (current_setting('listen_addresses') = '' AND current_setting('max_logical_replication_workers') = '0')::int;
                 """);
-        List<Object> arguments = List.of("prove", "-D", data, "-U", "pgahead", "--queries", script, "--time", "20s", "--json");
+        List<Object> arguments =
+                List.of("prove", "-D", data, "-U", "pgahead", "--queries", script, "--time", "20s", "--json");
         Launcher.call(arguments.toArray()).assertRefused("a server is running");
-        Servers.sql(server, "ALTER SYSTEM SET archive_mode = on", "ALTER SYSTEM SET archive_command = 'touch " + archived + "'", "ALTER SYSTEM SET listen_addresses = '127.0.0.1'");
+        Servers.sql(
+                server,
+                "ALTER SYSTEM SET archive_mode = on",
+                "ALTER SYSTEM SET archive_command = 'touch " + archived + "'",
+                "ALTER SYSTEM SET listen_addresses = '127.0.0.1'");
         server.stop();
-        String configuration = Files.readString(data.resolve("postgresql.auto.conf")) + Files.readString(data.resolve("postmaster.opts"));
+        String configuration = Files.readString(data.resolve("postgresql.auto.conf"))
+                + Files.readString(data.resolve("postmaster.opts"));
 
-        new Launcher(List.of("sh", "-c", "echo n | \"$@\"", "-"), arguments.toArray()).await().assertFailed(1, "nothing was changed");
-        JsonNode result = new Launcher(List.of("sh", "-c", "echo y | \"$@\"", "-"), arguments.toArray()).await().json();
+        new Launcher(List.of("sh", "-c", "echo n | \"$@\"", "-"), arguments.toArray())
+                .await()
+                .assertFailed(1, "nothing was changed");
+        JsonNode result = new Launcher(List.of("sh", "-c", "echo y | \"$@\"", "-"), arguments.toArray())
+                .await()
+                .json();
 
         assertThat(result.get("trusted").asBoolean()).isTrue();
         assertThat(result.get("left_out")).isEmpty();
@@ -117,10 +179,21 @@ class ProveGuardsIT {
         assertThat(ProveIT.strings(result.get("advice"), "name")).contains("io_workers", "io_method");
         assertThat(archived).doesNotExist();
         assertThat(data.resolve("postmaster.pid")).doesNotExist();
-        assertThat(Files.readString(data.resolve("postgresql.auto.conf")) + Files.readString(data.resolve("postmaster.opts"))).isEqualTo(configuration);
+        assertThat(Files.readString(data.resolve("postgresql.auto.conf"))
+                        + Files.readString(data.resolve("postmaster.opts")))
+                .isEqualTo(configuration);
     }
 
     private Launcher.Ended prove(String queries, Object... options) throws IOException {
-        return Launcher.call(Stream.concat(Stream.of("prove", "-d", server.connectionString(), "--json", "--queries", Files.writeString(directory.resolve("q.sql"), queries)), Stream.of(options)).toArray());
+        return Launcher.call(Stream.concat(
+                        Stream.of(
+                                "prove",
+                                "-d",
+                                server.connectionString(),
+                                "--json",
+                                "--queries",
+                                Files.writeString(directory.resolve("q.sql"), queries)),
+                        Stream.of(options))
+                .toArray());
     }
 }

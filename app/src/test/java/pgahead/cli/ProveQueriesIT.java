@@ -68,8 +68,8 @@ class ProveQueriesIT {
                     .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(4, 12)
                             .mapToObj(line -> "line " + line)
                             .toList());
-            assertThat(ProveIT.strings(result.get("queries"), "rows"))
-                    .containsExactly("same", "same", "unstable"); assertThat(ended.out()).contains("line 4: it did not finish within --timeout");
+            assertThat(ProveIT.strings(result.get("queries"), "rows")).containsExactly("same", "same", "unstable");
+            assertThat(ended.out()).contains("line 4: it did not finish within --timeout");
             assertThat(result.at("/candidates/0/queries/0/runs"))
                     .hasSizeGreaterThan(2)
                     .allMatch(run -> run.get("hit_blocks").asInt()

@@ -1,25 +1,27 @@
 package pgahead.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.InputStream;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
-import pgahead.postgres.client.Session;
-import java.nio.charset.StandardCharsets;
 import pgahead.postgres.scratch.Standbys;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
+import pgahead.testkit.PageCache;
 import pgahead.util.Units;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+import tools.jackson.databind.JsonNode;
 
 /** Real servers under loads whose cause is known. */
 class WatchIT {
@@ -34,7 +36,8 @@ class WatchIT {
             """;
     private static final String SCAN = "SELECT sum(length(padding)) FROM t WHERE k BETWEEN %d AND %<d + 2000";
 
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
 
     /** Runs one query again and again, each time on evicted files if there are any. */
     private static final class Load implements AutoCloseable {
@@ -46,7 +49,9 @@ class WatchIT {
                 try (Session session = server.connect()) {
                     session.execute("SET enable_seqscan = off; " + settings);
                     for (int run = 0; going.get(); run++) {
-                        for (Path file : evicted) { PageCache.evict(file); }
+                        for (Path file : evicted) {
+                            PageCache.evict(file);
+                        }
                         session.execute(Units.format(query, run % 6 * 2000));
                     }
                 }
@@ -55,24 +60,38 @@ class WatchIT {
             Thread.ofPlatform().start(task);
         }
 
-        @Override public void close() throws ExecutionException, InterruptedException { going.set(false); task.get(); }
+        @Override
+        public void close() {
+            going.set(false);
+            assertThat(task).succeedsWithin(Duration.ofMinutes(2));
+        }
     }
 
     @ParameterizedTest
     @ValueSource(ints = {13, 16, 18, 19})
     void namesTheCauseOfEachLoad(int version) throws Exception {
         try (ScratchCluster server = Servers.cluster(version)) {
-            server.start(SETTINGS + (version == 18 ? "io_workers = 1\n" : version == 19 ? "io_min_workers = 1\nio_max_workers = 1\n" : ""));
-            Servers.sql(server, "CREATE ROLE monitor LOGIN IN ROLE pg_monitor", "CREATE EXTENSION pg_stat_statements",
+            server.start(SETTINGS
+                    + (version == 18
+                            ? "io_workers = 1\n"
+                            : version == 19 ? "io_min_workers = 1\nio_max_workers = 1\n" : ""));
+            Servers.sql(
+                    server,
+                    "CREATE ROLE monitor LOGIN IN ROLE pg_monitor",
+                    "CREATE EXTENSION pg_stat_statements",
                     "CREATE TABLE t WITH (fillfactor = 10) AS SELECT abs(hashint4(n)) % 12000 AS k, repeat('x', 500) AS padding FROM generate_series(1, 12000) AS n",
-                    "CREATE INDEX ON t (k)", "VACUUM (FREEZE, ANALYZE) t", "CHECKPOINT");
-            List<Path> table = List.of(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
+                    "CREATE INDEX ON t (k)",
+                    "VACUUM (FREEZE, ANALYZE) t",
+                    "CHECKPOINT");
+            List<Path> table =
+                    List.of(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
 
             try (Load _ = new Load(server, "SET enable_bitmapscan = off", SCAN, table)) {
                 JsonNode result = watch(server, "--save", directory.resolve("before.json"));
                 assertThat(causes(result)).as("%s", result).containsExactly("single-reads");
                 assertThat(result.get("read_wait_share").asDouble()).isGreaterThan(0.3);
-                assertThat(result.at("/queries/0/query").asString()).isEqualTo("SELECT sum(length(padding)) FROM t WHERE k BETWEEN $1 AND $2 + $3");
+                assertThat(result.at("/queries/0/query").asString())
+                        .isEqualTo("SELECT sum(length(padding)) FROM t WHERE k BETWEEN $1 AND $2 + $3");
                 assertThat(result.at("/queries/0/relations/0").asString()).isEqualTo("t");
                 assertThat(result.at("/queries/0/query_id").isNull()).isEqualTo(version == 13);
                 assertThat(result.get("workers").isNull()).isEqualTo(version < 18);
@@ -91,12 +110,21 @@ class WatchIT {
                     assertThat(result.at("/workers/queue_wait_us").asDouble()).isPositive();
                 }
             }
-            try (Load _ = new Load(server, "", "SELECT count(*) + %d FROM generate_series(1, 50000), generate_series(1, 20) AS other", List.of())) {
-                JsonNode result = watch(server, "--save", directory.resolve("after.json"), "--report", directory.resolve("watch.html"));
+            try (Load _ = new Load(
+                    server,
+                    "",
+                    "SELECT count(*) + %d FROM generate_series(1, 50000), generate_series(1, 20) AS other",
+                    List.of())) {
+                JsonNode result = watch(
+                        server, "--save", directory.resolve("after.json"), "--report", directory.resolve("watch.html"));
                 assertThat(causes(result)).isEmpty();
-                assertThat(result.get("answer").asString()).startsWith("Reads are not the problem").contains("the processor");
+                assertThat(result.get("answer").asString())
+                        .startsWith("Reads are not the problem")
+                        .contains("the processor");
             }
-            assertThat(Launcher.call("report", directory.resolve("before.json"), directory.resolve("after.json")).out()).contains("the load differed too much to tell");
+            assertThat(Launcher.call("report", directory.resolve("before.json"), directory.resolve("after.json"))
+                            .out())
+                    .contains("the load differed too much to tell");
         }
     }
 
@@ -136,7 +164,8 @@ class WatchIT {
         try (ScratchCluster server = Servers.cluster(18)) {
             server.start("");
             Servers.sql(server, "CREATE ROLE plain LOGIN");
-            Launcher.call("watch", "-d", server.connectionString() + " user=plain").assertRefused("GRANT pg_monitor TO plain");
+            Launcher.call("watch", "-d", server.connectionString() + " user=plain")
+                    .assertRefused("GRANT pg_monitor TO plain");
 
             Launcher running = new Launcher(List.of(), "watch", "-d", server.connectionString(), "--metrics", "0");
             running.awaitProgress("/metrics");
@@ -145,12 +174,18 @@ class WatchIT {
             server.stop();
             awaitMetric(address, "pgahead_watch_up 0");
             server.start("");
-            assertThat(awaitMetric(address, "pgahead_watch_up 1")).contains("pgahead_watch_io_workers 3", "pgahead_watch_read_wait_share 0",
-                    "pgahead_watch_finding_share{cause=\"single-reads\"} 0", "pgahead_watch_session_seconds_total{wait=\"reads\"}");
+            assertThat(awaitMetric(address, "pgahead_watch_up 1"))
+                    .contains(
+                            "pgahead_watch_io_workers 3",
+                            "pgahead_watch_read_wait_share 0",
+                            "pgahead_watch_finding_share{cause=\"single-reads\"} 0",
+                            "pgahead_watch_session_seconds_total{wait=\"reads\"}");
             running.process.destroy();
             Launcher.Ended ended = running.await();
             assertThat(ended.status()).as(ended.err()).isZero();
-            assertThat(ended.out()).startsWith("No session was seen").contains("could not be watched for part of the time");
+            assertThat(ended.out())
+                    .startsWith("No session was seen")
+                    .contains("could not be watched for part of the time");
         }
     }
 
@@ -158,14 +193,17 @@ class WatchIT {
         while (true) {
             try (InputStream body = address.toURL().openStream()) {
                 String text = new String(body.readAllBytes(), StandardCharsets.UTF_8);
-                if (text.contains("\n" + line)) { return text; }
+                if (text.contains("\n" + line)) {
+                    return text;
+                }
             }
             Thread.sleep(50);
         }
     }
 
     private static JsonNode watch(ScratchCluster server, Object... options) {
-        List<Object> arguments = new ArrayList<>(List.of("watch", "-d", server.connectionString() + " user=monitor", "--json"));
+        List<Object> arguments =
+                new ArrayList<>(List.of("watch", "-d", server.connectionString() + " user=monitor", "--json"));
         arguments.addAll(List.of(options));
         arguments.addAll(arguments.contains("--time") ? List.of() : List.of("--time", "5s"));
         return Launcher.call(arguments.toArray()).json();

@@ -1,24 +1,25 @@
 package pgahead.watch;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
 import java.util.Collections;
-import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.host.Host;
-import java.util.stream.IntStream;
 import java.util.List;
-import pgahead.postgres.live.Look;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
-import org.junit.jupiter.params.ParameterizedTest;
-import pgahead.tune.advice.Profiles;
 import java.util.Random;
-import pgahead.postgres.live.ServerIdentity;
-import pgahead.tune.profile.StorageProfile;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import pgahead.util.Units;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.host.Host;
+import pgahead.postgres.live.Look;
+import pgahead.postgres.live.ServerIdentity;
 import pgahead.postgres.live.Wait;
-import static org.assertj.core.api.Assertions.withinPercentage;
-import static org.assertj.core.api.Assertions.assertThat;
+import pgahead.tune.advice.Profiles;
+import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Units;
 
 /** On made-up looks, for what a test cannot make a real disk do. */
 class DiagnosisTest {
@@ -63,8 +64,15 @@ class DiagnosisTest {
             double pause = LOOK_SECONDS * random.nextDouble(0.5, 1.5);
             now += pause;
             double cycles = now / cycleSeconds;
-            seen.add(new Look(pause, List.of(backend(1, Wait.ASYNCHRONOUS_READ, "")), Collections.nCopies(3, backend(9, Wait.OWN_READ, "")), Optional.empty(),
-                    IntStream.range(0, 16).mapToObj(handle -> new Look.Read(1, handle, (long) (cycles + handle / 16.0), false, 8192, Optional.of("5/16384"))).toList()));
+            seen.add(new Look(
+                    pause,
+                    List.of(backend(1, Wait.ASYNCHRONOUS_READ, "")),
+                    Collections.nCopies(3, backend(9, Wait.OWN_READ, "")),
+                    Optional.empty(),
+                    IntStream.range(0, 16)
+                            .mapToObj(handle -> new Look.Read(
+                                    1, handle, (long) (cycles + handle / 16.0), false, 8192, Optional.of("5/16384")))
+                            .toList()));
         }
 
         WatchResult result = result(Optional.empty());
@@ -73,7 +81,11 @@ class DiagnosisTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"OWN_READ, DataFileRead, REPLAY_READS", "CPU, '', REPLAY_CPU", "SLEEP, RecoveryApplyDelay, REPLAY_PAUSED"})
+    @CsvSource({
+        "OWN_READ, DataFileRead, REPLAY_READS",
+        "CPU, '', REPLAY_CPU",
+        "SLEEP, RecoveryApplyDelay, REPLAY_PAUSED"
+    })
     void namesWhatALaggingReplayDoes(Wait doing, String event, Cause cause) {
         seen.replay.add(new ReplayTally.Position(0, Units.GB, Optional.of(Units.GB), false));
         repeat(new Look(LOOK_SECONDS, List.of(), List.of(), Optional.of(backend(1, doing, event)), List.of()));
@@ -89,15 +101,33 @@ class DiagnosisTest {
         BeforeAfter helped = BeforeAfter.of(before, loaded(4, 2000, 20, 0.9));
         assertThat(helped.doubts()).isEmpty();
         assertThat(helped.changes()).singleElement().matches(change -> change.differs() && change.ratio() == 0.2);
-        assertThat(BeforeAfter.of(before, loaded(4, 390, 103, 0.9)).changes().getFirst().differs()).isFalse();
-        assertThat(BeforeAfter.of(before, loaded(1, 200, 50, 0.9)).doubts()).singleElement().asString().contains("fewer queries");
-        assertThat(BeforeAfter.of(before, loaded(4, 2000, 20, 0.2)).doubts()).singleElement().asString().contains("kernel's cache");
+        assertThat(BeforeAfter.of(before, loaded(4, 390, 103, 0.9))
+                        .changes()
+                        .getFirst()
+                        .differs())
+                .isFalse();
+        assertThat(BeforeAfter.of(before, loaded(1, 200, 50, 0.9)).doubts())
+                .singleElement()
+                .asString()
+                .contains("fewer queries");
+        assertThat(BeforeAfter.of(before, loaded(4, 2000, 20, 0.2)).doubts())
+                .singleElement()
+                .asString()
+                .contains("kernel's cache");
     }
 
     @Test
     void keepsTheHeaviestOfEndlessQueries() {
         for (int number = 0; number < 10_000; number++) {
-            seen.add(new Look(LOOK_SECONDS, List.of(backend(1, Wait.CPU, ""), new Look.Backend(2, Wait.CPU, "", "", Optional.empty(), "SELECT FROM t" + number, 5, 10, "", 1)), List.of(), Optional.empty(), List.of()));
+            seen.add(new Look(
+                    LOOK_SECONDS,
+                    List.of(
+                            backend(1, Wait.CPU, ""),
+                            new Look.Backend(
+                                    2, Wait.CPU, "", "", Optional.empty(), "SELECT FROM t" + number, 5, 10, "", 1)),
+                    List.of(),
+                    Optional.empty(),
+                    List.of()));
         }
         assertThat(seen.queries()).hasSizeLessThan(2100);
         assertThat(result(Optional.empty()).queries().getFirst().timeShare()).isEqualTo(0.5);
@@ -106,26 +136,59 @@ class DiagnosisTest {
     private static WatchResult loaded(int sessions, int calls, double meanMs, double diskShare) {
         Observation load = new Observation();
         IntStream.range(0, LOOKS).forEach(_ -> load.add(look(sessions, Wait.OWN_READ)));
-        load.add(new Counters(100.0 * calls, OptionalDouble.of(diskShare * 100 * calls), Map.of(), Map.of("7", new Counters.Statement(calls, calls * meanMs, 1.25 * calls * meanMs * meanMs, 100.0 * calls))));
+        load.add(new Counters(
+                100.0 * calls,
+                OptionalDouble.of(diskShare * 100 * calls),
+                Map.of(),
+                Map.of(
+                        "7",
+                        new Counters.Statement(calls, calls * meanMs, 1.25 * calls * meanMs * meanMs, 100.0 * calls))));
         return resultOf(load, Optional.empty());
     }
 
-    private void repeat(Look look) { IntStream.range(0, LOOKS).forEach(_ -> seen.add(look)); }
+    private void repeat(Look look) {
+        IntStream.range(0, LOOKS).forEach(_ -> seen.add(look));
+    }
 
     private static Look look(int sessions, Wait doing) {
-        return new Look(LOOK_SECONDS, IntStream.range(0, sessions).mapToObj(pid -> backend(pid, doing, "")).toList(), List.of(), Optional.empty(), List.of());
+        return new Look(
+                LOOK_SECONDS,
+                IntStream.range(0, sessions)
+                        .mapToObj(pid -> backend(pid, doing, ""))
+                        .toList(),
+                List.of(),
+                Optional.empty(),
+                List.of());
     }
 
     private static Look.Backend backend(long pid, Wait doing, String event) {
         return new Look.Backend(pid, doing, "", event, Optional.of("7"), "SELECT * FROM t WHERE k = 1", 5, 10, "", 10);
     }
 
-    private WatchResult result(Optional<StorageProfile> disk) { return resultOf(seen, disk); }
-
-    private static WatchResult resultOf(Observation observation, Optional<StorageProfile> disk) {
-        Map<String, String> settings = Map.of("effective_io_concurrency", "16", "io_method", "worker", "random_page_cost", "4", "seq_page_cost", "1");
-        return Diagnosis.of(observation, new Surroundings(new ServerIdentity("local", 5432, "1", "/data"), 18, settings, settings, 5, Map.of(5L, "app"), Map.of(), Map.of(), disk), Host.withoutDisk(), List.of());
+    private WatchResult result(Optional<StorageProfile> disk) {
+        return resultOf(seen, disk);
     }
 
-    private static List<Cause> causes(WatchResult result) { return result.findings().stream().map(WatchResult.Finding::cause).toList(); }
+    private static WatchResult resultOf(Observation observation, Optional<StorageProfile> disk) {
+        Map<String, String> settings = Map.of(
+                "effective_io_concurrency", "16", "io_method", "worker", "random_page_cost", "4", "seq_page_cost", "1");
+        return Diagnosis.of(
+                observation,
+                new Surroundings(
+                        new ServerIdentity("local", 5432, "1", "/data"),
+                        18,
+                        settings,
+                        settings,
+                        5,
+                        Map.of(5L, "app"),
+                        Map.of(),
+                        Map.of(),
+                        disk),
+                Host.withoutDisk(),
+                List.of());
+    }
+
+    private static List<Cause> causes(WatchResult result) {
+        return result.findings().stream().map(WatchResult.Finding::cause).toList();
+    }
 }

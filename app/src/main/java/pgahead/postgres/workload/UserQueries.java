@@ -97,7 +97,8 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         for (LoggedQueries.Group group : chosen) {
             QueryUse use = logged.useOf(group);
             String table = new StatementText(use.calls().getFirst().sql())
-                    .mainTable().map(name -> " on " + name)
+                    .mainTable()
+                    .map(name -> " on " + name)
                     .orElse("");
             all.add(queryOf("query " + (chosen.indexOf(group) + 1) + table, use, sources));
         }
@@ -221,18 +222,22 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
 
     private static List<String> notes(LogTally tally, LoggedQueries logged, List<LoggedQueries.Group> unused) {
         String of = logged.hasTimes() ? " of the logged time" : " of the logged statements";
-        String limits = (logged.hasTimes() ? "" : " Most have no duration, so queries are weighed by how often they ran.")
-                + (logged.shareOfNotQueries() < 0.005
-                        ? ""
-                        : " Those that write or are no queries are not run; they are "
-                                + Units.percent(logged.shareOfNotQueries()) + of + ".")
-                + (unused.isEmpty()
-                        ? ""
-                        : Units.format(
-                                " %,d further queries are not run either; they are %s%s.",
-                                unused.size(), Units.percent(logged.shareOf(unused)), of))
-                + (logged.otherDatabases().isEmpty() ? "" : " Other databases' statements are left out.");
-List<String> notes = new ArrayList<>(limits.isEmpty() ? List.of() : List.of(Units.format("The log has %,d statements.", logged.statements()) + limits));
+        String limits =
+                (logged.hasTimes() ? "" : " Most have no duration, so queries are weighed by how often they ran.")
+                        + (logged.shareOfNotQueries() < 0.005
+                                ? ""
+                                : " Those that write or are no queries are not run; they are "
+                                        + Units.percent(logged.shareOfNotQueries()) + of + ".")
+                        + (unused.isEmpty()
+                                ? ""
+                                : Units.format(
+                                        " %,d further queries are not run either; they are %s%s.",
+                                        unused.size(), Units.percent(logged.shareOf(unused)), of))
+                        + (logged.otherDatabases().isEmpty() ? "" : " Other databases' statements are left out.");
+        List<String> notes = new ArrayList<>(
+                limits.isEmpty()
+                        ? List.of()
+                        : List.of(Units.format("The log has %,d statements.", logged.statements()) + limits));
         Map<String, Long> skipped = new LinkedHashMap<>();
         skipped.put("cut or damaged", tally.damaged() + logged.damaged());
         skipped.put(

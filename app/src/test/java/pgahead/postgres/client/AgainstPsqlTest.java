@@ -1,33 +1,38 @@
 package pgahead.postgres.client;
 
-import org.junit.jupiter.api.AfterAll;
-import pgahead.util.BadInputException;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.util.Map;
-import pgahead.postgres.scratch.NetworkServer;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import pgahead.postgres.scratch.Servers;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.postgres.scratch.NetworkServer;
+import pgahead.postgres.scratch.Servers;
+import pgahead.util.BadInputException;
 
 /** psql and pgahead side by side: both get the same session, or both are turned away. */
 class AgainstPsqlTest {
-    private static final String SESSION = "SELECT current_user || ' ' || ('2026-01-02 03:04'::timestamptz AT TIME ZONE 'UTC') || ' ' || current_setting('TimeZone')"
-            + " || ' ' || extract(month FROM '01/02/2026'::date) || ' ' || current_setting('extra_float_digits') || ' ' || current_setting('work_mem')"
-            + " || ' ' || coalesce((SELECT version FROM pg_stat_ssl WHERE pid = pg_backend_pid()), 'plain')";
+    private static final String SESSION =
+            "SELECT current_user || ' ' || ('2026-01-02 03:04'::timestamptz AT TIME ZONE 'UTC') || ' ' || current_setting('TimeZone')"
+                    + " || ' ' || extract(month FROM '01/02/2026'::date) || ' ' || current_setting('extra_float_digits') || ' ' || current_setting('work_mem')"
+                    + " || ' ' || coalesce((SELECT version FROM pg_stat_ssl WHERE pid = pg_backend_pid()), 'plain')";
     private static final String REFUSED = "refused";
 
-    @TempDir static Path home;
+    @TempDir
+    static Path home;
+
     private static NetworkServer server;
 
     @BeforeAll
     static void start() throws Exception {
         server = new NetworkServer(Servers.installation(18), home);
-        Process openssl = new ProcessBuilder("sh", "-ec", """
+        Process openssl = new ProcessBuilder(
+                        "sh", "-ec", """
                 umask 077
                 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=authority -out ca.crt -keyout ca.key
                 sign() { openssl req -new -key $1.key -subj /CN=localhost | openssl x509 -req -CA ca.crt -CAkey ca.key -CAcreateserial -out $1.crt; }
@@ -45,15 +50,22 @@ class AgainstPsqlTest {
                 ca="openssl ca -config ca.conf -cert ca.crt -keyfile ca.key"
                 $ca -gencrl -out none.crl; $ca -revoke server.crt; $ca -gencrl -out revoked.crl
                 cat server.crt >"$0/server.crt"; install -m 644 ca.crt "$0/ca.crt"
-                """, server.cluster.dataDirectory().toString()).directory(home.toFile()).redirectErrorStream(true).start();
+                """, server.cluster.dataDirectory().toString())
+                .directory(home.toFile())
+                .redirectErrorStream(true)
+                .start();
         String said = new String(openssl.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         assertThat(openssl.waitFor()).as(said).isZero();
-        server.restart("ssl_ca_file = 'ca.crt'\ntimezone = 'America/New_York'\ndatestyle = 'ISO, DMY'\nextra_float_digits = 0\n", "");
+        server.restart(
+                "ssl_ca_file = 'ca.crt'\ntimezone = 'America/New_York'\ndatestyle = 'ISO, DMY'\nextra_float_digits = 0\n",
+                "");
         server.sql("CREATE DATABASE german", "ALTER DATABASE german SET timezone = 'Europe/Berlin'");
     }
 
     @AfterAll
-    static void stop() throws IOException { server.close(); }
+    static void stop() throws IOException {
+        server.close();
+    }
 
     /** In the parameters, @ stands for the directory of the keys. */
     @ParameterizedTest
@@ -87,9 +99,11 @@ class AgainstPsqlTest {
             true  | require_auth=scram-sha-256 channel_binding=require                | A=b
             """)
     void agree(boolean connects, String parameters, String variable) throws Exception {
-        String connection = "host=localhost user='ann e' dbname=postgres port=" + server.port + " " + parameters.replace("@", home + "/");
+        String connection = "host=localhost user='ann e' dbname=postgres port=" + server.port + " "
+                + parameters.replace("@", home + "/");
         String[] assignment = variable.replace("@", home + "/").split("=", 2);
-        Map<String, String> environment = Map.of("HOME", home.toString(), "PGPASSWORD", NetworkServer.PASSWORD, assignment[0], assignment[1]);
+        Map<String, String> environment =
+                Map.of("HOME", home.toString(), "PGPASSWORD", NetworkServer.PASSWORD, assignment[0], assignment[1]);
 
         String ofPsql = psql(connection, environment);
 
@@ -98,7 +112,9 @@ class AgainstPsqlTest {
     }
 
     private static String psql(String connection, Map<String, String> environment) throws Exception {
-        ProcessBuilder builder = new ProcessBuilder(Servers.installation(18).program("psql").toString(), "-XAtw", "-d", connection, "-c", SESSION).redirectError(ProcessBuilder.Redirect.DISCARD);
+        ProcessBuilder builder = new ProcessBuilder(
+                        Servers.installation(18).program("psql").toString(), "-XAtw", "-d", connection, "-c", SESSION)
+                .redirectError(ProcessBuilder.Redirect.DISCARD);
         builder.environment().clear();
         builder.environment().putAll(environment);
         Process process = builder.start();
@@ -109,7 +125,9 @@ class AgainstPsqlTest {
     private static String pgahead(String connection, Map<String, String> environment) throws IOException {
         Session session;
         try {
-            session = new Connector(Target.resolve(connection, Map.of(), environment, _ -> {}), Connector.PasswordPrompt.NONE).open();
+            session = new Connector(
+                            Target.resolve(connection, Map.of(), environment, _ -> {}), Connector.PasswordPrompt.NONE)
+                    .open();
         } catch (IOException | BadInputException refused) {
             return REFUSED;
         }
