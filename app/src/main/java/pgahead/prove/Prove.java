@@ -205,10 +205,8 @@ public final class Prove {
     private Proof.Request requestFor(
             LiveServer live, UserQueries queries, UsersWork work, Optional<CacheHit> measured, Duration budget)
             throws IOException {
-        ServerFacts facts = Tune.factsOf(live).toBuilder()
-                .givenCacheHit(work.cacheHit())
-                .diskWait(options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()))
-                .build();
+        ServerFacts facts = Tune.factsOf(live)
+ .withCacheState(work.cacheHit(), options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()));
         return new Proof.Request(
                 facts,
                 options.saved().map(SavedTune::storage),

@@ -44,7 +44,10 @@ public final class ResultFile {
     /** Enough for {@code warm status} on a million relations. */
     private static final long MAX_BYTES = 256 * Units.MB;
 
-    private static final int MAX_NESTING = 32;
+    /** A pipe's length is not known beforehand, and one without an end must be refused before it fills the memory. */
+private static final long MAX_PIPED_BYTES = 16 * Units.MB;
+
+private static final int MAX_NESTING = 32;
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -152,7 +155,7 @@ public final class ResultFile {
         String damaged = file + " is not a whole result of pgahead "
                 + (commands.size() > 2 ? "that can be reported" : String.join(" or ", commands)) + ": ";
         try {
-            String text = InputFiles.readText(file, MAX_BYTES);
+            String text = InputFiles.readText(file, Files.isRegularFile(file) ? MAX_BYTES : MAX_PIPED_BYTES);
             JsonNode tree = headerOf(text);
             if (!tree.path("format").isIntegralNumber()) {
                 throw new BadInputException(damaged + (text.isBlank() ? "it is empty" : "it has no format number"));

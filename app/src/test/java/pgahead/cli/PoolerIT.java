@@ -33,7 +33,7 @@ class PoolerIT {
             Servers.sql(
                     server,
                     "CREATE EXTENSION pg_stat_statements",
-                    "CREATE TABLE t AS SELECT n, repeat('x', 200) AS padding FROM generate_series(1, 100000) AS n",
+                    "CREATE TABLE t AS SELECT n, repeat('x', 200) AS padding FROM generate_series(1, 400000) AS n",
                     "CREATE INDEX ON t (n)",
                     "SELECT count(*) FROM t WHERE n = 1");
             Process pooler = startPooler(server);
@@ -56,8 +56,9 @@ class PoolerIT {
                             .isZero();
                     assertThat(leftBehind(server, shared)).as("%s", command).isEqualTo("|0|0");
                 }
-                Launcher.call("tune", "--sql-only", "--time", "1s", "-d", shared)
-                        .assertFailed(2, "pool");
+                // The table is cached, so this measures and then declines to advise.
+Launcher.call("tune", "--sql-only", "--time", "1s", "-d", shared).assertFailed(3, "cannot be trusted");
+assertThat(leftBehind(server, shared)).isEqualTo("|0|0");
                 Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared)
                         .assertRefused("connection pooler");
                 assertThat(leftBehind(server, shared)).isEqualTo("|0|0");

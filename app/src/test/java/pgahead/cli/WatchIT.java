@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -34,7 +35,9 @@ class WatchIT {
             max_parallel_workers_per_gather = 0
             shared_preload_libraries = pg_stat_statements
             """;
-    private static final String SCAN = "SELECT sum(length(padding)) FROM t WHERE k BETWEEN %d AND %<d + 2000";
+    /** Moves through the table, which is larger than shared buffers, so that each run reads. */
+private static IntFunction<String> scanOf(int keys) {
+ return run -> Units.format("SELECT sum(length(padding)) FROM t WHERE k BETWEEN %1$d AND %1$d + %2$d", run * keys % 12_000, keys); }
 
     @TempDir
     Path directory;
@@ -44,7 +47,7 @@ class WatchIT {
         private final AtomicBoolean going = new AtomicBoolean(true);
         private final FutureTask<Void> task;
 
-        Load(ScratchCluster server, String settings, String query, List<Path> evicted) {
+        Load(ScratchCluster server, String settings, IntFunction<String> query, List<Path> evicted) {
             task = new FutureTask<>(() -> {
                 try (Session session = server.connect()) {
                     session.execute("SET enable_seqscan = off; " + settings);
@@ -52,7 +55,7 @@ class WatchIT {
                         for (Path file : evicted) {
                             PageCache.evict(file);
                         }
-                        session.execute(Units.format(query, run % 6 * 2000));
+                        session.execute(query.apply(run));
                     }
                 }
                 return null;
@@ -86,7 +89,7 @@ class WatchIT {
             List<Path> table =
                     List.of(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
 
-            try (Load _ = new Load(server, "SET enable_bitmapscan = off", SCAN, table)) {
+            try (Load _ = new Load(server, "SET enable_bitmapscan = off", scanOf(2000), table)) {
                 JsonNode result = watch(server, "--save", directory.resolve("before.json"));
                 assertThat(causes(result)).as("%s", result).containsExactly("single-reads");
                 assertThat(result.get("read_wait_share").asDouble()).isGreaterThan(0.3);
@@ -97,13 +100,13 @@ class WatchIT {
                 assertThat(result.get("workers").isNull()).isEqualTo(version < 18);
             }
             Servers.sql(server, "ALTER ROLE pgahead SET effective_io_concurrency = 0", "SELECT pg_stat_reset()");
-            try (Load _ = new Load(server, "SET enable_indexscan = off", SCAN.replace("2000", "600"), table)) {
+            try (Load _ = new Load(server, "SET enable_indexscan = off", scanOf(600), table)) {
                 JsonNode result = watch(server);
                 assertThat(causes(result)).as("%s", result).containsExactly("low-concurrency");
             }
             if (version >= 18) {
                 Servers.sql(server, "ALTER ROLE pgahead SET effective_io_concurrency = 32");
-                try (Load _ = new Load(server, "SET enable_indexscan = off", SCAN, table)) {
+                try (Load _ = new Load(server, "SET enable_indexscan = off", scanOf(2000), table)) {
                     JsonNode result = watch(server);
                     assertThat(causes(result)).as("%s", result).containsExactly("io-workers");
                     assertThat(result.at("/workers/count").asInt()).isOne();
@@ -113,7 +116,7 @@ class WatchIT {
             try (Load _ = new Load(
                     server,
                     "",
-                    "SELECT count(*) + %d FROM generate_series(1, 50000), generate_series(1, 20) AS other",
+                    _ -> "SELECT count(*) FROM generate_series(1, 50000), generate_series(1, 20) AS other",
                     List.of())) {
                 JsonNode result = watch(
                         server, "--save", directory.resolve("after.json"), "--report", directory.resolve("watch.html"));

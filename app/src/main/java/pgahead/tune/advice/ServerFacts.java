@@ -1,5 +1,7 @@
 package pgahead.tune.advice;
 
+import pgahead.tune.advice.ServerFactsBuilder;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
@@ -91,7 +93,10 @@ public record ServerFacts(
         return ServerFactsBuilder.builder(this);
     }
 
-    public OptionalDouble cacheHit() {
+    public ServerFacts withCacheState(Optional<Double> givenHit, Optional<DiskWait> measuredWait) {
+ return toBuilder().givenCacheHit(givenHit).diskWait(measuredWait).build(); }
+
+public OptionalDouble cacheHit() {
         return givenCacheHit.stream().mapToDouble(Double::doubleValue).findFirst();
     }
 

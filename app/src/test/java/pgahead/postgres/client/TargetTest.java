@@ -108,7 +108,7 @@ class TargetTest {
             hots=a                                 | 'hots'
             host=a,b,c port=1,2                    | same length
             service=absent                         | 'absent'
-            sslcrl=/x                              | cannot honour sslcrl
+            sslcertmode=require | cannot honour sslcertmode
             """)
     void namesTheFaultAndNeverThePassword(String text, String words) {
         assertThatThrownBy(() -> resolve(text))
