@@ -1,5 +1,7 @@
 package pgahead.cli;
 
+import pgahead.testkit.PageCache;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -29,7 +31,7 @@ class PoolerIT {
     @Test
     void everyCommandLeavesNothingOrRefusesFirst() throws Exception {
         try (ScratchCluster server = Servers.cluster(18)) {
-            server.start("fsync = off\nshared_preload_libraries = pg_stat_statements\nrandom_page_cost = 1\n");
+            server.start("fsync = off\nshared_buffers = 16MB\nshared_preload_libraries = pg_stat_statements\nrandom_page_cost = 1\n");
             Servers.sql(
                     server,
                     "CREATE EXTENSION pg_stat_statements",
@@ -56,8 +58,10 @@ class PoolerIT {
                             .isZero();
                     assertThat(leftBehind(server, shared)).as("%s", command).isEqualTo("|0|0");
                 }
-                // The table is cached, so this measures and then declines to advise.
-Launcher.call("tune", "--sql-only", "--time", "1s", "-d", shared).assertFailed(3, "cannot be trusted");
+                Servers.sql(server, "VACUUM (FREEZE) t", "CHECKPOINT");
+PageCache.evict(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
+Launcher.Ended probed = Launcher.call("tune", "--sql-only", "--time", "5s", "--json", "-d", shared);
+assertThat(probed.json().get("warnings").toString()).contains("behind a connection pooler");
 assertThat(leftBehind(server, shared)).isEqualTo("|0|0");
                 Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared)
                         .assertRefused("connection pooler");
