@@ -28,7 +28,8 @@ class ArchitectureTest {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("pgahead");
 
-    private static final List<String> JOBS = List.of("Watch", "Tune", "Prove", "Apply", "Replay", "Warm", "Experiment");
+    private static final List<String> JOBS =
+            List.of("Watch", "Tune", "Prove", "Apply", "Index", "Replay", "Warm", "Experiment");
 
     @Test
     void everyPackageIsInALayerAndUsesOnlyThoseBelowIt() {

@@ -13,6 +13,7 @@ final class Commands {
             TuneCommand.class,
             ProveCommand.class,
             ApplyCommand.class,
+            IndexCommand.class,
             WalCommand.class,
             WarmCommand.class,
             ReportCommand.class,

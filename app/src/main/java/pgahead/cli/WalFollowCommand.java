@@ -3,13 +3,11 @@ package pgahead.cli;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import pgahead.replay.Replay;
 import pgahead.replay.follow.Follower;
-import pgahead.util.Interruption;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -20,7 +18,7 @@ import picocli.CommandLine.Option;
             "Prefetch what replay will read, on a standby or during crash recovery, until stopped.",
             "It only reads, and may start before the server. Without -d it watches the startup process."
         })
-final class WalFollowCommand extends ClusterCommand {
+final class WalFollowCommand extends FollowCommand {
     @Option(
             names = "--archive",
             paramLabel = "DIR",
@@ -35,22 +33,8 @@ final class WalFollowCommand extends ClusterCommand {
             description = "The most page cache to fill ahead of replay (default: a quarter of what is available).")
     private @Nullable Long memoryBytes;
 
-    @Option(
-            names = "--metrics",
-            paramLabel = "[HOST:]PORT",
-            converter = Values.Address.class,
-            description = "Serve Prometheus metrics there; on loopback unless HOST is given.")
-    private @Nullable InetSocketAddress metricsAddress;
-
-    @Option(
-            names = "--status-interval",
-            paramLabel = "TIME",
-            converter = Values.RunTime.class,
-            description = "How often to log a status line while anything changes (default: 10s).")
-    private Duration statusInterval = Duration.ofSeconds(10);
-
     @Override
-    public Integer call() throws IOException {
+    void follow(Optional<InetSocketAddress> metricsAddress, BooleanSupplier stopped) throws IOException {
 
         Follower.Request request = new Follower.Request(
                 dataDirectory(),
@@ -59,12 +43,6 @@ final class WalFollowCommand extends ClusterCommand {
                 Values.given(memoryBytes),
                 statusInterval);
 
-        Thread loop = Thread.currentThread();
-        try (Interruption interruption = new Interruption(() -> LockSupport.unpark(loop))) {
-            Replay.follow(request, Optional.ofNullable(metricsAddress), this::say, interruption);
-            // Being told to stop is this command's normal end, and the JVM would report the signal instead.
-            Runtime.getRuntime().halt(ExitStatus.DONE);
-        }
-        return ExitStatus.DONE;
+        Replay.follow(request, metricsAddress, this::say, stopped);
     }
 }

@@ -154,8 +154,7 @@ public final class CacheLoader implements AutoCloseable {
             FadviseTrial.adviceWorks(file, uncached).ifPresent(works -> {
                 methodByTablespace.put(tablespace, works ? ReadMethod.FADVISE : ReadMethod.WORKER);
                 if (!works) {
-                    notes.accept("the file system under " + file.path().getParent()
-                            + " ignores read-ahead advice, so threads make real reads there");
+                    notes.accept(FadviseTrial.noteOnIgnoring(file));
                 }
             });
         }

@@ -1,13 +1,16 @@
 package pgahead.pagecache;
 
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import pgahead.linux.Errno;
 import pgahead.linux.ErrnoException;
+import pgahead.linux.IoVector;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Residency;
 import pgahead.util.Io;
@@ -23,6 +26,11 @@ public final class CachedFile implements AutoCloseable {
     private final Path path;
     private final LinuxFile file;
     private final long bytes;
+
+    /** Null until it is first needed, and where the kernel will not tell. */
+    private @Nullable Residency keptResidency;
+
+    private boolean hasAsked;
 
     private CachedFile(Path path, LinuxFile file, long bytes) {
         this.path = path;
@@ -124,6 +132,32 @@ public final class CachedFile implements AutoCloseable {
         return !one.isEmpty() && cachedAmong(one).filter(BitSet::isEmpty).isPresent();
     }
 
+    /** For many questions in a row. True unless the block is past the end or known to be cached. */
+    boolean mayLack(int block) throws IOException {
+        if (!hasAsked) {
+            hasAsked = true;
+            keptResidency = blockCount() > 0
+                            && cachedAmong(BitSet.valueOf(new long[] {1})).isPresent()
+                    ? file.residency(bytes)
+                    : null;
+        }
+        return block < blockCount()
+                && (keptResidency == null
+                        || keptResidency.share((long) block * Units.BLOCK_BYTES, Units.BLOCK_BYTES) < 1);
+    }
+
+    /** Reads just this block, into native memory. False if the file ends before it does. */
+    boolean read(int block, MemorySegment target) throws IOException {
+        IoVector vector = new IoVector();
+        vector.add(target.address(), Units.BLOCK_BYTES);
+        file.disableReadAhead();
+        long result = file.read(vector, (long) block * Units.BLOCK_BYTES);
+        if (result < 0) {
+            throw new IOException("cannot read block " + block + " of " + path + ": " + Errno.describe((int) -result));
+        }
+        return result == Units.BLOCK_BYTES;
+    }
+
     /** Dirty pages stay, but start to be written. */
     public void evict() throws IOException {
         file.evict(0, 0);
@@ -141,6 +175,10 @@ public final class CachedFile implements AutoCloseable {
 
     @Override
     public void close() {
+        if (keptResidency != null) {
+            keptResidency.close();
+            keptResidency = null;
+        }
         file.close();
     }
 }

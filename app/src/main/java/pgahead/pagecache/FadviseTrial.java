@@ -53,4 +53,9 @@ final class FadviseTrial {
         }
         return Optional.of(!file.lacks(early));
     }
+
+    static String noteOnIgnoring(CachedFile file) {
+        return "the file system under " + file.path().getParent()
+                + " ignores read-ahead advice, so threads make real reads there";
+    }
 }

@@ -206,7 +206,9 @@ public final class Prove {
             LiveServer live, UserQueries queries, UsersWork work, Optional<CacheHit> measured, Duration budget)
             throws IOException {
         ServerFacts facts = Tune.factsOf(live)
- .withCacheState(work.cacheHit(), options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()));
+                .withCacheState(
+                        work.cacheHit(),
+                        options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()));
         return new Proof.Request(
                 facts,
                 options.saved().map(SavedTune::storage),

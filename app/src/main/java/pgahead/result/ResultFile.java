@@ -45,9 +45,9 @@ public final class ResultFile {
     private static final long MAX_BYTES = 256 * Units.MB;
 
     /** A pipe's length is not known beforehand, and one without an end must be refused before it fills the memory. */
-private static final long MAX_PIPED_BYTES = 16 * Units.MB;
+    private static final long MAX_PIPED_BYTES = 16 * Units.MB;
 
-private static final int MAX_NESTING = 32;
+    private static final int MAX_NESTING = 32;
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()

@@ -130,7 +130,7 @@ final class CounterReader {
             return Optional.empty();
         }
         // A promotion may come at any moment, and one of these functions then refuses to run.
-// An idle primary has not yet told a new receiver where its WAL ends.
+        // An idle primary has not yet told a new receiver where its WAL ends.
         Row row = session.rows("""
                 SELECT pg_catalog.pg_last_wal_replay_lsn() - '0/0' AS replayed, pg_catalog.pg_last_wal_receive_lsn() - '0/0' AS received,
                        CASE WHEN pg_catalog.pg_is_in_recovery() THEN pg_catalog.pg_is_wal_replay_paused() ELSE false END AS paused,

@@ -142,9 +142,11 @@ final class Diagnosis {
             double diskUs = counters.blocksFromDisk().getAsDouble()
                     * server.disk().map(StorageProfile::randomReadUs).orElse(USUAL_DISK_READ_US);
             // Without a profile the disk may be several times slower than assumed.
-double negligibleUs = server.disk().isPresent() ? Math.min(readUs / 2, NOTABLE_READ_SHARE * 1e6 * seen.waits.total()) : readUs / 10;
-// A network file system's reads are not counted, and are slow.
-return diskUs < negligibleUs
+            double negligibleUs = server.disk().isPresent()
+                    ? Math.min(readUs / 2, NOTABLE_READ_SHARE * 1e6 * seen.waits.total())
+                    : readUs / 10;
+            // A network file system's reads are not counted, and are slow.
+            return diskUs < negligibleUs
                     && (usPerBlock.isEmpty() || usPerBlock.getAsDouble() < 4 * SLOWEST_CACHED_READ_US);
         }
         // A sequential scan waits little for each block even on a disk, but is then no faster than the disk.

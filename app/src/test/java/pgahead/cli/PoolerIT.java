@@ -1,7 +1,5 @@
 package pgahead.cli;
 
-import pgahead.testkit.PageCache;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -16,6 +14,7 @@ import pgahead.linux.Linux;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Needs;
+import pgahead.testkit.PageCache;
 import pgahead.util.Units;
 
 /** Through a real PgBouncer, whose one server connection every client gets in turn. */
@@ -31,7 +30,8 @@ class PoolerIT {
     @Test
     void everyCommandLeavesNothingOrRefusesFirst() throws Exception {
         try (ScratchCluster server = Servers.cluster(18)) {
-            server.start("fsync = off\nshared_buffers = 16MB\nshared_preload_libraries = pg_stat_statements\nrandom_page_cost = 1\n");
+            server.start(
+                    "fsync = off\nshared_buffers = 16MB\nshared_preload_libraries = pg_stat_statements\nrandom_page_cost = 1\n");
             Servers.sql(
                     server,
                     "CREATE EXTENSION pg_stat_statements",
@@ -59,10 +59,11 @@ class PoolerIT {
                     assertThat(leftBehind(server, shared)).as("%s", command).isEqualTo("|0|0");
                 }
                 Servers.sql(server, "VACUUM (FREEZE) t", "CHECKPOINT");
-PageCache.evict(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
-Launcher.Ended probed = Launcher.call("tune", "--sql-only", "--time", "5s", "--json", "-d", shared);
-assertThat(probed.json().get("warnings").toString()).contains("behind a connection pooler");
-assertThat(leftBehind(server, shared)).isEqualTo("|0|0");
+                PageCache.evict(
+                        server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
+                Launcher.Ended probed = Launcher.call("tune", "--sql-only", "--time", "5s", "--json", "-d", shared);
+                assertThat(probed.json().get("warnings").toString()).contains("behind a connection pooler");
+                assertThat(leftBehind(server, shared)).isEqualTo("|0|0");
                 Launcher.call("apply", SAVED, "--yes", "--undo-dir", directory, "-d", shared)
                         .assertRefused("connection pooler");
                 assertThat(leftBehind(server, shared)).isEqualTo("|0|0");

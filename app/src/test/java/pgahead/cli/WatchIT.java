@@ -9,9 +9,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntFunction;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,8 +36,10 @@ class WatchIT {
             shared_preload_libraries = pg_stat_statements
             """;
     /** Moves through the table, which is larger than shared buffers, so that each run reads. */
-private static IntFunction<String> scanOf(int keys) {
- return run -> Units.format("SELECT sum(length(padding)) FROM t WHERE k BETWEEN %1$d AND %1$d + %2$d", run * keys % 12_000, keys); }
+    private static IntFunction<String> scanOf(int keys) {
+        return run -> Units.format(
+                "SELECT sum(length(padding)) FROM t WHERE k BETWEEN %1$d AND %1$d + %2$d", run * keys % 12_000, keys);
+    }
 
     @TempDir
     Path directory;

@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
             CachedReads.class,
             Scaling.class,
             Warming.class,
+            IndexScans.class,
             Recovery.class,
             DecodingAgainstWaldump.class
         },

@@ -96,7 +96,7 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
             Bench.millisOf(List.of("vmtouch", "-tq", cluster.dataDirectory().toString()));
         }
         long startNanos = System.nanoTime();
-        try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar(cluster, connected) : null;
+        try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar("wal", cluster, connected) : null;
                 Evictor _ = pressure ? new Evictor(cluster.dataDirectory(), EVICTION_INTERVAL) : null) {
             cluster.launch(wal.commonSettings() + settings + role, List.of());
             cluster.awaitReady(RecordedWal.PATIENCE);

@@ -8,15 +8,15 @@ import java.util.ArrayList;
 import java.util.List;
 import pgahead.postgres.scratch.ScratchCluster;
 
-/** A running {@code pgahead wal follow}. */
+/** A running {@code pgahead wal follow} or {@code pgahead index follow}. */
 final class Sidecar implements AutoCloseable {
     private final Path log = Files.createTempFile("pgahead-benchmark", ".log");
     private final Process process;
 
-    Sidecar(ScratchCluster cluster, boolean connected) throws IOException {
+    Sidecar(String job, ScratchCluster cluster, boolean connected) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 JsonProgram.launcher(),
-                "wal",
+                job,
                 "follow",
                 "-D",
                 cluster.dataDirectory().toString()));
@@ -25,6 +25,20 @@ final class Sidecar implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
+    }
+
+    /** Returns once it watches the cluster, which must be running. */
+    static Sidecar forIndexes(ScratchCluster cluster) throws IOException, InterruptedException {
+        Sidecar sidecar = new Sidecar("index", cluster, false);
+        while (!Files.readString(sidecar.log).contains("watching")) {
+            if (!sidecar.process.isAlive() || Files.readString(sidecar.log).contains("cannot")) {
+                try (sidecar) {
+                    throw new IOException("the sidecar failed: " + Files.readString(sidecar.log));
+                }
+            }
+            Thread.sleep(20);
+        }
+        return sidecar;
     }
 
     double peakResidentMb() {

@@ -65,7 +65,7 @@ public final class Residency implements AutoCloseable {
     }
 
     /** The share of a range, 0 to 1, that is cached. */
-    double share(long offset, long bytes) throws ErrnoException {
+    public double share(long offset, long bytes) throws ErrnoException {
         long firstPage = offset / pageBytes;
         long endPage = Math.ceilDiv(offset + bytes, pageBytes);
         long residentPages = 0;

@@ -7,6 +7,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.settings.Versions;
 import pgahead.util.Io;
@@ -14,10 +16,29 @@ import pgahead.wal.Fork;
 
 /** Where a cluster keeps its relations. */
 public record ClusterFiles(Path dataDirectory, int version, long catalogVersion, int blocksPerFile) {
+    private static final Pattern DATABASE_AND_NAME = Pattern.compile("/(\\d{1,10})/([^/]+)$");
+
     public static ClusterFiles of(DataDirectory data) throws IOException {
         Versions.requireKnown(data.version(), data.path().toString());
         ControlFile control = data.control();
         return new ClusterFiles(data.path(), data.version(), control.catalogVersion(), control.blocksPerFile());
+    }
+
+    /** The name and database at the end of a path, in each tablespace, since a path with its links resolved does not say which. */
+    List<RelationFile> filesThatMayBe(String path) throws IOException {
+        Matcher end = DATABASE_AND_NAME.matcher(path);
+        return end.find()
+                ? tablespaces().stream()
+                        .flatMap(tablespace ->
+                                RelationFile.named(tablespace, Long.parseLong(end.group(1)), end.group(2)).stream())
+                        .toList()
+                : List.of();
+    }
+
+    /** The file that holds a block of a relation's main fork. */
+    public RelationFile fileOf(RelationFile relation, long block) {
+        return new RelationFile(relation.tablespace(), relation.database(), relation.fileNumber(), Fork.MAIN, (int)
+                (block / blocksPerFile));
     }
 
     public Path pathOf(RelationFile file) {
@@ -26,10 +47,9 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
 
     /** Every relation's files, in order. One directory's names are in memory at a time. */
     public void forEach(Io.Consumer<RelationFile> visitor) throws IOException {
-        List<Long> tablespaces = new ArrayList<>(List.of(RelationFile.DEFAULT_TABLESPACE));
-        tablespaces.addAll(numbersIn(dataDirectory.resolve("pg_tblspc")));
+
         visitDirectory(RelationFile.GLOBAL_TABLESPACE, 0, visitor);
-        for (long tablespace : tablespaces) {
+        for (long tablespace : tablespaces()) {
             for (long database : numbersIn(directoryOf(tablespace))) {
                 visitDirectory(tablespace, database, visitor);
             }
@@ -47,6 +67,13 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
 
     public List<Path> pathsOf(RelationFile relation) {
         return filesOf(relation).stream().map(this::pathOf).toList();
+    }
+
+    private List<Long> tablespaces() throws IOException {
+        return Stream.concat(
+                        Stream.of(RelationFile.DEFAULT_TABLESPACE),
+                        numbersIn(dataDirectory.resolve("pg_tblspc")).stream())
+                .toList();
     }
 
     private void visitDirectory(long tablespace, long database, Io.Consumer<RelationFile> visitor) throws IOException {

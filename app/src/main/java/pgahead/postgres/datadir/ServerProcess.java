@@ -69,10 +69,41 @@ public record ServerProcess(long pid, SystemFiles files) {
 
     /** Empty while it runs, and without the right to trace it. Looking does not stop it. */
     public Optional<Wait> awaitedRead() {
-        List<String> call = SystemFiles.words(SystemFiles.read(file("syscall")));
-        return call.size() > 4 && READ_CALLS.contains(call.getFirst())
-                ? Optional.of(new Wait(pathOf(String.valueOf(hex(call.get(1)))), hex(call.get(4))))
+        return awaitedRead(SystemFiles.read(file("syscall")));
+    }
+
+    /** From the text of its file {@code syscall}. */
+    public Optional<Wait> awaitedRead(String syscall) {
+        String[] call = syscall.split(" ", 6);
+        return call.length > 5 && READ_CALLS.contains(call[0])
+                ? Optional.of(new Wait(pathOf(String.valueOf(hex(call[1]))), hex(call[4])))
                 : Optional.empty();
+    }
+
+    /** Whether this user may see which read it waits for. */
+    public boolean showsReads() {
+        return !SystemFiles.read(file("syscall")).isEmpty();
+    }
+
+    /** The ids of the processes that it has started. Not every kernel lists them. */
+    public List<Long> children() {
+        Path list = file("task/" + pid + "/children");
+        return Files.exists(list)
+                ? SystemFiles.words(SystemFiles.read(list)).stream()
+                        .flatMapToLong(word -> SystemFiles.number(word).stream())
+                        .boxed()
+                        .toList()
+                : all(files)
+                        .filter(other -> other.parent().equals(this))
+                        .map(ServerProcess::pid)
+                        .toList();
+    }
+
+    /** The relation's file that it knows by this path, which is another inside a container. */
+    public Optional<RelationFile> relationFileAt(String path, ClusterFiles cluster) throws IOException {
+        return cluster.filesThatMayBe(path).stream()
+                .filter(candidate -> DataDirectory.isSame(cluster.pathOf(candidate), Path.of(file("root") + path)))
+                .findFirst();
     }
 
     /** The path under which this process sees one of the server's. */
@@ -137,12 +168,12 @@ public record ServerProcess(long pid, SystemFiles files) {
     }
 
     /** A process that has ended keeps its name until it is reaped. */
-    boolean isPostgres() {
+    public boolean isPostgres() {
         return List.of("postgres", "postmaster").contains(SystemFiles.read(file("comm")))
                 && !SystemFiles.read(file("status")).contains("(zombie)");
     }
 
-    ServerProcess parent() {
+    public ServerProcess parent() {
         return new ServerProcess(status("PPid:").orElse(-1), files);
     }
 
@@ -168,7 +199,8 @@ public record ServerProcess(long pid, SystemFiles files) {
         return files.labelled("/proc/" + pid + "/status", label);
     }
 
-    private Path file(String name) {
+    /** One of its files in /proc. */
+    public Path file(String name) {
         return files.path("/proc/" + pid + "/" + name);
     }
 }

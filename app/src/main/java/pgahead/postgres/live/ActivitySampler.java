@@ -23,7 +23,7 @@ public final class ActivitySampler {
     private static final Duration LEAST_PAUSE = Duration.ofMillis(50);
 
     /** A look costs about a third more than the server can time, so this makes about 1% of a core. */
- private static final int PAUSE_OVER_COST = 140;
+    private static final int PAUSE_OVER_COST = 140;
 
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final int COSTS_KEPT = 20;

@@ -93,6 +93,16 @@ public final class Catalog {
         return family;
     }
 
+    /** The relation in this file, with its indexes. None if it is in another database. */
+    public List<Relation> withIndexes(RelationFile file) throws IOException {
+        return relations(session.rows(
+                DESCRIBE
+                        + " AND pg_catalog.pg_filenode_relation(?::pg_catalog.oid, ?::pg_catalog.oid) IN (c.oid, i.indrelid) AND d.oid = ?::pg_catalog.oid",
+                Stream.of(file.tablespace(), file.fileNumber(), file.database())
+                        .map(String::valueOf)
+                        .toList()));
+    }
+
     private static List<Relation> relations(List<Row> rows) {
         return rows.stream()
                 .map(row -> new Relation(

@@ -29,7 +29,9 @@ public enum Feature {
     /** The I/O workers are a pool that grows from {@code io_min_workers} to {@code io_max_workers}. */
     WORKER_POOL(19),
     /** The read stream looks further ahead only after it has had to wait. */
-    DISTANCE_GROWS_ON_WAITS(19);
+    DISTANCE_GROWS_ON_WAITS(19),
+    /** Before, a backward index scan visits the rows of one key in ascending order all the same. */
+    POSTING_LISTS_BACKWARDS(19);
 
     private final int firstVersion;
 

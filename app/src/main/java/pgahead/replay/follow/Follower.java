@@ -17,6 +17,7 @@ import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.stream.engine.Clock;
+import pgahead.util.FollowerLog;
 import pgahead.util.InputFiles;
 import pgahead.util.LoadLimit;
 import pgahead.util.Units;
@@ -53,7 +54,8 @@ public final class Follower {
     private final SystemFiles system;
     private final Clock clock;
     private final ClusterFiles cluster;
-    private final FollowLog log;
+    private final FollowerLog log;
+    private final StatusLines statusLines;
     private final BooleanSupplier stopped;
     private final Counts counts = new Counts();
     private final Optional<SqlWatcher> sql;
@@ -82,7 +84,8 @@ public final class Follower {
         lookedNanos = surveyedNanos - IDLE_NANOS;
         fetchedNanos = lookedNanos;
         cluster = ClusterFiles.of(request.data());
-        log = new FollowLog(lines, request.statusInterval(), clock);
+        log = new FollowerLog(lines, request.statusInterval(), clock);
+        statusLines = new StatusLines(log);
         sql = request.connector().map(connector -> new SqlWatcher(connector, request.data(), clock, lines));
         watcher = new ReplayWatcher(request.data(), system, clock, sql, log::once);
         loader = new CacheLoader(cluster, LoadLimit.UNLIMITED, true, log::once);
@@ -254,7 +257,7 @@ public final class Follower {
                 .requests(tally.requests())
                 .bytesRead(tally.bytesRead())
                 .build();
-        log.update(status);
+        statusLines.update(status);
     }
 
     private MemoryRoom findBudget() {

@@ -36,13 +36,11 @@ record RecoverySettings(
 
     static RecoverySettings read(DataDirectory data, ControlFile control, Consumer<String> notes) {
         Map<String, String> values = Map.of();
+        boolean directIo = false;
         try {
-            values = data.configured(List.of(
-                    "shared_buffers",
-                    "debug_io_direct",
-                    "recovery_prefetch",
-                    "recovery_target_timeline",
-                    "restore_command"));
+            directIo = data.usesDirectIo();
+            values = data.configured(
+                    List.of("shared_buffers", "recovery_prefetch", "recovery_target_timeline", "restore_command"));
         } catch (BadInputException unreadable) {
             notes.accept("assuming default settings, since " + unreadable.getMessage());
         }
@@ -51,7 +49,7 @@ record RecoverySettings(
         return new RecoverySettings(
                 (long) SettingValues.number(values.getOrDefault("shared_buffers", ""), "8kB")
                         .orElse(DEFAULT_SHARED_BUFFER_BLOCKS),
-                values.getOrDefault("debug_io_direct", "").matches("(?i).*\\bdata\\b.*"),
+                directIo,
                 Setting.RECOVERY_PREFETCH.existsIn(data.version())
                         && !SettingValues.canonical(
                                         Setting.RECOVERY_PREFETCH, values.getOrDefault("recovery_prefetch", ""))

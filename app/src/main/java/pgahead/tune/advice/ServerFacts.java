@@ -94,9 +94,10 @@ public record ServerFacts(
     }
 
     public ServerFacts withCacheState(Optional<Double> givenHit, Optional<DiskWait> measuredWait) {
- return toBuilder().givenCacheHit(givenHit).diskWait(measuredWait).build(); }
+        return toBuilder().givenCacheHit(givenHit).diskWait(measuredWait).build();
+    }
 
-public OptionalDouble cacheHit() {
+    public OptionalDouble cacheHit() {
         return givenCacheHit.stream().mapToDouble(Double::doubleValue).findFirst();
     }
 

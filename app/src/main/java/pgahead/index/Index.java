@@ -1,0 +1,135 @@
+package pgahead.index;
+
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import pgahead.host.SystemFiles;
+import pgahead.index.backends.Lookout;
+import pgahead.index.backends.ServerNames;
+import pgahead.index.backends.Sight;
+import pgahead.index.btree.PageFinder;
+import pgahead.index.follow.IndexFollower;
+import pgahead.index.follow.IndexStatus;
+import pgahead.index.learn.LearnedIndexes;
+import pgahead.index.learn.Learner;
+import pgahead.pagecache.ClusterPages;
+import pgahead.pagecache.StreamPrefetcher;
+import pgahead.postgres.client.Connector;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.Catalog;
+import pgahead.stream.engine.Clock;
+import pgahead.stream.engine.RateLimiter;
+import pgahead.util.BadInputException;
+import pgahead.util.FollowerLog;
+import pgahead.util.LoadLimit;
+import pgahead.util.MetricsServer;
+import pgahead.util.StatusMetrics;
+import pgahead.util.Units;
+
+/** The entry to {@code index follow}. */
+public final class Index {
+    /**
+     * What to follow, and within what.
+     *
+     * @param relations among which are the indexes to learn at the start
+     */
+    public record Request(
+            DataDirectory data,
+            Optional<Connector> connector,
+            List<Catalog.Relation> relations,
+            long memoryBytes,
+            LoadLimit limit,
+            Duration statusInterval) {}
+
+    /** With the narrowest keys, and so the most that an index without duplicates needs. */
+    private static final int ENTRIES_PER_LEAF = 367;
+
+    private Index() {}
+
+    /** Until it is stopped; unparking the thread makes it notice at once. */
+    public static void follow(
+            Request request,
+            Optional<InetSocketAddress> metricsAddress,
+            Consumer<String> lines,
+            BooleanSupplier stopped)
+            throws IOException {
+        if (request.memoryBytes() > Runtime.getRuntime().maxMemory() / 2) {
+            throw new BadInputException(
+                    "--memory may be at most " + Units.size(Runtime.getRuntime().maxMemory() / 2)
+                            + " here, which is half of Java's heap; set PGAHEAD_JAVA_OPTIONS=-Xmx... for more");
+        }
+        Clock clock = Clock.SYSTEM;
+        ClusterFiles cluster = ClusterFiles.of(request.data());
+        FollowerLog log = new FollowerLog(lines, request.statusInterval(), clock);
+        ServerNames names = new ServerNames(request.data(), request.connector(), log);
+        names.checkConnection();
+        names.add(request.relations().stream()
+                .filter(relation -> !relation.kind().isEmpty())
+                .toList());
+        RateLimiter limiter =
+                new RateLimiter(request.limit().maxIops(), request.limit().maxBytesPerSecond(), clock);
+        LearnedIndexes learned = new LearnedIndexes(request.memoryBytes(), clock);
+        Learner learner = new Learner(new ClusterPages(cluster, limiter), learned, names::lookUp, log, clock);
+        Thread learning = Thread.ofPlatform()
+                .daemon()
+                .name("pgahead-learner")
+                .unstarted(() -> learner.run(
+                        request.relations().stream().map(Catalog.Relation::file).toList()));
+        try (Lookout lookout = new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock);
+                StreamPrefetcher prefetcher = new StreamPrefetcher(cluster, limiter, log::once)) {
+            IndexFollower follower = new IndexFollower(
+                    new IndexFollower.Parts(
+                            lookout,
+                            new ClusterPages(cluster, limiter),
+                            prefetcher,
+                            learned,
+                            learner::ask,
+                            names::known),
+                    log,
+                    clock);
+            if (metricsAddress.isPresent()) {
+                log.say(MetricsServer.serve(metricsAddress.get(), metricsOf(follower, learned, learner)));
+            }
+            log.say("prefetching for index scans in " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
+                    + "). " + Units.size(request.memoryBytes()) + " of memory covers about "
+                    + Units.size(request.memoryBytes()
+                            * Units.GB
+                            / PageFinder.bytesFor(Units.GB / Units.BLOCK_BYTES, ENTRIES_PER_LEAF))
+                    + " of indexes on a number");
+            learning.start();
+            follower.run(stopped);
+        } finally {
+            learning.interrupt();
+        }
+    }
+
+    /** Dashboards rely on these names. */
+    private static PrometheusRegistry metricsOf(IndexFollower follower, LearnedIndexes learned, Learner learner) {
+        return new StatusMetrics<>("pgahead_index_", follower::status)
+                .state(Sight.class, IndexStatus::sight)
+                .gauge("active_scans", "Scans that are being followed", IndexStatus::activeScans)
+                .counter("scans_total", "Scans that were prefetched for, and have ended", IndexStatus::scans)
+                .counter("blocks_prefetched_total", "Blocks read ahead of scans", IndexStatus::prefetched)
+                .counter("blocks_used_total", "Those that their scans went on to read", IndexStatus::used)
+                .counter("blocks_unused_total", "Those that their scans did not read", IndexStatus::unused)
+                .counter("requests_total", "Reads, after merging", IndexStatus::requests)
+                .counter("requests_failed_total", "Reads that failed", IndexStatus::failed)
+                .counter(
+                        "saved_seconds_total",
+                        "An estimate of the waiting that scans were spared",
+                        IndexStatus::savedSeconds)
+                .counter("saturation_pauses_total", "Pauses for a saturated disk", IndexStatus::pauses)
+                .gauge("learned_indexes", "Indexes that are known", _ -> learned.count())
+                .gauge("memory_bytes", "The memory that they take", _ -> (double) learned.bytes())
+                .gauge("memory_budget_bytes", "The most that they may take", _ -> (double) learned.budgetBytes())
+                .counter("learning_read_bytes_total", "Bytes of indexes read to learn them", _ ->
+                        (double) learner.bytesRead())
+                .registry();
+    }
+}

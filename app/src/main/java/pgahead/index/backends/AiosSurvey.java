@@ -1,0 +1,164 @@
+package pgahead.index.backends;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import pgahead.postgres.client.Row;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.stream.engine.Clock;
+import pgahead.stream.engine.Read;
+import pgahead.util.Io;
+import pgahead.wal.Fork;
+
+/** Sees backends' reads in {@code pg_aios}, for want of the right to see them in /proc. Each look is a statement, which the server pays for. */
+final class AiosSurvey implements Survey {
+    /** A backend takes the handle that it last gave back, so a handle's generation counts the reads that it makes one at a time. */
+    private record Handle(Backend.Read read, long id, long generation, long nanos) {}
+
+    private static final String READS =
+            "SELECT pid, io_id, io_generation, target_desc FROM pg_catalog.pg_get_aios() WHERE f_sync AND state = 'SUBMITTED' AND operation = 'readv'";
+
+    /** The rest of a description is in the server's language, and has the block's number before or after this. */
+    private static final Pattern PATH = Pattern.compile("(?:base|pg_tblspc/(\\d{1,10})/[^/]+)/(\\d{1,10})/(\\w+)");
+
+    private static final Pattern BLOCK = Pattern.compile("\\d{1,10}");
+
+    /** All backends that are followed share one answer for this long. */
+    private static final long SHARED_NANOS = 500_000;
+
+    private final Session session;
+    private final Io.Function<RelationFile, List<RelationFile>> indexesOf;
+    private final Clock clock;
+    private final Map<Long, Handle> earlierByPid = new HashMap<>();
+    private Map<Long, Handle> latestByPid = Map.of();
+    private long askedNanos;
+    private boolean suspects;
+
+    /** Takes over the session. */
+    AiosSurvey(Session session, Io.Function<RelationFile, List<RelationFile>> indexesOf, Clock clock) {
+        this.session = session;
+        this.indexesOf = indexesOf;
+        this.clock = clock;
+        askedNanos = clock.nanos() - SHARED_NANOS;
+    }
+
+    /** Empty for other forks, and for temporary and shared relations. */
+    static Optional<Backend.Read> readIn(String description) {
+        Matcher path = PATH.matcher(description);
+        Matcher block = BLOCK.matcher(PATH.matcher(description).replaceFirst(""));
+        return path.find() && block.find()
+                ? RelationFile.named(
+                                path.group(1) == null ? RelationFile.DEFAULT_TABLESPACE : Long.parseLong(path.group(1)),
+                                Long.parseLong(path.group(2)),
+                                path.group(3))
+                        .filter(file -> file.fork() == Fork.MAIN)
+                        .map(file -> new Backend.Read(file, Long.parseLong(block.group())))
+                : Optional.empty();
+    }
+
+    @Override
+    public List<Backend> look(boolean suspectsOnly) throws IOException {
+        earlierByPid.values().removeIf(handle -> clock.nanos() - handle.nanos() > MEMORY_NANOS);
+        List<Backend> found = new ArrayList<>();
+        suspects = false;
+        latest().forEach((pid, now) -> {
+            Handle earlier = earlierByPid.get(pid);
+            if (earlier == null || earlier.id() != now.id()) {
+                suspects = true;
+                earlierByPid.put(pid, now);
+            } else if (now.generation() - earlier.generation() >= LEAST_READS) {
+                earlierByPid.put(pid, now);
+                found.add(new Found(
+                        pid, now, (now.nanos() - earlier.nanos()) / (now.generation() - earlier.generation())));
+            }
+        });
+        return found;
+    }
+
+    @Override
+    public boolean hasSuspects() {
+        return suspects;
+    }
+
+    @Override
+    public void close() {
+        session.close();
+    }
+
+    private Map<Long, Handle> latest() throws IOException {
+        if (clock.nanos() - askedNanos >= SHARED_NANOS) {
+            Map<Long, Handle> byPid = new HashMap<>();
+            for (Row row : session.rows(READS)) {
+                row.optional("pid")
+                        .ifPresent(pid -> row.optional("target_desc")
+                                .flatMap(AiosSurvey::readIn)
+                                .ifPresent(read -> byPid.put(
+                                        Long.valueOf(pid),
+                                        new Handle(
+                                                read, row.whole("io_id"), row.whole("io_generation"), clock.nanos()))));
+            }
+            latestByPid = byPid;
+            askedNanos = clock.nanos();
+        }
+        return latestByPid;
+    }
+
+    private final class Found implements Backend {
+        private final long pid;
+        private final long nanosPerRead;
+        private Handle last;
+        private long readCalls;
+
+        Found(long pid, Handle first, long nanosPerRead) {
+            this.pid = pid;
+            last = first;
+            this.nanosPerRead = nanosPerRead;
+        }
+
+        @Override
+        public long pid() {
+            return pid;
+        }
+
+        /** The view does not say, so a worker is found anew after each leaf that another has taken. */
+        @Override
+        public boolean isParallelWorker() {
+            return false;
+        }
+
+        @Override
+        public long nanosPerRead() {
+            return nanosPerRead;
+        }
+
+        @Override
+        public Optional<Read> awaitedRead() throws IOException {
+            Handle now = latest().get(pid);
+            if (now == null) {
+                return Optional.empty();
+            }
+            readCalls += now.id() == last.id() ? now.generation() - last.generation() : 1;
+            last = now;
+            return Optional.of(now.read());
+        }
+
+        @Override
+        public long readCalls() {
+            return readCalls;
+        }
+
+        @Override
+        public Io.Supplier<List<RelationFile>> possibleIndexesOf(RelationFile table) {
+            return () -> indexesOf.apply(table);
+        }
+
+        @Override
+        public void close() {}
+    }
+}

@@ -1,0 +1,230 @@
+package pgahead.index.backends;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import pgahead.host.PolledFile;
+import pgahead.host.SystemFiles;
+import pgahead.index.btree.BtreePage;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.PostmasterPid;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.settings.Feature;
+import pgahead.stream.engine.Clock;
+import pgahead.util.BadInputException;
+import pgahead.util.FollowerLog;
+
+/** Keeps track of the server through restarts, chooses how to see its reads, and surveys it only while the host reads at all. */
+public final class Lookout implements Backends, AutoCloseable {
+    /** A scan goes unhelped for about half of this. */
+    private static final long PAUSE_NANOS = 20_000_000;
+
+    /** Long enough for a few reads of a network volume. */
+    private static final long SUSPECT_PAUSE_NANOS = 5_000_000;
+
+    private static final long IDLE_PAUSE_NANOS = 250_000_000;
+    private static final long SERVER_CHECK_NANOS = 1_000_000_000;
+    private static final long BLIND_CHECK_NANOS = 10_000_000_000L;
+
+    /** The host's count leaves out network file systems. */
+    private static final long FORCED_SURVEY_NANOS = 2_000_000_000;
+
+    /** The kernel adds that count up over all processors, which takes longer on a large host. */
+    private static final int PAUSE_OVER_COST = 300;
+
+    private static final int VMSTAT_BYTES = 4096;
+
+    private final DataDirectory data;
+    private final ClusterFiles cluster;
+    private final SystemFiles system;
+    private final ServerNames server;
+    private final FollowerLog log;
+    private final Clock clock;
+    private final PolledFile vmstat;
+    private Sight sight = Sight.WAITING;
+    private String announced = "";
+    private Optional<ServerProcess> postmaster = Optional.empty();
+    private Optional<PostmasterPid> lock = Optional.empty();
+    private @Nullable Survey survey;
+    private boolean standby;
+    private long nextCheckNanos;
+    private long surveyedNanos;
+    private long hostReadKb;
+    private long leastCostNanos = Long.MAX_VALUE / PAUSE_OVER_COST;
+    private boolean suspectsOnly;
+
+    public Lookout(
+            DataDirectory data,
+            ClusterFiles cluster,
+            SystemFiles system,
+            ServerNames server,
+            FollowerLog log,
+            Clock clock) {
+        this.data = data;
+        this.cluster = cluster;
+        this.system = system;
+        this.server = server;
+        this.log = log;
+        this.clock = clock;
+        vmstat = new PolledFile(system.path("/proc/vmstat"), VMSTAT_BYTES);
+        nextCheckNanos = clock.nanos();
+        surveyedNanos = nextCheckNanos;
+    }
+
+    @Override
+    public Sight sight() {
+        return sight;
+    }
+
+    /** A standby cannot trust its primary's word that an entry is dead. */
+    @Override
+    public BtreePage.Habits habits() {
+        return new BtreePage.Habits(Feature.POSTING_LISTS_BACKWARDS.isIn(cluster.version()), !standby);
+    }
+
+    @Override
+    public boolean isWorthSurveying() {
+        if (clock.nanos() - nextCheckNanos >= 0) {
+            checkServer();
+        }
+        if (survey == null) {
+            return false;
+        }
+        long startNanos = clock.nanos();
+        long before = hostReadKb;
+        hostReadKb = vmstat.labelled("pgpgin").orElse(before + 1);
+        leastCostNanos = Math.min(leastCostNanos, clock.nanos() - startNanos);
+        return hostReadKb != before || suspectsOnly || startNanos - surveyedNanos > FORCED_SURVEY_NANOS;
+    }
+
+    @Override
+    public List<Backend> survey() throws IOException {
+        Survey current = Objects.requireNonNull(survey);
+        surveyedNanos = clock.nanos();
+        List<Backend> found = current.look(suspectsOnly);
+        suspectsOnly = !suspectsOnly && current.hasSuspects();
+        // Where the host's count stands still, a backend that was found once is the only sign that more may come.
+        hostReadKb = found.isEmpty() ? hostReadKb : -1;
+        return found;
+    }
+
+    @Override
+    public long pauseNanos() {
+        return survey == null
+                ? IDLE_PAUSE_NANOS
+                : suspectsOnly
+                        ? SUSPECT_PAUSE_NANOS
+                        : Math.clamp(PAUSE_OVER_COST * leastCostNanos, PAUSE_NANOS, IDLE_PAUSE_NANOS);
+    }
+
+    @Override
+    public void startOver() {
+        if (survey != null) {
+            survey.close();
+            survey = null;
+        }
+        postmaster = Optional.empty();
+        suspectsOnly = false;
+        sight = Sight.WAITING;
+    }
+
+    @Override
+    public void close() {
+        startOver();
+        vmstat.close();
+    }
+
+    private void checkServer() {
+        Optional<PostmasterPid> lockNow = PostmasterPid.in(data.path());
+        standby = data.recoversFromElsewhere();
+        if (sight == Sight.WAITING
+                || sight == Sight.BLIND
+                || !lockNow.equals(lock)
+                || postmaster.filter(process -> !process.isAlive()).isPresent()) {
+            startOver();
+            lock = lockNow;
+            String line;
+            try {
+                line = attach();
+            } catch (IOException | BadInputException failure) {
+                sight = Sight.BLIND;
+                line = whatToGrant() + ". pg_aios cannot be used instead: " + failure.getMessage();
+            }
+            if (!line.equals(announced)) {
+                announced = line;
+                log.say(line);
+            }
+        }
+        nextCheckNanos = clock.nanos()
+                + (sight == Sight.BLIND
+                        ? BLIND_CHECK_NANOS
+                        : lock.isEmpty() || survey == null ? IDLE_PAUSE_NANOS : SERVER_CHECK_NANOS);
+    }
+
+    /** Returns what to tell the user. */
+    private String attach() throws IOException {
+        if (lock.filter(held -> List.of("ready", "standby").contains(held.status()))
+                .isEmpty()) {
+            return "waiting for the server to start";
+        }
+        if (usesDirectIo()) {
+            sight = Sight.DIRECT_IO;
+            return "the server uses direct I/O (debug_io_direct), which bypasses the page cache, so prefetching cannot help; idling until it restarts";
+        }
+        postmaster = ServerProcesses.of(data.path(), lock.orElseThrow().pid(), system)
+                .map(any -> any.parent().isPostgres()
+                                && any.parent().worksIn(data.path()).orElse(false)
+                        ? any.parent()
+                        : any);
+        if (postmaster.filter(ServerProcess::showsReads).isPresent()) {
+            survey = new ProcessSurvey(postmaster.get(), cluster, clock);
+            sight = Sight.WATCHING_PROCESSES;
+            return "watching the server's backends for index scans";
+        }
+        if (!Feature.ASYNCHRONOUS_IO.isIn(cluster.version()) || !server.canConnect()) {
+            sight = Sight.BLIND;
+            return whatToGrant()
+                    + (Feature.ASYNCHRONOUS_IO.isIn(cluster.version())
+                            ? ". Or give -d, with a role in pg_monitor, and pg_aios is used instead"
+                            : "");
+        }
+        Session session = server.connect();
+        try {
+            new LiveServer(session).requireMonitoring();
+        } catch (IOException | RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
+        survey = new AiosSurvey(session, server::withIndexes, clock);
+        sight = Sight.WATCHING_SQL;
+        return "watching pg_aios for index scans, since this user may not see the backends' reads in /proc. That costs the server more, and covers only the connected database";
+    }
+
+    private boolean usesDirectIo() {
+        try {
+            return data.usesDirectIo();
+        } catch (BadInputException unreadable) {
+            log.once("assuming default settings, since " + unreadable.getMessage());
+            return false;
+        }
+    }
+
+    private String whatToGrant() {
+        String scope = SystemFiles.read(system.path("/proc/sys/kernel/yama/ptrace_scope"));
+        return "cannot see which pages the backends wait for, so nothing is prefetched. "
+                + (postmaster.isEmpty()
+                        ? "The server has crashed, or its processes are out of sight; run this as the server's user, in its process namespace"
+                        : scope.equals("3")
+                                ? "kernel.yama.ptrace_scope is 3, which allows that to nobody until the next boot"
+                                : (scope.matches("[12]")
+                                                ? "With kernel.yama.ptrace_scope = " + scope + ", grant"
+                                                : "Run this as the server's user and group, or grant")
+                                        + " it CAP_SYS_PTRACE: AmbientCapabilities=CAP_SYS_PTRACE in a systemd unit, or --cap-add SYS_PTRACE for a container");
+    }
+}

@@ -1,0 +1,44 @@
+package pgahead.index.follow;
+
+import java.util.HashMap;
+import java.util.Map;
+import pgahead.index.btree.IndexLevel;
+
+/** How long a scan of each index must go on before it is prefetched for. That grows while an index's scans end too soon to use what was read. */
+final class Patience {
+    private static final class History {
+        double usedBlocks;
+        double unusedBlocks;
+        long reads;
+    }
+
+    private static final double TOLERATED_UNUSED_PER_USED = 0.2;
+
+    /** Of the history that is left after one more scan. */
+    private static final double REMEMBERED_SHARE = 0.75;
+
+    private static final long LEAST_READS = 16;
+    private static final long MOST_READS = 4096;
+    private static final int MAX_INDEXES = 10_000;
+
+    private final Map<IndexLevel, History> histories = new HashMap<>();
+
+    long readsFor(IndexLevel level) {
+        History history = histories.get(level);
+        return history == null ? 0 : history.reads;
+    }
+
+    void ended(IndexLevel level, long usedBlocks, long unusedBlocks) {
+        if (histories.size() > MAX_INDEXES) {
+            histories.clear();
+        }
+        History history = histories.computeIfAbsent(level, _ -> new History());
+        history.usedBlocks = REMEMBERED_SHARE * history.usedBlocks + (double) usedBlocks;
+        history.unusedBlocks = REMEMBERED_SHARE * history.unusedBlocks + (double) unusedBlocks;
+        if ((double) unusedBlocks <= TOLERATED_UNUSED_PER_USED * (double) usedBlocks) {
+            history.reads /= 4;
+        } else if (history.unusedBlocks > TOLERATED_UNUSED_PER_USED * history.usedBlocks) {
+            history.reads = Math.clamp(2 * history.reads, LEAST_READS, MOST_READS);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+package pgahead.index.follow;
+
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import pgahead.index.backends.Backend;
+import pgahead.index.btree.Route;
+import pgahead.pagecache.Prefetcher;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.util.LoadLimit;
+import pgahead.util.Units;
+
+/**
+ * One backend's walk along one route, and the prefetching for it.
+ *
+ * <pre>
+ *   passed │ served: the lead │ known │ in pages of the index not yet read
+ *       reached             next
+ * </pre>
+ *
+ * Nothing shows where a scan will stop, and the lead is wasted when it does. So the lead is a share of what the backend has read so far.
+ */
+final class Scan {
+    /** Enough for a network volume's full rate, as long as the backend's progress is seen promptly. */
+    private static final int FIRST_LEAD_BLOCKS = 24;
+
+    private static final int MOST_LEAD_BLOCKS = 1024;
+    private static final int READS_PER_LEAD_BLOCK = 8;
+
+    /** A neighbour that is needed this soon is worth reading early, to save a request. */
+    private static final int MERGE_WITHIN_STEPS = 64;
+
+    private static final int MAX_MERGED_BLOCKS = (int) (LoadLimit.BYTES_PER_REQUEST / Units.BLOCK_BYTES);
+
+    /** A block of another scan is on the route by chance now and then, so a leap further than this needs a second sighting. */
+    private static final int TRUSTED_LEAP_STEPS = 64;
+
+    /** Parallel workers take a leaf each, so one of them skips about as many as there are others. */
+    private static final int MAX_SKIPPED_PAGES = 8;
+
+    private static final int DOUBTFUL_MISSES = 2;
+
+    /** Blocks in shared buffers look uncached from outside. That shows when the backend passes them without reading. */
+    private static final int UNREAD_BLOCKS_TOLERATED = 128;
+
+    final RelationFile relation;
+    final Route route;
+    final long nanosPerRead;
+    final long startNanos;
+    private final long patienceReads;
+    private final long callsAtStart;
+    private final Set<Long> loadedSteps = new HashSet<>();
+    private long reached;
+    private long next = 1;
+    private long leapStep = -1;
+    private long announcedPage;
+    private long loaded;
+    private long loadedAndPassed;
+    private long callsWhenReached;
+    private long callsSince;
+    private int misses;
+    private boolean parallel;
+    private boolean blocked;
+    long reachedNanos;
+
+    /** Nothing is prefetched until the backend has made {@code patienceReads} more. */
+    Scan(RelationFile relation, Route route, long patienceReads, Backend backend, long nowNanos) {
+        this.relation = relation;
+        this.route = route;
+        this.patienceReads = patienceReads;
+        nanosPerRead = backend.nanosPerRead();
+        callsAtStart = backend.readCalls();
+        callsWhenReached = callsAtStart;
+        startNanos = nowNanos;
+        reachedNanos = nowNanos;
+    }
+
+    RelationFile index() {
+        return route.level().index();
+    }
+
+    long loadedBlocks() {
+        return loaded;
+    }
+
+    /** Parallel workers read each other's blocks, so their own reads say little. */
+    long usedBlocks() {
+        long passed = Math.min(loaded, loadedAndPassed + presumedReads());
+        return parallel ? passed : Math.min(passed, reads() + presumedReads());
+    }
+
+    long leadBlocks() {
+        return loaded - loadedAndPassed - presumedReads();
+    }
+
+    int allowedLeadBlocks() {
+        return reads() < patienceReads || isFutile()
+                ? 0
+                : (int) Math.min(
+                        MOST_LEAD_BLOCKS,
+                        FIRST_LEAD_BLOCKS + Math.max(reads(), parallel ? loadedAndPassed : 0) / READS_PER_LEAD_BLOCK);
+    }
+
+    boolean isFutile() {
+        return !parallel && loadedAndPassed > UNREAD_BLOCKS_TOLERATED + 2 * reads();
+    }
+
+    boolean wantsMore() {
+        return !blocked && misses < DOUBTFUL_MISSES && leadBlocks() < allowedLeadBlocks();
+    }
+
+    /** A backend that never has to wait cannot be seen, but its reads can be counted. */
+    void counted(long readCalls) {
+        callsSince = misses == 0 ? readCalls - callsWhenReached : callsSince;
+    }
+
+    /** Returns whether the block is on the route. */
+    boolean saw(long block, long readCalls, boolean amongParallelWorkers, long nowNanos) throws IOException {
+        parallel |= amongParallelWorkers;
+        long step = route.stepOf(block);
+        for (int skipped = 0;
+                step < 0
+                        && (parallel
+                                ? misses == 0 && skipped < MAX_SKIPPED_PAGES
+                                : skipped == 0
+                                        && route.end() <= Math.max(next, reached + readCalls - callsWhenReached) + 1)
+                        && route.extend(reached);
+                skipped++) {
+            step = route.stepOf(block);
+        }
+        boolean trusted = step <= Math.max(next, reached + readCalls - callsWhenReached) + TRUSTED_LEAP_STEPS
+                || (leapStep >= 0 && step > leapStep && step <= leapStep + TRUSTED_LEAP_STEPS);
+        if (step < 0 || !trusted) {
+            leapStep = step;
+            misses++;
+            return false;
+        }
+        if (step > reached) {
+            for (; reached < step; reached++) {
+                loadedAndPassed += loadedSteps.remove(reached + 1) ? 1 : 0;
+            }
+            next = Math.max(next, reached + 1);
+            callsWhenReached = readCalls;
+            callsSince = 0;
+            reachedNanos = nowNanos;
+            misses = 0;
+            leapStep = -1;
+            blocked = false;
+        }
+        return true;
+    }
+
+    /** Adds the soonest read that is needed, or else reads one more page of the index. */
+    void serve(Prefetcher prefetcher, Totals totals) throws IOException {
+        while (true) {
+            if (next == route.end()) {
+                blocked = !route.extend(reached);
+                return;
+            }
+            // The index's next page is asked for early enough to be there when it is read.
+            if (route.end() - next < FIRST_LEAD_BLOCKS && route.nextPage() != announcedPage) {
+                announcedPage = route.nextPage();
+                if (announcedPage != 0 && prefetcher.lacks(index(), announcedPage)) {
+                    prefetcher.add(index(), announcedPage, 1);
+                    totals.requests++;
+                    return;
+                }
+            }
+            long block = route.blockAt(next);
+            if (claim(block, prefetcher)) {
+                long first = block;
+                long end = block + 1;
+                while (end - first < MAX_MERGED_BLOCKS && claim(end, prefetcher)) {
+                    end++;
+                }
+                while (end - first < MAX_MERGED_BLOCKS && claim(first - 1, prefetcher)) {
+                    first--;
+                }
+                prefetcher.add(relation, first, (int) (end - first));
+                totals.requests++;
+                totals.prefetched += end - first;
+                next++;
+                return;
+            }
+            next++;
+        }
+    }
+
+    private boolean claim(long block, Prefetcher prefetcher) throws IOException {
+        long step = route.stepOf(block);
+        boolean wanted = step >= next
+                && step < next + MERGE_WITHIN_STEPS
+                && !loadedSteps.contains(step)
+                && prefetcher.lacks(relation, block);
+        if (wanted) {
+            loadedSteps.add(step);
+            loaded++;
+        }
+        return wanted;
+    }
+
+    private long reads() {
+        return callsWhenReached - callsAtStart;
+    }
+
+    /** The reads may be those of its next statement, so they are believed only so far. */
+    private long presumedReads() {
+        return Math.min(callsSince, allowedLeadBlocks());
+    }
+}

@@ -1,0 +1,78 @@
+package pgahead.index.follow;
+
+import java.time.Duration;
+import pgahead.pagecache.StreamPrefetcher;
+import pgahead.stream.engine.Clock;
+
+/** How many reads may be under way on one disk: as many as it serves without a queue in which the server's own would wait. */
+final class Throttle {
+    private static final int LEAST_DEPTH = 2;
+    private static final int FIRST_DEPTH = 16;
+    private static final int LEAST_READS_PER_ROUND = 16;
+
+    /** A read may take this many times as long as on the quiet disk, and so much more, which no query notices. */
+    private static final int TOLERATED_FACTOR = 2;
+
+    private static final long TOLERATED_NANOS = 2_000_000;
+
+    /** Where even the least depth is too slow for so many rounds, others are using all of the disk. */
+    private static final int SATURATED_ROUNDS = 2;
+
+    private static final long PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** Volumes are changed while in use, so the quickest read is forgotten after one or two such periods. */
+    private static final long MEMORY_NANOS = Duration.ofMinutes(10).toNanos();
+
+    private final Clock clock;
+    private int depth = FIRST_DEPTH;
+    private int reads;
+    private long sumNanos;
+    private int slowRounds;
+    private boolean wasFull;
+    private long quickestNanos = Long.MAX_VALUE;
+    private long earlierQuickestNanos = Long.MAX_VALUE;
+    private long periodStartNanos;
+    private long resumeNanos;
+
+    Throttle(Clock clock) {
+        this.clock = clock;
+        periodStartNanos = clock.nanos();
+        resumeNanos = periodStartNanos;
+    }
+
+    /** A read of this disk has been seen to take no longer than this. */
+    void observe(long latencyNanos) {
+        if (clock.nanos() - periodStartNanos > MEMORY_NANOS) {
+            periodStartNanos = clock.nanos();
+            earlierQuickestNanos = quickestNanos;
+            quickestNanos = Long.MAX_VALUE;
+        }
+        quickestNanos = Math.min(quickestNanos, latencyNanos);
+    }
+
+    boolean hasRoom(int underWay) {
+        wasFull |= underWay >= depth;
+        return underWay < depth && clock.nanos() - resumeNanos >= 0;
+    }
+
+    /** Returns true if that shows the disk to be saturated, so that a pause begins. */
+    boolean ended(long latencyNanos) {
+        sumNanos += latencyNanos;
+        if (++reads < Math.max(depth, LEAST_READS_PER_ROUND)) {
+            return false;
+        }
+        long meanNanos = sumNanos / reads;
+        observe(meanNanos);
+        boolean slow = meanNanos > TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
+        slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
+        depth = Math.clamp(
+                slow ? depth * 3 / 4 : wasFull ? depth * 5 / 4 + 1 : depth, LEAST_DEPTH, StreamPrefetcher.MAX_READS);
+        reads = 0;
+        sumNanos = 0;
+        wasFull = false;
+        if (slowRounds >= SATURATED_ROUNDS) {
+            resumeNanos = clock.nanos() + PAUSE_NANOS;
+        }
+        return slowRounds >= SATURATED_ROUNDS;
+    }
+}

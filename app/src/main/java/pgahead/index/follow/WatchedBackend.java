@@ -1,0 +1,220 @@
+package pgahead.index.follow;
+
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import pgahead.index.backends.Backend;
+import pgahead.index.btree.BtreePage;
+import pgahead.index.btree.IndexLevel;
+import pgahead.index.btree.Locator;
+import pgahead.index.btree.PageFinder;
+import pgahead.index.btree.Route;
+import pgahead.index.learn.LearnedIndexes;
+import pgahead.index.learn.Learner;
+import pgahead.pagecache.RelationPages;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.stream.engine.Clock;
+
+/** Looks at one backend again and again, finds its place in an index, and keeps its scans up to date. */
+final class WatchedBackend {
+    /** What all watched backends share. */
+    record Context(
+            RelationPages pages,
+            LearnedIndexes learned,
+            Consumer<Learner.Question> learner,
+            Supplier<BtreePage.Habits> habits,
+            Patience patience,
+            Consumer<Scan> onEnd,
+            Clock clock) {}
+
+    /** With this many blocks that nothing explains, the indexes are worth reading, and the learner can tell which is the one. */
+    private static final int BLOCKS_TO_ASK = 24;
+
+    private static final int BLOCKS_TO_GIVE_UP = 64;
+
+    /** A leaf that the backend read is tried only for the first few blocks that follow. */
+    private static final int BLOCKS_AFTER_LEAF = 6;
+
+    private static final int MAX_RELATIONS = 8;
+    private static final long LEAST_PAUSE_NANOS = 100_000;
+    private static final long LONGEST_PAUSE_NANOS = 20_000_000;
+
+    /** A backend takes at least this long over a cached block, so that a long lead needs fewer looks. */
+    private static final long PAUSE_NANOS_PER_LEAD_BLOCK = 4_000;
+
+    private static final long LONGEST_BUSY_PAUSE_NANOS = 1_000_000;
+
+    /** A scan may rest for a while, as a cursor's does between fetches. */
+    private static final long SCAN_IDLE_NANOS = 1_000_000_000;
+
+    private static final long SEARCH_IDLE_NANOS = 100_000_000;
+
+    final Backend backend;
+    private final Context context;
+    private final Map<RelationFile, Trail> trails = new HashMap<>();
+    private final Map<RelationFile, Scan> scans = new HashMap<>();
+    private Optional<Backend.Read> last = Optional.empty();
+    private Optional<Backend.Read> possibleLeaf = Optional.empty();
+    private int blocksSinceLeaf;
+    private int unexplainedBlocks;
+    private long pauseNanos = LEAST_PAUSE_NANOS;
+    private long movedNanos;
+    long dueNanos;
+
+    WatchedBackend(Backend backend, Context context) {
+        this.backend = backend;
+        this.context = context;
+        movedNanos = context.clock().nanos();
+        dueNanos = movedNanos;
+    }
+
+    Collection<Scan> scans() {
+        return scans.values();
+    }
+
+    /** Whether its reads have just been of use to nobody, and not merely stopped. */
+    boolean isUnexplained() {
+        return unexplainedBlocks >= BLOCKS_TO_GIVE_UP;
+    }
+
+    boolean isOver() {
+        return scans.isEmpty() && (isUnexplained() || context.clock().nanos() - movedNanos > SEARCH_IDLE_NANOS);
+    }
+
+    boolean isHelped() {
+        for (Scan scan : scans.values()) {
+            if (scan.allowedLeadBlocks() > 0 && scan.loadedBlocks() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void look(boolean amongParallelWorkers) throws IOException {
+        Optional<Backend.Read> read = backend.awaitedRead();
+        boolean moved = read.isPresent() && !read.equals(last);
+        long calls = scans.isEmpty() ? 0 : backend.readCalls();
+        if (moved) {
+            saw(read.get(), calls, amongParallelWorkers);
+            last = read;
+            movedNanos = context.clock().nanos();
+        }
+        long now = context.clock().nanos();
+        long lead = 0;
+        for (Scan scan : List.copyOf(scans.values())) {
+            if (!moved) {
+                scan.counted(calls);
+            }
+            lead = Math.max(lead, scan.allowedLeadBlocks());
+            if (scan.isFutile()) {
+                unexplainedBlocks = BLOCKS_TO_GIVE_UP;
+            }
+            if (scan.isFutile() || now - scan.reachedNanos > SCAN_IDLE_NANOS) {
+                end(scan);
+            }
+        }
+        // Looks come about twice for each read. They grow rare only once the backend has been still for a while.
+        pauseNanos = Math.clamp(
+                moved ? pauseNanos * 2 / 3 : pauseNanos * 5 / 4,
+                LEAST_PAUSE_NANOS,
+                Math.clamp((now - movedNanos) / 4, LONGEST_BUSY_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
+        dueNanos = now + Math.max(pauseNanos, Math.min(LONGEST_BUSY_PAUSE_NANOS, lead * PAUSE_NANOS_PER_LEAD_BLOCK));
+    }
+
+    void close() {
+        List.copyOf(scans.values()).forEach(this::end);
+        backend.close();
+    }
+
+    private void saw(Backend.Read read, long calls, boolean amongParallelWorkers) throws IOException {
+        RelationFile relation = read.relation();
+        if (last.filter(before -> !before.relation().equals(relation)).isPresent()) {
+            possibleLeaf = last;
+            blocksSinceLeaf = 0;
+        }
+        if (trails.size() > MAX_RELATIONS) {
+            trails.keySet().retainAll(scans.keySet());
+        }
+        Trail trail = trails.computeIfAbsent(relation, _ -> new Trail());
+        // The leaves of a scan that is being followed are read ahead with it.
+        if (!trail.add(read.block())
+                || (!scans.containsKey(relation)
+                        && scans.values().stream().anyMatch(scan -> scan.index().equals(relation)))) {
+            return;
+        }
+        blocksSinceLeaf++;
+        Scan scan = scans.get(relation);
+        if ((scan != null
+                        && scan.saw(
+                                read.block(),
+                                calls,
+                                amongParallelWorkers,
+                                context.clock().nanos()))
+                || locate(relation, trail)) {
+            trail.unexplained = 0;
+            unexplainedBlocks = 0;
+            return;
+        }
+        unexplainedBlocks++;
+        if (trail.unexplained == BLOCKS_TO_ASK) {
+            if (scan != null) {
+                end(scan);
+            }
+            context.learner()
+                    .accept(new Learner.Question(
+                            relation, trail.unexplainedNewestFirst(), backend.possibleIndexesOf(relation)));
+        }
+    }
+
+    private boolean locate(RelationFile relation, Trail trail) throws IOException {
+        long[] newestFirst = trail.unexplainedNewestFirst();
+        if (newestFirst.length < Locator.LEAST_BLOCKS) {
+            return false;
+        }
+        BtreePage.Habits habits = context.habits().get();
+        Locator locator = new Locator(
+                context.pages(),
+                habits,
+                newestFirst,
+                context.pages().extentOf(relation).blocks());
+        Optional<Locator.Place> place = Optional.empty();
+        if (possibleLeaf.isPresent()
+                && blocksSinceLeaf >= Locator.LEAST_BLOCKS
+                && blocksSinceLeaf <= BLOCKS_AFTER_LEAF) {
+            place = locator.at(
+                    new IndexLevel(possibleLeaf.get().relation(), IndexLevel.LEAVES),
+                    possibleLeaf.get().block());
+        }
+        for (Iterator<PageFinder> finders =
+                        context.learned().findersFor(relation).iterator();
+                place.isEmpty() && finders.hasNext(); ) {
+            place = locator.with(finders.next());
+        }
+        if (place.isEmpty()) {
+            return false;
+        }
+        Optional.ofNullable(scans.get(relation)).ifPresent(this::end);
+        IndexLevel level = place.get().level();
+        context.learned().noteUse(level.index());
+        scans.put(
+                relation,
+                new Scan(
+                        relation,
+                        new Route(context.pages(), place.get(), habits),
+                        context.patience().readsFor(level),
+                        backend,
+                        context.clock().nanos()));
+        return true;
+    }
+
+    private void end(Scan scan) {
+        scans.remove(scan.relation);
+        context.onEnd().accept(scan);
+    }
+}

@@ -1,0 +1,47 @@
+package pgahead.util;
+
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import pgahead.stream.engine.Clock;
+
+/** What a command that runs until it is stopped says: each problem once, and a status at intervals. For any thread. */
+public final class FollowerLog {
+    private static final int MAX_REMEMBERED = 64;
+
+    private final Consumer<String> lines;
+    private final Clock clock;
+    private final long intervalNanos;
+    private final Set<String> said = new HashSet<>();
+    private long nextStatusNanos;
+
+    public FollowerLog(Consumer<String> lines, Duration statusInterval, Clock clock) {
+        this.lines = lines;
+        this.clock = clock;
+        intervalNanos = statusInterval.toNanos();
+        nextStatusNanos = clock.nanos() + intervalNanos;
+    }
+
+    public void say(String line) {
+        lines.accept(line);
+    }
+
+    public synchronized void once(String line) {
+        if (said.size() > MAX_REMEMBERED) {
+            said.clear();
+        }
+        if (said.add(line)) {
+            say(line);
+        }
+    }
+
+    /** True once in each interval. */
+    public synchronized boolean isStatusDue() {
+        if (clock.nanos() - nextStatusNanos < 0) {
+            return false;
+        }
+        nextStatusNanos = clock.nanos() + intervalNanos;
+        return true;
+    }
+}

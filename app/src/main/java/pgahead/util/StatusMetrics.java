@@ -1,0 +1,71 @@
+package pgahead.util;
+
+import io.prometheus.metrics.core.metrics.CounterWithCallback;
+import io.prometheus.metrics.core.metrics.GaugeWithCallback;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+
+/** Metrics that are read from a follower's latest status whenever Prometheus asks. */
+public final class StatusMetrics<S> {
+    private final PrometheusRegistry registry = new PrometheusRegistry();
+    private final String prefix;
+    private final Supplier<S> status;
+
+    public StatusMetrics(String prefix, Supplier<S> status) {
+        this.prefix = prefix;
+        this.status = status;
+    }
+
+    public PrometheusRegistry registry() {
+        return registry;
+    }
+
+    public StatusMetrics<S> gauge(String name, String help, ToDoubleFunction<S> value) {
+        GaugeWithCallback.builder()
+                .name(prefix + name)
+                .help(help)
+                .callback(sink -> sink.call(value.applyAsDouble(status.get())))
+                .register(registry);
+        return this;
+    }
+
+    public StatusMetrics<S> counter(String name, String help, ToDoubleFunction<S> value) {
+        CounterWithCallback.builder()
+                .name(prefix + name)
+                .help(help)
+                .callback(sink -> sink.call(value.applyAsDouble(status.get())))
+                .register(registry);
+        return this;
+    }
+
+    public StatusMetrics<S> counters(String name, String help, String label, Function<S, Map<String, Long>> values) {
+        CounterWithCallback.builder()
+                .name(prefix + name)
+                .help(help)
+                .labelNames(label)
+                .callback(
+                        sink -> values.apply(status.get()).forEach((key, value) -> sink.call(value.doubleValue(), key)))
+                .register(registry);
+        return this;
+    }
+
+    public <E extends Enum<E>> StatusMetrics<S> state(Class<E> states, Function<S, E> current) {
+        GaugeWithCallback.builder()
+                .name(prefix + "state")
+                .help("1 for what the follower is doing")
+                .labelNames("state")
+                .callback(sink -> {
+                    E now = current.apply(status.get());
+                    for (E state : EnumSet.allOf(states)) {
+                        sink.call(state == now ? 1 : 0, state.name().toLowerCase(Locale.ROOT));
+                    }
+                })
+                .register(registry);
+        return this;
+    }
+}
