@@ -64,12 +64,11 @@ final class Scan {
     long reachedNanos;
 
     /** Nothing is prefetched until the backend has made {@code patienceReads} more. */
-    Scan(RelationFile relation, Route route, long patienceReads, Backend backend, long nowNanos) {
+    Scan(RelationFile relation, Route route, long patienceReads, long nanosPerRead, long readCalls, long nowNanos) {
         this.relation = relation;
         this.route = route;
         this.patienceReads = patienceReads;
-        nanosPerRead = backend.nanosPerRead();
-        callsAtStart = backend.readCalls();
+        this.nanosPerRead = nanosPerRead; callsAtStart = readCalls;
         callsWhenReached = callsAtStart;
         startNanos = nowNanos;
         reachedNanos = nowNanos;

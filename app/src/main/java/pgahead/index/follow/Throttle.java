@@ -1,5 +1,7 @@
 package pgahead.index.follow;
 
+import java.util.Arrays;
+
 import java.time.Duration;
 import pgahead.pagecache.StreamPrefetcher;
 import pgahead.stream.engine.Clock;
@@ -24,9 +26,10 @@ final class Throttle {
     private static final long MEMORY_NANOS = Duration.ofMinutes(10).toNanos();
 
     private final Clock clock;
-    private int depth = FIRST_DEPTH;
+    private final long[] latencies = new long[StreamPrefetcher.MAX_READS];
+private int depth = FIRST_DEPTH;
     private int reads;
-    private long sumNanos;
+    
     private int slowRounds;
     private boolean wasFull;
     private long quickestNanos = Long.MAX_VALUE;
@@ -57,18 +60,19 @@ final class Throttle {
 
     /** Returns true if that shows the disk to be saturated, so that a pause begins. */
     boolean ended(long latencyNanos) {
-        sumNanos += latencyNanos;
+        latencies[reads] = latencyNanos;
         if (++reads < Math.max(depth, LEAST_READS_PER_ROUND)) {
             return false;
         }
-        long meanNanos = sumNanos / reads;
-        observe(meanNanos);
-        boolean slow = meanNanos > TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
-        slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
+        // The median, since a moment without a processor delays some reads and says nothing of the disk.
+Arrays.sort(latencies, 0, reads); long medianNanos = latencies[reads / 2]; observe(medianNanos);
+long toleratedNanos = TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
+boolean slow = medianNanos > toleratedNanos;
+slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
         depth = Math.clamp(
                 slow ? depth * 3 / 4 : wasFull ? depth * 5 / 4 + 1 : depth, LEAST_DEPTH, StreamPrefetcher.MAX_READS);
         reads = 0;
-        sumNanos = 0;
+        
         wasFull = false;
         if (slowRounds >= SATURATED_ROUNDS) {
             resumeNanos = clock.nanos() + PAUSE_NANOS;

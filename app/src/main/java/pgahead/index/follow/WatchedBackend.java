@@ -143,7 +143,7 @@ final class WatchedBackend {
         }
         Trail trail = trails.computeIfAbsent(relation, _ -> new Trail());
         // The leaves of a scan that is being followed are read ahead with it.
-        if (!trail.add(read.block())
+        if (!trail.add(read.block(), context.clock().nanos())
                 || (!scans.containsKey(relation)
                         && scans.values().stream().anyMatch(scan -> scan.index().equals(relation)))) {
             return;
@@ -207,8 +207,7 @@ final class WatchedBackend {
                 new Scan(
                         relation,
                         new Route(context.pages(), place.get(), habits),
-                        context.patience().readsFor(level),
-                        backend,
+                        context.patience().readsFor(level), Math.min(backend.nanosPerRead(), trail.nanosPerUnexplainedBlock()), backend.readCalls(),
                         context.clock().nanos()));
         return true;
     }
