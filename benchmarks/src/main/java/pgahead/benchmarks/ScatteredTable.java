@@ -16,8 +16,9 @@ final class ScatteredTable {
             "fsync = off\nautovacuum = off\nmax_connections = 220\nmax_wal_senders = 0\nwal_level = minimal\nmax_wal_size = 64MB\n";
 
     final ScratchCluster cluster;
-    private final SplittableRandom random = new SplittableRandom(1);
+    
     private final Volume volume;
+private int scans;
 
     ScatteredTable(ScratchCluster cluster) throws IOException {
         this.cluster = cluster;
@@ -45,11 +46,11 @@ final class ScatteredTable {
         Evictor.evictAll(cluster.dataDirectory().resolve("base"));
     }
 
-    /** Each starts somewhere else. */
+    /** Each starts well apart from the last fifty, whose pages may be in shared buffers. */
     synchronized String scan(int rows, boolean backward) {
         return Units.format(
                 "SELECT sum(length(padding)) FROM (SELECT padding FROM t WHERE k %s %d ORDER BY k %s LIMIT %d) AS part",
-                backward ? "<" : ">", random.nextInt(-2_000_000_000, 2_000_000_000), backward ? "DESC" : "", rows);
+                backward ? "<" : ">", (scans++ % 50 - 25) * 80_000_000, backward ? "DESC" : "", rows);
     }
 
     long deviceBytes() {

@@ -39,7 +39,7 @@ public final class IndexFollower {
     private static final double SEARCH_SHARE = 0.01;
 
     private static final long SAVED_SEARCH_NANOS = 100_000_000;
-    private static final long NANOS_TO_START_SEARCH = 5_000_000;
+    private static final long NANOS_TO_START_SEARCH = 15_000_000;
     private static final long EARNED_NANOS_PER_USED_BLOCK = 50_000;
 
     /** Waking up is not timed, and a look that takes very long was waiting, or ran before it was compiled. */

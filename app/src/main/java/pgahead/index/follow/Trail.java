@@ -1,28 +1,33 @@
 package pgahead.index.follow;
 
+import java.util.stream.IntStream;
+
 import java.util.Arrays;
 
 /** The last blocks of one relation that a backend has been seen to wait for. */
 final class Trail {
     private static final int CAPACITY = 32;
+private static final int BLOCKS_TO_TELL_ORDER = 8;
 
     private final long[] newestFirst = new long[CAPACITY];
     private int length;
 private long firstUnexplainedNanos;
 private long newestNanos;
+private long firstUnexplainedCalls;
+private long newestCalls;
 
     /** Since a scan last explained them. */
     int unexplained;
 
     /** Returns false if it is the same read as before. */
-    boolean add(long block, long nowNanos) {
+    boolean add(long block, long readCalls, long nowNanos) {
         if (length > 0 && newestFirst[0] == block) {
             return false;
         }
         System.arraycopy(newestFirst, 0, newestFirst, 1, CAPACITY - 1);
         newestFirst[0] = block;
         length = Math.min(CAPACITY, length + 1);
-        firstUnexplainedNanos = unexplained++ == 0 ? nowNanos : firstUnexplainedNanos; newestNanos = nowNanos;
+        if (unexplained++ == 0) { firstUnexplainedNanos = nowNanos; firstUnexplainedCalls = readCalls; } newestNanos = nowNanos; newestCalls = readCalls;
         return true;
     }
 
@@ -32,4 +37,8 @@ private long newestNanos;
 
 /** At most what a read takes, since some are not seen. */
 long nanosPerUnexplainedBlock() { return (newestNanos - firstUnexplainedNanos) / Math.max(1, unexplained - 1); }
+
+/** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */
+boolean isInFileOrder() {
+ return unexplained == BLOCKS_TO_TELL_ORDER && IntStream.range(1, unexplained).allMatch(index -> newestFirst[index] < newestFirst[index - 1]) && newestFirst[0] - newestFirst[unexplained - 1] <= 2 * (newestCalls - firstUnexplainedCalls); }
 }
