@@ -10,6 +10,7 @@ import pgahead.postgres.client.Pooler;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Manager;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Versions;
 import pgahead.util.BadInputException;

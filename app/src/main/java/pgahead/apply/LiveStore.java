@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.util.BadInputException;

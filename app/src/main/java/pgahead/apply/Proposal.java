@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import pgahead.postgres.live.IoUringTrial;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.live.SettingOverride;
 import pgahead.postgres.settings.Advice;

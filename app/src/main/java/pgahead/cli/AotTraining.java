@@ -1,10 +1,5 @@
 package pgahead.cli;
 
-import pgahead.postgres.live.Catalog;
-import pgahead.index.Index;
-import java.util.List;
-import pgahead.util.LoadLimit;
-
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -14,14 +9,18 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import pgahead.index.Index;
 import pgahead.linux.Linux;
 import pgahead.pagecache.CachedFile;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.live.Catalog;
 import pgahead.replay.Replay;
 import pgahead.replay.follow.Follower;
+import pgahead.util.LoadLimit;
 import pgahead.util.Printable;
 import pgahead.util.Units;
 
@@ -42,11 +41,11 @@ final class AotTraining {
         run("--version");
         run("wal", "inspect", cluster);
         run("wal", "follow", "-D", cluster + "/absent", "--memory", "1GB");
-run("index", "follow", "-D", cluster + "/absent");
+        run("index", "follow", "-D", cluster + "/absent");
         if (Linux.isSupported()) {
             follow(DataDirectory.at(Path.of(cluster)));
             followIndexes(DataDirectory.at(Path.of(cluster)));
-run("warm", "save", cluster + "/snapshot", "-D", cluster);
+            run("warm", "save", cluster + "/snapshot", "-D", cluster);
             run("warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
             run("warm", "load", cluster + "/snapshot", "-D", cluster);
             run("warm", "status", "--json", "-D", cluster);
@@ -86,8 +85,14 @@ run("warm", "save", cluster + "/snapshot", "-D", cluster);
                 request, Optional.empty(), Printable::of, () -> Instant.now().isAfter(end));
     }
 
-private static void followIndexes(DataDirectory data) throws IOException {
- Instant end = Instant.now().plus(FOLLOW_TIME.dividedBy(5));
- List<Catalog.Relation> relations = Catalog.located("1663/5/16384").stream().toList();
- Index.follow(new Index.Request(data, Optional.empty(), relations, Units.MB, LoadLimit.UNLIMITED, FOLLOW_TIME), Optional.empty(), Printable::of, () -> Instant.now().isAfter(end)); }
+    private static void followIndexes(DataDirectory data) throws IOException {
+        Instant end = Instant.now().plus(FOLLOW_TIME.dividedBy(5));
+        List<Catalog.Relation> relations =
+                Catalog.located("1663/5/16384").stream().toList();
+        Index.follow(
+                new Index.Request(data, Optional.empty(), relations, Units.MB, LoadLimit.UNLIMITED, FOLLOW_TIME),
+                Optional.empty(),
+                Printable::of,
+                () -> Instant.now().isAfter(end));
+    }
 }

@@ -21,6 +21,7 @@ final class QueryDiagnosis {
     }
 
     static final String TUNE = "pgahead tune -d CONN";
+    static final String INDEX_FOLLOW = "pgahead index follow -D PGDATA";
     static final String KEEP_CACHED =
             "keep its pages cached, with more memory, or after a restart with pgahead warm load";
 
@@ -30,6 +31,11 @@ final class QueryDiagnosis {
     private static final double AT_LIMIT_SHARE = 0.8;
     private static final double SATURATED_WORKERS_SHARE = 0.7;
     private static final double FEW_BLOCKS = 8;
+
+    /** A shorter scan is mostly over before the follower has found it. */
+    private static final double FOLLOWED_BLOCKS = 200;
+
+    private static final double FOLLOWED_MS = 150;
 
     /** A scan that never has more reads under way is held back by a limit, and not by its size. */
     private static final int FEW_READS_AHEAD = 4;
@@ -91,10 +97,9 @@ final class QueryDiagnosis {
                     "Each run looks up a few pages, and needs one to find the next, so there is nothing to read ahead.",
                     "No setting helps. Only memory does: " + KEEP_CACHED + ".");
         }
+        boolean mayBeSequential = query.files.total() == 0 && countsOf(query).equals(Counters.Table.NONE);
         String explanation = "It waits for one page at a time, as an index scan does."
-                + (query.files.total() == 0 && countsOf(query).equals(Counters.Table.NONE)
-                        ? " No counters of its tables were seen, so it may also be a sequential scan."
-                        : "");
+                + (mayBeSequential ? " No counters of its tables were seen, so it may also be a sequential scan." : "");
         Set<String> words = query.text.words();
         if (query.text.mainTable().isEmpty()
                 || words.contains("update")
@@ -107,7 +112,8 @@ final class QueryDiagnosis {
         }
         double pageCost =
                 Seconds.share(server.number(Setting.RANDOM_PAGE_COST.settingName()), server.number("seq_page_cost"));
-        String hope = words.containsAll(List.of("order", "limit")) && !words.contains("group")
+        boolean ordered = words.containsAll(List.of("order", "limit")) && !words.contains("group");
+        String hope = ordered
                 ? "If an index gives its ORDER BY ... LIMIT the order, no setting helps; otherwise a bitmap scan, which reads ahead, may."
                 : words.contains("join")
                         ? "A nested loop cannot read ahead, and another plan helps only if it finds the rows another way."
@@ -116,7 +122,27 @@ final class QueryDiagnosis {
                                         + server.setting(Setting.RANDOM_PAGE_COST.settingName())
                                         + " the planner prefers index scans."
                                 : "A bitmap scan would read ahead, if the planner can be brought to pick one.";
-        return Verdict.of(Cause.SINGLE_READS, explanation + " " + hope, "Let pgahead prove look for a better plan.");
+        boolean followable = server.allowsFollower()
+                && !mayBeSequential
+                && !words.contains("join")
+                && tablesOf(query).count() <= 1
+                && isLong(query, counted);
+        return Verdict.of(
+                Cause.SINGLE_READS,
+                explanation + " " + hope,
+                !followable
+                        ? "Let pgahead prove look for a better plan."
+                        : ordered
+                                ? "Run " + INDEX_FOLLOW + " on the server's host, which reads ahead of such a scan."
+                                : "Let pgahead prove look for a better plan. If there is none, " + INDEX_FOLLOW
+                                        + " reads ahead of this one.");
+    }
+
+    /** By the mean over all runs, of which some may have been cached, or else by the runs that were seen. */
+    private static boolean isLong(QueryTally query, Optional<Counters.Statement> counted) {
+        return counted.filter(runs -> runs.blocksRead() >= FOLLOWED_BLOCKS * runs.calls())
+                        .isPresent()
+                || query.sampledRuns().meanMs() >= FOLLOWED_MS;
     }
 
     private Verdict readingAhead(QueryTally query, ReadPattern pattern) {

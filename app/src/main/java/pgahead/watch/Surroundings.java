@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerIdentity;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
@@ -23,6 +24,7 @@ import pgahead.tune.profile.StorageProfile;
  * @param concurrencyOverrides {@code effective_io_concurrency} by role and database, as in {@code 10/0}, where 0 is any
  * @param relationNames by file, as {@link Look.Read} gives it
  * @param shownSettings those that pgahead advises on, as SHOW gives them
+ * @param allowsFollower whether a program could run on its host and fill the page cache for it
  */
 record Surroundings(
         ServerIdentity identity,
@@ -33,7 +35,8 @@ record Surroundings(
         Map<Long, String> databases,
         Map<String, Integer> concurrencyOverrides,
         Map<String, String> relationNames,
-        Optional<StorageProfile> disk) {
+        Optional<StorageProfile> disk,
+        boolean allowsFollower) {
     private static final List<String> FURTHER_SETTINGS = List.of(
             "seq_page_cost",
             "log_min_duration_statement",
@@ -63,12 +66,31 @@ record Surroundings(
                     .ifPresent(value -> overrides.put(row.text("holder"), (int) value));
         }
         return new Surroundings(
-                server.identity(), server.version(), settings, shown, database, databases, overrides, Map.of(), disk);
+                server.identity(),
+                server.version(),
+                settings,
+                shown,
+                database,
+                databases,
+                overrides,
+                Map.of(),
+                disk,
+                Manager.of(server).filter(Manager.SERVICE::equals).isEmpty()
+                        && !SettingValues.isDirectForData(server.raw("debug_io_direct")));
     }
 
     Surroundings withRelationNames(Map<String, String> names) {
         return new Surroundings(
-                identity, version, settings, shownSettings, database, databases, concurrencyOverrides, names, disk);
+                identity,
+                version,
+                settings,
+                shownSettings,
+                database,
+                databases,
+                concurrencyOverrides,
+                names,
+                disk,
+                allowsFollower);
     }
 
     /** Empty if the version lacks it. */

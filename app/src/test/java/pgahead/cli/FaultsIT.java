@@ -99,8 +99,7 @@ class FaultsIT {
                 Ended ended = trial.finish(
                         trial.start(List.of("bash", "-c", "exec > >(true) && { wait $!; true; } && exec \"$@\"", "-")));
                 trial.assertResultOrClearError(ended);
-                assertThat(ended.status() != 0
-                                || List.of("report", "wal follow").contains(trial.command))
+                assertThat(ended.status() != 0 || trial.command.equals("report") || trial.follows())
                         .as("says that its result was lost")
                         .isTrue();
             }
@@ -213,7 +212,7 @@ class FaultsIT {
                 Files.delete(filler);
                 trial.assertNothingLostOrLeft();
             } else {
-                boolean midRun = trial.isLong() && !trial.command.equals("wal follow");
+                boolean midRun = trial.isLong() && !trial.follows();
                 Launcher running = midRun ? trial.start(List.of()) : null;
                 if (midRun) {
                     awaitWork(trial, running);
@@ -232,7 +231,7 @@ class FaultsIT {
                 // Evicting needs no device, and the follower outlasts any error.
                 assertThat(ended.status() == 0)
                         .as(ended.err())
-                        .isEqualTo(List.of("warm evict", "wal follow").contains(trial.command));
+                        .isEqualTo(trial.command.equals("warm evict") || trial.follows());
                 if (!trial.command.equals("warm evict")) {
                     assertThat(ended.err()).containsPattern("(?i)Input/output error|Read-only file system");
                 }

@@ -24,6 +24,7 @@ final class Trial implements AutoCloseable {
             "ipc",
             "prove",
             "apply",
+            "index follow",
             "wal inspect",
             "wal follow",
             "warm status",
@@ -53,7 +54,7 @@ final class Trial implements AutoCloseable {
     void furnish() throws Exception {
         Files.writeString(output, EARLIER);
         Files.copy(SAVED, work.resolve("tune.json"));
-        if (command.startsWith("wa")) {
+        if (command.startsWith("wa") || follows()) {
             Launcher.output("cp", "-R", "../packaging/rehearsal/cluster", cluster.toString());
             Files.write(cluster.resolve("base/5/16384"), new byte[3000 * Units.BLOCK_BYTES]);
             try (Stream<Path> tree = Files.walk(cluster)) {
@@ -69,8 +70,11 @@ final class Trial implements AutoCloseable {
 
     /** Whether it runs long enough to be caught in the middle. */
     boolean isLong() {
-        return List.of("tune", "sweep", "ipc", "prove", "wal follow", "warm load")
-                .contains(command);
+        return List.of("tune", "sweep", "ipc", "prove", "warm load").contains(command) || follows();
+    }
+
+    boolean follows() {
+        return command.endsWith(" follow");
     }
 
     Launcher start(List<String> wrapper) throws IOException {
@@ -122,6 +126,7 @@ final class Trial implements AutoCloseable {
                         work.resolve("undo"));
             case "wal inspect" -> List.of(cluster, "--save", output);
             case "wal follow" -> List.of("-D", cluster, "--status-interval", "1s");
+            case "index follow" -> List.of("-D", cluster, "--relation", relation);
             case "warm status" -> List.of("-D", cluster, "--save", output);
             case "warm save" -> List.of(output, "-D", cluster);
             case "warm load" -> List.of("--relation", relation, "-D", cluster, "--max-throughput", "32MB");
@@ -137,9 +142,11 @@ final class Trial implements AutoCloseable {
 
     /** The follower has no end of its own, and a proof's is hundreds of restarts away: both are ended once at work. */
     Ended finish(Launcher running) throws Exception {
-        if (List.of("wal follow", "prove").contains(command)) {
+        if (follows() || command.equals("prove")) {
             while (running.process.isAlive()
-                    && !running.errSoFar().matches("(?s).*( prefetched|trying again|: searching|: confirming).*")) {
+                    && !running.errSoFar()
+                            .matches(
+                                    "(?s).*( prefetched|learned nothing|cannot read|trying again|: searching|: confirming).*")) {
                 Thread.sleep(20);
             }
             Stream.concat(running.process.descendants(), Stream.of(running.process.toHandle()))
@@ -156,7 +163,7 @@ final class Trial implements AutoCloseable {
                 .isIn(
                         command.equals("prove")
                                 ? List.of(143)
-                                : isLong() && !command.startsWith("wa") ? List.of(0, 3) : List.of(0));
+                                : isLong() && !command.startsWith("wa") && !follows() ? List.of(0, 3) : List.of(0));
         assertResultOrClearError(ended);
         assertThat(writesOutput() && holdsEarlier())
                 .as("no result was saved: " + ended.err())
@@ -219,7 +226,7 @@ final class Trial implements AutoCloseable {
     }
 
     private boolean writesOutput() {
-        return !List.of("apply", "wal follow", "warm load", "warm evict").contains(command);
+        return !List.of("apply", "warm load", "warm evict").contains(command) && !follows();
     }
 
     private boolean holdsEarlier() throws IOException {

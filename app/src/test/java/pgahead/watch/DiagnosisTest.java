@@ -116,6 +116,37 @@ class DiagnosisTest {
                 .contains("kernel's cache");
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "SELECT * FROM t ORDER BY k LIMIT 3000 | 3000 | true",
+                "SELECT * FROM t ORDER BY k LIMIT 20 | 20 | false",
+                "SELECT sum(n) FROM t WHERE k = 1 | 1000 | true",
+                "SELECT * FROM t WHERE k = 1 | 3 | false",
+                "SELECT * FROM t JOIN u USING (k) | 3000 | false"
+            })
+    void recommendsIndexFollowOnlyForLongScans(String sql, int blocksPerRun, boolean recommended) {
+        repeat(new Look(
+                LOOK_SECONDS,
+                List.of(new Look.Backend(1, Wait.OWN_READ, "", "", Optional.of("7"), sql, 5, 10, "", 5)),
+                List.of(),
+                Optional.empty(),
+                List.of(new Look.Read(1, 1, 1, true, 8192, Optional.of("5/16384")))));
+        seen.add(new Counters(
+                10_000,
+                OptionalDouble.empty(),
+                Map.of(),
+                Map.of("7", new Counters.Statement(10, 100, 1000, 10.0 * blocksPerRun))));
+        assertThat(result(Optional.empty())
+                        .queries()
+                        .getFirst()
+                        .remedy()
+                        .orElseThrow()
+                        .contains("index follow"))
+                .isEqualTo(recommended);
+    }
+
     @Test
     void keepsTheHeaviestOfEndlessQueries() {
         for (int number = 0; number < 10_000; number++) {
@@ -183,7 +214,8 @@ class DiagnosisTest {
                         Map.of(5L, "app"),
                         Map.of(),
                         Map.of(),
-                        disk),
+                        disk,
+                        true),
                 Host.withoutDisk(),
                 List.of());
     }

@@ -2,7 +2,6 @@ package pgahead.benchmarks;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.SplittableRandom;
 import pgahead.host.SystemFiles;
 import pgahead.host.Volume;
 import pgahead.postgres.client.Session;
@@ -16,9 +15,9 @@ final class ScatteredTable {
             "fsync = off\nautovacuum = off\nmax_connections = 220\nmax_wal_senders = 0\nwal_level = minimal\nmax_wal_size = 64MB\n";
 
     final ScratchCluster cluster;
-    
+
     private final Volume volume;
-private int scans;
+    private int scans;
 
     ScatteredTable(ScratchCluster cluster) throws IOException {
         this.cluster = cluster;

@@ -23,10 +23,10 @@ import pgahead.util.FollowerLog;
 /** Keeps track of the server through restarts, chooses how to see its reads, and surveys it only while the host reads at all. */
 public final class Lookout implements Backends, AutoCloseable {
     /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often already takes half a percent of a processor. */
-private static final long PAUSE_NANOS = 40_000_000;
+    private static final long PAUSE_NANOS = 40_000_000;
 
-/** For so long after a backend has been found, another is likely, and the pause is halved. */
-private static final long ALERT_NANOS = 3_000_000_000L;
+    /** For so long after a backend has been found, another is likely, and the pause is halved. */
+    private static final long ALERT_NANOS = 3_000_000_000L;
 
     /** Long enough for a few reads of a network volume. */
     private static final long SUSPECT_PAUSE_NANOS = 5_000_000;
@@ -58,7 +58,7 @@ private static final long ALERT_NANOS = 3_000_000_000L;
     private boolean standby;
     private long nextCheckNanos;
     private long surveyedNanos;
-private long foundNanos;
+    private long foundNanos;
     private long hostReadKb;
     private long leastCostNanos = Long.MAX_VALUE / PAUSE_OVER_COST;
     private boolean suspectsOnly;
@@ -78,7 +78,8 @@ private long foundNanos;
         this.clock = clock;
         vmstat = new PolledFile(system.path("/proc/vmstat"), VMSTAT_BYTES);
         nextCheckNanos = clock.nanos();
-        surveyedNanos = nextCheckNanos; foundNanos = nextCheckNanos - ALERT_NANOS;
+        surveyedNanos = nextCheckNanos;
+        foundNanos = nextCheckNanos - ALERT_NANOS;
     }
 
     @Override
@@ -113,9 +114,11 @@ private long foundNanos;
         surveyedNanos = clock.nanos();
         List<Backend> found = current.look(suspectsOnly);
         suspectsOnly = !suspectsOnly && current.hasSuspects();
-        if (!found.isEmpty()) { foundNanos = surveyedNanos;
-// Where the host's count stands still, this is the only sign that more may come.
-hostReadKb = -1; }
+        if (!found.isEmpty()) {
+            foundNanos = surveyedNanos;
+            // Where the host's count stands still, this is the only sign that more may come.
+            hostReadKb = -1;
+        }
         return found;
     }
 
@@ -125,7 +128,10 @@ hostReadKb = -1; }
                 ? IDLE_PAUSE_NANOS
                 : suspectsOnly
                         ? SUSPECT_PAUSE_NANOS
-                        : Math.clamp(PAUSE_OVER_COST * leastCostNanos, clock.nanos() - foundNanos < ALERT_NANOS ? PAUSE_NANOS / 2 : PAUSE_NANOS, IDLE_PAUSE_NANOS);
+                        : Math.clamp(
+                                PAUSE_OVER_COST * leastCostNanos,
+                                clock.nanos() - foundNanos < ALERT_NANOS ? PAUSE_NANOS / 2 : PAUSE_NANOS,
+                                IDLE_PAUSE_NANOS);
     }
 
     @Override

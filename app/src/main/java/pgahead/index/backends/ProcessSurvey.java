@@ -29,7 +29,7 @@ final class ProcessSurvey implements Survey {
     private static final double LEAST_BLOCKS_PER_SLEEP = 0.75;
     private static final double MOST_BLOCKS_PER_SLEEP = 4;
     private static final double MOST_BLOCKS_PER_CALL = 2;
-private static final int IO_FILE_BYTES = 256;
+    private static final int IO_FILE_BYTES = 256;
     private static final int MAX_PATHS = 10_000;
 
     private static final Pattern NO_QUERIES = Pattern.compile(
@@ -45,7 +45,7 @@ private static final int IO_FILE_BYTES = 256;
         long earlierBytes;
 
         long earlierSleeps;
-long earlierCalls;
+        long earlierCalls;
         long earlierNanos = clock.nanos() - 2 * MEMORY_NANOS;
 
         Counters(long pid) {
@@ -117,20 +117,22 @@ long earlierCalls;
         long totalSleeps = SystemFiles.labelled(counters.process.file("status"), "voluntary_ctxt_switches:")
                 .orElse(0);
         long sleeps = Math.max(1, totalSleeps - counters.earlierSleeps);
-        long totalCalls = counters.io.labelled("syscr:").orElse(0); boolean readsAhead = blocks > MOST_BLOCKS_PER_SLEEP * (double) sleeps && blocks > MOST_BLOCKS_PER_CALL * (double) (totalCalls - counters.earlierCalls);
-counters.earlierCalls = totalCalls; counters.earlierBytes = bytes;
+        long totalCalls = counters.io.labelled("syscr:").orElse(0);
+        boolean readsAhead = blocks > MOST_BLOCKS_PER_SLEEP * (double) sleeps
+                && blocks > MOST_BLOCKS_PER_CALL * (double) (totalCalls - counters.earlierCalls);
+        counters.earlierCalls = totalCalls;
+        counters.earlierBytes = bytes;
         counters.earlierSleeps = totalSleeps;
         counters.earlierNanos += nanos;
         counters.suspect = nanos >= MEMORY_NANOS;
-        if (counters.suspect
-                || blocks < LEAST_BLOCKS_PER_SLEEP * (double) sleeps
-                || readsAhead) {
+        if (counters.suspect || blocks < LEAST_BLOCKS_PER_SLEEP * (double) sleeps || readsAhead) {
             return Optional.empty();
         }
         String title = counters.process.title();
         return NO_QUERIES.matcher(title).lookingAt()
                 ? Optional.empty()
-                : Optional.of(new Found(counters.process, title.contains("parallel worker"), (long) ((double) nanos / Math.min(blocks, MOST_BLOCKS_PER_SLEEP * (double) sleeps))));
+                : Optional.of(new Found(counters.process, title.contains("parallel worker"), (long)
+                        ((double) nanos / Math.min(blocks, MOST_BLOCKS_PER_SLEEP * (double) sleeps))));
     }
 
     private Optional<RelationFile> fileAt(String path, ServerProcess process) throws IOException {

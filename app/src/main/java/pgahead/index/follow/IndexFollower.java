@@ -38,7 +38,7 @@ public final class IndexFollower {
     /** Searching may take this share of a processor, beyond what it earns by helping. Most servers have nothing to find. */
     private static final double SEARCH_SHARE = 0.01;
 
-    private static final long SAVED_SEARCH_NANOS = 100_000_000;
+    private static final long SAVED_SEARCH_NANOS = 300_000_000;
     private static final long NANOS_TO_START_SEARCH = 15_000_000;
     private static final long EARNED_NANOS_PER_USED_BLOCK = 50_000;
 
@@ -48,7 +48,10 @@ public final class IndexFollower {
     private static final long MOST_CHARGED_NANOS = 1_000_000;
 
     /** A backend whose reads nothing explains lets others have their turn, unless something is learned meanwhile. */
-    private static final long REST_NANOS = 500_000_000;
+    private static final long REST_NANOS = 100_000_000;
+
+    /** In its place, once half of the saved time has been spent. */
+    private static final long LONG_REST_NANOS = 2_000_000_000;
 
     private static final long RETRY_NANOS = 500_000_000;
     private static final int MAX_BACKENDS = 64;
@@ -165,7 +168,12 @@ public final class IndexFollower {
             WatchedBackend backend = each.next();
             if (clock.nanos() - backend.dueNanos >= 0 && !look(backend)) {
                 if (backend.isUnexplained()) {
-                    restsUntilByPid.put(backend.backend.pid(), clock.nanos() + REST_NANOS);
+                    restsUntilByPid.put(
+                            backend.backend.pid(),
+                            clock.nanos()
+                                    + (searchNanos.nanosUntil(SAVED_SEARCH_NANOS / 2.0) == 0
+                                            ? REST_NANOS
+                                            : LONG_REST_NANOS));
                 }
                 backend.close();
                 each.remove();
@@ -216,7 +224,7 @@ public final class IndexFollower {
     private void ended(Scan scan) {
         if (scan.loadedBlocks() > 0) {
             totals.ended(scan);
-            patience.ended(scan.route.level(), scan.usedBlocks(), scan.loadedBlocks() - scan.usedBlocks());
+            patience.ended(scan);
             searchNanos.spend((double) (-EARNED_NANOS_PER_USED_BLOCK * scan.usedBlocks()));
         }
     }

@@ -19,6 +19,9 @@ final class Patience {
 
     private static final long LEAST_READS = 16;
     private static final long MOST_READS = 4096;
+    /** A scan that passed its blocks without reading them counts for more than one that ended early. */
+    private static final int FUTILE_FACTOR = 8;
+
     private static final int MAX_INDEXES = 10_000;
 
     private final Map<IndexLevel, History> histories = new HashMap<>();
@@ -28,14 +31,18 @@ final class Patience {
         return history == null ? 0 : history.reads;
     }
 
-    void ended(IndexLevel level, long usedBlocks, long unusedBlocks) {
+    void ended(Scan scan) {
+        long usedBlocks = scan.passedBlocks();
+        long unusedBlocks = scan.loadedBlocks() - usedBlocks;
         if (histories.size() > MAX_INDEXES) {
             histories.clear();
         }
-        History history = histories.computeIfAbsent(level, _ -> new History());
+        History history = histories.computeIfAbsent(scan.route.level(), _ -> new History());
         history.usedBlocks = REMEMBERED_SHARE * history.usedBlocks + (double) usedBlocks;
         history.unusedBlocks = REMEMBERED_SHARE * history.unusedBlocks + (double) unusedBlocks;
-        if ((double) unusedBlocks <= TOLERATED_UNUSED_PER_USED * (double) usedBlocks) {
+        if (scan.isFutile()) {
+            history.reads = Math.clamp(FUTILE_FACTOR * history.reads, FUTILE_FACTOR * LEAST_READS, MOST_READS);
+        } else if ((double) unusedBlocks <= TOLERATED_UNUSED_PER_USED * (double) usedBlocks) {
             history.reads /= 4;
         } else if (history.unusedBlocks > TOLERATED_UNUSED_PER_USED * history.usedBlocks) {
             history.reads = Math.clamp(2 * history.reads, LEAST_READS, MOST_READS);

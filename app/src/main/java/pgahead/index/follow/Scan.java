@@ -3,7 +3,6 @@ package pgahead.index.follow;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
-import pgahead.index.backends.Backend;
 import pgahead.index.btree.Route;
 import pgahead.pagecache.Prefetcher;
 import pgahead.postgres.datadir.RelationFile;
@@ -58,6 +57,7 @@ final class Scan {
     private long loadedAndPassed;
     private long callsWhenReached;
     private long callsSince;
+    private long callsAtFirstLoad;
     private int misses;
     private boolean parallel;
     private boolean blocked;
@@ -68,7 +68,8 @@ final class Scan {
         this.relation = relation;
         this.route = route;
         this.patienceReads = patienceReads;
-        this.nanosPerRead = nanosPerRead; callsAtStart = readCalls;
+        this.nanosPerRead = nanosPerRead;
+        callsAtStart = readCalls;
         callsWhenReached = callsAtStart;
         startNanos = nowNanos;
         reachedNanos = nowNanos;
@@ -82,10 +83,14 @@ final class Scan {
         return loaded;
     }
 
+    /** The others were past its end. */
+    long passedBlocks() {
+        return Math.min(loaded, loadedAndPassed + presumedReads());
+    }
+
     /** Parallel workers read each other's blocks, so their own reads say little. */
     long usedBlocks() {
-        long passed = Math.min(loaded, loadedAndPassed + presumedReads());
-        return parallel ? passed : Math.min(passed, reads() + presumedReads());
+        return parallel ? passedBlocks() : Math.min(passedBlocks(), readsSinceFirstLoad() + presumedReads());
     }
 
     long leadBlocks() {
@@ -101,7 +106,7 @@ final class Scan {
     }
 
     boolean isFutile() {
-        return !parallel && loadedAndPassed > UNREAD_BLOCKS_TOLERATED + 2 * reads();
+        return !parallel && loadedAndPassed > UNREAD_BLOCKS_TOLERATED + 2 * readsSinceFirstLoad();
     }
 
     boolean wantsMore() {
@@ -193,13 +198,17 @@ final class Scan {
                 && prefetcher.lacks(relation, block);
         if (wanted) {
             loadedSteps.add(step);
-            loaded++;
+            callsAtFirstLoad = loaded++ == 0 ? callsWhenReached : callsAtFirstLoad;
         }
         return wanted;
     }
 
     private long reads() {
         return callsWhenReached - callsAtStart;
+    }
+
+    private long readsSinceFirstLoad() {
+        return callsWhenReached - callsAtFirstLoad;
     }
 
     /** The reads may be those of its next statement, so they are believed only so far. */

@@ -1,8 +1,7 @@
 package pgahead.index.follow;
 
-import java.util.Arrays;
-
 import java.time.Duration;
+import java.util.Arrays;
 import pgahead.pagecache.StreamPrefetcher;
 import pgahead.stream.engine.Clock;
 
@@ -27,9 +26,9 @@ final class Throttle {
 
     private final Clock clock;
     private final long[] latencies = new long[StreamPrefetcher.MAX_READS];
-private int depth = FIRST_DEPTH;
+    private int depth = FIRST_DEPTH;
     private int reads;
-    
+
     private int slowRounds;
     private boolean wasFull;
     private long quickestNanos = Long.MAX_VALUE;
@@ -65,14 +64,16 @@ private int depth = FIRST_DEPTH;
             return false;
         }
         // The median, since a moment without a processor delays some reads and says nothing of the disk.
-Arrays.sort(latencies, 0, reads); long medianNanos = latencies[reads / 2]; observe(medianNanos);
-long toleratedNanos = TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
-boolean slow = medianNanos > toleratedNanos;
-slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
+        Arrays.sort(latencies, 0, reads);
+        long medianNanos = latencies[reads / 2];
+        observe(medianNanos);
+        long toleratedNanos = TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
+        boolean slow = medianNanos > toleratedNanos;
+        slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
         depth = Math.clamp(
                 slow ? depth * 3 / 4 : wasFull ? depth * 5 / 4 + 1 : depth, LEAST_DEPTH, StreamPrefetcher.MAX_READS);
         reads = 0;
-        
+
         wasFull = false;
         if (slowRounds >= SATURATED_ROUNDS) {
             resumeNanos = clock.nanos() + PAUSE_NANOS;

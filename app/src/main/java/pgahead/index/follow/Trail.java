@@ -1,20 +1,19 @@
 package pgahead.index.follow;
 
-import java.util.stream.IntStream;
-
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /** The last blocks of one relation that a backend has been seen to wait for. */
 final class Trail {
     private static final int CAPACITY = 32;
-private static final int BLOCKS_TO_TELL_ORDER = 8;
+    private static final int BLOCKS_TO_TELL_ORDER = 8;
 
     private final long[] newestFirst = new long[CAPACITY];
     private int length;
-private long firstUnexplainedNanos;
-private long newestNanos;
-private long firstUnexplainedCalls;
-private long newestCalls;
+    private long firstUnexplainedNanos;
+    private long newestNanos;
+    private long firstUnexplainedCalls;
+    private long newestCalls;
 
     /** Since a scan last explained them. */
     int unexplained;
@@ -27,7 +26,12 @@ private long newestCalls;
         System.arraycopy(newestFirst, 0, newestFirst, 1, CAPACITY - 1);
         newestFirst[0] = block;
         length = Math.min(CAPACITY, length + 1);
-        if (unexplained++ == 0) { firstUnexplainedNanos = nowNanos; firstUnexplainedCalls = readCalls; } newestNanos = nowNanos; newestCalls = readCalls;
+        if (unexplained++ == 0) {
+            firstUnexplainedNanos = nowNanos;
+            firstUnexplainedCalls = readCalls;
+        }
+        newestNanos = nowNanos;
+        newestCalls = readCalls;
         return true;
     }
 
@@ -35,10 +39,15 @@ private long newestCalls;
         return Arrays.copyOf(newestFirst, Math.min(length, unexplained));
     }
 
-/** At most what a read takes, since some are not seen. */
-long nanosPerUnexplainedBlock() { return (newestNanos - firstUnexplainedNanos) / Math.max(1, unexplained - 1); }
+    /** At most what a read takes, since some are not seen. */
+    long nanosPerUnexplainedBlock() {
+        return (newestNanos - firstUnexplainedNanos) / Math.max(1, unexplained - 1);
+    }
 
-/** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */
-boolean isInFileOrder() {
- return unexplained == BLOCKS_TO_TELL_ORDER && IntStream.range(1, unexplained).allMatch(index -> newestFirst[index] < newestFirst[index - 1]) && newestFirst[0] - newestFirst[unexplained - 1] <= 2 * (newestCalls - firstUnexplainedCalls); }
+    /** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */
+    boolean isInFileOrder() {
+        return unexplained == BLOCKS_TO_TELL_ORDER
+                && IntStream.range(1, unexplained).allMatch(index -> newestFirst[index] < newestFirst[index - 1])
+                && newestFirst[0] - newestFirst[unexplained - 1] <= 2 * (newestCalls - firstUnexplainedCalls);
+    }
 }

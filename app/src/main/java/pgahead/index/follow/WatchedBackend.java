@@ -42,7 +42,7 @@ final class WatchedBackend {
     private static final int BLOCKS_AFTER_LEAF = 6;
 
     private static final int MAX_RELATIONS = 8;
-private static final int MAX_TRIES = 32;
+    private static final int MAX_TRIES = 32;
     private static final long LEAST_PAUSE_NANOS = 100_000;
     private static final long LONGEST_PAUSE_NANOS = 20_000_000;
 
@@ -63,7 +63,7 @@ private static final int MAX_TRIES = 32;
     private Optional<Backend.Read> last = Optional.empty();
     private Optional<Backend.Read> possibleLeaf = Optional.empty();
     private long lastCalls;
-private int blocksSinceLeaf;
+    private int blocksSinceLeaf;
     private int unexplainedBlocks;
     private long pauseNanos = LEAST_PAUSE_NANOS;
     private long movedNanos;
@@ -100,10 +100,14 @@ private int blocksSinceLeaf;
 
     void look(boolean amongParallelWorkers) throws IOException {
         Optional<Backend.Read> read = backend.awaitedRead();
-        long calls = backend.readCalls(); boolean reading = calls != lastCalls; lastCalls = calls;
-// On a fast disk a backend is seldom caught waiting, and looking again at once is cheaper than sleeping first.
-for (int tries = 1; tries < MAX_TRIES && read.isEmpty() && reading && !isHelped(); tries++) { read = backend.awaitedRead(); }
-boolean moved = read.isPresent() && !read.equals(last);
+        long calls = backend.readCalls();
+        boolean reading = calls != lastCalls;
+        lastCalls = calls;
+        // On a fast disk a backend is seldom caught waiting, and looking again at once is cheaper than sleeping first.
+        for (int tries = 1; tries < MAX_TRIES && read.isEmpty() && reading && !isHelped(); tries++) {
+            read = backend.awaitedRead();
+        }
+        boolean moved = read.isPresent() && !read.equals(last);
         if (moved) {
             saw(read.get(), calls, amongParallelWorkers);
             last = read;
@@ -124,7 +128,8 @@ boolean moved = read.isPresent() && !read.equals(last);
             }
         }
         // Looks come about twice for each read. They grow rare only once the backend has been still for a while.
-        pauseNanos = Math.clamp(reading ? pauseNanos * 2 / 3 : pauseNanos * 5 / 4,
+        pauseNanos = Math.clamp(
+                reading ? pauseNanos * 2 / 3 : pauseNanos * 5 / 4,
                 LEAST_PAUSE_NANOS,
                 Math.clamp((now - movedNanos) / 4, LONGEST_BUSY_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
         dueNanos = now + Math.max(pauseNanos, Math.min(LONGEST_BUSY_PAUSE_NANOS, lead * PAUSE_NANOS_PER_LEAD_BLOCK));
@@ -146,7 +151,7 @@ boolean moved = read.isPresent() && !read.equals(last);
         }
         Trail trail = trails.computeIfAbsent(relation, _ -> new Trail());
         // The leaves of a scan that is being followed are read ahead with it.
-        if (!trail.add(read.block(), calls,  context.clock().nanos())
+        if (!trail.add(read.block(), calls, context.clock().nanos())
                 || (!scans.containsKey(relation)
                         && scans.values().stream().anyMatch(scan -> scan.index().equals(relation)))) {
             return;
@@ -166,8 +171,9 @@ boolean moved = read.isPresent() && !read.equals(last);
         }
         unexplainedBlocks = trail.isInFileOrder() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks + 1;
         if (trail.unexplained == BLOCKS_TO_ASK) {
-// With nothing to look its blocks up in, there is no use in watching until the learner has answered.
-unexplainedBlocks = context.learned().findersFor(relation).isEmpty() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks;
+            // With nothing to look its blocks up in, there is no use in watching until the learner has answered.
+            unexplainedBlocks =
+                    context.learned().findersFor(relation).isEmpty() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks;
             if (scan != null) {
                 end(scan);
             }
@@ -212,7 +218,9 @@ unexplainedBlocks = context.learned().findersFor(relation).isEmpty() ? BLOCKS_TO
                 new Scan(
                         relation,
                         new Route(context.pages(), place.get(), habits),
-                        context.patience().readsFor(level), Math.min(backend.nanosPerRead(), trail.nanosPerUnexplainedBlock()), backend.readCalls(),
+                        context.patience().readsFor(level),
+                        Math.min(backend.nanosPerRead(), trail.nanosPerUnexplainedBlock()),
+                        backend.readCalls(),
                         context.clock().nanos()));
         return true;
     }

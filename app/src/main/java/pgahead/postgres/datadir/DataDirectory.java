@@ -171,8 +171,7 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
 
     /** Whether its settings have it read tables and indexes past the page cache. */
     public boolean usesDirectIo() {
-        return configured(List.of("debug_io_direct"))
-                .getOrDefault("debug_io_direct", "")
-                .matches("(?i).*\\bdata\\b.*");
+        return SettingValues.isDirectForData(
+                configured(List.of("debug_io_direct")).getOrDefault("debug_io_direct", ""));
     }
 }

@@ -61,4 +61,9 @@ public final class SettingValues {
         String one = unit.matches("\\d.*") ? unit : "1" + unit;
         return (double) (TIME_UNITS.contains(ofKind) ? Units.parseTime(one).toNanos() : Units.parseBytes(one));
     }
+
+    /** Whether this value of {@code debug_io_direct} has tables and indexes read past the page cache. */
+    public static boolean isDirectForData(String debugIoDirect) {
+        return debugIoDirect.matches("(?i).*\\bdata\\b.*");
+    }
 }

@@ -1,9 +1,8 @@
-package pgahead.apply;
+package pgahead.postgres.live;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import pgahead.postgres.live.LiveServer;
 
 /** Something that keeps a server's configuration itself, and so is the better place for a change. */
 public enum Manager {
@@ -35,7 +34,7 @@ public enum Manager {
         this.advice = advice;
     }
 
-    static Optional<Manager> of(LiveServer server) throws IOException {
+    public static Optional<Manager> of(LiveServer server) throws IOException {
         if (isSet(server, "cnpg.config_sha256")
                 || server.allSettings().stream()
                         .anyMatch(setting ->

@@ -1,0 +1,204 @@
+package pgahead.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.host.SystemFiles;
+import pgahead.linux.Linux;
+import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import pgahead.postgres.scratch.Standbys;
+import pgahead.testkit.Needs;
+import pgahead.testkit.PageCache;
+import pgahead.util.Units;
+
+/** Real servers and their real pages. A scan counts as helped if the kernel says that its backend read under half of it from the disk. */
+@Isolated("the follower needs a processor of its own to get ahead on a fast disk")
+class IndexFollowIT {
+    private static final String SETTINGS =
+            "fsync = off\nautovacuum = off\nshared_buffers = 2MB\nmax_connections = 10\nmax_wal_senders = 2\nenable_seqscan = off\nenable_bitmapscan = off\nenable_sort = off\njit = off\nmax_parallel_workers_per_gather = 0\n";
+
+    /** A row fills a page. {@code few} has posting lists. */
+    private static final String[] TABLE = {
+        "CREATE TABLE t WITH (fillfactor = 10) AS SELECT md5(n::text) AS k, abs(hashint4(n)) % 100 AS few, n, repeat('x', 500) AS padding FROM generate_series(1, 8000) AS n",
+        "CREATE INDEX t_k ON t (k)",
+        "CREATE INDEX t_few ON t (few)",
+        "CREATE INDEX t_n ON t (n)",
+        "VACUUM (FREEZE, ANALYZE) t",
+        "CHECKPOINT"
+    };
+
+    private static final String FORWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY k) AS ordered";
+    private static final String BACKWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
+
+    /** The first scans teach the follower, and a busy machine may keep it from a processor. */
+    private static final int MOST_ATTEMPTS = 30;
+
+    private static final List<String> WITHOUT_PTRACE =
+            List.of("setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace");
+
+    private Launcher follower;
+
+    @AfterEach
+    void stop() {
+        if (follower != null) {
+            follower.process.destroyForcibly();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 14, 15, 16, 17, 18, 19})
+    void followsScansInBothDirections(int version) throws Exception {
+        try (ScratchCluster server = Servers.cluster(version)) {
+            follower = new Launcher(List.of(), "index", "follow", "-D", server.dataDirectory());
+            server.start(SETTINGS);
+            Servers.sql(server, TABLE);
+            // The first scan marks these entries dead, and later ones skip them.
+            Servers.sql(server, "DELETE FROM t WHERE n % 10 = 0", FORWARD, BACKWARD, "CHECKPOINT");
+            assertHelped(server, FORWARD, 7200);
+            assertHelped(server, BACKWARD, 7200);
+            follower.process.destroy();
+            Launcher.Ended ended = follower.await();
+            assertThat(ended.status()).isZero();
+            assertThat(ended.err()).contains("stopped; in all, read");
+        }
+    }
+
+    @Test
+    void followsPartitionsWorkersAndLeavesThroughChanges() throws Exception {
+        try (ScratchCluster server = Servers.cluster(18)) {
+            server.start(SETTINGS + "allow_in_place_tablespaces = on\n");
+            Servers.sql(server, TABLE);
+            Servers.sql(
+                    server,
+                    "CREATE TABLESPACE other LOCATION ''",
+                    "ALTER TABLE t SET TABLESPACE other",
+                    "CREATE TABLE whole (LIKE t) PARTITION BY RANGE (n)",
+                    "ALTER TABLE whole ATTACH PARTITION t DEFAULT",
+                    // Keys that arrive in no order leave the leaves in none.
+                    "CREATE TABLE wide (k text COLLATE \"C\")",
+                    "CREATE INDEX wide_k ON wide (k)",
+                    "INSERT INTO wide SELECT md5(n::text) || repeat('x', 60) FROM generate_series(1, 250000) AS n",
+                    "VACUUM FREEZE wide",
+                    "CHECKPOINT");
+            follower = new Launcher(
+                    List.of(),
+                    "index",
+                    "follow",
+                    "-D",
+                    server.dataDirectory(),
+                    "-d",
+                    server.connectionString(),
+                    "--relation",
+                    "whole",
+                    "--metrics",
+                    0);
+            follower.awaitProgress("learned index public.t_k");
+            assertHelped(server, FORWARD.replace("FROM t", "FROM whole"), 8000);
+            assertHelped(server, "SELECT count(*) FROM wide WHERE k > ''", 4000);
+            assertThat(follower.errSoFar())
+                    .contains("learned index public.wide_k")
+                    .doesNotContain("t_n");
+            Servers.sql(server, "REINDEX INDEX t_k", "CHECKPOINT");
+            assertHelped(
+                    server,
+                    "SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_index_scan_size = 0; SET min_parallel_table_scan_size = 0; SELECT sum(n) FROM t WHERE k > ''",
+                    8000);
+            try (InputStream body = URI.create(follower.errSoFar().replaceFirst("(?s).*(http://\\S+).*", "$1"))
+                    .toURL()
+                    .openStream()) {
+                assertThat(new String(body.readAllBytes(), StandardCharsets.UTF_8))
+                        .contains("pgahead_index_state{state=\"watching_processes\"} 1")
+                        .containsPattern("pgahead_index_blocks_prefetched_total [1-9]");
+            }
+            Servers.sql(server, "DROP TABLE whole, wide", "CHECKPOINT");
+            ServerProcess process = new ServerProcess(follower.process.pid(), SystemFiles.REAL);
+            while (process.descriptors().stream()
+                    .map(process::pathOf)
+                    .anyMatch(path -> path.startsWith(server.dataDirectory().toString()))) {
+                Thread.sleep(50);
+            }
+        }
+    }
+
+    @Test
+    void followsAStandbyAndIdlesUnderDirectIo() throws Exception {
+        try (ScratchCluster primary = Servers.cluster(17)) {
+            primary.start(SETTINGS);
+            Servers.sql(primary, TABLE);
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                follower = new Launcher(List.of(), "index", "follow", "-D", standby.dataDirectory());
+                follower.awaitProgress("waiting for the server");
+                standby.start(SETTINGS + "debug_io_direct = data\n" + Standbys.settings(primary));
+                follower.awaitProgress("uses direct I/O");
+                standby.start(SETTINGS + Standbys.settings(primary));
+                assertHelped(standby, FORWARD, 8000);
+            }
+        }
+    }
+
+    @Test
+    void withoutTheRightToSeeReadsItSaysWhatToGrantOrUsesPgAios() throws Exception {
+        Needs.that(Linux.userId() == 0, "root, to give up the right to see another user's processes");
+        try (ScratchCluster server = Servers.cluster(18)) {
+            server.start(SETTINGS);
+            Servers.sql(server, TABLE);
+            Servers.sql(server, "CREATE ROLE monitor LOGIN IN ROLE pg_monitor");
+            follower = new Launcher(WITHOUT_PTRACE, "index", "follow", "-D", server.dataDirectory());
+            follower.awaitProgress("CAP_SYS_PTRACE");
+            stop();
+            follower = new Launcher(
+                    WITHOUT_PTRACE,
+                    "index",
+                    "follow",
+                    "-D",
+                    server.dataDirectory(),
+                    "-d",
+                    server.connectionString() + " user=monitor");
+            follower.awaitProgress("watching pg_aios");
+            assertHelped(server, FORWARD, 8000);
+        }
+    }
+
+    private void assertHelped(ScratchCluster server, String sql, int blocks) throws Exception {
+        List<Long> readThemselves = new ArrayList<>();
+        List<Path> files;
+        try (Stream<Path> tree = Files.walk(server.dataDirectory())) {
+            files = tree.filter(path -> path.toFile().length() > 4 * Units.MB
+                            && !path.toString().contains("pg_wal"))
+                    .toList();
+        }
+        try (Session session = server.connect()) {
+            ServerProcess backend = new ServerProcess(session.backendPid(), SystemFiles.REAL);
+            while (readThemselves.size() < MOST_ATTEMPTS
+                    && readThemselves.stream().noneMatch(read -> read < blocks / 2)) {
+                for (Path file : files) {
+                    PageCache.evict(file);
+                    assertThat(PageCache.residentShare(file)).isLessThan(0.1);
+                }
+                long before = backend.bytesReadByServer().orElseThrow();
+                session.execute(sql);
+                // A worker's count passes to the postmaster only once it has been reaped.
+                Thread.sleep(100);
+                readThemselves.add((backend.bytesReadByServer().orElseThrow() - before) / Units.BLOCK_BYTES);
+            }
+        }
+        assertThat(readThemselves.getLast())
+                .as("%s read %s blocks%n%s", sql, readThemselves, follower.errSoFar())
+                .isLessThan(blocks / 2);
+    }
+}
