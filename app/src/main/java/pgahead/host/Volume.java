@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.LongStream;
 import pgahead.stream.method.SysfsDevice;
 
 /** The file system and device under a directory. */
@@ -122,11 +123,19 @@ public final class Volume {
 
     /** False if that is not known. */
     public boolean hasReadsInFlight() {
-        return device.map(known ->
-                        SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))))
-                .filter(counts -> !counts.isEmpty()
-                        && SystemFiles.number(counts.getFirst()).orElse(0) > 0)
-                .isPresent();
+        return inFlight().findFirst().orElse(0) > 0;
+    }
+
+    /** Reads and writes; empty if that is not known. */
+    public OptionalLong requestsInFlight() {
+        return inFlight().reduce(Long::sum);
+    }
+
+    private LongStream inFlight() {
+        return device.stream()
+                .flatMap(known ->
+                        SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))).stream())
+                .flatMapToLong(word -> SystemFiles.number(word).stream());
     }
 
     /** True if both are one file system, or lie on a common disk, through partitions, LVM or RAID. */

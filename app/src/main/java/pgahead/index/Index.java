@@ -101,7 +101,7 @@ public final class Index {
                     + Units.size(request.memoryBytes()
                             * Units.GB
                             / PageFinder.bytesFor(Units.GB / Units.BLOCK_BYTES, ENTRIES_PER_LEAF))
-                    + " of indexes on a number");
+                    + " of indexes, and more if their keys are long");
             learning.start();
             follower.run(stopped);
         } finally {

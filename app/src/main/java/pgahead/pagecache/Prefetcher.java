@@ -2,6 +2,7 @@ package pgahead.pagecache;
 
 import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalLong;
 import pgahead.postgres.datadir.RelationFile;
 
 /** Fills the page cache with blocks of relations' main forks that become known only a few at a time. For one thread. */
@@ -21,6 +22,9 @@ public interface Prefetcher {
     int readsUnderWay();
 
     int readsUnderWay(long tablespace);
+
+    /** Of all processes, at the disk that holds the relation; empty if that cannot be seen. */
+    OptionalLong requestsAtDisk(RelationFile relation);
 
     /** Starts the reads that have been added, and waits for the oldest. One must be under way. */
     Ended awaitOldest() throws IOException;

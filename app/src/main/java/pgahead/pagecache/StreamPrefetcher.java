@@ -10,9 +10,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import pgahead.host.SystemFiles;
+import pgahead.host.Volume;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.stream.ReadMethod;
@@ -133,6 +136,16 @@ public final class StreamPrefetcher implements Prefetcher, AutoCloseable {
         run.place.readsUnderWay--;
         readsByTablespace.merge(run.relation.tablespace(), -1, Integer::sum);
         return new Ended(run.relation, System.nanoTime() - run.startedNanos, failure);
+    }
+
+    @Override
+    public OptionalLong requestsAtDisk(RelationFile relation) {
+        try {
+            return Volume.holding(cluster.pathOf(relation).toRealPath(), SystemFiles.REAL)
+                    .requestsInFlight();
+        } catch (IOException dropped) {
+            return OptionalLong.empty();
+        }
     }
 
     @Override

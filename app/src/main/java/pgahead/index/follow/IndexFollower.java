@@ -130,7 +130,8 @@ public final class IndexFollower {
             return Math.max(0, dueNanos - clock.nanos());
         }
         Prefetcher.Ended read = parts.prefetcher().awaitOldest();
-        totals.pauses += throttleOf(read.relation()).ended(read.latencyNanos()) ? 1 : 0;
+        totals.pauses +=
+                throttleOf(read.relation()).ended(read.latencyNanos(), () -> othersUseDiskOf(read.relation())) ? 1 : 0;
         read.failure().ifPresent(why -> {
             totals.failed++;
             log.once(why);
@@ -227,6 +228,13 @@ public final class IndexFollower {
             patience.ended(scan);
             searchNanos.spend((double) (-EARNED_NANOS_PER_USED_BLOCK * scan.usedBlocks()));
         }
+    }
+
+    /** Each backend that is helped may have one read of its own under way. */
+    private boolean othersUseDiskOf(RelationFile relation) {
+        long own = parts.prefetcher().readsUnderWay()
+                + watched.values().stream().filter(WatchedBackend::isHelped).count();
+        return parts.prefetcher().requestsAtDisk(relation).orElse(Long.MAX_VALUE) > own;
     }
 
     private Throttle throttleOf(RelationFile relation) {

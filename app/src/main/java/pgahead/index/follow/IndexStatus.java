@@ -37,12 +37,15 @@ public record IndexStatus(
                 + (newScans == 0
                         ? ", for scans that are still running"
                         : Units.format(
-                                ". %,d %s ended, used %s of what was read for %s, and waited about %s less",
+                                ". %,d %s ended, having used %s of what was read for %s",
                                 newScans,
                                 newScans == 1 ? "scan" : "scans",
                                 Units.percent((double) newUsed / (double) judged),
-                                newScans == 1 ? "it" : "them",
-                                Units.duration(1e3 * (savedSeconds - earlier.savedSeconds))))
+                                newScans == 1 ? "it" : "them"))
+                + (savedSeconds > earlier.savedSeconds
+                        ? ", which saved about " + Units.duration(1e3 * (savedSeconds - earlier.savedSeconds))
+                                + " of waiting"
+                        : "")
                 + (pauses > earlier.pauses ? ". Prefetching paused while the disk was saturated" : "")
                 + (failed > earlier.failed ? Units.format(". %,d reads failed", failed - earlier.failed) : "");
     }

@@ -2,6 +2,7 @@ package pgahead.index.follow;
 
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.BooleanSupplier;
 import pgahead.pagecache.StreamPrefetcher;
 import pgahead.stream.engine.Clock;
 
@@ -16,7 +17,7 @@ final class Throttle {
 
     private static final long TOLERATED_NANOS = 2_000_000;
 
-    /** Where even the least depth is too slow for so many rounds, others are using all of the disk. */
+    /** Where even the least depth is too slow for so many rounds, others may be using all of the disk. */
     private static final int SATURATED_ROUNDS = 2;
 
     private static final long PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
@@ -58,26 +59,37 @@ final class Throttle {
     }
 
     /** Returns true if that shows the disk to be saturated, so that a pause begins. */
-    boolean ended(long latencyNanos) {
+    boolean ended(long latencyNanos, BooleanSupplier othersUseDisk) {
         latencies[reads] = latencyNanos;
         if (++reads < Math.max(depth, LEAST_READS_PER_ROUND)) {
             return false;
         }
-        // The median, since a moment without a processor delays some reads and says nothing of the disk.
+
         Arrays.sort(latencies, 0, reads);
         long medianNanos = latencies[reads / 2];
         observe(medianNanos);
         long toleratedNanos = TOLERATED_NANOS + TOLERATED_FACTOR * Math.min(quickestNanos, earlierQuickestNanos);
-        boolean slow = medianNanos > toleratedNanos;
+        // A queue delays every read, and a moment without a processor only some.
+        boolean slow = latencies[reads / 4] > toleratedNanos;
         slowRounds = slow && depth == LEAST_DEPTH ? slowRounds + 1 : 0;
         depth = Math.clamp(
-                slow ? depth * 3 / 4 : wasFull ? depth * 5 / 4 + 1 : depth, LEAST_DEPTH, StreamPrefetcher.MAX_READS);
+                slow ? depth * 3 / 4 : wasFull && medianNanos <= toleratedNanos ? depth * 5 / 4 + 1 : depth,
+                LEAST_DEPTH,
+                StreamPrefetcher.MAX_READS);
         reads = 0;
 
         wasFull = false;
-        if (slowRounds >= SATURATED_ROUNDS) {
-            resumeNanos = clock.nanos() + PAUSE_NANOS;
+        if (slowRounds < SATURATED_ROUNDS) {
+            return false;
         }
-        return slowRounds >= SATURATED_ROUNDS;
+        if (othersUseDisk.getAsBoolean()) {
+            resumeNanos = clock.nanos() + PAUSE_NANOS;
+            return true;
+        }
+        // Nothing queues, so the disk itself has become slower, and reading ahead is worth all the more.
+        quickestNanos = medianNanos;
+        earlierQuickestNanos = medianNanos;
+        depth = FIRST_DEPTH;
+        return false;
     }
 }

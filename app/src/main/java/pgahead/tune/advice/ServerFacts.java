@@ -1,7 +1,5 @@
 package pgahead.tune.advice;
 
-import pgahead.tune.advice.ServerFactsBuilder;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;

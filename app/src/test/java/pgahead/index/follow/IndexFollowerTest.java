@@ -29,7 +29,8 @@ class IndexFollowerTest {
                 .isGreaterThan(14);
         assertThat(index.scans).isOne();
         assertThat(server.log)
-                .anyMatch(line -> line.matches(".*1 scan ended, used 8\\d%.* Most was for index 1663/5/20001 .*"));
+                .anyMatch(
+                        line -> line.matches(".*1 scan ended, having used 8\\d%.* Most was for index 1663/5/20001 .*"));
     }
 
     @Test
@@ -107,11 +108,20 @@ class IndexFollowerTest {
         learn();
         long before = server.prefetchedBlocks;
         server.queueNanos = 10_000_000;
+        server.othersRequests = 200;
         server.run(List.of(part(50_000, 3000)));
         assertThat(server.prefetchedBlocks - before).isLessThan(1000);
         assertThat(server.log).anyMatch(line -> line.contains("paused while the disk was saturated"));
         server.queueNanos = 0;
         assertThat(speedUp(List.of(part(100_000, 5000)))).isGreaterThan(10);
+    }
+
+    @Test
+    void aDiskThatHasBecomeSlowerIsStillUsed() throws IOException {
+        learn();
+        server.queueNanos = 4_000_000;
+        assertThat(speedUp(List.of(part(50_000, 5000)))).isGreaterThan(2);
+        assertThat(server.follower.status().pauses()).isZero();
     }
 
     @Test

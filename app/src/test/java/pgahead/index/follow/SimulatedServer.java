@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.stream.LongStream;
@@ -39,8 +40,10 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
     final IndexFollower follower;
     final Set<Long> inSharedBuffers = new HashSet<>();
 
-    /** What other users of the disk add to each read. */
+    /** What is added to each read, by other users of the disk if there are any. */
     long queueNanos;
+
+    int othersRequests;
 
     long prefetchedBlocks;
     long prefetchRequests;
@@ -174,6 +177,11 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
         long[] read = startsAndEnds.remove();
         sleepUntil(read[1]);
         return new Ended(MadeUpIndex.TABLE, now - read[0], Optional.empty());
+    }
+
+    @Override
+    public OptionalLong requestsAtDisk(RelationFile relation) {
+        return OptionalLong.of((long) readsUnderWay() + othersRequests);
     }
 
     @Override
