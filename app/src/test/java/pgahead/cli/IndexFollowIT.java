@@ -114,10 +114,16 @@ class IndexFollowIT {
                     .contains("learned index public.wide_k")
                     .doesNotContain("t_n");
             Servers.sql(server, "REINDEX INDEX t_k", "CHECKPOINT");
-            assertHelped(
-                    server,
-                    "SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_index_scan_size = 0; SET min_parallel_table_scan_size = 0; SELECT sum(n) FROM t WHERE k > ''",
-                    8000);
+            String parallel = "SELECT sum(n) FROM t WHERE k > ''";
+            for (String setting : List.of(
+                    "max_parallel_workers_per_gather = 2",
+                    "min_parallel_index_scan_size = 0",
+                    "min_parallel_table_scan_size = 0",
+                    "cpu_tuple_cost = 10")) {
+                Servers.sql(server, "ALTER DATABASE postgres SET " + setting);
+            }
+            assertThat(Servers.sql(server, "EXPLAIN " + parallel)).contains("Parallel Index Scan");
+            assertHelped(server, parallel, 8000);
             try (InputStream body = URI.create(follower.errSoFar().replaceFirst("(?s).*(http://\\S+).*", "$1"))
                     .toURL()
                     .openStream()) {
