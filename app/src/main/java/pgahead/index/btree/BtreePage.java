@@ -43,7 +43,10 @@ public final class BtreePage {
 
     private static final double SHARE_OF_ORDERED_STEPS = 0.8;
 
-    private final byte[] bytes;
+    /** A row that an update has moved makes two, and a leaf in table order lists so few blocks that those would count for much. */
+private static final int STRAY_STEPS = 4;
+
+private final byte[] bytes;
 
     private BtreePage(byte[] bytes) {
         this.bytes = bytes;
@@ -79,7 +82,7 @@ public final class BtreePage {
         for (int index = 1; index < blocks.length; index++) {
             ordered += blocks[index] == blocks[index - 1] + 1 ? 1 : 0;
         }
-        return ordered >= SHARE_OF_ORDERED_STEPS * (blocks.length - 1);
+        return ordered >= Math.min(SHARE_OF_ORDERED_STEPS * (blocks.length - 1), blocks.length - 1 - STRAY_STEPS);
     }
 
     /** 0 for a leaf. */
