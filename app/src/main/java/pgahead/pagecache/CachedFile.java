@@ -31,6 +31,7 @@ public final class CachedFile implements AutoCloseable {
     private @Nullable Residency keptResidency;
 
     private boolean hasAsked;
+    private boolean readsRandomly;
 
     private CachedFile(Path path, LinuxFile file, long bytes) {
         this.path = path;
@@ -156,6 +157,17 @@ public final class CachedFile implements AutoCloseable {
             throw new IOException("cannot read block " + block + " of " + path + ": " + Errno.describe((int) -result));
         }
         return result == Units.BLOCK_BYTES;
+    }
+
+    /** Waits until the byte before this offset is cached. Returns as {@link LinuxFile#read} does. */
+    long awaitByteBefore(long offsetBytes, MemorySegment target, IoVector scratch) {
+        if (!readsRandomly) {
+            readsRandomly = true;
+            file.disableReadAhead();
+        }
+        scratch.clear();
+        scratch.add(target.address(), 1);
+        return file.read(scratch, offsetBytes - 1);
     }
 
     /** Dirty pages stay, but start to be written. */

@@ -1,6 +1,8 @@
 package pgahead.pagecache;
 
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -24,7 +26,7 @@ import pgahead.stream.method.NativeFile;
 /** A changing set of a cluster's files, which one read stream takes for the segments of one file. For one thread. */
 final class OpenFiles implements AutoCloseable {
     /** One segment of the stream's file, and the file that stands there now. */
-    static final class Place implements FileHandle {
+    final class Place implements FileHandle {
         final int number;
         int readsUnderWay;
         private long openedNanos;
@@ -42,7 +44,12 @@ final class OpenFiles implements AutoCloseable {
 
         @Override
         public long read(Read read, IoVector scratch) {
-            return Objects.requireNonNull(filler).read(read, scratch);
+            if (adviceIsIgnored) {
+                return Objects.requireNonNull(filler).read(read, scratch);
+            }
+            // The advice has started the whole read, so waiting for its last byte will do, at a fraction of the cost.
+            long result = cached().awaitByteBefore(read.positionBytes() + read.remainingBytes(), lastByte, scratch);
+            return result > 0 ? read.remainingBytes() : result;
         }
 
         @Override
@@ -91,7 +98,11 @@ final class OpenFiles implements AutoCloseable {
             .mapToObj(Place::new)
             .toList();
 
+    /** Then reads are made by other threads, and in full. */
+    volatile boolean adviceIsIgnored;
+
     private final ClusterFiles cluster;
+    private final MemorySegment lastByte = Arena.ofAuto().allocate(1);
     private final Deque<Place> free = new ArrayDeque<>(places);
     private final SequencedMap<RelationFile, Place> oldestFirst = new LinkedHashMap<>();
 

@@ -58,7 +58,7 @@ public final class StreamPrefetcher implements Prefetcher, AutoCloseable {
     private final Set<Long> blocksUnderWay = new HashSet<>();
     private final Set<Long> triedTablespaces = new HashSet<>();
     private final Map<Long, Integer> readsByTablespace = new HashMap<>();
-    private boolean adviceIsIgnored;
+
     private StreamReader reader;
     private ReadStream stream;
     private long namedBlock;
@@ -116,7 +116,7 @@ public final class StreamPrefetcher implements Prefetcher, AutoCloseable {
 
     @Override
     public Ended awaitOldest() throws IOException {
-        if (underWay.isEmpty() && !adviceIsIgnored) {
+        if (underWay.isEmpty() && !files.adviceIsIgnored) {
             tryAdvice(unstarted.getFirst());
         }
         Run run = underWay.isEmpty() ? unstarted.getFirst() : underWay.getFirst();
@@ -170,7 +170,7 @@ public final class StreamPrefetcher implements Prefetcher, AutoCloseable {
         Optional<Boolean> works = FadviseTrial.adviceWorks(first.place.cached(), uncached);
         works.ifPresent(_ -> triedTablespaces.add(first.relation.tablespace()));
         if (!works.orElse(true)) {
-            adviceIsIgnored = true;
+            files.adviceIsIgnored = true;
             notes.accept(FadviseTrial.noteOnIgnoring(first.place.cached()));
             closeStream();
             reader = new ReaderBuilder().method(ReadMethod.WORKER).build();

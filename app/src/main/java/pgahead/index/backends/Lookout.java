@@ -22,11 +22,13 @@ import pgahead.util.FollowerLog;
 
 /** Keeps track of the server through restarts, chooses how to see its reads, and surveys it only while the host reads at all. */
 public final class Lookout implements Backends, AutoCloseable {
-    /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often already takes half a percent of a processor. */
-    private static final long PAUSE_NANOS = 40_000_000;
+    /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often already takes half a percent of a core. */
+    private static final long PAUSE_NANOS = 50_000_000;
 
-    /** For so long after a backend has been found, another is likely, and the pause is halved. */
+    /** For so long after a backend has been found, another is likely, and the pause is shorter. */
     private static final long ALERT_NANOS = 3_000_000_000L;
+
+    private static final long ALERT_PAUSE_NANOS = 20_000_000;
 
     /** Long enough for a few reads of a network volume. */
     private static final long SUSPECT_PAUSE_NANOS = 5_000_000;
@@ -36,7 +38,7 @@ public final class Lookout implements Backends, AutoCloseable {
     private static final long BLIND_CHECK_NANOS = 10_000_000_000L;
 
     /** The host's count leaves out network file systems. */
-    private static final long FORCED_SURVEY_NANOS = 2_000_000_000;
+    private static final long FORCED_SURVEY_NANOS = 5_000_000_000L;
 
     /** The kernel adds that count up over all processors, which takes longer on a large host. */
     private static final int PAUSE_OVER_COST = 300;
@@ -95,17 +97,13 @@ public final class Lookout implements Backends, AutoCloseable {
 
     @Override
     public boolean isWorthSurveying() {
-        if (clock.nanos() - nextCheckNanos >= 0) {
+        boolean active = survey != null
+                && (hostHasRead() || suspectsOnly || clock.nanos() - surveyedNanos > FORCED_SURVEY_NANOS);
+        // While nothing reads, it does not matter whether the server is still the same.
+        if ((active || survey == null) && clock.nanos() - nextCheckNanos >= 0) {
             checkServer();
         }
-        if (survey == null) {
-            return false;
-        }
-        long startNanos = clock.nanos();
-        long before = hostReadKb;
-        hostReadKb = vmstat.labelled("pgpgin").orElse(before + 1);
-        leastCostNanos = Math.min(leastCostNanos, clock.nanos() - startNanos);
-        return hostReadKb != before || suspectsOnly || startNanos - surveyedNanos > FORCED_SURVEY_NANOS;
+        return active && survey != null;
     }
 
     @Override
@@ -130,7 +128,7 @@ public final class Lookout implements Backends, AutoCloseable {
                         ? SUSPECT_PAUSE_NANOS
                         : Math.clamp(
                                 PAUSE_OVER_COST * leastCostNanos,
-                                clock.nanos() - foundNanos < ALERT_NANOS ? PAUSE_NANOS / 2 : PAUSE_NANOS,
+                                clock.nanos() - foundNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : PAUSE_NANOS,
                                 IDLE_PAUSE_NANOS);
     }
 
@@ -149,6 +147,14 @@ public final class Lookout implements Backends, AutoCloseable {
     public void close() {
         startOver();
         vmstat.close();
+    }
+
+    private boolean hostHasRead() {
+        long startNanos = clock.nanos();
+        long before = hostReadKb;
+        hostReadKb = vmstat.labelled("pgpgin").orElse(before + 1);
+        leastCostNanos = Math.min(leastCostNanos, clock.nanos() - startNanos);
+        return hostReadKb != before;
     }
 
     private void checkServer() {

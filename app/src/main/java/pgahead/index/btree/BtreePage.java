@@ -44,9 +44,9 @@ public final class BtreePage {
     private static final double SHARE_OF_ORDERED_STEPS = 0.8;
 
     /** A row that an update has moved makes two, and a leaf in table order lists so few blocks that those would count for much. */
-private static final int STRAY_STEPS = 4;
+    private static final int STRAY_STEPS = 4;
 
-private final byte[] bytes;
+    private final byte[] bytes;
 
     private BtreePage(byte[] bytes) {
         this.bytes = bytes;
