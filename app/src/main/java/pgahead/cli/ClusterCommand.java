@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.Linux;
 import pgahead.postgres.datadir.DataDirectory;
@@ -30,10 +31,14 @@ abstract class ClusterCommand extends Subcommand {
         if (!Linux.isSupported()) {
             throw new IOException("this needs Linux on x86-64 or aarch64, to see into the page cache");
         }
-        String usual = System.getenv().getOrDefault("PGDATA", "");
-        if (given == null && usual.isEmpty()) {
-            throw new BadInputException("name the server's data directory with -D, or set PGDATA");
-        }
-        return DataDirectory.at(given == null ? Path.of(usual) : given);
+        return DataDirectory.at(namedDirectory()
+                .orElseThrow(() -> new BadInputException("name the server's data directory with -D, or set PGDATA")));
+    }
+
+    final Optional<Path> namedDirectory() {
+        return Optional.ofNullable(given)
+                .or(() -> Optional.ofNullable(System.getenv("PGDATA"))
+                        .filter(usual -> !usual.isEmpty())
+                        .map(Path::of));
     }
 }

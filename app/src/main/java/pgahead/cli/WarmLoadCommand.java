@@ -2,12 +2,16 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import pgahead.output.text.WarmText;
+import pgahead.postgres.client.Session;
 import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
 import pgahead.util.Interruption;
+import pgahead.util.Progress;
 import pgahead.warm.Loading;
 import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
@@ -19,11 +23,11 @@ import picocli.CommandLine.Parameters;
         name = "load",
         abbreviateSynopsis = true,
         description = "Fill the page cache from a snapshot of this server or its primary, or with whole relations.")
-final class WarmLoadCommand extends ClusterCommand {
+final class WarmLoadCommand extends SnapshotCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "What warm save wrote. With --relation, only its blocks of those.")
+            description = "What warm save wrote, or - for standard input. With --relation, only its blocks of those.")
     private @Nullable Path snapshot;
 
     @Mixin
@@ -33,26 +37,30 @@ final class WarmLoadCommand extends ClusterCommand {
             names = "--memory",
             paramLabel = "SIZE",
             converter = Values.Memory.class,
-            description = "The most page cache to fill (default: 80%% of what is available).")
+            description =
+                    "The most page cache to fill (default: 80%% of what is available; through SQL, shared_buffers).")
     private @Nullable Long memoryBytes;
 
     @Mixin
     private RateOptions rate = new RateOptions();
-
-    @Option(names = "--json", description = ResultOptions.JSON_HELP)
-    private boolean json;
 
     @Override
     public Integer call() throws IOException {
         if (snapshot == null && !relations.isGiven()) {
             throw new BadInputException("say what to load: a snapshot's FILE, or --relation NAME");
         }
-        Warm warm = warm();
+        if (worksThroughSql() && relations.isGiven()) {
+            throw new BadInputException(
+                    "--relation needs the data directory, with -D; through SQL, SELECT pg_prewarm('NAME') loads a whole relation");
+        }
         Loading.Request request = new Loading.Request(
-                Optional.ofNullable(snapshot), relations.resolve(warm), Values.given(memoryBytes), rate.limit());
+                snapshot == null ? Optional.empty() : Optional.of(SnapshotArgument.source(snapshot)),
+                worksThroughSql() ? List.of() : relations.resolve(warm()),
+                Values.given(memoryBytes),
+                rate.limit());
         try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {
-            Loading.Result result = warm.load(request, progress, interruption);
+            Loading.Result result = load(request, progress, interruption);
             progress.finish();
             print(json ? ResultFile.toJson(result) : WarmText.loaded(result));
             if (result.failedBlocks() > 0) {
@@ -61,5 +69,15 @@ final class WarmLoadCommand extends ClusterCommand {
             }
         }
         return ExitStatus.DONE;
+    }
+
+    private Loading.Result load(Loading.Request request, Progress progress, BooleanSupplier stopped)
+            throws IOException {
+        if (!worksThroughSql()) {
+            return warm().load(request, progress, stopped);
+        }
+        try (Session session = connection.connector(err()).open()) {
+            return Warm.loadThroughSql(session, request, progress, stopped);
+        }
     }
 }

@@ -3,8 +3,10 @@ package pgahead.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import pgahead.output.text.WarmText;
+import pgahead.postgres.client.Session;
 import pgahead.result.ResultFile;
 import pgahead.warm.Saving;
+import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -14,17 +16,35 @@ import picocli.CommandLine.Parameters;
         abbreviateSynopsis = true,
         description =
                 "Save which blocks are cached, with shared buffers where pg_buffercache (with -d) or autoprewarm tells them.")
-final class WarmSaveCommand extends ClusterCommand {
-    @Parameters(paramLabel = "FILE", description = "The snapshot. It is replaced in one step.")
+final class WarmSaveCommand extends SnapshotCommand {
+    @Parameters(
+            paramLabel = "FILE",
+            description = "The snapshot, which is replaced in one step; or - for standard output.")
     private Path snapshot = Path.of("");
 
-    @Option(names = "--json", description = ResultOptions.JSON_HELP)
-    private boolean json;
+    @Option(
+            names = "--force",
+            description = "Replace the file even if the cache now holds under half of what it lists.")
+    private boolean force;
 
     @Override
     public Integer call() throws IOException {
-        Saving.Result result = warm().save(snapshot, connection.isGiven());
-        print(json ? ResultFile.toJson(result) : WarmText.saved(result, snapshot));
+        Saving.Result result = save(SnapshotArgument.destination(snapshot, force));
+        boolean piped = SnapshotArgument.isPipe(snapshot);
+        (piped ? err() : out())
+                .print(
+                        json
+                                ? ResultFile.toJson(result)
+                                : WarmText.saved(result, piped ? "standard output" : snapshot.toString()));
         return ExitStatus.DONE;
+    }
+
+    private Saving.Result save(Saving.Destination destination) throws IOException {
+        if (!worksThroughSql()) {
+            return warm().save(destination, connection.isGiven());
+        }
+        try (Session session = connection.connector(err()).open()) {
+            return Warm.saveThroughSql(session, destination);
+        }
     }
 }

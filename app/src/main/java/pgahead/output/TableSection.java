@@ -43,7 +43,10 @@ public record TableSection(
                 Optional.empty(),
                 "Of " + Units.size(status.total().bytes()) + " in tables and indexes, "
                         + status.total().cachedBytes().map(Units::size).orElse("an unknown share")
-                        + " is in the page cache.",
+                        + " is in the page cache."
+                        + status.snapshotCachedShare()
+                                .map(share -> " " + snapshotShare(share))
+                                .orElse(""),
                 Part.Table.of("", rows(status, withCatalogs)),
                 "The kernel was asked about every page, with mincore, which reads none. Shared buffers are not counted.",
                 "pgahead warm status -D " + Provenance.quoted(status.machine().directory()));
@@ -122,6 +125,11 @@ public record TableSection(
         }
         rows.add(cells(status.total()));
         return rows;
+    }
+
+    /** Rounded down, so that a share just short of a gate does not read as enough. */
+    public static String snapshotShare(double share) {
+        return "Of the snapshot, " + Units.exactPercent(Math.floor(1000 * share) / 1000) + " is cached.";
     }
 
     private static List<String> cells(CacheStatus.Row row) {

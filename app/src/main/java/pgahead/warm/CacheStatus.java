@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
@@ -24,6 +25,7 @@ import pgahead.util.Units;
  * What {@code warm status} prints and saves. Its fields are a promise to scripts.
  *
  * @param relations the most cached first
+ * @param snapshotCachedShare of the blocks of a snapshot, if one was given
  */
 public record CacheStatus(
         @JsonProperty("format") int format,
@@ -31,7 +33,8 @@ public record CacheStatus(
         @JsonProperty("machine") Machine machine,
         @JsonProperty("warnings") List<String> warnings,
         @JsonProperty("total") Row total,
-        @JsonProperty("relations") List<Row> relations)
+        @JsonProperty("relations") List<Row> relations,
+        @JsonProperty("snapshot_cached_share") Optional<Double> snapshotCachedShare)
         implements CommandResult {
     /**
      * A relation with all its forks, or a sum of relations.
@@ -115,7 +118,19 @@ public record CacheStatus(
                 Host.inspect(cluster.dataDirectory(), SystemFiles.REAL).machine(),
                 total.cachedBytes().isEmpty() ? List.of(UNKNOWN) : List.of(),
                 total,
-                sorted);
+                sorted,
+                Optional.empty());
+    }
+
+    CacheStatus with(SnapshotCoverage coverage) {
+        return new CacheStatus(
+                format,
+                command,
+                machine,
+                Stream.concat(warnings.stream(), coverage.warning().stream()).toList(),
+                total,
+                relations,
+                Optional.of(Units.significant(coverage.cachedShare())));
     }
 
     private static Optional<Long> plus(Optional<Long> one, Optional<Long> other) {

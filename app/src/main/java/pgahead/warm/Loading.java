@@ -3,7 +3,6 @@ package pgahead.warm;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
@@ -38,7 +37,10 @@ import pgahead.util.Units;
 public final class Loading {
     /** With both a snapshot and relations, it loads the snapshot's blocks of those. */
     public record Request(
-            Optional<Path> snapshot, List<Catalog.Relation> relations, OptionalLong memoryBytes, LoadLimit limit) {}
+            Optional<SnapshotSource> snapshot,
+            List<Catalog.Relation> relations,
+            OptionalLong memoryBytes,
+            LoadLimit limit) {}
 
     /** What {@code warm load} prints. The kinds of block add up to {@code blocks} if it is complete. */
     @RecordBuilder
@@ -74,8 +76,7 @@ public final class Loading {
     private final Set<RelationFile> chosen;
     private long wantedBlocks;
     private long mostBlocksRead;
-    private long roomBlocks;
-    private long overBudgetBlocks;
+    private final BlockBudget budget;
 
     Loading(DataDirectory data, Request request, Progress progress, BooleanSupplier stopped) throws IOException {
         this.data = data;
@@ -86,14 +87,14 @@ public final class Loading {
         chosen = request.relations().stream()
                 .map(Catalog.Relation::file)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
+        budget = new BlockBudget(
+                MemoryRoom.find(SystemFiles.REAL, serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes()));
     }
 
     Result run() throws IOException {
         long startNanos = System.nanoTime();
         request.snapshot().ifPresent(Snapshot::verify);
-        MemoryRoom budget =
-                MemoryRoom.find(SystemFiles.REAL, serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes());
-        roomBlocks = budget.bytes() / Units.BLOCK_BYTES;
+        long roomBlocks = budget.leftBlocks();
         forEachWanted(entry -> {
             wantedBlocks += entry.cached().cardinality();
             // Counting gaps is slow, and once they do not fit, their number does not matter.
@@ -114,11 +115,8 @@ public final class Loading {
             };
             // What was in shared buffers is the hottest, and goes first if not all fits.
             boolean complete = (fits || load(loader, listener, Snapshot.Entry::buffered))
-                    && load(loader, listener, fits ? Snapshot.Entry::cached : Loading::unbuffered);
-            if (overBudgetBlocks > 0) {
-                warnings.add(Units.size(overBudgetBlocks * Units.BLOCK_BYTES) + " did not fit in the budget of "
-                        + budget + ".");
-            }
+                    && load(loader, listener, fits ? Snapshot.Entry::cached : Snapshot.Entry::unbuffered);
+            budget.warning(wantedBlocks).ifPresent(warnings::add);
             tally.firstFailure().ifPresent(failure -> warnings.add("The first failure: " + failure + "."));
             return LoadingResultBuilder.builder()
                     .format(ResultFormat.CURRENT)
@@ -131,13 +129,13 @@ public final class Loading {
                     .loadedBlocks(tally.loadedBlocks())
                     .alreadyCachedBlocks(tally.cachedBlocks())
                     .missingBlocks(tally.missingBlocks())
-                    .overBudgetBlocks(overBudgetBlocks)
+                    .overBudgetBlocks(budget.refusedBlocks())
                     .failedBlocks(tally.failedBlocks())
                     .droppedFiles(tally.missingFiles())
                     .truncatedFiles(tally.shortenedFiles())
                     .requests(tally.requests())
                     .bytesRead(tally.bytesRead())
-                    .memoryBudgetBytes(budget.bytes())
+                    .memoryBudgetBytes(budget.room.bytes())
                     .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
                     .build();
         }
@@ -148,23 +146,13 @@ public final class Loading {
         return forEachWanted(entry -> {
                     BitSet blocks = part.apply(entry);
                     long missingBefore = loader.tally().missingBlocks();
-                    int count = cutTo(blocks, roomBlocks);
+                    int count = budget.take(blocks);
                     boolean goesOn = count == 0 || loader.add(new FileBlocks(entry.file(), blocks), listener);
                     // What has been dropped takes no room.
-                    roomBlocks -= Math.max(0, count - (loader.tally().missingBlocks() - missingBefore));
+                    budget.giveBack(Math.min(count, loader.tally().missingBlocks() - missingBefore));
                     return goesOn;
                 })
                 && loader.flush(listener);
-    }
-
-    /** Returns how many are left. */
-    private int cutTo(BitSet blocks, long most) {
-        int count = blocks.cardinality();
-        if (count > most) {
-            blocks.clear(blocks.stream().skip(most).findFirst().orElseThrow(), blocks.length());
-            overBudgetBlocks += count - most;
-        }
-        return (int) Math.min(count, most);
     }
 
     /** Goes through what is wanted, which may be too much to hold, until {@code taker} returns false. */
@@ -181,19 +169,10 @@ public final class Loading {
             }
             return true;
         }
-        try (Snapshot snapshot = new Snapshot(request.snapshot().get(), data.control())) {
-            for (Optional<Snapshot.Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
-                if ((chosen.isEmpty() || chosen.contains(entry.get().file().relation())) && !taker.apply(entry.get())) {
-                    return false;
-                }
-            }
-            return true;
-        }
-    }
-
-    private static BitSet unbuffered(Snapshot.Entry entry) {
-        entry.cached().andNot(entry.buffered());
-        return entry.cached();
+        return Snapshot.forEach(
+                request.snapshot().get(),
+                Snapshot.Origin.of(data),
+                entry -> (!chosen.isEmpty() && !chosen.contains(entry.file().relation())) || taker.apply(entry));
     }
 
     private OptionalLong serverPid() {

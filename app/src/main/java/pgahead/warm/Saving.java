@@ -1,13 +1,18 @@
 package pgahead.warm;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
@@ -15,13 +20,25 @@ import pgahead.pagecache.CachedFile;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.result.ResultFile;
 import pgahead.result.ResultFormat;
+import pgahead.util.BadInputException;
+import pgahead.util.DurableFiles;
 import pgahead.util.Io;
 import pgahead.util.Units;
 import pgahead.util.UntrustedException;
 
 /** Records what is cached now. */
 public final class Saving {
+    /** Where the snapshot goes. */
+    public sealed interface Destination {}
+
+    /** Unless {@code force} is set, a much fuller snapshot that is there is kept. */
+    public record ToFile(Path path, boolean force) implements Destination {}
+
+    public record ToPipe(OutputStream stream) implements Destination {}
+
     /**
      * What {@code warm save} prints.
      *
@@ -40,41 +57,133 @@ public final class Saving {
             @JsonProperty("unknown_files") long unknownFiles,
             @JsonProperty("snapshot_bytes") long snapshotBytes) {}
 
-    private final ClusterFiles cluster;
+    /** A cache that holds less than this share of the last snapshot has not yet warmed up. */
+    private static final double WARM_SHARE = 0.5;
+
+    private final Snapshot.Origin origin;
     private final SharedBuffers buffers;
+    private final List<String> warnings;
     private long blocks;
     private long files;
     private long bufferedBlocks;
     private long unknownFiles;
 
-    private Saving(ClusterFiles cluster, SharedBuffers buffers) {
-        this.cluster = cluster;
+    private Saving(Snapshot.Origin origin, SharedBuffers buffers, List<String> warnings) {
+        this.origin = origin;
         this.buffers = buffers;
+        this.warnings = warnings;
     }
 
-    public static Result save(DataDirectory data, Optional<Session> session, Path snapshot) throws IOException {
+    static Result save(DataDirectory data, Optional<Session> session, Destination destination) throws IOException {
         ClusterFiles cluster = ClusterFiles.of(data);
         List<String> warnings = new ArrayList<>();
-        Saving saving = new Saving(cluster, SharedBuffers.read(cluster, session, warnings::add));
-        Snapshot.write(snapshot, data.control(), saving::writeTo);
-        if (saving.unknownFiles > 0) {
-            warnings.add(Units.format(
-                    "The page cache of %,d files is left out. %s", saving.unknownFiles, CacheStatus.UNKNOWN));
+        Saving saving =
+                new Saving(Snapshot.Origin.of(data), SharedBuffers.read(cluster, session, warnings::add), warnings);
+        long bytes = saving.write(
+                destination, sink -> saving.listCached(cluster, sink), file -> Files.exists(cluster.pathOf(file)));
+        return saving.result(Host.inspect(data.path(), SystemFiles.REAL).machine(), bytes);
+    }
+
+    /** Of shared buffers alone, where the server's files are out of reach. */
+    static Result saveThroughSql(Session session, Destination destination) throws IOException {
+        Snapshot.Origin origin = Snapshot.Origin.of(session);
+        List<String> warnings = new ArrayList<>();
+        SharedBuffers buffers = SharedBuffers.ofServer(session, origin.blocksPerFile(), warnings::add);
+        if (buffers.source().isEmpty()) {
+            throw new BadInputException(
+                    warnings.isEmpty()
+                            ? "without -D, saving needs pg_buffercache in this database. Run CREATE EXTENSION pg_buffercache, on the primary if this is a standby"
+                            : warnings.getFirst());
+        }
+        Saving saving = new Saving(origin, buffers, warnings);
+        long bytes = saving.write(
+                destination,
+                sink -> {
+                    for (Map.Entry<RelationFile, BitSet> file : new TreeMap<>(buffers.blocks()).entrySet()) {
+                        saving.add(new Snapshot.Entry(file.getKey(), file.getValue(), file.getValue()), sink);
+                    }
+                },
+                _ -> true);
+        return saving.result(Host.withoutDisk(), bytes);
+    }
+
+    /** Returns the snapshot's size. */
+    private long write(
+            Destination destination,
+            Io.Consumer<Io.Consumer<Snapshot.Entry>> content,
+            Predicate<RelationFile> stillExists)
+            throws IOException {
+        return switch (destination) {
+            case ToPipe(OutputStream stream) -> {
+                ByteArrayOutputStream whole = new ByteArrayOutputStream();
+                Snapshot.write(whole, origin, content);
+                whole.writeTo(stream);
+                stream.flush();
+                yield whole.size();
+            }
+            case ToFile(Path path, boolean force) -> {
+                ResultFile.checkSavable(path);
+                if (Files.exists(path) && !Files.isRegularFile(path)) {
+                    throw new BadInputException(
+                            "cannot save to " + path + ": a snapshot must be a regular file, or - for standard output");
+                }
+                long earlierBlocks = force ? 0 : blocksIn(path, stillExists);
+                DurableFiles.replace(path, file -> {
+                    Snapshot.write(file, origin, content);
+                    if ((double) blocks < WARM_SHARE * (double) earlierBlocks) {
+                        throw new UntrustedException("nothing was saved, since the cache looks cold: it holds "
+                                + Units.size(blocks * Units.BLOCK_BYTES) + ", and the snapshot in " + path + " has "
+                                + Units.size(earlierBlocks * Units.BLOCK_BYTES)
+                                + ". Load that with pgahead warm load, or replace it all the same with --force");
+                    }
+                });
+                yield Files.size(path);
+            }
+        };
+    }
+
+    /** None unless it is a whole snapshot of this cluster. */
+    private long blocksIn(Path path, Predicate<RelationFile> stillExists) throws IOException {
+        long[] count = {0};
+        try {
+            SnapshotSource source = SnapshotSource.of(path);
+            Snapshot.verify(source);
+            Snapshot.forEach(source, origin, entry -> {
+                count[0] += stillExists.test(entry.file()) ? entry.cached().cardinality() : 0;
+                return true;
+            });
+            return count[0];
+        } catch (BadInputException useless) {
+            return 0;
+        }
+    }
+
+    private Result result(Machine machine, long bytes) {
+        if (unknownFiles > 0) {
+            warnings.add(
+                    Units.format("The page cache of %,d files is left out. %s", unknownFiles, CacheStatus.UNKNOWN));
         }
         return new Result(
                 ResultFormat.CURRENT,
                 "warm save",
-                Host.inspect(data.path(), SystemFiles.REAL).machine(),
+                machine,
                 warnings,
-                saving.blocks,
-                saving.files,
-                saving.bufferedBlocks,
-                saving.buffers.source(),
-                saving.unknownFiles,
-                Files.size(snapshot));
+                blocks,
+                files,
+                bufferedBlocks,
+                buffers.source(),
+                unknownFiles,
+                bytes);
     }
 
-    private void writeTo(Io.Consumer<Snapshot.Entry> sink) throws IOException {
+    private void add(Snapshot.Entry entry, Io.Consumer<Snapshot.Entry> sink) throws IOException {
+        sink.accept(entry);
+        files++;
+        blocks += entry.cached().cardinality();
+        bufferedBlocks += entry.buffered().cardinality();
+    }
+
+    private void listCached(ClusterFiles cluster, Io.Consumer<Snapshot.Entry> sink) throws IOException {
         cluster.forEach(name -> CachedFile.with(cluster.pathOf(name), file -> {
             Optional<BitSet> inPageCache = file.cached();
             BitSet buffered = buffers.blocks().getOrDefault(name, new BitSet()).get(0, file.blockCount());
@@ -82,10 +191,7 @@ public final class Saving {
             cached.or(buffered);
             unknownFiles += inPageCache.isEmpty() ? 1 : 0;
             if (!cached.isEmpty()) {
-                sink.accept(new Snapshot.Entry(name, cached, buffered));
-                files++;
-                blocks += cached.cardinality();
-                bufferedBlocks += buffered.cardinality();
+                add(new Snapshot.Entry(name, cached, buffered), sink);
             }
         }));
         if (blocks == 0 && unknownFiles > 0) {

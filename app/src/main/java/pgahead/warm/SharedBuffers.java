@@ -28,27 +28,30 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
     private static final Duration STATEMENT_TIME = Duration.ofMinutes(5);
     private static final String DUMP = "autoprewarm.blocks";
     private static final Pattern DUMP_LINE = Pattern.compile("(\\d{1,10},){3}[0-3],\\d{1,10}");
+    private static final SharedBuffers UNKNOWN = new SharedBuffers(Optional.empty(), Map.of());
     private static final List<Fork> FORKS = List.of(Fork.values());
 
     /** From {@code pg_buffercache} if that can be read, and otherwise from autoprewarm's last dump. */
     static SharedBuffers read(ClusterFiles cluster, Optional<Session> session, Consumer<String> warnings)
             throws IOException {
-        Map<RelationFile, BitSet> blocks = new HashMap<>();
-        if (session.isPresent() && query(session.get(), cluster, blocks, warnings)) {
-            return new SharedBuffers(Optional.of("pg_buffercache"), blocks);
+        SharedBuffers ofServer =
+                session.isPresent() ? ofServer(session.get(), cluster.blocksPerFile(), warnings) : UNKNOWN;
+        if (ofServer.source().isPresent()) {
+            return ofServer;
         }
+        Map<RelationFile, BitSet> blocks = new HashMap<>();
         Path dump = cluster.dataDirectory().resolve(DUMP);
         return Files.isRegularFile(dump) && readDump(dump, cluster, blocks, warnings)
                 ? new SharedBuffers(Optional.of(DUMP), blocks)
-                : new SharedBuffers(Optional.empty(), Map.of());
+                : UNKNOWN;
     }
 
-    private static boolean query(
-            Session session, ClusterFiles cluster, Map<RelationFile, BitSet> blocks, Consumer<String> warnings)
-            throws IOException {
+    /** Has no source if {@code pg_buffercache} cannot be read. */
+    static SharedBuffers ofServer(Session session, int blocksPerFile, Consumer<String> warnings) throws IOException {
+        Map<RelationFile, BitSet> blocks = new HashMap<>();
         Optional<String> schema = Catalog.schemaOf("pg_buffercache", session);
         if (schema.isEmpty()) {
-            return false;
+            return UNKNOWN;
         }
         List<Row> rows;
         try {
@@ -64,7 +67,7 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
             refused.throwIfConnectionLost();
             warnings.accept(
                     "pg_buffercache could not be read: " + refused.getMessage() + ". A role with pg_monitor may.");
-            return false;
+            return UNKNOWN;
         }
         for (Row row : rows) {
             RelationFile relation = new RelationFile(
@@ -77,11 +80,11 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
             for (int index = 0; index < pairs.length; index += 2) {
                 long first = Long.SIZE * Long.parseLong(pairs[index]);
                 for (long bits = Long.parseLong(pairs[index + 1]); bits != 0; bits &= bits - 1) {
-                    add(blocks, cluster, relation, first + Long.numberOfTrailingZeros(bits));
+                    add(blocks, blocksPerFile, relation, first + Long.numberOfTrailingZeros(bits));
                 }
             }
         }
-        return true;
+        return new SharedBuffers(Optional.of("pg_buffercache"), blocks);
     }
 
     private static boolean readDump(
@@ -97,7 +100,7 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
                             .toArray();
                     RelationFile relation =
                             new RelationFile(numbers[1], numbers[0], numbers[2], FORKS.get((int) numbers[3]), 0);
-                    add(blocks, cluster, relation, numbers[4]);
+                    add(blocks, cluster.blocksPerFile(), relation, numbers[4]);
                 } else if (!line.strip().matches("(<<\\d+>>)?")) {
                     warnings.accept(dump + ":" + number + " is not five numbers, so shared buffers are left out.");
                     return false;
@@ -110,10 +113,10 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
         }
     }
 
-    private static void add(Map<RelationFile, BitSet> blocks, ClusterFiles cluster, RelationFile fork, long block) {
-        int segment = (int) (block / cluster.blocksPerFile());
+    private static void add(Map<RelationFile, BitSet> blocks, int blocksPerFile, RelationFile fork, long block) {
+        int segment = (int) (block / blocksPerFile);
         RelationFile file =
                 new RelationFile(fork.tablespace(), fork.database(), fork.fileNumber(), fork.fork(), segment);
-        blocks.computeIfAbsent(file, _ -> new BitSet()).set((int) (block % cluster.blocksPerFile()));
+        blocks.computeIfAbsent(file, _ -> new BitSet()).set((int) (block % blocksPerFile));
     }
 }

@@ -7,8 +7,8 @@ import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -23,10 +23,12 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
+import pgahead.postgres.client.Row;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ControlFile;
+import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.BadInputException;
-import pgahead.util.DurableFiles;
 import pgahead.util.InputFiles;
 import pgahead.util.Io;
 import pgahead.util.Units;
@@ -38,7 +40,28 @@ import pgahead.wal.Fork;
  */
 final class Snapshot implements AutoCloseable {
     /** One file's blocks: all that were cached anywhere, and those of them that were in shared buffers. */
-    record Entry(RelationFile file, BitSet cached, BitSet buffered) {}
+    record Entry(RelationFile file, BitSet cached, BitSet buffered) {
+        BitSet unbuffered() {
+            BitSet blocks = (BitSet) cached.clone();
+            blocks.andNot(buffered);
+            return blocks;
+        }
+    }
+
+    /** The cluster that a snapshot is of, with its standbys and restored backups. */
+    record Origin(long systemIdentifier, int blocksPerFile) {
+        static Origin of(DataDirectory data) throws IOException {
+            ControlFile control = data.control();
+            return new Origin(control.systemIdentifier(), control.blocksPerFile());
+        }
+
+        static Origin of(Session session) throws IOException {
+            Row row = session.rows(
+                            "SELECT system_identifier, blocks_per_segment FROM pg_catalog.pg_control_system(), pg_catalog.pg_control_init()")
+                    .getFirst();
+            return new Origin(row.whole("system_identifier"), (int) row.whole("blocks_per_segment"));
+        }
+    }
 
     static final int FORMAT = 1;
 
@@ -46,11 +69,11 @@ final class Snapshot implements AutoCloseable {
     private static final List<Fork> FORKS = List.of(Fork.values());
     private static final int END = 0xFF;
     private static final int MAX_FILES = 10_000_000;
-    private static final long MAX_BYTES = 4 * Units.GB;
+
     /** Once unpacked. A few megabytes can unpack to a thousand times as much. */
     private static final long MAX_BITMAP_BYTES = Units.GB;
 
-    private final Path path;
+    private final String name;
     private final InputStream stored;
     private final DataInputStream entries;
     private final int blocksPerFile;
@@ -59,11 +82,10 @@ final class Snapshot implements AutoCloseable {
     private long bitmapBytes;
     private @Nullable RelationFile previous;
 
-    /** Opens a snapshot that has been {@linkplain #verify verified}. */
-    Snapshot(Path path, ControlFile cluster) throws IOException {
-        this.path = path;
+    private Snapshot(SnapshotSource source, Origin cluster) throws IOException {
+        name = source.name();
         blocksPerFile = cluster.blocksPerFile();
-        stored = new BufferedInputStream(Files.newInputStream(path));
+        stored = new BufferedInputStream(source.content().get());
         entries = new DataInputStream(new BufferedInputStream(new InflaterInputStream(stored)));
         try {
             DataInputStream header = new DataInputStream(stored);
@@ -71,7 +93,7 @@ final class Snapshot implements AutoCloseable {
             long identifier = header.readLong();
             if (identifier != cluster.systemIdentifier() || header.readInt() != blocksPerFile) {
                 throw new BadInputException(
-                        path + " is a snapshot of another cluster (system identifier " + identifier
+                        name + " is a snapshot of another cluster (system identifier " + identifier
                                 + "), where the same file numbers mean other tables; only a server and its standbys can share one");
             }
         } catch (IOException | BadInputException failure) {
@@ -81,65 +103,72 @@ final class Snapshot implements AutoCloseable {
     }
 
     /** {@code content} supplies the entries, in the order of their files. */
-    static void write(Path path, ControlFile cluster, Io.Consumer<Io.Consumer<Entry>> content) throws IOException {
-        DurableFiles.replace(path, file -> {
-            CheckedOutputStream summed = new CheckedOutputStream(new BufferedOutputStream(file), new CRC32C());
-            DataOutputStream outer = new DataOutputStream(summed);
-            outer.write(MAGIC);
-            outer.writeInt(FORMAT);
-            outer.writeLong(cluster.systemIdentifier());
-            outer.writeInt(cluster.blocksPerFile());
-            DeflaterOutputStream deflating = new DeflaterOutputStream(summed);
-            DataOutputStream entries = new DataOutputStream(new BufferedOutputStream(deflating));
-            content.accept(entry -> write(entry, entries));
-            entries.writeByte(END);
-            entries.flush();
-            deflating.finish();
-            outer.writeInt((int) summed.getChecksum().getValue());
-            outer.flush();
-        });
+    static void write(OutputStream file, Origin cluster, Io.Consumer<Io.Consumer<Entry>> content) throws IOException {
+        CheckedOutputStream summed = new CheckedOutputStream(new BufferedOutputStream(file), new CRC32C());
+        DataOutputStream outer = new DataOutputStream(summed);
+        outer.write(MAGIC);
+        outer.writeInt(FORMAT);
+        outer.writeLong(cluster.systemIdentifier());
+        outer.writeInt(cluster.blocksPerFile());
+        DeflaterOutputStream deflating = new DeflaterOutputStream(summed);
+        DataOutputStream entries = new DataOutputStream(new BufferedOutputStream(deflating));
+        content.accept(entry -> write(entry, entries));
+        entries.writeByte(END);
+        entries.flush();
+        deflating.finish();
+        outer.writeInt((int) summed.getChecksum().getValue());
+        outer.flush();
+    }
+
+    /** Goes through a snapshot that has been {@linkplain #verify verified}. Returns false if {@code taker} did, which stops it. */
+    static boolean forEach(SnapshotSource source, Origin cluster, Io.Function<Entry, Boolean> taker)
+            throws IOException {
+        try (Snapshot snapshot = new Snapshot(source, cluster)) {
+            for (Optional<Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
+                if (!taker.apply(entry.get())) {
+                    return false;
+                }
+            }
+            return true;
+        }
     }
 
     /** Checks the format and the checksum, so that nothing is done on the word of a damaged file. */
-    static void verify(Path path) {
+    static void verify(SnapshotSource source) {
         try {
-            if (Files.exists(path) && (!Files.isRegularFile(path) || Files.size(path) > MAX_BYTES)) {
-                throw new BadInputException(
-                        path + " is not a snapshot: it must be a regular file of at most " + Units.size(MAX_BYTES));
-            }
-            verifyContent(path);
+            verifyContent(source);
         } catch (EOFException cutShort) {
-            throw damaged(path, "it is cut short");
+            throw damaged(source.name(), "it is cut short");
         } catch (IOException failure) {
-            throw InputFiles.unreadable(path, failure);
+            throw InputFiles.unreadable(Path.of(source.name()), failure);
         }
     }
 
     /** Empty after the last. */
-    Optional<Entry> next() throws IOException {
+    private Optional<Entry> next() throws IOException {
         try {
             int fork = entries.readUnsignedByte();
             if (fork == END) {
                 return Optional.empty();
             }
             if (fork >= FORKS.size() || ++count > MAX_FILES) {
-                throw damaged(path, "it names an unknown fork, or more than " + Units.number(MAX_FILES) + " files");
+                throw damaged(name, "it names an unknown fork, or more than " + Units.number(MAX_FILES) + " files");
             }
             RelationFile file = new RelationFile(readOid(), readOid(), readOid(), FORKS.get(fork), entries.readInt());
             if (file.segment() < 0) {
-                throw damaged(path, "it names an impossible file");
+                throw damaged(name, "it names an impossible file");
             }
             // Within a tablespace the files are written in order, so none can come twice without one that is out of it.
             if (previous != null
                     && (file.tablespace() == previous.tablespace()
                             ? file.compareTo(previous) <= 0
                             : !tablespaces.add(previous.tablespace()) || tablespaces.contains(file.tablespace()))) {
-                throw damaged(path, "it names a file twice, or out of order");
+                throw damaged(name, "it names a file twice, or out of order");
             }
             previous = file;
             return Optional.of(new Entry(file, readBlocks(), readBlocks()));
         } catch (EOFException | ZipException broken) {
-            throw damaged(path, "its entries break off");
+            throw damaged(name, "its entries break off");
         }
     }
 
@@ -148,21 +177,22 @@ final class Snapshot implements AutoCloseable {
         entries.close();
     }
 
-    private static void verifyContent(Path path) throws IOException {
+    private static void verifyContent(SnapshotSource source) throws IOException {
+        String name = source.name();
         try (CheckedInputStream summed =
-                new CheckedInputStream(new BufferedInputStream(Files.newInputStream(path)), new CRC32C())) {
+                new CheckedInputStream(new BufferedInputStream(source.content().get()), new CRC32C())) {
             DataInputStream file = new DataInputStream(summed);
             if (!Arrays.equals(file.readNBytes(MAGIC.length), MAGIC)) {
-                throw new BadInputException(path + " is not a snapshot; make one with pgahead warm save");
+                throw new BadInputException(name + " is not a snapshot; make one with pgahead warm save");
             }
             int format = file.readInt();
             if (format != FORMAT) {
-                throw new BadInputException(path + " has format " + format + ", and this pgahead reads format " + FORMAT
+                throw new BadInputException(name + " has format " + format + ", and this pgahead reads format " + FORMAT
                         + "; use the version that saved it, or a newer one");
             }
-            file.skipNBytes(Files.size(path) - MAGIC.length - 2 * Integer.BYTES);
+            file.skipNBytes(source.bytes() - MAGIC.length - 2 * Integer.BYTES);
             if ((int) summed.getChecksum().getValue() != file.readInt()) {
-                throw damaged(path, "its checksum is wrong");
+                throw damaged(name, "its checksum is wrong");
             }
         }
     }
@@ -188,12 +218,12 @@ final class Snapshot implements AutoCloseable {
     private BitSet readBlocks() throws IOException {
         int bytes = entries.readInt();
         if (bytes < 0 || bytes > Math.ceilDiv(blocksPerFile, Byte.SIZE)) {
-            throw damaged(path, "it names more blocks than a file can have");
+            throw damaged(name, "it names more blocks than a file can have");
         }
         bitmapBytes += bytes;
         if (bitmapBytes > MAX_BITMAP_BYTES) {
             throw damaged(
-                    path,
+                    name,
                     "it covers more than " + MAX_BITMAP_BYTES * Byte.SIZE * Units.BLOCK_BYTES / Units.GB / 1024
                             + " TB of files");
         }
@@ -202,7 +232,7 @@ final class Snapshot implements AutoCloseable {
         return BitSet.valueOf(bitmap);
     }
 
-    private static BadInputException damaged(Path path, String how) {
-        return new BadInputException(path + " is damaged: " + how + "; nothing was loaded");
+    private static BadInputException damaged(String name, String how) {
+        return new BadInputException(name + " is damaged: " + how + "; nothing was loaded");
     }
 }

@@ -1,8 +1,6 @@
 package pgahead.warm;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,7 +12,6 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.Catalog;
-import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
 import pgahead.util.Io;
 import pgahead.util.Progress;
@@ -64,14 +61,28 @@ public final class Warm {
         }
     }
 
-    public Saving.Result save(Path snapshot, boolean withServer) throws IOException {
-        ResultFile.checkSavable(snapshot);
-        if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
-            throw new BadInputException("cannot save to " + snapshot + ": a snapshot must be a regular file");
-        }
+    /** Adds how much of a snapshot is cached, counting the blocks that still exist. */
+    public CacheStatus status(List<Catalog.Relation> chosen, boolean withServer, SnapshotSource snapshot)
+            throws IOException {
+        Snapshot.verify(snapshot);
+        SnapshotCoverage coverage = SnapshotCoverage.of(snapshot, data, chosen);
+        return status(chosen, withServer).with(coverage);
+    }
+
+    public Saving.Result save(Saving.Destination destination, boolean withServer) throws IOException {
         try (Session session = withServer ? connect.get() : null) {
-            return Saving.save(data, Optional.ofNullable(session), snapshot);
+            return Saving.save(data, Optional.ofNullable(session), destination);
         }
+    }
+
+    public static Saving.Result saveThroughSql(Session session, Saving.Destination destination) throws IOException {
+        return Saving.saveThroughSql(session, destination);
+    }
+
+    /** The request must have a snapshot, and no relations. */
+    public static Loading.Result loadThroughSql(
+            Session session, Loading.Request request, Progress progress, BooleanSupplier stopped) throws IOException {
+        return new LoadingThroughSql(session, request, progress, stopped).run();
     }
 
     public Loading.Result load(Loading.Request request, Progress progress, BooleanSupplier stopped) throws IOException {

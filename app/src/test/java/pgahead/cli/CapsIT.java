@@ -52,6 +52,9 @@ class CapsIT {
                 "CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, repeat('x', 500) AS padding FROM generate_series(1, 20000) AS n",
                 "VACUUM (FREEZE, ANALYZE) t",
                 "CREATE TABLE small WITH (fillfactor = 10) AS TABLE t LIMIT 5000");
+        Servers.sql(
+                server, "CREATE EXTENSION pg_prewarm", "CREATE EXTENSION pg_buffercache", "SELECT pg_prewarm('small')");
+        Launcher.call("warm", "save", home.resolve("snapshot"), "-d", server.connectionString());
         table = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')"));
     }
 
@@ -75,6 +78,7 @@ class CapsIT {
     @CsvSource({
         "warm load --relation small -D DATA -d CONN --max-iops 100, 100, 12.5",
         "warm load --relation small -D DATA -d CONN --max-throughput 10MB, 1000000, 10",
+        "warm load SNAPSHOT -d CONN --max-iops 100 --memory 6MB, 100, 12.5",
         "tune DIR --time 3s --size 32MB --max-iops 200, 200, 25",
         "tune -d CONN --read-only --time 3s --max-iops 200, 200, 25",
         "tune -d CONN --read-only --time 3s --max-throughput 10MB, 1000000, 10",
@@ -85,8 +89,15 @@ class CapsIT {
         Launcher.output("sync", "-f", mount.toString());
         PageCache.evict(table);
         PageCache.evict(server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')")));
-        Map<String, Object> places =
-                Map.of("DIR", mount, "DATA", server.dataDirectory(), "CONN", server.connectionString());
+        Map<String, Object> places = Map.of(
+                "DIR",
+                mount,
+                "DATA",
+                server.dataDirectory(),
+                "CONN",
+                server.connectionString(),
+                "SNAPSHOT",
+                home.resolve("snapshot"));
 
         Launcher running = new Launcher(
                 List.of(),

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -20,15 +20,13 @@ import org.junit.jupiter.api.io.TempDir;
 import pgahead.pagecache.CacheLoader;
 import pgahead.pagecache.FileBlocks;
 import pgahead.postgres.datadir.ClusterFiles;
-import pgahead.postgres.datadir.ControlFile;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.BadInputException;
 import pgahead.util.LoadLimit;
 import pgahead.wal.Fork;
 
 class SnapshotTest {
-    private static final ControlFile CLUSTER =
-            new ControlFile(42, 1, ControlFile.State.PRODUCTION, 0, 1, 0, 131_072, 1 << 24);
+    private static final Snapshot.Origin CLUSTER = new Snapshot.Origin(42, 131_072);
 
     /** Users keep such files, so these bytes must open for ever. */
     private static final String FORMAT_1 =
@@ -59,11 +57,13 @@ class SnapshotTest {
                 .limit(random.nextInt(6))
                 .toList();
         Path file = Path.of(System.getProperty("build.directory"), "snapshot");
-        Snapshot.write(file, CLUSTER, sink -> {
-            for (Snapshot.Entry entry : entries) {
-                sink.accept(entry);
-            }
-        });
+        try (OutputStream out = Files.newOutputStream(file)) {
+            Snapshot.write(out, CLUSTER, sink -> {
+                for (Snapshot.Entry entry : entries) {
+                    sink.accept(entry);
+                }
+            });
+        }
         assertThat(read(file)).isEqualTo(entries);
 
         byte[] bytes = Files.readAllBytes(file);
@@ -85,13 +85,10 @@ class SnapshotTest {
     }
 
     private static List<Snapshot.Entry> read(Path file) throws IOException {
-        Snapshot.verify(file);
+        SnapshotSource source = SnapshotSource.of(file);
+        Snapshot.verify(source);
         List<Snapshot.Entry> entries = new ArrayList<>();
-        try (Snapshot snapshot = new Snapshot(file, CLUSTER)) {
-            for (Optional<Snapshot.Entry> entry = snapshot.next(); entry.isPresent(); entry = snapshot.next()) {
-                entries.add(entry.get());
-            }
-        }
+        Snapshot.forEach(source, CLUSTER, entries::add);
         return entries;
     }
 }

@@ -2,7 +2,8 @@ package pgahead.output.text;
 
 import static pgahead.util.Units.format;
 
-import java.nio.file.Path;
+import java.util.List;
+import pgahead.output.TableSection;
 import pgahead.util.Units;
 import pgahead.warm.CacheStatus;
 import pgahead.warm.Loading;
@@ -12,7 +13,7 @@ import pgahead.warm.Saving;
 public final class WarmText {
     private WarmText() {}
 
-    public static String saved(Saving.Result result, Path snapshot) {
+    public static String saved(Saving.Result result, String snapshot) {
         return Text.hanging(
                         "",
                         format(
@@ -39,13 +40,21 @@ public final class WarmText {
                                         result.alreadyCachedBlocks())
                                 + (result.missingBlocks() == 0
                                         ? ""
-                                        : format(
-                                                " Skipped %,d blocks of %,d dropped and %,d truncated files.",
-                                                result.missingBlocks(), result.droppedFiles(), result.truncatedFiles()))
+                                        : result.droppedFiles() + result.truncatedFiles() == 0
+                                                ? format(" Skipped %,d blocks.", result.missingBlocks())
+                                                : format(
+                                                        " Skipped %,d blocks; %,d files have been dropped, and %,d truncated.",
+                                                        result.missingBlocks(),
+                                                        result.droppedFiles(),
+                                                        result.truncatedFiles()))
                                 + (result.failedBlocks() == 0
                                         ? ""
                                         : format(" %,d could not be read.", result.failedBlocks())))
                 + Text.notes(result.warnings());
+    }
+
+    public static String snapshotShare(double share, List<String> warnings) {
+        return TableSection.snapshotShare(share) + "\n" + Text.notes(warnings);
     }
 
     public static String evicted(CacheStatus after) {
