@@ -97,14 +97,24 @@ final class IndexScans implements Callable<Integer> {
     /** Every figure is a time. The follower is new in each round, and is told nothing but the data directory. */
     private void compare(String title, ScratchCluster cluster, Io.Action restart, Run run) throws Exception {
         Map<String, List<Samples>> figures = new LinkedHashMap<>();
+        Samples followerPercent = new Samples();
+        List<String> lastWords = new ArrayList<>();
         Turns.take(List.of(0, 1), rounds, (followed, _) -> {
             restart.run();
-            try (Sidecar _ = followed == 1 ? Sidecar.forIndexes(cluster) : null) {
+            try (Sidecar sidecar = followed == 1 ? Sidecar.forIndexes(cluster) : null) {
+                Duration before = sidecar == null ? Duration.ZERO : sidecar.processorTime();
+                long startNanos = System.nanoTime();
                 run.take()
                         .forEach((name, value) -> figures.computeIfAbsent(
                                         name, _ -> List.of(new Samples(), new Samples()))
                                 .get(followed)
                                 .add(value));
+                if (sidecar != null) {
+                    followerPercent.add(100.0
+                            * (double) sidecar.processorTime().minus(before).toNanos()
+                            / (double) (System.nanoTime() - startNanos));
+                    lastWords.add(sidecar.stop());
+                }
             }
         });
         System.out.println(Units.format("PostgreSQL %d. %s: alone, and followed", version, title));
@@ -114,6 +124,8 @@ final class IndexScans implements Callable<Integer> {
                 range(both.getFirst()),
                 range(both.getLast()),
                 Contestants.relative(both.getFirst().median() / both.getLast().median()))));
+        System.out.println("  The follower took " + range(followerPercent) + "% of a core.");
+        lastWords.forEach(line -> System.out.println("  " + line));
     }
 
     private static String range(Samples samples) {

@@ -19,6 +19,9 @@ public interface Backends {
 
     long pauseNanos();
 
+    /** A scan has been helped, so that others are likely, and worth looking for more often. */
+    void expectScans();
+
     /** After a failure to see a backend, which may mean that the server has gone. */
     void startOver();
 }

@@ -25,7 +25,7 @@ public final class Lookout implements Backends, AutoCloseable {
     /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often already takes half a percent of a core. */
     private static final long PAUSE_NANOS = 50_000_000;
 
-    /** For so long after a backend has been found, another is likely, and the pause is shorter. */
+    /** For so long after a scan has been helped, the pause is shorter. */
     private static final long ALERT_NANOS = 3_000_000_000L;
 
     private static final long ALERT_PAUSE_NANOS = 20_000_000;
@@ -60,7 +60,7 @@ public final class Lookout implements Backends, AutoCloseable {
     private boolean standby;
     private long nextCheckNanos;
     private long surveyedNanos;
-    private long foundNanos;
+    private long helpedNanos;
     private long hostReadKb;
     private long leastCostNanos = Long.MAX_VALUE / PAUSE_OVER_COST;
     private boolean suspectsOnly;
@@ -81,7 +81,7 @@ public final class Lookout implements Backends, AutoCloseable {
         vmstat = new PolledFile(system.path("/proc/vmstat"), VMSTAT_BYTES);
         nextCheckNanos = clock.nanos();
         surveyedNanos = nextCheckNanos;
-        foundNanos = nextCheckNanos - ALERT_NANOS;
+        helpedNanos = nextCheckNanos - ALERT_NANOS;
     }
 
     @Override
@@ -112,11 +112,8 @@ public final class Lookout implements Backends, AutoCloseable {
         surveyedNanos = clock.nanos();
         List<Backend> found = current.look(suspectsOnly);
         suspectsOnly = !suspectsOnly && current.hasSuspects();
-        if (!found.isEmpty()) {
-            foundNanos = surveyedNanos;
-            // Where the host's count stands still, this is the only sign that more may come.
-            hostReadKb = -1;
-        }
+        // Where the host's count stands still, this is the only sign that more may come.
+        hostReadKb = found.isEmpty() ? hostReadKb : -1;
         return found;
     }
 
@@ -128,8 +125,13 @@ public final class Lookout implements Backends, AutoCloseable {
                         ? SUSPECT_PAUSE_NANOS
                         : Math.clamp(
                                 PAUSE_OVER_COST * leastCostNanos,
-                                clock.nanos() - foundNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : PAUSE_NANOS,
+                                clock.nanos() - helpedNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : PAUSE_NANOS,
                                 IDLE_PAUSE_NANOS);
+    }
+
+    @Override
+    public void expectScans() {
+        helpedNanos = clock.nanos();
     }
 
     @Override

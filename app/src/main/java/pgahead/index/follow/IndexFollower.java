@@ -190,6 +190,7 @@ public final class IndexFollower {
         long startNanos = clock.nanos();
         backend.look(watched.values().stream().anyMatch(other -> other.backend.isParallelWorker()));
         if (backend.isHelped()) {
+            parts.backends().expectScans();
             return true;
         }
         searchNanos.spend((double) Math.min(WAKING_NANOS + clock.nanos() - startNanos, MOST_CHARGED_NANOS));

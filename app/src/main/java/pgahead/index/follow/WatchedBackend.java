@@ -37,12 +37,14 @@ final class WatchedBackend {
     private static final int BLOCKS_TO_ASK = 24;
 
     private static final int BLOCKS_TO_GIVE_UP = 64;
+    private static final int SHORT_RUNS_TO_GIVE_UP = 6;
 
     /** A leaf that the backend read is tried only for the first few blocks that follow. */
     private static final int BLOCKS_AFTER_LEAF = 6;
 
     private static final int MAX_RELATIONS = 8;
     private static final int MAX_TRIES = 32;
+    private static final long FAST_READ_NANOS = 300_000;
     private static final long LEAST_PAUSE_NANOS = 100_000;
     private static final long LONGEST_PAUSE_NANOS = 20_000_000;
 
@@ -64,6 +66,7 @@ final class WatchedBackend {
     private Optional<Backend.Read> possibleLeaf = Optional.empty();
     private long lastCalls;
     private int blocksSinceLeaf;
+    private int shortRuns;
     private int unexplainedBlocks;
     private long pauseNanos = LEAST_PAUSE_NANOS;
     private long movedNanos;
@@ -104,7 +107,13 @@ final class WatchedBackend {
         boolean reading = calls != lastCalls;
         lastCalls = calls;
         // On a fast disk a backend is seldom caught waiting, and looking again at once is cheaper than sleeping first.
-        for (int tries = 1; tries < MAX_TRIES && read.isEmpty() && reading && !isHelped(); tries++) {
+        for (int tries = 1;
+                tries < MAX_TRIES
+                        && read.isEmpty()
+                        && reading
+                        && backend.nanosPerRead() < FAST_READ_NANOS
+                        && !isHelped();
+                tries++) {
             read = backend.awaitedRead();
         }
         boolean moved = read.isPresent() && !read.equals(last);
@@ -143,6 +152,11 @@ final class WatchedBackend {
     private void saw(Backend.Read read, long calls, boolean amongParallelWorkers) throws IOException {
         RelationFile relation = read.relation();
         if (last.filter(before -> !before.relation().equals(relation)).isPresent()) {
+            // Look-ups go back and forth between an index and its table, and a scan reads many blocks of one relation
+            // in a row.
+            shortRuns = blocksSinceLeaf < Locator.LEAST_BLOCKS ? shortRuns + 1 : 0;
+            unexplainedBlocks =
+                    shortRuns >= SHORT_RUNS_TO_GIVE_UP && scans.isEmpty() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks;
             possibleLeaf = last;
             blocksSinceLeaf = 0;
         }

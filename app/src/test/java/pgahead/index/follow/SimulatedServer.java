@@ -141,6 +141,9 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
     }
 
     @Override
+    public void expectScans() {}
+
+    @Override
     public void startOver() {
         throw new AssertionError("nothing failed");
     }
