@@ -133,7 +133,7 @@ public final class LearnedIndexes {
 
     void forgetDropped(RelationPages pages) throws IOException {
         for (Map<RelationFile, ?> known : List.of(byIndex, indexesByTable)) {
-            for (RelationFile relation : known.keySet()) {
+            for (RelationFile relation : List.copyOf(known.keySet())) {
                 if (pages.extentOf(relation).blocks() == 0) {
                     known.remove(relation);
                 }

@@ -28,6 +28,7 @@ public final class MadeUpIndex implements RelationPages {
     public int scans;
     private final long tableBlocks;
 
+    @SuppressWarnings("ByteBufferBackingArray") // Each page is allocated whole.
     public MadeUpIndex(long[] order, int entriesPerLeaf) {
         this.order = order;
         tableBlocks = LongStream.of(order).max().orElseThrow() + 1;
