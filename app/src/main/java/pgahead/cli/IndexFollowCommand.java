@@ -23,7 +23,7 @@ final class IndexFollowCommand extends FollowCommand {
             paramLabel = "SIZE",
             converter = Values.Memory.class,
             description =
-                    "The most memory for what is learned of indexes (default: 64MB, for 3 GB of indexes or more).")
+                    "The most memory for what is learned of indexes (default: 64MB, for about 4 GB of indexes).")
     private long memoryBytes = 64 * Units.MB;
 
     @Mixin
