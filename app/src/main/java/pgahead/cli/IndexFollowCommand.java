@@ -22,8 +22,7 @@ final class IndexFollowCommand extends FollowCommand {
             names = "--memory",
             paramLabel = "SIZE",
             converter = Values.Memory.class,
-            description =
-                    "The most memory for what is learned of indexes (default: 64MB, for about 4 GB of indexes).")
+            description = "The most memory for what is learned of indexes (default: 64MB, for about 4 GB of indexes).")
     private long memoryBytes = 64 * Units.MB;
 
     @Mixin

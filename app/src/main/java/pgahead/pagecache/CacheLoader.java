@@ -17,6 +17,8 @@ import pgahead.stream.BlockReader;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
+import pgahead.stream.engine.Clock;
+import pgahead.stream.engine.RateLimiter;
 import pgahead.util.LoadLimit;
 import pgahead.util.Units;
 
@@ -52,6 +54,9 @@ public final class CacheLoader implements AutoCloseable {
     private final boolean mayReadGaps;
     private final Consumer<String> notes;
     private final long filesPerStream = Math.clamp((descriptorLimit() - DESCRIPTORS_FOR_JVM) / 3, 1, FILES_PER_STREAM);
+    /** The stream counts a read as one request. This holds it back by those that the device really gets. */
+    private final RateLimiter deviceRequests;
+
     private final Tally tally = new Tally();
     private final List<Member> group = new ArrayList<>();
     private final Map<String, BlockReader> readers = new HashMap<>();
@@ -61,6 +66,7 @@ public final class CacheLoader implements AutoCloseable {
     public CacheLoader(ClusterFiles cluster, LoadLimit limit, boolean mayReadGaps, Consumer<String> notes) {
         this.cluster = cluster;
         this.limit = limit;
+        deviceRequests = new RateLimiter(limit.maxIops(), LoadLimit.NONE, Clock.SYSTEM);
         this.mayReadGaps = mayReadGaps;
         this.notes = notes;
     }
@@ -177,7 +183,8 @@ public final class CacheLoader implements AutoCloseable {
         BlockReader reader = readerFor(group.getFirst().name().tablespace(), all.cardinality());
         try (BlockFile joined = reader.open(
                         group.stream().map(member -> member.file().reopenPath()).toList(), blocksPerFile);
-                ReadStream stream = reader.prefetch(joined, BlockSource.of(all))) {
+                ReadStream stream = reader.prefetch(
+                        joined, limit.maxIops() == LoadLimit.NONE ? BlockSource.of(all) : paced(all, blocksPerFile))) {
             try {
                 return drain(stream, blocksPerFile, listener);
             } finally {
@@ -190,6 +197,7 @@ public final class CacheLoader implements AutoCloseable {
     }
 
     private boolean drain(ReadStream stream, int blocksPerFile, Listener listener) throws IOException {
+
         while (true) {
             try {
                 if (!stream.next()) {
@@ -209,6 +217,7 @@ public final class CacheLoader implements AutoCloseable {
                                 + String.valueOf(failure.getMessage()).replaceFirst("^.*: ", ": "));
             }
             int position = (int) stream.block();
+
             if (!listener.reached(group.get(position / blocksPerFile).name(), position % blocksPerFile)) {
                 return false;
             }
@@ -236,6 +245,25 @@ public final class CacheLoader implements AutoCloseable {
             readers.put(key, reader);
         }
         return reader;
+    }
+
+    /** Waits before the first block of each read, for as many requests as that read becomes. */
+    private BlockSource paced(BitSet all, int blocksPerFile) {
+        int[] readEnd = {0};
+        return BlockSource.of(all.stream()
+                .peek(position -> {
+                    if (position >= readEnd[0]) {
+                        readEnd[0] = (int) Math.min(
+                                position + LoadLimit.BYTES_PER_REQUEST / Units.BLOCK_BYTES, all.nextClearBit(position));
+                        deviceRequests.acquire(
+                                group.get(position / blocksPerFile)
+                                        .file()
+                                        .requestsFor(position % blocksPerFile, readEnd[0] - position),
+                                0);
+                    }
+                })
+                .asLongStream()
+                .iterator());
     }
 
     private static long descriptorLimit() {

@@ -170,6 +170,13 @@ public final class CachedFile implements AutoCloseable {
         return file.read(scratch, offsetBytes - 1);
     }
 
+    /** How many requests one read of these blocks becomes. A table that grew in small steps may lie in many pieces. */
+    int requestsFor(int firstBlock, int blocks) {
+        return blocks == 1
+                ? 1
+                : file.extentsIn((long) firstBlock * Units.BLOCK_BYTES, (long) blocks * Units.BLOCK_BYTES);
+    }
+
     /** Dirty pages stay, but start to be written. */
     public void evict() throws IOException {
         file.evict(0, 0);

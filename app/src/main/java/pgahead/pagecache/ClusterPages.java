@@ -79,8 +79,9 @@ public final class ClusterPages implements RelationPages {
                 .map(cached -> cached.cardinality() >= 0.9 * file.blockCount())
                 .orElse(false);
         byte[] page = new byte[Units.BLOCK_BYTES];
-        BlockSource paced = BlockSource.of(
-                LongStream.range(0, file.blockCount()).peek(this::pace).iterator());
+        BlockSource paced = BlockSource.of(LongStream.range(0, file.blockCount())
+                .peek(block -> pace(file, (int) block))
+                .iterator());
         try (BlockReader reader = BlockReader.builder()
                         .direct(!mostlyCached && allowsDirectReads(file))
                         .workers(SCAN_DEPTH)
@@ -106,9 +107,9 @@ public final class ClusterPages implements RelationPages {
         return true;
     }
 
-    private void pace(long block) {
+    private void pace(CachedFile file, int block) {
         if (block % BLOCKS_PER_REQUEST == 0) {
-            limiter.acquire(1, LoadLimit.BYTES_PER_REQUEST);
+            limiter.acquire(file.requestsFor(block, BLOCKS_PER_REQUEST), LoadLimit.BYTES_PER_REQUEST);
         }
     }
 

@@ -85,7 +85,8 @@ public final class StreamPrefetcher implements Prefetcher, AutoCloseable {
         int inOneFile = Math.min(blocks, cluster.blocksPerFile() - inFile(firstBlock));
         OpenFiles.Place place = files.open(cluster.fileOf(relation, firstBlock));
         if (place != null) {
-            limiter.acquire(1, (long) inOneFile * Units.BLOCK_BYTES);
+            limiter.acquire(
+                    place.cached().requestsFor(inFile(firstBlock), inOneFile), (long) inOneFile * Units.BLOCK_BYTES);
             Run run = new Run(relation, place, inStream(place, firstBlock), inOneFile);
             place.readsUnderWay++;
             readsByTablespace.merge(relation.tablespace(), 1, Integer::sum);

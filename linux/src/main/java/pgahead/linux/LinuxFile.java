@@ -1,5 +1,6 @@
 package pgahead.linux;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
@@ -33,6 +34,9 @@ public final class LinuxFile implements AutoCloseable {
     private static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
     private static final int OWNER_ONLY = 0x180;
     private static final int STATFS_BYTES = 128;
+    private static final long FS_IOC_FIEMAP = 0xC020660BL;
+    private static final int FIEMAP_BYTES = 32;
+    private static final int FIEMAP_MAPPED_OFFSET = 20;
 
     private final int descriptor;
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -165,6 +169,19 @@ public final class LinuxFile implements AutoCloseable {
                     Syscall.call(Syscall.FSTATFS, descriptor, statistics.address(), 0, 0, 0, 0),
                     "cannot see the file system");
             return statistics.get(JAVA_LONG, 0);
+        }
+    }
+
+    /** In how many separate places a range lies on the device; 1 where the file system does not tell. */
+    public int extentsIn(long offset, long bytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            // With no room for extents, the kernel only counts them.
+            MemorySegment map = arena.allocate(FIEMAP_BYTES, Long.BYTES);
+            map.set(JAVA_LONG, 0, offset);
+            map.set(JAVA_LONG, Long.BYTES, bytes);
+            return Syscall.call(Syscall.IOCTL, descriptor, FS_IOC_FIEMAP, map.address(), 0, 0, 0) < 0
+                    ? 1
+                    : Math.max(1, map.get(JAVA_INT, FIEMAP_MAPPED_OFFSET));
         }
     }
 
