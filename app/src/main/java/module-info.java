@@ -8,7 +8,11 @@ open module pgahead.app {
     requires static java.compiler;
     requires static org.jspecify;
     requires HdrHistogram;
-    requires com.j2html;
+    requires com.carrotsearch.hppc;
+ requires com.github.luben.zstd_jni;
+ requires org.apache.commons.compress;
+ requires org.apache.commons.io;
+requires com.j2html;
     requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;
     requires java.sql;

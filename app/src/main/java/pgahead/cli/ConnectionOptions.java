@@ -70,14 +70,7 @@ final class ConnectionOptions {
 
     /** Refuses any server but that directory's. */
     Session openTo(DataDirectory data, PrintWriter err) throws IOException {
-        Session session = connector(err).open();
-        try {
-            new LiveServer(session).requireServerOf(data);
-            return session;
-        } catch (IOException | RuntimeException failure) {
-            session.close();
-            throw failure;
-        }
+        return LiveServer.connectTo(data, connector(err));
     }
 
     Connector connector(PrintWriter err) {

@@ -23,7 +23,7 @@ final class WalFollowCommand extends FollowCommand {
             names = "--archive",
             paramLabel = "DIR",
             description =
-                    "A directory of plain or gzip segments (default: the one in a simple restore_command). Backup tools' own repositories are not read.")
+                    "A directory of coming segments: plain, gzip, lz4 or zstd (default: the archive or the backup tool's spool that restore_command uses).")
     private @Nullable Path archive;
 
     @Option(

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 final class WalInspectCommand extends Subcommand {
     @Parameters(
             paramLabel = "PATH",
-            description = "A segment, a directory of them, or a data directory. Plain or gzip.")
+            description = "A segment, a directory of them, or a data directory. Plain, gzip, lz4 or zstd.")
     private Path path = Path.of("");
 
     @Option(

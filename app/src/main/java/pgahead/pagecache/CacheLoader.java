@@ -51,7 +51,7 @@ public final class CacheLoader implements AutoCloseable {
 
     private final ClusterFiles cluster;
     private final LoadLimit limit;
-    private final boolean mayReadGaps;
+    private boolean mayReadGaps;
     private final Consumer<String> notes;
     private final long filesPerStream = Math.clamp((descriptorLimit() - DESCRIPTORS_FOR_JVM) / 3, 1, FILES_PER_STREAM);
     /** The stream counts a read as one request. This holds it back by those that the device really gets. */
@@ -71,7 +71,10 @@ public final class CacheLoader implements AutoCloseable {
         this.notes = notes;
     }
 
-    /** Of all calls so far. */
+    /** For the blocks that are loaded from now on. */
+public void allowGaps(boolean allowed) { mayReadGaps = allowed; }
+
+/** Of all calls so far. */
     public Tally tally() {
         return tally;
     }
@@ -88,7 +91,7 @@ public final class CacheLoader implements AutoCloseable {
     }
 
     /** Adds and flushes, and leaves no file open. */
-    public void load(List<FileBlocks> files, Listener listener) throws IOException {
+public void load(List<FileBlocks> files, Listener listener) throws IOException {
         try {
             for (FileBlocks next : files) {
                 if (!add(next, listener)) {

@@ -52,9 +52,7 @@ public final class Replay {
             Consumer<String> lines,
             BooleanSupplier stopped)
             throws IOException {
-        if (request.archive().isPresent()) {
-            checkArchive(request.archive().get(), lines);
-        }
+        request.archive().ifPresent(Replay::checkArchive);
         Follower follower = new Follower(request, SystemFiles.REAL, Clock.SYSTEM, lines, stopped);
         if (metricsAddress.isPresent()) {
             lines.accept(MetricsServer.serve(metricsAddress.get(), FollowMetrics.of(follower::status)));
@@ -80,15 +78,5 @@ public final class Replay {
         }
     }
 
-    /** An archive that is empty now may yet fill, so that is only mentioned. */
-    private static void checkArchive(Path directory, Consumer<String> lines) throws IOException {
-        if (!Files.isDirectory(directory) || !Files.isReadable(directory)) {
-            throw new BadInputException("--archive " + directory + " is not a directory that this user may read");
-        }
-        try {
-            WalReader.builder(directory).startAt(0).open().close();
-        } catch (WalException unusable) {
-            lines.accept(String.valueOf(unusable.getMessage()));
-        }
-    }
+    private static void checkArchive(Path directory) { if (!Files.isDirectory(directory) || !Files.isReadable(directory)) { throw new BadInputException("--archive " + directory + " is not a directory that this user may read"); } }
 }

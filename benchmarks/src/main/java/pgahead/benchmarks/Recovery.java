@@ -1,5 +1,9 @@
 package pgahead.benchmarks;
 
+import java.util.Objects;
+import java.util.OptionalLong;
+import pgahead.util.Units;
+
 import static pgahead.util.Units.format;
 
 import java.io.IOException;
@@ -23,9 +27,7 @@ import picocli.CommandLine.Parameters;
 final class Recovery implements Callable<Integer> {
     enum Mode {
         CRASH,
-        STANDBY,
-        APPLY
-    }
+        STANDBY, APPLY, ARCHIVE, PGBACKREST }
 
     private record Contender(String name, String settings, Help help) {}
 
@@ -34,11 +36,10 @@ final class Recovery implements Callable<Integer> {
     @Parameters(paramLabel = "DIR", description = "Where the recovering server keeps its files.")
     private Path directory = Path.of("");
 
-    @Option(names = "--mode", split = ",", description = "crash (default), standby, apply.")
+    @Option(names = "--mode", split = ",", description = "crash (default), standby, apply, archive, pgbackrest.")
     private List<Mode> modes = List.of(Mode.CRASH);
 
-    @Option(names = "--pg-version", split = ",", description = "Default: 14,18.")
-    private List<Integer> versions = List.of(14, 18);
+    @Option(names = "--pg-version", split = ",", description = "Default: 14,18,19.") private List<Integer> versions = List.of(14, 18, 19);
 
     @Option(names = "--full-page-writes", split = ",", description = "Default: off,on.")
     private List<String> fullPageWrites = List.of("off", "on");
@@ -46,8 +47,11 @@ final class Recovery implements Callable<Integer> {
     @Option(
             names = "--pressure",
             split = ",",
-            description = "Whether the data files are evicted every second. Default: off,on.")
-    private List<String> pressures = List.of("off", "on");
+            description = "Whether the data files get only --cache-mb of the page cache. Default: off,on.") private List<String> pressures = List.of("off", "on");
+
+@Option(names = "--cache-mb", description = "Under pressure; the oldest pages are evicted. Default: 64, an eighth of the data.") private int cacheMb = 64;
+
+@Option(names = "--contenders", split = ",", description = "Default: alone,sidecar. Also: tuned, instead, warm.") private List<String> names = List.of("alone", "sidecar");
 
     @Option(names = "--segment-mb", description = "Default: 16. The WAL is always 20 segments.")
     private int segmentMb = 16;
@@ -85,9 +89,8 @@ final class Recovery implements Callable<Integer> {
 
     private void compare(Mode mode, RecordedWal wal, ScratchCluster cluster) throws IOException, InterruptedException {
         try (ScratchCluster primary = ScratchCluster.create(wal.installation(), walDirectory)) {
-            if (mode != Mode.CRASH) {
-                startPrimary(primary, mode, wal, cluster);
-            }
+            if (mode == Mode.STANDBY || mode == Mode.APPLY) { startPrimary(primary, mode, wal, cluster); }
+WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST ? new WalArchive(wal, primary, cluster, mode == Mode.PGBACKREST) : null;
             for (String pressure : pressures) {
                 List<Contender> contenders = contenders(wal, pressure.equals("on"));
                 Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
@@ -95,14 +98,14 @@ final class Recovery implements Callable<Integer> {
                     for (Contender contender : Turns.inRound(contenders, round)) {
                         List<ReplayRun.Outcome> own = outcomes.computeIfAbsent(contender, _ -> new ArrayList<>());
                         ReplayRun run = new ReplayRun(
-                                cluster, wal, contender.settings(), contender.help(), pressure.equals("on"));
+                                cluster, wal, contender.settings(), contender.help(), pressure.equals("on") ? OptionalLong.of(cacheMb * Units.MB) : OptionalLong.empty());
                         if (mode == Mode.APPLY
                                 || own.isEmpty()
                                 || own.getFirst().main() <= onceAboveSeconds) {
                             own.add(
                                     switch (mode) {
                                         case CRASH -> run.crashRecovery();
-                                        case STANDBY -> run.catchUp(primary);
+                                        case STANDBY -> run.catchUp(ReplayRun.streamingFrom(primary), true); case ARCHIVE -> run.catchUp(Objects.requireNonNull(archive).copying(), false); case PGBACKREST -> run.catchUp(Objects.requireNonNull(archive).throughPgBackRest(), false);
                                         case APPLY -> run.remoteApply(primary);
                                     });
                         }
@@ -122,12 +125,12 @@ final class Recovery implements Callable<Integer> {
             if (mode == Mode.APPLY && !wal.fullPageWrites() && cluster.majorVersion() == versions.getLast()) {
                 System.out.println(format(
                         "idle: %.2f%% of a core",
-                        100 * new ReplayRun(cluster, wal, "", Help.SIDECAR, false).idleShare(primary)));
+                        100 * new ReplayRun(cluster, wal, "", Help.SIDECAR, OptionalLong.empty()).idleShare(primary)));
             }
         }
     }
 
-    private static List<Contender> contenders(RecordedWal wal, boolean pressure) {
+    private List<Contender> contenders(RecordedWal wal, boolean pressure) {
         List<Contender> contenders = new ArrayList<>(
                 List.of(new Contender("alone", "", Help.NONE), new Contender("sidecar", "", Help.SIDECAR)));
         if (wal.installation().majorVersion() >= 15) {
@@ -140,8 +143,7 @@ final class Recovery implements Callable<Integer> {
         if (!pressure) {
             contenders.add(new Contender("warm", "", Help.WARM_CACHE));
         }
-        return contenders;
-    }
+        return contenders.stream().filter(contender -> names.contains(contender.name())).toList(); }
 
     private static void startPrimary(ScratchCluster primary, Mode mode, RecordedWal wal, ScratchCluster standby)
             throws IOException {
@@ -156,7 +158,7 @@ final class Recovery implements Callable<Integer> {
     private static void print(String label, Mode mode, List<ReplayRun.Outcome> outcomes) {
         Samples main = Samples.of(outcomes.stream().map(ReplayRun.Outcome::main).toList());
         System.out.println(format(
-                "%s %s %8.2f (%.2f-%.2f, %d runs)  ready %6.2f s  %3.0f MB  %s",
+                "%s %s %8.2f (%.2f-%.2f, %d runs)  ready %6.2f s  %,7.0f reads  %3.0f MB  %s",
                 label,
                 mode == Mode.APPLY ? "TPS" : mode == Mode.CRASH ? "redo s" : "caught up s",
                 main.median(),
@@ -165,9 +167,7 @@ final class Recovery implements Callable<Integer> {
                 main.count(),
                 Samples.of(outcomes.stream()
                                 .map(ReplayRun.Outcome::readySeconds)
-                                .toList())
-                        .median(),
-                outcomes.stream()
+                                .toList()) .median(), Samples.of(outcomes.stream().map(outcome -> (double) outcome.deviceReads()).toList()).median(), outcomes.stream()
                         .mapToDouble(ReplayRun.Outcome::residentMb)
                         .max()
                         .orElse(0),

@@ -1,5 +1,9 @@
 package pgahead.benchmarks;
 
+import java.util.OptionalLong;
+import java.nio.file.Path;
+import pgahead.host.SystemFiles;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -13,7 +17,7 @@ import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.scratch.ScratchCluster;
 
 /** One timed replay, from a cold cache, with the server and any sidecar started together. */
-record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help help, boolean pressure) {
+record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help help, OptionalLong cacheBytes) {
     enum Help {
         NONE,
         SIDECAR,
@@ -27,14 +31,14 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
      * @param main the seconds of redo, or of catching up, or the transactions a second
      * @param readySeconds from the start until connections were accepted
      */
-    record Outcome(double main, double readySeconds, double residentMb, String sidecarSaid) {}
+    record Outcome(double main, double readySeconds, long deviceReads, double residentMb, String sidecarSaid) {}
 
     @FunctionalInterface
     private interface Measure {
         double afterReady(long startNanos, @Nullable Sidecar sidecar) throws IOException, InterruptedException;
     }
 
-    static final Duration EVICTION_INTERVAL = Duration.ofSeconds(1);
+    
     static final int CLIENTS = 16;
 
     Outcome crashRecovery() throws IOException, InterruptedException {
@@ -42,9 +46,8 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
         return timed("", false, (_, _) -> logTime("redo done") - logTime("redo starts"));
     }
 
-    Outcome catchUp(ScratchCluster primary) throws IOException, InterruptedException {
-        cluster.copyFrom(wal.before());
-        return timed(standbyOf(primary), true, (startNanos, _) -> {
+    /** {@code source} is the setting that says where the WAL comes from. */
+Outcome catchUp(String source, boolean connected) throws IOException, InterruptedException { cluster.copyFrom(wal.before()); Files.writeString(cluster.dataDirectory().resolve("standby.signal"), ""); return timed(source, connected, (startNanos, _) -> {
             awaitReplay(wal.endLsn());
             return (System.nanoTime() - startNanos) / 1e9;
         });
@@ -87,27 +90,33 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
 
     private String standbyOf(ScratchCluster primary) throws IOException {
         Files.writeString(cluster.dataDirectory().resolve("standby.signal"), "");
-        return "primary_conninfo = '" + primary.connectionString() + "'\n";
-    }
+        return streamingFrom(primary); }
+
+static String streamingFrom(ScratchCluster primary) { return "primary_conninfo = '" + primary.connectionString() + "'\n"; }
+
+/** The requests that the data directory's device has served, of all processes. */
+private long deviceReads() throws IOException { long device = (Long) Files.getAttribute(cluster.dataDirectory(), "unix:dev");
+Path statistics = Path.of("/sys/dev/block/" + (device >> 8 & 0xFFF) + ":" + ((device & 0xFF) | (device >> 12 & ~0xFFL)) + "/stat");
+return Long.parseLong(SystemFiles.words(Files.readString(statistics)).getFirst()); }
 
     private Outcome timed(String role, boolean connected, Measure measure) throws IOException, InterruptedException {
         Evictor.evictAll(cluster.dataDirectory());
         if (help == Help.WARM_CACHE) {
             Bench.millisOf(List.of("vmtouch", "-tq", cluster.dataDirectory().toString()));
         }
-        long startNanos = System.nanoTime();
+        long readsBefore = deviceReads(); long startNanos = System.nanoTime();
         try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar("wal", cluster, connected) : null;
-                Evictor _ = pressure ? new Evictor(cluster.dataDirectory(), EVICTION_INTERVAL) : null) {
+                Evictor _ = cacheBytes.isPresent() ? new Evictor(cluster.dataDirectory(), cacheBytes.getAsLong()) : null) {
             cluster.launch(wal.commonSettings() + settings + role, List.of());
             cluster.awaitReady(RecordedWal.PATIENCE);
             double readySeconds = (System.nanoTime() - startNanos) / 1e9;
-            double main = measure.afterReady(startNanos, sidecar);
+            double main = measure.afterReady(startNanos, sidecar); long reads = deviceReads() - readsBefore;
             if (sidecar == null) {
-                return new Outcome(main, readySeconds, 0, "");
+                return new Outcome(main, readySeconds, reads, 0, "");
             }
             // A short recovery can end before the sidecar is ready to be stopped.
             Thread.sleep(Math.max(0, 1500 - (System.nanoTime() - startNanos) / 1_000_000));
-            return new Outcome(main, readySeconds, sidecar.peakResidentMb(), sidecar.stop());
+            return new Outcome(main, readySeconds, reads, sidecar.peakResidentMb(), sidecar.stop());
         } finally {
             cluster.kill();
         }

@@ -1,5 +1,8 @@
 package pgahead.wal;
 
+import java.util.List;
+import java.io.UncheckedIOException;
+
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,25 +16,22 @@ import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A segment or history file, plain or gzip. It is opened anew for each read, so that a reader that waits never keeps a
+ * A segment or history file, plain or compressed. It is opened anew for each read, so that a reader that waits never keeps a
  * deleted file's space from being freed.
  */
 final class LogFile implements AutoCloseable {
-    private static final int GZIP_MAGIC = 0x8B1F;
-    private static final int GZIP_INPUT_BYTES = 64 << 10;
+    
 
     private final Path path;
     private final byte[] header = new byte[PageHeader.LONG_BYTES];
-    private final boolean compressed;
+    private final @Nullable Compression compression;
     private @Nullable InputStream inflating;
     private long inflatedBytes;
 
-    /** Archive commands do not always add ".gz", so the content decides. */
-    LogFile(Path path) throws IOException {
-        this.path = path;
-        readStored(0, header, 0, header.length);
-        compressed = Bytes.u16(header, 0) == GZIP_MAGIC;
-        if (compressed) {
+    LogFile(Path path, List<Compression> known) throws IOException {
+this.path = path; readStored(0, header, 0, header.length);
+compression = known.stream().filter(format -> format.magic() == Bytes.u16(header, 0)).findFirst().orElse(null);
+if (compression != null) {
             Arrays.fill(header, (byte) 0);
             read(0, header, header.length);
             close();
@@ -43,7 +43,7 @@ final class LogFile implements AutoCloseable {
     }
 
     boolean isCompressed() {
-        return compressed;
+        return compression != null;
     }
 
     /** The first bytes; zeros where the file is shorter. */
@@ -53,13 +53,12 @@ final class LogFile implements AutoCloseable {
 
     /** Returns how many bytes there were. A file that has gone, or whose compression breaks off, just ends. */
     int read(long offset, byte[] target, int bytes) throws IOException {
-        if (!compressed) {
+        if (compression == null) {
             return readStored(offset, target, 0, bytes);
         }
         int done = 0;
         try {
-            InputStream stream = inflatingAt(offset);
-            while (done < bytes) {
+            InputStream stream = inflatingAt(offset, compression); while (done < bytes) {
                 int count = stream.read(target, done, bytes - done);
                 if (count < 0) {
                     break;
@@ -67,9 +66,7 @@ final class LogFile implements AutoCloseable {
                 done += count;
             }
             inflatedBytes = offset + done;
-        } catch (EOFException | ZipException brokenOff) {
-            close();
-        }
+        } catch (UncheckedIOException unreadable) { close(); throw unreadable.getCause(); } catch (IOException | RuntimeException brokenOff) { close(); }
         return done;
     }
 
@@ -81,10 +78,10 @@ final class LogFile implements AutoCloseable {
         }
     }
 
-    private InputStream inflatingAt(long offset) throws IOException {
+    private InputStream inflatingAt(long offset, Compression format) throws IOException {
         if (inflating == null || offset < inflatedBytes) {
             close();
-            inflating = new GZIPInputStream(new Stored(), GZIP_INPUT_BYTES);
+            inflating = format.decompressor().open(new Stored());
             inflatedBytes = 0;
         }
         inflating.skipNBytes(offset - inflatedBytes);
@@ -104,7 +101,8 @@ final class LogFile implements AutoCloseable {
         return buffer.position() - at;
     }
 
-    private final class Stored extends InputStream {
+    /** Its failures are unchecked, which tells a disk that fails from a decompressor that objects. */
+private final class Stored extends InputStream {
         private long offset;
 
         @Override
@@ -115,9 +113,9 @@ final class LogFile implements AutoCloseable {
 
         @Override
         public int read(byte[] target, int at, int bytes) throws IOException {
-            int count = readStored(offset, target, at, bytes);
+            try { int count = readStored(offset, target, at, bytes);
             offset += count;
-            return count == 0 && bytes > 0 ? -1 : count;
+            return count == 0 && bytes > 0 ? -1 : count; } catch (IOException unreadable) { throw new UncheckedIOException(unreadable); }
         }
     }
 }

@@ -1,5 +1,11 @@
 package pgahead.wal;
 
+import java.util.NavigableSet;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Set;
+
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -22,83 +28,61 @@ final class LogFiles {
     /** A file whose header says that it holds a segment; what lies from {@code endLsn} on is another history's. */
     record Copy(LogFile file, long endLsn) {}
 
-    private record Listed(Path path, SegmentName name) {}
+    
 
-    private static final List<String> SUFFIXES = List.of("", ".gz", ".partial", ".gz.partial", ".partial.gz");
+    
 
     /** Timelines are numbered in sequence, but a standby is not sent the history of every abandoned one. */
     private static final int TIMELINES_PROBED = 3;
 
-    private final List<Path> directories;
-    private final @Nullable Path onlyFile;
-    private final LogFormat format;
-    private final boolean followsNewest;
-    private List<Timeline> lineage;
+    private final Places places;
+private final @Nullable Path onlyFile;
+private final LogFormat format;
+private final TimelineChoice choice;
+private final Set<Long> rejectedTimelines = new HashSet<>();
+private List<Timeline> lineage;
 
-    private LogFiles(
-            List<Path> directories,
-            @Nullable Path onlyFile,
-            LogFormat format,
-            List<Timeline> lineage,
-            boolean followsNewest) {
-        this.directories = directories;
-        this.onlyFile = onlyFile;
-        this.format = format;
-        this.lineage = lineage;
-        this.followsNewest = followsNewest;
-    }
+private LogFiles(Places places, @Nullable Path onlyFile, LogFormat format, List<Timeline> lineage, TimelineChoice choice) {
+this.places = places; this.onlyFile = onlyFile; this.format = format; this.lineage = lineage; this.choice = choice; }
 
-    static LogFiles ofFile(Path path) throws IOException {
+    static LogFiles ofFile(Path path, List<Compression> compressions) throws IOException { Places places = new Places(List.of(), compressions);
         if (!Files.isRegularFile(path)) {
             throw Files.exists(path)
                     ? new WalException(path + " is neither a file nor a directory")
                     : new NoSuchFileException(path.toString());
         }
-        byte[] header = new LogFile(path).header();
+        byte[] header = places.open(path).header();
         LogFormat format = LogFormat.of(header)
-                .orElseThrow(() -> new WalException(path + " does not start as a WAL segment does, plain or gzip"))
+                .orElseThrow(() -> new WalException(path + " does not start as a WAL segment does, " + places.formats()))
                 .requireKnown(path);
-        Optional<SegmentName> name = SegmentName.parse(String.valueOf(path.getFileName()));
-        if (name.isPresent() && name.get().startLsn(format.segmentBytes()) != PageHeader.lsn(header, 0)) {
+        Optional<SegmentName> name = places.segmentNameOf(path); if (name.isPresent() && name.get().startLsn(format.segmentBytes()) != PageHeader.lsn(header, 0)) {
             throw new WalException(
                     path + " is a recycled segment that has not been written again: it holds the old WAL of "
                             + Lsn.format(PageHeader.lsn(header, 0)));
         }
         long timeline = name.map(SegmentName::timeline).orElse(Integer.toUnsignedLong(Bytes.i32(header, 4)));
-        return new LogFiles(List.of(), path, format, List.of(new Timeline(timeline, 0, Timeline.OPEN)), false);
+        return new LogFiles(places, path, format, List.of(new Timeline(timeline, 0, Timeline.OPEN)), new TimelineChoice.Fixed(timeline));
     }
 
     /** The first directory that has a segment decides which cluster's log this is. */
-    static LogFiles ofDirectories(List<Path> directories, OptionalLong timeline) throws IOException {
-        TreeSet<Long> timelines = new TreeSet<>();
-        LogFormat format = null;
-        for (Path directory : directories) {
-            List<Listed> segments = new ArrayList<>();
-            for (Path path : list(directory)) {
-                String name = String.valueOf(path.getFileName());
-                SegmentName.parse(name).ifPresent(parsed -> segments.add(new Listed(path, parsed)));
-                if (name.matches("[0-9A-F]{8}\\.history(\\.gz)?")) {
-                    timelines.add(Long.parseLong(name.substring(0, 8), 16));
-                }
-            }
-            segments.forEach(listed -> timelines.add(listed.name().timeline()));
-            format = format != null ? format : firstFormat(segments);
-        }
-        if (format == null) {
-            throw new WalException("there is no WAL segment, plain or gzip, in "
-                    + directories.stream().map(Path::toString).collect(Collectors.joining(" or "))
-                    + ". The repositories of backup tools, such as pgBackRest, Barman and WAL-G, are not read");
-        }
-        long id = timeline.orElse(timelines.last());
-        Optional<Path> history = historyFile(directories, id);
-        // Without a history, each segment comes from the newest timeline that has it.
-        List<Timeline> lineage = history.isPresent()
-                ? Timeline.lineage(id, history.get())
-                : Stream.concat(Stream.of(id), timelines.headSet(id, false).reversed().stream())
-                        .map(known -> new Timeline(known, 0, Timeline.OPEN))
-                        .toList();
-        return new LogFiles(List.copyOf(directories), null, format, lineage, timeline.isEmpty());
-    }
+    static LogFiles ofDirectories(Places places, TimelineChoice choice) throws IOException {
+TreeSet<Long> timelines = new TreeSet<>(); LogFormat format = null;
+for (Path directory : places.directories) { List<Path> segments = new ArrayList<>();
+for (Path path : places.list(directory)) {
+String name = String.valueOf(path.getFileName());
+Optional<SegmentName> segment = places.segmentNameOf(path);
+if (segment.isPresent()) { segments.add(path); timelines.add(segment.get().timeline()); }
+else if (name.matches("[0-9A-F]{8}\\.history(\\.\\w+)?")) { timelines.add(Long.parseLong(name.substring(0, 8), 16)); } }
+format = format != null ? format : firstFormat(places, segments); }
+if (format == null) { throw new WalException("there is no WAL segment, " + places.formats() + ", in " + places.directories.stream().map(Path::toString).collect(Collectors.joining(" or ")) + ". The repositories of backup tools, such as pgBackRest, Barman and WAL-G, are not read"); }
+long id = firstTimeline(places, timelines, choice);
+List<Timeline> lineage = places.lineageOf(id);
+// Without a history, each segment comes from the newest timeline that has it.
+return new LogFiles(places, null, format, !lineage.isEmpty() ? lineage : Stream.concat(Stream.of(id), timelines.headSet(id, false).reversed().stream()) .map(known -> new Timeline(known, 0, Timeline.OPEN)) .toList(), choice); }
+
+private static long firstTimeline(Places places, NavigableSet<Long> timelines, TimelineChoice choice) throws IOException {
+return switch (choice) { case TimelineChoice.Fixed(long id) -> id; case TimelineChoice.Newest _ -> timelines.last();
+case TimelineChoice.NewestReachable(long id, long _) -> { for (long newer : timelines.tailSet(id, false).reversed()) { if (choice.allows(places.lineageOf(newer), id)) { yield newer; } } yield id; } }; }
 
     LogFormat format() {
         return format;
@@ -108,7 +92,9 @@ final class LogFiles {
         return lineage.getFirst().id();
     }
 
-    /** The newest timeline's first: its copy of the segment with the switch has both parts. */
+    long timelineAt(long lsn) { return lineage.stream().filter(part -> !Lsn.isBefore(lsn, part.beginLsn())).findFirst().orElseThrow().id(); }
+
+/** The newest timeline's first: its copy of the segment with the switch has both parts. */
     List<Copy> copiesOf(long segmentLsn) throws IOException {
         List<Copy> copies = new ArrayList<>();
         if (onlyFile != null) {
@@ -119,11 +105,7 @@ final class LogFiles {
                     && Lsn.isBefore(segmentLsn, timeline.endLsn())) {
                 String name = SegmentName.holding(timeline.id(), segmentLsn, format.segmentBytes())
                         .toString();
-                for (Path directory : directories) {
-                    for (String suffix : SUFFIXES) {
-                        add(directory.resolve(name + suffix), segmentLsn, timeline.endLsn(), copies);
-                    }
-                }
+                for (Path path : places.filesNamed(name)) { add(path, segmentLsn, timeline.endLsn(), copies); }
             }
         }
         return copies;
@@ -132,12 +114,10 @@ final class LogFiles {
     /** The first segment that is there, from the oldest end or the newest. */
     OptionalLong outermostSegment(boolean newest) throws IOException {
         if (onlyFile != null) {
-            return OptionalLong.of(PageHeader.lsn(new LogFile(onlyFile).header(), 0));
+            return OptionalLong.of(PageHeader.lsn(places.open(onlyFile).header(), 0));
         }
         TreeSet<Long> named = new TreeSet<>(Long::compareUnsigned);
-        for (Path directory : directories) {
-            for (Path path : list(directory)) {
-                SegmentName.parse(String.valueOf(path.getFileName()))
+        for (Path directory : places.directories) { for (Path path : places.list(directory)) { places.segmentNameOf(path)
                         .ifPresent(name -> named.add(name.startLsn(format.segmentBytes())));
             }
         }
@@ -151,9 +131,9 @@ final class LogFiles {
 
     /** Moves on to a timeline that has appeared, and returns where it leaves the line that was followed so far. */
     OptionalLong followNewTimeline() throws IOException {
-        for (long id = timeline() + TIMELINES_PROBED; followsNewest && id > timeline(); id--) {
-            Optional<Path> history = historyFile(directories, id);
-            List<Timeline> newer = history.isPresent() ? Timeline.lineage(id, history.get()) : List.of();
+        for (long id = timeline() + TIMELINES_PROBED; !(choice instanceof TimelineChoice.Fixed) && id > timeline(); id--) {
+List<Timeline> newer = rejectedTimelines.contains(id) ? List.of() : places.lineageOf(id);
+if (!newer.isEmpty() && !choice.allows(newer, timeline())) { rejectedTimelines.add(id); continue; }
             for (Timeline ancestor : newer) {
                 for (Timeline followed : lineage) {
                     if (followed.id() == ancestor.id()) {
@@ -170,47 +150,10 @@ final class LogFiles {
     }
 
     private void add(Path path, long segmentLsn, long endLsn, List<Copy> copies) throws IOException {
-        if (Files.isRegularFile(path)) {
-            LogFile file = new LogFile(path);
-            if (format.isPage(segmentLsn, file.header(), 0)
-                    && Bytes.i64(file.header(), 24) == format.systemIdentifier()) {
-                copies.add(new Copy(file, endLsn));
-            }
-        }
+        LogFile file = places.open(path); if (format.isPage(segmentLsn, file.header(), 0) && Bytes.i64(file.header(), 24) == format.systemIdentifier()) { copies.add(new Copy(file, endLsn)); }
     }
 
-    private static @Nullable LogFormat firstFormat(List<Listed> segments) throws IOException {
-        segments.sort(Comparator.comparing(Listed::path));
-        for (Listed listed : segments) {
-            Optional<LogFormat> format = Files.isRegularFile(listed.path())
-                    ? LogFormat.of(new LogFile(listed.path()).header())
-                    : Optional.empty();
-            if (format.isPresent()) {
-                return format.get().requireKnown(listed.path());
-            }
-        }
-        return null;
-    }
-
-    private static Optional<Path> historyFile(List<Path> directories, long timeline) {
-        String name = HexFormat.of().withUpperCase().toHexDigits((int) timeline) + ".history";
-        for (Path directory : directories) {
-            for (Path path : List.of(directory.resolve(name), directory.resolve(name + ".gz"))) {
-                if (Files.isRegularFile(path)) {
-                    return Optional.of(path);
-                }
-            }
-        }
-        return Optional.empty();
-    }
-
-    private static List<Path> list(Path directory) throws IOException {
-        List<Path> paths = new ArrayList<>();
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
-            entries.forEach(paths::add);
-        } catch (DirectoryIteratorException failure) {
-            throw new IOException("cannot list " + directory, failure);
-        }
-        return paths;
-    }
+    private static @Nullable LogFormat firstFormat(Places places, List<Path> segments) throws IOException { Collections.sort(segments);
+for (Path path : segments) { Optional<LogFormat> format = Files.isRegularFile(path) ? LogFormat.of(places.open(path).header()) : Optional.empty();
+if (format.isPresent()) { return format.get().requireKnown(path); } } return null; }
 }

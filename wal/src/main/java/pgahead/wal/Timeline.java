@@ -13,10 +13,10 @@ record Timeline(long id, long beginLsn, long endLsn) {
     private static final int MAX_HISTORY_BYTES = 1 << 20;
 
     /** A timeline and its ancestors, newest first, from its history file. */
-    static List<Timeline> lineage(long id, Path historyFile) throws IOException {
+    static List<Timeline> lineage(long id, Path historyFile, List<Compression> compressions) throws IOException {
         byte[] bytes = new byte[MAX_HISTORY_BYTES + 1];
         int count;
-        try (LogFile file = new LogFile(historyFile)) {
+        try (LogFile file = new LogFile(historyFile, compressions)) {
             count = file.read(0, bytes, bytes.length);
         }
         if (count > MAX_HISTORY_BYTES) {

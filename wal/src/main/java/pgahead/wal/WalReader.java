@@ -28,13 +28,13 @@ public final class WalReader implements AutoCloseable {
     public static final class Builder {
         private final List<Path> places = new ArrayList<>();
         private OptionalLong startLsn = OptionalLong.empty();
-        private OptionalLong timeline = OptionalLong.empty();
+        private final List<Compression> compressions = new ArrayList<>(Compression.BUILT_IN); private TimelineChoice timeline = new TimelineChoice.Newest();
 
         private Builder(Path place) {
             places.add(place);
         }
 
-        /** Adds a directory, such as an archive, for what the earlier ones lack. The first must be a directory too. */
+        /** Adds a directory, such as an archive, for what the earlier ones lack. It need not exist yet. The first must be a directory too. */
         public Builder alsoIn(Path directory) {
             places.add(directory);
             return this;
@@ -48,9 +48,13 @@ public final class WalReader implements AutoCloseable {
 
         /** Follows the history of this timeline; unless set, that of the newest, also as newer ones appear. */
         public Builder timeline(long id) {
-            timeline = OptionalLong.of(id);
-            return this;
-        }
+            timeline = new TimelineChoice.Fixed(id); return this; }
+
+/** Follows the newest timeline that a server could still switch to, once it has replayed timeline {@code id} up to {@code lsn}. */
+public Builder newestTimelineFrom(long id, long lsn) { timeline = new TimelineChoice.NewestReachable(id, lsn); return this; }
+
+/** Also reads files in this format. */
+public Builder decompressing(Compression format) { compressions.add(format); return this; }
 
         /**
          * Makes the reader.
@@ -59,8 +63,8 @@ public final class WalReader implements AutoCloseable {
          */
         public WalReader open() throws IOException {
             LogFiles files = places.size() == 1 && !Files.isDirectory(places.getFirst())
-                    ? LogFiles.ofFile(places.getFirst())
-                    : LogFiles.ofDirectories(places, timeline);
+                    ? LogFiles.ofFile(places.getFirst(), compressions)
+                    : LogFiles.ofDirectories(new Places(places, compressions), timeline);
             OptionalLong first = startLsn.isPresent() ? startLsn : files.outermostSegment(false);
             if (first.isEmpty()) {
                 throw new WalException("no segment in " + places.getFirst() + " holds WAL of timeline "
@@ -133,7 +137,7 @@ public final class WalReader implements AutoCloseable {
     }
 
     /**
-     * The start of the newest page that is there, found from headers alone; in a gzip segment, its first page. This lists
+     * The start of the newest page that is there, found from headers alone; in a compressed segment, its first page. This lists
      * the directories.
      */
     public OptionalLong newestPageLsn() throws IOException {
@@ -178,6 +182,12 @@ public final class WalReader implements AutoCloseable {
         return files.timeline();
     }
 
+/** The timeline on which that history passes a position. */
+public long timelineAt(long lsn) { return files.timelineAt(lsn); }
+
+/** Which cluster wrote the log, as {@code pg_control_system()} shows it. */
+public long systemIdentifier() { return files.format().systemIdentifier(); }
+
     @Override
     public void close() throws IOException {
         pages.close();
@@ -196,7 +206,7 @@ public final class WalReader implements AutoCloseable {
         return true;
     }
 
-    /** Getting back to the end in a gzip file means inflating all before it, which must not be done at every poll. */
+    /** Getting back to the end in a compressed file means inflating all before it, which must not be done at every poll. */
     private boolean mayHaveGrown(WalEnd reached) throws IOException {
         List<Object> now = new ArrayList<>(List.of(reached));
         for (LogFiles.Copy copy : files.copiesOf(files.format().segmentOf(reached.faultLsn()))) {

@@ -79,15 +79,5 @@ public final class ServerNames {
         }
     }
 
-    Session connect() throws IOException {
-        Session session = connector.orElseThrow().open();
-        try {
-            new LiveServer(session).requireServerOf(data);
-            session.awaitAnswersFor(ANSWER_TIME);
-            return session;
-        } catch (IOException | RuntimeException failure) {
-            session.close();
-            throw failure;
-        }
-    }
+    Session connect() throws IOException { Session session = LiveServer.connectTo(data, connector.orElseThrow()); session.awaitAnswersFor(ANSWER_TIME); return session; }
 }

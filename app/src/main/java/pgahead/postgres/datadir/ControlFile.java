@@ -26,8 +26,7 @@ public record ControlFile(
         State state,
         long redoLsn,
         long timeline,
-        long minRecoveryLsn,
-        int blocksPerFile,
+        long minRecoveryLsn, long minRecoveryTimeline, int blocksPerFile,
         int segmentBytes) {
 
     /** In the order of the server's own numbers. */
@@ -106,7 +105,7 @@ public record ControlFile(
                 State.values()[bytes.getInt(16)],
                 bytes.getLong(40),
                 Integer.toUnsignedLong(bytes.getInt(48)),
-                bytes.getLong(layout.minRecoveryLsnAt()),
+                bytes.getLong(layout.minRecoveryLsnAt()), Integer.toUnsignedLong(bytes.getInt(layout.minRecoveryLsnAt() + Long.BYTES)),
                 blocksPerFile,
                 bytes.getInt(layout.segmentBytesAt()));
     }

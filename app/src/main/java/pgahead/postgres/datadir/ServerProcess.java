@@ -64,8 +64,28 @@ public record ServerProcess(long pid, SystemFiles files) {
 
     /** How many reading calls it has made, whether or not they reached a disk. */
     public OptionalLong readCalls() {
-        return files.labelled("/proc/" + pid + "/io", "syscr:");
-    }
+        return ownIo("syscr:"); }
+
+/** The bytes that its reading calls have returned. */
+public OptionalLong bytesReturnedByReads() { return ownIo("rchar:"); }
+
+/** The bytes that it has had storage read. */
+public OptionalLong bytesReadFromDisk() { return ownIo("read_bytes:"); }
+
+/** How often it has had to wait, for anything but a processor. */
+public OptionalLong sleeps() { return status("voluntary_ctxt_switches:"); }
+
+/** The process's own file would add the children that it has reaped, such as restore_command. */
+private OptionalLong ownIo(String label) { return SystemFiles.labelled(file("task/" + pid + "/io"), label); }
+
+/** Empty if it is not set, or hidden from this user. */
+public Optional<String> variable(String name) { return Stream.of(SystemFiles.read(file("environ")).split("\0", -1)).filter(entry -> entry.startsWith(name + "=")).map(entry -> entry.substring(name.length() + 1)).findFirst(); }
+
+/** Whether its paths mean other files than ours, as in a container, and this user may look into them. */
+public boolean hasOwnRoot() { return Files.isDirectory(file("root")) && !DataDirectory.isSame(file("root"), files.root()); }
+
+/** Whether {@link #children} is cheap. */
+public boolean listsChildren() { return Files.exists(file("task/" + pid + "/children")); }
 
     /** Empty while it runs, and without the right to trace it. Looking does not stop it. */
     public Optional<Wait> awaitedRead() {
@@ -177,12 +197,13 @@ public record ServerProcess(long pid, SystemFiles files) {
         return new ServerProcess(status("PPid:").orElse(-1), files);
     }
 
-    Path seenFromOutside(Path inside) {
+    /** Leads to what it knows by this path, also inside a container. */
+public Path seenFromOutside(Path inside) {
         return Path.of(file("root") + inside.toString());
     }
 
     /** Its {@code -D}, which any user may see. */
-    Optional<Path> namedDataDirectory() {
+    public Optional<Path> namedDataDirectory() {
         return Stream.of(SystemFiles.read(file("cmdline")).split("\0", -1))
                 .dropWhile(argument -> !argument.equals("-D"))
                 .skip(1)

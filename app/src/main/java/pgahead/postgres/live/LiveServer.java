@@ -1,5 +1,7 @@
 package pgahead.postgres.live;
 
+import pgahead.postgres.client.Connector;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +52,10 @@ public final class LiveServer {
         }
     }
 
-    public Session session() {
+    /** Refuses any server but that directory's. */
+public static Session connectTo(DataDirectory data, Connector connector) throws IOException { Session session = connector.open(); try { new LiveServer(session).requireServerOf(data); return session; } catch (IOException | RuntimeException failure) { session.close(); throw failure; } }
+
+public Session session() {
         return session;
     }
 

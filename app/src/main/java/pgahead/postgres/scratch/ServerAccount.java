@@ -20,7 +20,7 @@ public record ServerAccount(int userId, int groupId, List<String> limits) {
     /** An inherited descriptor leads into a directory whose parents are closed, with no permission changed. */
     static final String OPEN_DOOR = "/proc/self/fd/9";
 
-    ProcessBuilder command(List<String> arguments, Path workingDirectory) {
+    public ProcessBuilder command(List<String> arguments, Path workingDirectory) {
         List<String> command = new ArrayList<>();
         if (!limits.isEmpty()) {
             command.add("prlimit");

@@ -10,7 +10,9 @@ public enum Feature {
     QUERY_IDS(14),
     /** ANALYZE reads ahead by {@code maintenance_io_concurrency}. */
     ANALYZE_READS_AHEAD(14),
-    /** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
+    /** Before, a change of {@code restore_command} needs a restart. */
+RESTORE_COMMAND_RELOADS(14),
+/** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
     RECOVERY_READS_AHEAD(15),
     /** Replay has a wait event while {@code restore_command} runs. */
     RESTORE_COMMAND_WAIT(15),
@@ -18,7 +20,9 @@ public enum Feature {
     PARAMETER_GRANTS(15),
     /** Before, statistics are passed through files in {@code stats_temp_directory}. */
     STATISTICS_IN_MEMORY(15),
-    /** A standby can copy its primary's logical replication slots. */
+    /** {@code pg_stat_io} counts the reads of each kind of process. */
+IO_STATISTICS(16),
+/** A standby can copy its primary's logical replication slots. */
     SLOT_SYNCHRONISATION(17),
     /** Sequential scans combine their reads, and look ahead as far as the buffers that they may pin. */
     READ_STREAM(17),

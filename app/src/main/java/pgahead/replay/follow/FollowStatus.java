@@ -1,5 +1,7 @@
 package pgahead.replay.follow;
 
+import java.util.OptionalLong;
+
 import static pgahead.util.Units.format;
 
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -10,6 +12,9 @@ import pgahead.wal.Lsn;
  * How {@code wal follow} is doing. The counts are of blocks, since it started.
  *
  * @param lagBytes WAL that is there and has not been replayed
+ * @param lagIsComplete false if the archive may hold more WAL than is in sight
+ * @param helping whether blocks have needed prefetching lately
+ * @param tooLate how often replay has waited for a block that was not prefetched in time; empty if that cannot be seen
  * @param leadBytes WAL ahead of replay whose blocks have been dealt with
  * @param missing in a file that replay has yet to create or extend, or that has been dropped or truncated
  */
@@ -17,12 +22,11 @@ import pgahead.wal.Lsn;
 public record FollowStatus(
         FollowState state,
         long replayLsn,
-        long lagBytes,
-        long leadBytes,
+        long lagBytes, boolean lagIsComplete, boolean helping, double archiveWaitSeconds, long leadBytes,
         long budgetBytes,
         long prefetched,
         long alreadyCached,
-        long tooLate,
+        OptionalLong tooLate,
         long images,
         long initialised,
         long repeats,
@@ -33,17 +37,20 @@ public record FollowStatus(
         long bytesRead) {
 
     static final FollowStatus NONE =
-            FollowStatusBuilder.builder().state(FollowState.WAITING).build();
+            FollowStatusBuilder.builder().state(FollowState.WAITING).tooLate(OptionalLong.of(0)).lagIsComplete(true).build();
 
     String line() {
         return (state.isIdle()
                         ? "idle"
-                        : "replay at " + Lsn.format(replayLsn) + ", lag " + Units.size(lagBytes) + ", lead "
+                        : "replay at " + Lsn.format(replayLsn) + ", lag " + lag() + ", lead "
                                 + Units.size(leadBytes))
                 + format(
-                        "; blocks: %,d prefetched, %,d already cached, %,d too late; skipped: %,d images, %,d initialised,"
+                        "; blocks: %,d prefetched, %,d already cached%s; skipped: %,d images, %,d initialised,"
                                 + " %,d repeats, %,d missing",
-                        prefetched, alreadyCached, tooLate, images, initialised, repeats, missing)
+                        prefetched, alreadyCached, tooLate.isPresent() ? format(", %,d too late", tooLate.getAsLong()) : "", images, initialised, repeats, missing)
                 + (failed > 0 ? format("; %,d unreadable", failed) : "");
     }
+
+private String lag() { if (lagIsComplete) { return Units.size(lagBytes); }
+return lagBytes < Units.KB ? "unknown (the archive is out of sight)" : "at least " + Units.size(lagBytes) + " (the archive may hold more)"; }
 }

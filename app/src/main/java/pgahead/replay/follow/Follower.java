@@ -1,5 +1,10 @@
 package pgahead.replay.follow;
 
+import pgahead.replay.archive.Archives;
+import pgahead.replay.archive.Compressions;
+import java.util.List;
+import java.util.Map;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,15 +43,11 @@ public final class Follower {
 
     private static final long LEAST_BUDGET_BYTES = Units.MB;
 
-    /** When replay keeps up with the WAL that arrives, a read must start within the time that one takes. */
-    private static final long URGENT_NANOS = 250_000;
-
-    private static final long CLOSE_NANOS = 2_000_000;
-    private static final long BUSY_NANOS = 10_000_000;
-    private static final long RELAXED_NANOS = 50_000_000;
-    private static final long IDLE_NANOS = 500_000_000;
-    private static final long URGENCY_LASTS_NANOS = 20_000_000;
     private static final long SURVEY_INTERVAL_NANOS = 2_000_000_000;
+
+/** An archive grows while replay stands still. */
+private static final long STILL_SURVEY_INTERVAL_NANOS = 10_000_000_000L;
+
     /** With a shorter lead, replay's position is worth knowing exactly. */
     private static final int SHORT_LEAD_BLOCKS = 8192;
 
@@ -61,15 +62,16 @@ public final class Follower {
     private final Optional<SqlWatcher> sql;
     private final ReplayWatcher watcher;
     private final CacheLoader loader;
-    private RecoverySettings settings;
-    private long settingsOf;
+    private final LogPrefetch logPrefetch; private final SettingsWatcher settingsWatcher; private final ReplayWaits waits; private final Pacing pacing; private Archives archives; private List<Object> archivesFor;
     private MemoryRoom budget;
     private ReplayPosition position = ReplayPosition.at(FollowState.WAITING, 0, 0);
     private @Nullable PrefetchSession session;
     private long lookedNanos;
     private long surveyedNanos;
-    private long movedNanos;
-    private long fetchedNanos;
+    private ReplayWatcher.@Nullable OnTimeline sessionTimeline;
+
+/** Decoding has been lost before this position, and would be again. */
+private long lostLsn;
 
     private volatile FollowStatus status = FollowStatus.NONE;
 
@@ -80,19 +82,16 @@ public final class Follower {
         this.clock = clock;
         this.stopped = stopped;
         surveyedNanos = clock.nanos();
-        movedNanos = surveyedNanos;
-        lookedNanos = surveyedNanos - IDLE_NANOS;
-        fetchedNanos = lookedNanos;
+        lookedNanos = surveyedNanos - Pacing.IDLE_NANOS; pacing = new Pacing(surveyedNanos); waits = new ReplayWaits(counts, surveyedNanos);
         cluster = ClusterFiles.of(request.data());
         log = new FollowerLog(lines, request.statusInterval(), clock);
-        statusLines = new StatusLines(log);
+        statusLines = new StatusLines(log, counts, surveyedNanos);
         sql = request.connector().map(connector -> new SqlWatcher(connector, request.data(), clock, lines));
         watcher = new ReplayWatcher(request.data(), system, clock, sql, log::once);
         loader = new CacheLoader(cluster, LoadLimit.UNLIMITED, true, log::once);
-        settings = readSettings();
-        settingsOf = watcher.serverStart();
-        budget = findBudget();
-    }
+        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
+settingsWatcher = new SettingsWatcher(request.data(), watcher.serverStart(), surveyedNanos, log::unlessLast);
+archivesFor = List.of(); archives = Archives.of(Optional.empty(), "", request.data(), Optional.empty(), lines); budget = findBudget(); }
 
     /** For any thread. */
     public FollowStatus status() {
@@ -104,7 +103,7 @@ public final class Follower {
         log.say("prefetching for " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version() + "), at most "
                 + budget + " ahead");
         sql.ifPresent(SqlWatcher::start);
-        try (loader) {
+        try (loader; logPrefetch) {
             while (!stopped.getAsBoolean()) {
                 long pauseNanos;
                 try {
@@ -112,7 +111,7 @@ public final class Follower {
                 } catch (IOException failure) {
                     log.once(InputFiles.describe(failure) + "; trying again");
                     closeSession();
-                    pauseNanos = IDLE_NANOS;
+                    pauseNanos = Pacing.IDLE_NANOS;
                 }
                 LockSupport.parkNanos(pauseNanos);
             }
@@ -125,72 +124,71 @@ public final class Follower {
 
     /** Returns how long to pause. */
     long turn() throws IOException {
-        if (clock.nanos() - lookedNanos >= CLOSE_NANOS && !look()) {
-            closeSession();
-        }
+        if (clock.nanos() - lookedNanos >= Pacing.CLOSE_NANOS && !look()) {
+lostLsn = session != null && session.decodedLsn() < position.lsn() ? position.lsn() : 0; closeSession(); }
+followArchives();
         boolean more = false;
         if (position.state().isIdle()) {
             closeSession();
         } else {
             PrefetchSession current = session == null ? startSession() : session;
-            session = current;
             long decodedLsn = current.decodedLsn();
             long loadedBlocks = loader.tally().loadedBlocks();
             more = current.advance(Math.max(LEAST_BUDGET_BYTES, budget.bytes()), () -> {
                 boolean same = look();
-                publish();
-                return same && !stopped.getAsBoolean();
+                publish(false); return same && !stopped.getAsBoolean();
             });
-            movedNanos = current.decodedLsn() == decodedLsn ? movedNanos : clock.nanos();
-            fetchedNanos = loader.tally().loadedBlocks() == loadedBlocks ? fetchedNanos : clock.nanos();
-        }
-        survey();
-        publish();
-        long pauseNanos = pause();
-        sql.ifPresent(asker ->
-                asker.askEvery(isTight() ? Math.max(CLOSE_NANOS, pauseNanos) : 2 * Math.max(BUSY_NANOS, pauseNanos)));
-        return more ? 0 : pauseNanos;
-    }
+            if (current.decodedLsn() != decodedLsn) { pacing.moved(clock.nanos()); }
+if (loader.tally().loadedBlocks() != loadedBlocks) { pacing.fetched(clock.nanos()); } }
+survey(); publish(!more);
+long pauseNanos = pacing.pauseNanos(session, settings().prefetchesItself(), watcher.expectsChange(), clock.nanos());
+sql.ifPresent(asker -> asker.askEvery(Pacing.askingNanos(session, pauseNanos)));
+return more ? 0 : pauseNanos; }
 
     /** Returns whether the session, if there is one, can go on. */
     private boolean look() throws IOException {
         lookedNanos = clock.nanos();
-        ReplayPosition next = watcher.look(session != null && session.window().lead() < SHORT_LEAD_BLOCKS);
-        if (watcher.serverStart() != settingsOf) {
-            settingsOf = watcher.serverStart();
-            settings = readSettings();
-        }
-        position =
-                settings.directIo() && !next.state().isIdle() ? ReplayPosition.at(FollowState.DIRECT_IO, 0, 0) : next;
+        ReplayPosition next = watcher.look(session != null && (session.isTight() || session.window().lead() < SHORT_LEAD_BLOCKS));
+settingsWatcher.look(watcher, sql.flatMap(SqlWatcher::latest).map(SqlWatcher.Answer::settings).orElse(Map.of()), lookedNanos);
+waits.look(watcher.startup(), !settings().restoreCommand().isBlank(), next.state() != FollowState.WAITING && !next.state().isIdle(), lookedNanos);
+position = settings().directIo() && !next.state().isIdle() ? ReplayPosition.at(FollowState.DIRECT_IO, 0, 0) : next;
         if (session == null || position.state().isIdle() || !session.canFollow(position)) {
             return false;
         }
         long replayLsn = session.replayLsn();
         session.observe(position);
-        movedNanos = session.replayLsn() == replayLsn ? movedNanos : lookedNanos;
+        if (session.replayLsn() != replayLsn) { pacing.moved(lookedNanos); }
         return true;
     }
 
-    private PrefetchSession startSession() throws IOException {
-        budget = findBudget();
-        WalReader.Builder builder =
-                WalReader.builder(cluster.dataDirectory().resolve("pg_wal")).startAt(position.lsn());
-        request.archive().or(settings::archive).ifPresent(builder::alsoIn);
-        settings.timeline().ifPresent(builder::timeline);
-        WalLookahead lookahead =
-                new WalLookahead(builder.open(), position.lsn(), settings.sharedBufferBlocks(), counts);
-        // A process that is still in its first segment has made all its calls since the redo position.
-        long callsAtStart =
-                position.lsn() == watcher.redoLsn() ? 0 : position.readCalls().orElse(0);
-        return new PrefetchSession(
-                cluster,
-                loader,
-                lookahead,
-                new Window(lookahead.needs, settings.prefetchesItself(), counts),
-                position,
-                callsAtStart,
-                clock);
-    }
+    private RecoverySettings settings() { return settingsWatcher.settings(); }
+
+/** What a session was opened with depends on these settings, and on the server's own paths and variables. */
+private void followArchives() throws IOException {
+List<Object> basis = List.of(settings().restoreCommand(), settings().timeline(), settings().sharedBufferBlocks(), settings().restoreCommand().isBlank() ? OptionalLong.empty() : watcher.serverPid());
+if (!basis.equals(archivesFor)) {
+Archives found = Archives.of(request.archive(), settings().restoreCommand(), request.data(), watcher.postmaster(), log::unlessLast);
+if (archivesFor.isEmpty() || !found.directories().equals(archives.directories()) || !basis.subList(1, 3).equals(archivesFor.subList(1, 3))) { closeSession(); }
+archives = found; archivesFor = basis; }
+if (!position.state().isIdle()) { archives.check(clock.nanos(), isFedByArchive() ? position.lsn() : 0); } }
+
+private boolean isFedByArchive() { return !settings().restoreCommand().isBlank() && !waits.isStreaming()
+&& sql.flatMap(SqlWatcher::latest).filter(answer -> watcher.startup().isEmpty() && answer.receiveLsn() >= answer.replayLsn()).isEmpty(); }
+
+private PrefetchSession startSession() throws IOException {
+budget = findBudget();
+long startLsn = Math.min(position.lsn(), Math.max(Math.max(watcher.redoLsn(), lostLsn), position.lsn() - PrefetchSession.MOST_PRIMING_BYTES));
+WalReader.Builder builder = Compressions.readerOf(cluster.dataDirectory().resolve("pg_wal")).startAt(startLsn);
+archives.directories().forEach(builder::alsoIn);
+sessionTimeline = watcher.timeline();
+settings().chooseTimeline(builder, sessionTimeline);
+WalLookahead lookahead = new WalLookahead(builder.open(), startLsn, settings().sharedBufferBlocks(), counts);
+// A process that is still in its first segment has made all its calls since the redo position.
+long callsAtStart = position.lsn() == watcher.redoLsn() ? 0 : position.readCalls().orElse(0);
+logPrefetch.restart();
+session = new PrefetchSession(cluster, loader, logPrefetch, lookahead, counts, position, callsAtStart, clock);
+session.findNewest();
+return session; }
 
     private void closeSession() throws IOException {
         if (session != null) {
@@ -199,38 +197,15 @@ public final class Follower {
         }
     }
 
-    private boolean isTight() {
-        return session != null && session.window().isTight();
-    }
+    /** What changes slowly and is dear to find out. */
+private void survey() throws IOException {
+loader.tally().firstFailure().ifPresent(log::once);
+if (session == null || clock.nanos() - surveyedNanos < (pacing.hasMovedSince(surveyedNanos) ? SURVEY_INTERVAL_NANOS : STILL_SURVEY_INTERVAL_NANOS)) { return; }
+surveyedNanos = clock.nanos(); budget = findBudget(); session.findNewest();
+ReplayWatcher.OnTimeline timeline = watcher.timeline();
+if (!timeline.equals(sessionTimeline) && !session.isOn(timeline)) { closeSession(); } }
 
-    private long pause() {
-        long now = clock.nanos();
-        if (session != null && session.isCaughtUp()) {
-            // A server that looks ahead itself covers so short a lag, and is only slowed by a rival for the processor.
-            if (settings.prefetchesItself()) {
-                return Math.clamp((now - movedNanos) / 8, RELAXED_NANOS, IDLE_NANOS);
-            }
-            if (now - fetchedNanos < URGENCY_LASTS_NANOS) {
-                return URGENT_NANOS;
-            }
-        }
-        return watcher.expectsChange() && !isTight()
-                ? BUSY_NANOS
-                : Math.clamp((now - movedNanos) / 8, isTight() ? CLOSE_NANOS : BUSY_NANOS, IDLE_NANOS);
-    }
-
-    /** What changes slowly and is dear to find out, so only while replay moves. */
-    private void survey() throws IOException {
-        loader.tally().firstFailure().ifPresent(log::once);
-        if (session == null || movedNanos - surveyedNanos < SURVEY_INTERVAL_NANOS) {
-            return;
-        }
-        surveyedNanos = clock.nanos();
-        budget = findBudget();
-        session.findNewest();
-    }
-
-    private void publish() {
+private void publish(boolean settled) {
         long replayLsn = session == null ? 0 : session.replayLsn();
         long endLsn = session == null ? 0 : session.newestLsn();
         long receiveLsn = session == null
@@ -246,8 +221,7 @@ public final class Follower {
                 .leadBytes(session == null ? 0 : Math.max(0, session.servedLsn() - replayLsn))
                 .budgetBytes(budget.bytes())
                 .prefetched(tally.loadedBlocks())
-                .alreadyCached(tally.cachedBlocks())
-                .tooLate(counts.tooLate)
+                .alreadyCached(counts.alreadyCached).tooLate(waits.tooLate()).lagIsComplete(!isFedByArchive() || archives.showsWholeArchive()).helping(statusLines.isHelping(clock.nanos())).archiveWaitSeconds(waits.archiveWaitNanos() / 1e9)
                 .images(counts.images)
                 .initialised(counts.initialised)
                 .repeats(counts.repeats)
@@ -257,23 +231,12 @@ public final class Follower {
                 .requests(tally.requests())
                 .bytesRead(tally.bytesRead())
                 .build();
-        statusLines.update(status);
+        statusLines.update(status, settled, clock.nanos());
     }
 
     private MemoryRoom findBudget() {
         return MemoryRoom.find(system, watcher.serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes());
     }
 
-    private RecoverySettings readSettings() {
-        RecoverySettings read = RecoverySettings.read(request.data(), watcher.control(), log::once);
-        if (request.archive().isEmpty() && read.restores()) {
-            log.once(
-                    read.archive()
-                            .map(archive -> "reading the archive in " + archive + ", as restore_command does")
-                            .orElse(
-                                    "restore_command fetches one segment at a time, so little can be read ahead. Name a directory of"
-                                            + " plain or gzip segments with --archive; backup tools' own repositories are not read"));
-        }
-        return read;
-    }
+    
 }

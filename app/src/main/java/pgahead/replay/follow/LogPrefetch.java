@@ -27,11 +27,14 @@ final class LogPrefetch implements AutoCloseable {
         blocks = BlockReader.builder().build();
     }
 
-    /** Beyond {@code newestLsn} there are only recycled segments. */
+    /** For a reader that may start anywhere. */
+void restart() { loadedLsn = 0; }
+
+/** Beyond {@code newestLsn} there are only recycled segments. */
     void load(WalReader log, long fromLsn, long untilLsn, long newestLsn) throws IOException {
         loadedLsn = Math.max(loadedLsn, fromLsn & -Units.BLOCK_BYTES);
         while (loadedLsn < untilLsn && newestLsn - loadedLsn >= Math.min(STEP_BYTES, log.segmentBytes())) {
-            SegmentName name = SegmentName.holding(log.timeline(), loadedLsn, log.segmentBytes());
+            SegmentName name = SegmentName.holding(log.timelineAt(loadedLsn | (log.segmentBytes() - 1)), loadedLsn, log.segmentBytes());
             long offset = loadedLsn - name.startLsn(log.segmentBytes());
             long bytes = Math.min(
                     log.segmentBytes() - offset,
@@ -45,7 +48,7 @@ final class LogPrefetch implements AutoCloseable {
                     // Each block is in the page cache once it is delivered.
                 }
             } catch (IOException elsewhereOrUnreadable) {
-                // It is in the archive, or on an older timeline; and decoding reports any real error.
+                // It is in the archive; and decoding reports any real error.
             }
         }
     }

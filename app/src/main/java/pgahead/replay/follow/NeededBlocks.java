@@ -13,14 +13,16 @@ final class NeededBlocks {
 
     private long[] lsns = new long[FIRST_CAPACITY];
     private long[] keys = new long[FIRST_CAPACITY];
-    private long end;
+    private long[] evictions = new long[FIRST_CAPACITY];
+private long end;
 
-    void add(long lsn, long key) {
+    /** {@code eviction} is as {@link BufferModel#use} returns it. */
+void add(long lsn, long key, long eviction) {
         if (end == lsns.length && lsns.length < CAPACITY) {
             lsns = Arrays.copyOf(lsns, 2 * lsns.length);
-            keys = Arrays.copyOf(keys, lsns.length);
+            keys = Arrays.copyOf(keys, lsns.length); evictions = Arrays.copyOf(evictions, lsns.length);
         }
-        lsns[slot(end)] = lsn;
+        lsns[slot(end)] = lsn; evictions[slot(end)] = eviction;
         keys[slot(end++)] = key;
     }
 
@@ -55,15 +57,14 @@ final class NeededBlocks {
         return low;
     }
 
-    /** Sorted, each once. */
-    long[] distinctKeys(long from, long to) {
-        long[] sorted = new long[(int) (to - from)];
-        for (int index = 0; index < sorted.length; index++) {
-            sorted[index] = key(from + index);
-        }
-        Arrays.sort(sorted);
-        int count = 0;
-        for (long key : sorted) {
+    /** Of the blocks that no earlier record supplies; sorted, each once. */
+long[] unsuppliedKeys(long from, long to) { return keys(from, to, BufferModel.NOT_LATELY, 0); }
+
+/** Of the blocks that one of these evictions has written to the page cache; sorted, each once. */
+long[] keys(long from, long to, long firstEviction, long endEviction) {
+long[] sorted = new long[(int) Math.max(0, to - from)]; int found = 0;
+for (long index = from; index < to; index++) { long eviction = evictions[slot(index)]; if (eviction >= firstEviction && eviction < endEviction) { sorted[found++] = key(index); } }
+Arrays.sort(sorted, 0, found); int count = 0; for (int index = 0; index < found; index++) { long key = sorted[index];
             if (count == 0 || key != sorted[count - 1]) {
                 sorted[count++] = key;
             }

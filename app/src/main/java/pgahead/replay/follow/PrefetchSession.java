@@ -1,5 +1,7 @@
 package pgahead.replay.follow;
 
+import pgahead.wal.WalReader;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,22 +36,31 @@ final class PrefetchSession implements AutoCloseable {
 
     private static final long MOST_LEAD_BYTES = Units.GB;
 
-    /** Further behind than this, it is quicker to start again from replay's position. */
-    private static final long MOST_BEHIND_BYTES = 16 * Units.MB;
+    /** Decoding starts up to this far behind replay, to learn which blocks are in shared buffers and nowhere else. */
+static final long MOST_PRIMING_BYTES = 256 * Units.MB;
 
-    /** Decoding gives way to loading after this much. */
-    private static final long DECODE_STEP_BYTES = 32 * Units.MB;
+/** Two ways of seeing replay may differ by a segment of the usual size. */
+private static final long SLACK_BYTES = 16 * Units.MB;
+
+/** Decoding gives way to loading after this much, and sooner while blocks are read at the last moment. */
+private static final long DECODE_STEP_BYTES = 32 * Units.MB;
+
+private static final long HURRIED_STEP_BYTES = Units.MB;
 
     /** Needs that replay has passed are kept for a while, since its position may have been overestimated. */
     private static final int KEPT_BEHIND = NeededBlocks.CAPACITY / 8;
 
-    private static final long SPEED_INTERVAL_NANOS = Duration.ofMillis(250).toNanos();
+    private static final long SPEED_INTERVAL_NANOS = Duration.ofMillis(100).toNanos();
     private static final long CHECK_INTERVAL_NANOS = Duration.ofMillis(15).toNanos();
     private static final long STANDSTILL_NANOS = Duration.ofSeconds(3).toNanos();
-    private static final int SAMPLED_NEEDS = 3;
-    private static final int FEW_NEEDS = 512;
+    private static final int SAMPLED_NEEDS = 32;
 
-    private final ClusterFiles cluster;
+/** Of a sample of served blocks, the share whose loss means that the lead is too long. */
+private static final double EVICTED_SHARE = 0.25;
+
+    private static final int FEW_NEEDS = 512; private static final int HANDFUL_BLOCKS = 16;
+
+    private final KeyedFiles files; private final Counts counts; private final Recheck recheck;
     private final Clock clock;
     private final CacheLoader loader;
     private final WalLookahead lookahead;
@@ -59,54 +70,41 @@ final class PrefetchSession implements AutoCloseable {
     private ReplayPosition position;
     private long newestLsn;
     private double bytesPerSecond;
-    private long speedLsn;
+    private double needsPerSecond; private long speedIndex; private long speedLsn;
     private long speedNanos;
     private long checkedNanos;
-    private long checkedIndex;
+    private long checkedIndex; private long failedAtCheck; private double roundTripNanos = Double.NaN;
 
-    PrefetchSession(
-            ClusterFiles cluster,
-            CacheLoader loader,
-            WalLookahead lookahead,
-            Window window,
-            ReplayPosition first,
-            long callsAtStart,
-            Clock clock)
-            throws IOException {
-        this.clock = clock;
-        speedNanos = clock.nanos();
-        checkedNanos = speedNanos;
-        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
-        this.cluster = cluster;
-        this.loader = loader;
-        this.lookahead = lookahead;
-        position = first;
-        speedLsn = first.lsn();
-        estimator = new ReplayPositionEstimator(lookahead, cluster.blocksPerFile(), callsAtStart);
-        this.window = window;
-        findNewest();
-    }
+    PrefetchSession(ClusterFiles cluster, CacheLoader loader, LogPrefetch logPrefetch, WalLookahead lookahead, Counts counts, ReplayPosition first, long callsAtStart, Clock clock) {
+this.clock = clock; this.loader = loader; this.logPrefetch = logPrefetch; this.lookahead = lookahead; this.counts = counts;
+speedNanos = clock.nanos(); checkedNanos = speedNanos; position = first; speedLsn = first.lsn();
+files = new KeyedFiles(cluster, lookahead.relations);
+estimator = new ReplayPositionEstimator(lookahead, cluster.blocksPerFile(), first.lsn(), callsAtStart);
+window = new Window(lookahead.needs, counts); recheck = new Recheck(lookahead.needs, counts); }
 
     /** Whether this is still the same run of replay, and within reach. */
     boolean canFollow(ReplayPosition next) {
         // SQL may give a position just before the segment that the server's own look-ahead has open, and the reverse.
         boolean wentBack =
-                next.untilLsn() + (next.state() == position.state() ? 0 : MOST_BEHIND_BYTES) < position.lsn();
+                next.untilLsn() + (next.state() == position.state() ? 0 : SLACK_BYTES) < position.lsn();
         boolean restarted = position.run() != 0 && next.run() != position.run();
         return !wentBack
                 && !restarted
                 && !lookahead.isSpoilt()
-                && next.lsn() - lookahead.decodedLsn() < MOST_BEHIND_BYTES;
-    }
+                && next.lsn() - lookahead.decodedLsn() < SLACK_BYTES + (lookahead.isAtEnd() ? 0 : 2 * MOST_PRIMING_BYTES); }
+
+/** Whether the history that is being decoded has this timeline in the segment of this position. */
+boolean isOn(ReplayWatcher.OnTimeline place) { WalReader reader = lookahead.reader(); long segmentLsn = place.lsn() & -reader.segmentBytes();
+return place.id() == reader.timelineAt(segmentLsn - 1) || place.id() == reader.timelineAt(place.lsn()) || place.id() == reader.timelineAt(segmentLsn + reader.segmentBytes() - 1); }
 
     void observe(ReplayPosition next) {
         position = next;
         estimator.update(next);
-        window.replayReached(estimator.index(), estimator.isPinpointed());
+        window.replayReached(estimator.index(), estimator.isPinpointed()); lookahead.buffers.replayReached(estimator.lsn());
         long now = clock.nanos();
         if (now - speedNanos >= SPEED_INTERVAL_NANOS) {
             bytesPerSecond = (bytesPerSecond + Math.max(0, estimator.lsn() - speedLsn) * 1e9 / (now - speedNanos)) / 2;
-            speedLsn = estimator.lsn();
+            needsPerSecond = Math.max(needsPerSecond / 2, (estimator.index() - speedIndex) * 1e9 / (now - speedNanos)); speedIndex = estimator.index(); speedLsn = estimator.lsn();
             speedNanos = now;
         }
     }
@@ -114,18 +112,20 @@ final class PrefetchSession implements AutoCloseable {
     /** One turn's work. Returns whether there is more to do at once. */
     boolean advance(long budgetBytes, PositionCheck positionCheck) throws IOException {
         long leadBytes = Math.clamp((long) (LEAD_SECONDS * bytesPerSecond), LEAST_LEAD_BYTES, MOST_LEAD_BYTES);
-        long stepLsn = lookahead.decodedLsn() + DECODE_STEP_BYTES;
+        long stepLsn = lookahead.decodedLsn() + (isTight() ? HURRIED_STEP_BYTES : DECODE_STEP_BYTES);
         // The WAL that is read ahead takes page cache too.
         long horizonLsn = Math.max(estimator.lsn() + Math.min(leadBytes, budgetBytes), position.untilLsn());
         logPrefetch.load(lookahead.reader(), lookahead.decodedLsn(), Math.min(stepLsn, horizonLsn), newestLsn);
         lookahead.extend(Math.min(stepLsn, horizonLsn), Math.max(0, window.replayed() - KEPT_BEHIND));
         observe(position);
         checkLead();
-        Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
+Optional<long[]> imminent = recheck.next(window.replayed(), needsPerSecond, lookahead.buffers.surelyWritten());
+if (imminent.isPresent()) { loader.allowGaps(false); loader.load(files.blocksOf(imminent.get()), (_, _) -> true); }
+Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
         if (batch.isPresent()) {
             load(batch.get(), positionCheck);
         }
-        return batch.isPresent() || lookahead.decodedLsn() >= stepLsn;
+        return imminent.isPresent() || batch.isPresent() || lookahead.decodedLsn() >= stepLsn;
     }
 
     /** Whether replay has little more to do than what has just arrived. */
@@ -133,7 +133,13 @@ final class PrefetchSession implements AutoCloseable {
         return lookahead.isAtEnd() && lookahead.needs.end() - window.replayed() < FEW_NEEDS;
     }
 
-    /** Looks for the end of the WAL, which lists directories unless decoding has got there. */
+    /** Whether blocks are read so shortly before replay needs them that it must be watched closely. */
+boolean isTight() { return window.isTight() || recheck.isActive(); }
+
+/** How long it has taken lately to read a handful of blocks; NaN until some have been. */
+double roundTripNanos() { return roundTripNanos; }
+
+/** Looks for the end of the WAL, which lists directories unless decoding has got there. */
     void findNewest() throws IOException {
         newestLsn = lookahead.isAtEnd() ? 0 : lookahead.reader().newestPageLsn().orElse(0);
     }
@@ -161,7 +167,7 @@ final class PrefetchSession implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        logPrefetch.close();
+        
         lookahead.close();
     }
 
@@ -174,49 +180,30 @@ final class PrefetchSession implements AutoCloseable {
         boolean standstill = now - checkedNanos > STANDSTILL_NANOS;
         checkedNanos = now;
         checkedIndex = window.replayed();
-        long spacing = Math.min(window.lead(), 4096) / (SAMPLED_NEEDS + 1);
-        int lacking = 0;
-        for (int sample = 1; sample <= SAMPLED_NEEDS && spacing > 0; sample++) {
-            long key = lookahead.needs.key(window.replayed() + sample * spacing);
-            lacking += CachedFile.lacks(
-                            cluster.pathOf(lookahead.relations.fileOf(key, cluster.blocksPerFile())), blockInFile(key))
-                    ? 1
-                    : 0;
-        }
-        if (2 * lacking > SAMPLED_NEEDS) {
-            window.evicted(standstill);
-        }
-    }
+        long from = Math.max(lookahead.needs.oldest(), Math.max(window.replayed(), recheck.checked()));
+long to = Math.min(window.served(), from + SAMPLED_NEEDS);
+long[] served = lookahead.needs.unsuppliedKeys(from, to);
+long[] written = lookahead.needs.keys(from, to, 0, lookahead.buffers.surelyWritten());
+int lostOfServed = files.countLacking(served);
+// A block that cannot be read stays uncached too.
+if (loader.tally().failedBlocks() == failedAtCheck) {
+recheck.sampled(served.length + written.length, lostOfServed + files.countLacking(written));
+if (lostOfServed > Math.max(2, EVICTED_SHARE * served.length)) { if (standstill) { window.serveAgain(); } else { window.evicted(0); } } }
+failedAtCheck = loader.tally().failedBlocks(); }
 
     private void load(Window.Batch batch, PositionCheck positionCheck) throws IOException {
         Tally tally = loader.tally();
-        long unwantedBefore = tally.bytesRead() / Units.BLOCK_BYTES - tally.loadedBlocks();
-        Watch watch = new Watch(batch, positionCheck);
-        loader.load(byFile(batch.keys()), watch);
-        if (watch.sawEviction) {
-            window.evicted(false);
-        } else {
-            window.finished(batch, tally.bytesRead() / Units.BLOCK_BYTES - tally.loadedBlocks() - unwantedBefore);
-        }
+        long loadedBefore = tally.loadedBlocks(); long cachedBefore = tally.cachedBlocks(); long bytesBefore = tally.bytesRead(); long startNanos = clock.nanos();
+Watch watch = new Watch(batch, positionCheck);
+// The blocks in a gap may be ones that an image is about to supply.
+loader.allowGaps(!lookahead.hasImagesFrom(estimator.lsn()));
+loader.load(files.blocksOf(batch.keys()), watch);
+counts.alreadyCached += tally.cachedBlocks() - cachedBefore;
+long loaded = tally.loadedBlocks() - loadedBefore; long read = (tally.bytesRead() - bytesBefore) / Units.BLOCK_BYTES;
+if (watch.sawEviction) { window.evicted(read); } else { window.finished(batch, read - loaded); }
+if (loaded > 0 && loaded <= HANDFUL_BLOCKS) { // The least of the recent ones, since this thread is often kept from running.
+double nanos = (double) (clock.nanos() - startNanos); roundTripNanos = nanos > 1.05 * roundTripNanos ? 1.05 * roundTripNanos : nanos; }
         checkedNanos = Math.max(checkedNanos, clock.nanos() - CHECK_INTERVAL_NANOS);
-    }
-
-    private List<FileBlocks> byFile(long[] keys) {
-        List<FileBlocks> files = new ArrayList<>();
-        long fileStartKey = -1;
-        for (long key : keys) {
-            int block = blockInFile(key);
-            if (key - block != fileStartKey) {
-                fileStartKey = key - block;
-                files.add(new FileBlocks(lookahead.relations.fileOf(key, cluster.blocksPerFile()), new BitSet()));
-            }
-            files.getLast().blocks().set(block);
-        }
-        return files;
-    }
-
-    private int blockInFile(long key) {
-        return (int) (RelationKeys.blockOf(key) % cluster.blocksPerFile());
     }
 
     /** Gives up a long batch that replay has overtaken, or whose first blocks have already been evicted. */
@@ -246,7 +233,7 @@ final class PrefetchSession implements AutoCloseable {
             lookedNanos = clock.nanos();
             sawEviction = firstFile != null
                     && loader.tally().failedBlocks() == failedBefore
-                    && CachedFile.lacks(cluster.pathOf(firstFile), firstBlock);
+                    && CachedFile.lacks(files.cluster().pathOf(firstFile), firstBlock);
             return !sawEviction && positionCheck.look() && window.served() < batch.to();
         }
     }

@@ -31,13 +31,12 @@ final class ReplayPositionEstimator {
     private double callsPerRead = 1;
     private boolean pinpointed;
 
-    /** {@code callsAtStart} had been made when replay was at the lookahead's start. */
-    ReplayPositionEstimator(WalLookahead lookahead, int blocksPerFile, long callsAtStart) {
+    /** {@code callsAtStart} had been made when replay was at {@code startLsn}. */
+    ReplayPositionEstimator(WalLookahead lookahead, int blocksPerFile, long startLsn, long callsAtStart) {
         this.lookahead = lookahead;
         this.blocksPerFile = blocksPerFile;
         needs = lookahead.needs;
-        lsn = lookahead.decodedLsn();
-        knownLsn = lsn;
+        lsn = startLsn; knownLsn = lsn;
         knownCalls = callsAtStart;
     }
 

@@ -1,5 +1,8 @@
 package pgahead.replay.follow;
 
+import java.util.stream.Collectors;
+import java.util.Map;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -20,11 +23,16 @@ import pgahead.wal.Lsn;
 
 /** Asks the server where replay is, on a thread of its own, so that a slow or lost connection holds up nothing. */
 final class SqlWatcher implements AutoCloseable {
-    /** The positions are 0 where the server has none. */
-    record Answer(boolean inRecovery, long replayLsn, long receiveLsn, long nanos) {}
+    /** The positions are 0 where the server has none. The settings are those of recovery that this role can see. */
+record Answer(boolean inRecovery, long replayLsn, long receiveLsn, Map<String, String> settings, long nanos) {}
 
     private static final String POSITIONS =
-            "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received";
+            "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received,"
++ " pg_catalog.pg_conf_load_time() AS reloaded";
+
+/** A value of the role's own says nothing of the startup process's. */
+private static final String SETTINGS = "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN ('" + String.join("', '", RecoverySettings.NAMES) + "')"
++ " AND source IN ('default', 'environment variable', 'configuration file', 'command line')";
 
     /** Each try at a server that is still starting leaves a line in its log. */
     private static final Duration FIRST_RETRY = Duration.ofMillis(500);
@@ -83,8 +91,7 @@ final class SqlWatcher implements AutoCloseable {
         Duration retry = FIRST_RETRY;
         String lastProblem = "";
         while (!closed) {
-            try (Session session = connector.open()) {
-                new LiveServer(session).requireServerOf(data);
+            try (Session session = LiveServer.connectTo(data, connector)) {
                 session.awaitAnswersFor(STALE_AFTER);
                 hasWorked = true;
                 lastProblem = "";
@@ -106,11 +113,12 @@ final class SqlWatcher implements AutoCloseable {
         }
     }
 
-    private void poll(Session session) throws IOException {
+    private void poll(Session session) throws IOException { String reloaded = ""; Map<String, String> settings = Map.of();
         while (!closed) {
             try {
                 Row row = session.rows(POSITIONS).getFirst();
-                latest = new Answer(row.is("recovering"), lsn(row, "replayed"), lsn(row, "received"), clock.nanos());
+                if (!row.text("reloaded").equals(reloaded)) { settings = session.rows(SETTINGS).stream().collect(Collectors.toMap(setting -> setting.text("name"), setting -> setting.text("setting"))); reloaded = row.text("reloaded"); }
+latest = new Answer(row.is("recovering"), lsn(row, "replayed"), lsn(row, "received"), settings, clock.nanos());
             } catch (SqlFailure failure) {
                 if (!failure.isRecoveryConflict()) {
                     throw failure;

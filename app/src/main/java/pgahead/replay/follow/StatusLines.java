@@ -1,46 +1,112 @@
 package pgahead.replay.follow;
 
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
 import pgahead.util.FollowerLog;
+import org.jspecify.annotations.Nullable;
+import pgahead.util.Units;
 
 /** Tells of replay: changes as they happen, and a status line while anything moves. */
 final class StatusLines {
-    /** Enough references to judge a workload by. */
-    private static final long REFERENCES_PER_VERDICT = 20_000;
+    /** Whether there is anything for the follower to do. */
+    private enum Verdict {
+        HELPING("prefetching, since replay needs blocks that are not cached"),
+        IMAGES("nothing needs prefetching: full-page images cover what replay needs, and the rest is cached. That changes if pages start to be evicted"),
+        CACHED("nothing needs prefetching: the blocks that replay needs are cached. That changes if pages start to be evicted");
 
-    private final FollowerLog log;
-    private @Nullable FollowState state;
-    private String lastLine = "";
-    private FollowStatus judged = FollowStatus.NONE;
+        private final String line;
 
-    StatusLines(FollowerLog log) {
-        this.log = log;
+        Verdict(String line) {
+            this.line = line;
+        }
     }
 
-    void update(FollowStatus status) {
+    /** Enough references to judge a workload by, and the reads among them that would be felt. */
+    private static final long REFERENCES_PER_VERDICT = 20_000;
+
+    private static final long READS_THAT_MATTER = 100;
+
+    /** So that a workload on the edge does not fill the log. */
+    private static final long HELPING_LASTS_NANOS = Duration.ofSeconds(10).toNanos();
+
+    private static final long ARCHIVE_VERDICT_NANOS = Duration.ofSeconds(3).toNanos();
+    private static final double ARCHIVE_BOUND_SHARE = 0.5;
+    private static final double ARCHIVE_FREE_SHARE = 0.25;
+
+    private final FollowerLog log;
+    private final Counts counts;
+    private @Nullable FollowState state;
+    private @Nullable Verdict verdict;
+    private String lastLine = "";
+    private FollowStatus judged = FollowStatus.NONE;
+    private long judgedImages;
+    private long helpedNanos;
+    private long archiveJudgedNanos;
+    private double archiveJudgedSeconds;
+    private boolean archiveBound;
+
+    StatusLines(FollowerLog log, Counts counts, long nowNanos) {
+        this.log = log;
+        this.counts = counts;
+        archiveJudgedNanos = nowNanos;
+    }
+
+    boolean isHelping(long nowNanos) {
+        return verdict == Verdict.HELPING && nowNanos - helpedNanos < HELPING_LASTS_NANOS;
+    }
+
+    /** It is {@code settled} when no block that has been decoded waits to be looked at. */
+    void update(FollowStatus status, boolean settled, long nowNanos) {
         if (status.state() != state) {
             state = status.state();
-            log.say(state.description()
-                    + (state == FollowState.DIRECT_IO
-                            ? " (debug_io_direct), which bypasses the page cache, so prefetching cannot help"
-                            : ""));
+            log.say(state.description() + (state == FollowState.DIRECT_IO ? " (debug_io_direct), which bypasses the page cache, so prefetching cannot help" : ""));
         }
-        judge(status);
+        judgeBlocks(status, settled, nowNanos);
+        judgeArchive(status, nowNanos);
         if (log.isStatusDue() && !status.line().equals(lastLine)) {
             lastLine = status.line();
             log.say(lastLine);
         }
     }
 
-    private void judge(FollowStatus status) {
-        long images = status.images() - judged.images();
-        long prefetched = status.prefetched() - judged.prefetched();
-        if (images + status.repeats() - judged.repeats() + prefetched >= REFERENCES_PER_VERDICT) {
-            if (images > 100 * (prefetched + 1)) {
-                log.once(
-                        "full-page images cover what replay needs, and the rest is cached, so prefetching blocks cannot help with this WAL");
-            }
-            judged = status;
+    private void judgeBlocks(FollowStatus status, boolean settled, long nowNanos) {
+        long references = referencesIn(status) - referencesIn(judged);
+        if (status.prefetched() - judged.prefetched() >= READS_THAT_MATTER) {
+            helpedNanos = nowNanos;
+            announce(Verdict.HELPING);
+        } else if (!settled || references < REFERENCES_PER_VERDICT) {
+            return;
+        } else if (!isHelping(nowNanos) && !(verdict == Verdict.IMAGES && counts.firstChangeImages > judgedImages)) {
+            // Images thin out between checkpoints, so any at all uphold that verdict once it is given.
+            announce(counts.firstChangeImages - judgedImages >= READS_THAT_MATTER ? Verdict.IMAGES : Verdict.CACHED);
         }
+        judged = status;
+        judgedImages = counts.firstChangeImages;
+    }
+
+    private void announce(Verdict next) {
+        if (next != verdict) {
+            verdict = next;
+            log.say(next.line);
+        }
+    }
+
+    private void judgeArchive(FollowStatus status, long nowNanos) {
+        if (nowNanos - archiveJudgedNanos < ARCHIVE_VERDICT_NANOS) {
+            return;
+        }
+        double share = Math.min(1, (status.archiveWaitSeconds() - archiveJudgedSeconds) * 1e9 / (nowNanos - archiveJudgedNanos));
+        archiveJudgedNanos = nowNanos;
+        archiveJudgedSeconds = status.archiveWaitSeconds();
+        if (!archiveBound && share >= ARCHIVE_BOUND_SHARE) {
+            archiveBound = true;
+            log.say("replay waits for the archive, not for the disk: restore_command takes " + Units.percent(share) + " of its time. Prefetching cannot shorten that; fetching several segments at once can");
+        } else if (archiveBound && share < ARCHIVE_FREE_SHARE) {
+            archiveBound = false;
+            log.say("replay no longer waits mostly for restore_command");
+        }
+    }
+
+    private static long referencesIn(FollowStatus status) {
+        return status.images() + status.repeats() + status.alreadyCached();
     }
 }

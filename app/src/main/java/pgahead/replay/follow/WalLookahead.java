@@ -9,7 +9,8 @@ import pgahead.wal.WalRecord;
 
 /** Decodes the log ahead of replay into the reads that replay will make. */
 final class WalLookahead implements AutoCloseable {
-    private static final int HEAP2_MANAGER = 9;
+    
+private static final int HEAP2_MANAGER = 9;
     private static final int HEAP_MANAGER = 10;
 
     /** Heap pages to a leaf of the free-space map, and leaves to a page above them. */
@@ -26,17 +27,17 @@ final class WalLookahead implements AutoCloseable {
     final NeededBlocks needs = new NeededBlocks();
     final RelationKeys relations = new RelationKeys();
 
-    private final WalReader reader;
-    private final RecentBlocks recent;
+    final BufferModel buffers;
+private final WalReader reader;
     private final Counts counts;
-    private long decodedLsn;
+    private long decodedLsn; private long imageLsn;
     private boolean atEnd;
     private boolean spoilt;
 
     WalLookahead(WalReader reader, long startLsn, long sharedBufferBlocks, Counts counts) {
         this.reader = reader;
         this.counts = counts;
-        recent = new RecentBlocks(sharedBufferBlocks);
+        buffers = new BufferModel(sharedBufferBlocks);
         decodedLsn = startLsn;
     }
 
@@ -54,14 +55,17 @@ final class WalLookahead implements AutoCloseable {
         return spoilt;
     }
 
-    WalReader reader() {
+    /** Whether the WAL from this position on has the images that {@code full_page_writes} makes. */
+boolean hasImagesFrom(long lsn) { return imageLsn != 0 && imageLsn >= lsn; }
+
+WalReader reader() {
         return reader;
     }
 
     /** Decodes up to a position, as far as that keeps the needs from {@code keptIndex} on. */
     void extend(long untilLsn, long keptIndex) throws IOException {
         long endIndex = keptIndex + NeededBlocks.CAPACITY - MOST_PER_RECORD;
-        while (decodedLsn < untilLsn && needs.end() < endIndex && !spoilt) {
+        while (decodedLsn < untilLsn && needs.end() < endIndex && !buffers.isFull() && !spoilt) {
             atEnd = !reader.next();
             if (atEnd) {
                 return;
@@ -85,17 +89,15 @@ final class WalLookahead implements AutoCloseable {
     private void note(WalRecord record, BlockReference block) {
         int relation = relations.idOf(block);
         long key = RelationKeys.key(relation, block.fork(), block.block());
-        boolean buffered = recent.touch(key);
-        counts.references++;
+        long eviction = buffers.use(key, record.lsn()); int manager = record.resourceManager();
         if (block.replay() == BlockReference.Replay.IMAGE) {
-            counts.images++;
+            counts.images++; if (manager == HEAP_MANAGER || manager == HEAP2_MANAGER) { counts.firstChangeImages++; imageLsn = record.lsn(); }
         } else if (block.replay() == BlockReference.Replay.INIT) {
             counts.initialised++;
-        } else if (buffered) {
+        } else if (eviction == BufferModel.BUFFERED) {
             counts.repeats++;
         } else {
-            needs.add(record.lsn(), key);
-            int manager = record.resourceManager();
+            needs.add(record.lsn(), key, eviction);
             if (block.fork() == Fork.MAIN && (manager == HEAP_MANAGER || manager == HEAP2_MANAGER)) {
                 // Replay also updates the two maps, though the record does not name their pages.
                 long leaf = block.block() / FSM_SLOTS;
@@ -109,8 +111,6 @@ final class WalLookahead implements AutoCloseable {
     }
 
     private void imply(WalRecord record, long key) {
-        if (!recent.touch(key)) {
-            needs.add(record.lsn(), key);
-        }
+        long eviction = buffers.use(key, record.lsn()); if (eviction != BufferModel.BUFFERED) { needs.add(record.lsn(), key, eviction); }
     }
 }

@@ -18,9 +18,10 @@ import pgahead.pagecache.CacheLoader;
  * gains nothing, so they go in slices, the soonest first, each no longer than replay takes to use up the lead.
  *
  * <p><b>Size.</b> The lead stays within the memory budget, gaps that were read through included. If served blocks are
- * found evicted all the same, it shrinks to a small part of what replay gets through between evictions, so that little
- * of the disk's time is wasted; it grows back as replay goes on without one. A short lead adds nothing to a server's own
- * prefetching but wasted reads, so beside that it is none.
+ * found evicted all the same, it shrinks to a quarter of what was held. It doubles again as replay goes on without an
+ * eviction, and more reluctantly after each.
+ *
+ * <p>Blocks that an earlier record supplies are passed over here, and left to {@link Recheck}.
  */
 final class Window {
     /** The needs from {@code from} up to {@code to}, and their keys, sorted and each once. */
@@ -34,29 +35,29 @@ final class Window {
     private static final int MERGED_GAP_BLOCKS = 8;
     private static final double WORTH_SORTING_REQUESTS = 0.4;
 
-    private static final int CONSUMED_PER_LEAD = 20;
-    /** A server that prefetches may keep the disk busy by itself, and then every wasted read is one that it waits for. */
-    private static final int CONSUMED_PER_LEAD_BESIDE_SERVER = 50;
+    /** Enough to keep a disk busy from one look at replay to the next. */
+private static final int LEAST_LIMIT_BLOCKS = 512;
 
-    private static final int LEAST_LEAD = 48;
+/** A limit that proves too high wastes about its own size, so replay must get through many times that before a try. */
+private static final int FIRST_PATIENCE = 16;
+
+private static final int MOST_PATIENCE = 256;
 
     /** An estimate of replay's position may be off by about this many needs. */
-    private static final int ESTIMATE_SLACK = 256;
+    static final int ESTIMATE_SLACK = 256;
 
     private final NeededBlocks needs;
     private final Counts counts;
-    private final boolean serverPrefetches;
+    
     private final Deque<Waste> waste = new ArrayDeque<>();
     private long replayed;
     private long served;
     private long sparseUntil;
-    private boolean pinpointed;
-    private boolean pressed;
-    private long evictedAt;
-    private long consumedBetweenEvictions;
+    private long limitBlocks = NeededBlocks.CAPACITY;
+private long limitedAt;
+private int patience = FIRST_PATIENCE / 2;
 
-    Window(NeededBlocks needs, boolean serverPrefetches, Counts counts) {
-        this.serverPrefetches = serverPrefetches;
+Window(NeededBlocks needs, Counts counts) {
         this.needs = needs;
         this.counts = counts;
     }
@@ -75,43 +76,42 @@ final class Window {
 
     /** Whether evictions keep the lead so short that replay must be watched closely. */
     boolean isTight() {
-        return pressed && !serverPrefetches && pressedLead() < LEAST_SLICE;
+        return limitBlocks <= LEAST_SLICE;
     }
 
     void replayReached(long index, boolean certain) {
         replayed = index;
-        pinpointed = certain;
+        if (limitBlocks < NeededBlocks.CAPACITY && index - limitedAt > patience * limitBlocks) { limitBlocks *= 2; limitedAt = index; }
         long hopeless = Math.max(needs.oldest(), certain ? index : index - ESTIMATE_SLACK);
         if (served < hopeless) {
-            counts.tooLate += hopeless - served;
+            counts.overtaken += hopeless - served;
             served = hopeless;
         }
         waste.removeIf(entry -> entry.untilIndex() <= index);
     }
 
     Optional<Batch> next(long budgetBlocks) {
-        long roomBlocks =
-                budgetBlocks - lead() - waste.stream().mapToLong(Waste::blocks).sum();
+        long roomBlocks = Math.min(budgetBlocks, limitBlocks) - heldBlocks();
         long to = Math.min(needs.end(), Math.max(served, replayed) + roomBlocks);
-        to = pressed ? Math.min(to, replayed + pressedLead()) : to;
+        
         // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot
         // wait.
         boolean canWait = lead() > LEAST_SLICE || to < needs.end();
-        if (to <= served || (pressed && pressedLead() == 0) || (canWait && to - served < lead() / 2)) {
+        if (to <= served  || (canWait && to - served < lead() / 2)) {
             return Optional.empty();
         }
         long slice = served + Math.clamp(lead() / 2, LEAST_SLICE, MOST_SLICE);
-        long[] keys = needs.distinctKeys(served, served < sparseUntil ? Math.min(to, slice) : to);
+        long[] keys = needs.unsuppliedKeys(served, served < sparseUntil ? Math.min(to, slice) : to);
         if (served < sparseUntil) {
             to = Math.min(to, slice);
         } else if (to > slice && requests(keys) > WORTH_SORTING_REQUESTS * keys.length) {
             sparseUntil = served + (to - served) / 2;
             to = slice;
-            keys = needs.distinctKeys(served, to);
+            keys = needs.unsuppliedKeys(served, to);
         }
         while (to - served > 1 && mostBlocksRead(keys) > roomBlocks) {
             to = served + (to - served) / 2;
-            keys = needs.distinctKeys(served, to);
+            keys = needs.unsuppliedKeys(served, to);
         }
         return Optional.of(new Batch(served, to, keys));
     }
@@ -124,26 +124,14 @@ final class Window {
         }
     }
 
-    /** Served blocks have gone from the cache. After a standstill that says nothing of pressure. */
-    void evicted(boolean duringStandstill) {
-        counts.evictions++;
-        served = replayed;
-        waste.clear();
-        if (!duringStandstill) {
-            consumedBetweenEvictions = replayed - evictedAt;
-            evictedAt = replayed;
-            pressed = true;
-        }
-    }
+    /** Served blocks have gone from the cache, which could not keep the lead and this many more. */
+void evicted(long furtherBlocks) {
+limitBlocks = Math.max(LEAST_LIMIT_BLOCKS, Math.min(limitBlocks, heldBlocks() + furtherBlocks) / 4); limitedAt = replayed; patience = Math.min(MOST_PATIENCE, 2 * patience); serveAgain(); }
 
-    private long pressedLead() {
-        long consumed = Math.max(consumedBetweenEvictions, replayed - evictedAt);
-        if (serverPrefetches) {
-            long lead = consumed / CONSUMED_PER_LEAD_BESIDE_SERVER;
-            return lead < LEAST_SLICE ? 0 : lead;
-        }
-        return Math.max(LEAST_LEAD + (pinpointed ? 0 : ESTIMATE_SLACK), consumed / CONSUMED_PER_LEAD);
-    }
+/** Served blocks have gone from the cache while replay stood still, which says nothing of pressure. */
+void serveAgain() { counts.evictions++; served = replayed; waste.clear(); }
+
+private long heldBlocks() { return lead() + waste.stream().mapToLong(Waste::blocks).sum(); }
 
     private static long requests(long[] keys) {
         long requests = 1;
@@ -154,8 +142,7 @@ final class Window {
     }
 
     private static long mostBlocksRead(long[] keys) {
-        long blocks = 1;
-        for (int index = 1; index < keys.length; index++) {
+        long blocks = Math.min(1, keys.length); for (int index = 1; index < keys.length; index++) {
             long step = keys[index] - keys[index - 1];
             blocks += step <= CacheLoader.WIDEST_GAP_BLOCKS + 1 ? step : 1;
         }

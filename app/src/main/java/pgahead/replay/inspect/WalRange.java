@@ -1,5 +1,7 @@
 package pgahead.replay.inspect;
 
+import pgahead.replay.archive.Compressions;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,7 +30,7 @@ public final class WalRange implements AutoCloseable {
     private Optional<String> damage = Optional.empty();
 
     public WalRange(Request request) throws IOException {
-        WalReader.Builder builder = WalReader.builder(request.path());
+        WalReader.Builder builder = Compressions.readerOf(request.path());
         request.startLsn().ifPresent(builder::startAt);
         request.timeline().ifPresent(builder::timeline);
         this.request = request;

@@ -32,7 +32,7 @@ class ReplayPositionEstimatorTest {
                 SEGMENT_LSN,
                 16_384,
                 new Counts());
-        estimator = new ReplayPositionEstimator(lookahead, 131_072, 0);
+        estimator = new ReplayPositionEstimator(lookahead, 131_072, SEGMENT_LSN, 0);
         lookahead.extend(Long.MAX_VALUE, 0);
     }
 

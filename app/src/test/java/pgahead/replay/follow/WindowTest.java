@@ -26,7 +26,7 @@ class WindowTest {
         SplittableRandom random = new SplittableRandom(seed);
         NeededBlocks needs = uniform(random, 30_000, tableBlocks);
         Counts own = new Counts();
-        Window window = new Window(needs, false, own);
+        Window window = new Window(needs, own);
         long inBatches = 0;
         for (long replayed = 0;
                 replayed < needs.end();
@@ -42,17 +42,17 @@ class WindowTest {
             assertThat(window.lead()).isBetween(1L, (long) budget);
         }
         window.replayReached(needs.end(), true);
-        assertThat(inBatches + own.tooLate).isEqualTo(needs.end());
+        assertThat(inBatches + own.overtaken).isEqualTo(needs.end());
     }
 
     @Test
     void sortsEverythingOnlyWhereThatMerges() {
-        assertThat(new Window(uniform(new SplittableRandom(1), 30_000, 60_000), false, counts)
+        assertThat(new Window(uniform(new SplittableRandom(1), 30_000, 60_000), counts)
                         .next(100_000)
                         .orElseThrow()
                         .to())
                 .isEqualTo(30_000);
-        assertThat(new Window(uniform(new SplittableRandom(1), 30_000, 60_000_000), false, counts)
+        assertThat(new Window(uniform(new SplittableRandom(1), 30_000, 60_000_000), counts)
                         .next(100_000)
                         .orElseThrow()
                         .to())
@@ -60,49 +60,33 @@ class WindowTest {
     }
 
     @Test
-    void shrinksAfterAnEvictionAndGrowsBack() {
-        Window window = new Window(uniform(new SplittableRandom(1), 300_000, 60_000), false, counts);
-        window.finished(window.next(100_000).orElseThrow(), 0);
-        window.replayReached(4000, true);
-        window.evicted(false);
-        assertThat(window.next(100_000).orElseThrow())
-                .extracting(Window.Batch::from, Window.Batch::to)
-                .containsExactly(4000L, 4200L);
-        window.replayReached(24_000, true);
-        assertThat(window.next(100_000).orElseThrow().to()).isEqualTo(25_000);
-    }
+void shrinksAfterAnEvictionAndGrowsBackMoreSlowlyEachTime() {
+Window window = new Window(uniform(new SplittableRandom(1), 300_000, 60_000), counts);
+window.finished(window.next(8000).orElseThrow(), 0); long held = window.lead(); window.evicted(8000 - held);
+assertThat(leadAt(window, 100)).isBetween(1000L, 2000L);
+assertThat(leadAt(window, 31_000)).isLessThanOrEqualTo(2000);
+assertThat(leadAt(window, 40_000)).isBetween(2001L, 4000L);
+window.evicted(4000);
+assertThat(leadAt(window, 60_000)).isLessThanOrEqualTo(1000);
+assertThat(leadAt(window, 80_000)).isBetween(1001L, 2000L); }
 
-    @Test
-    void leavesAShortLeadToAServerThatPrefetchesAndTriesAgainLater() {
-        Window window = new Window(uniform(new SplittableRandom(1), 300_000, 60_000), true, counts);
-        window.finished(window.next(100_000).orElseThrow(), 0);
-        window.replayReached(4000, false);
-        window.evicted(false);
-        window.replayReached(24_000, false);
-        assertThat(window.next(100_000)).isEmpty();
-        window.replayReached(104_000, false);
-        assertThat(window.next(100_000)).isPresent();
-    }
+@Test
+void passesOverBlocksThatAnEarlierRecordSupplies() { NeededBlocks needs = new NeededBlocks(); needs.add(100, 7, BufferModel.NOT_LATELY); needs.add(200, 8, 0); needs.add(300, 9, 1);
+assertThat(new Window(needs, counts).next(1000).orElseThrow().keys()).containsExactly(7);
+Recheck recheck = new Recheck(needs, counts);
+assertThat(recheck.next(0, 0, 1)).as("while nothing is evicted").isEmpty();
+recheck.sampled(32, 8);
+assertThat(recheck.next(0, 0, 1).orElseThrow()).as("once replay has written the first out").containsExactly(7, 8);
+recheck.sampled(4000, 0);
+assertThat(recheck.isActive()).isFalse(); }
 
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '`',
-            value = {
-                "cp /mnt/wal/%f %p | /mnt/wal",
-                "gunzip < /mnt/wal/%f.gz > %p | /mnt/wal",
-                "/bin/cp \"/my wal/%f\" \"%p\" | /my wal",
-                "pgbackrest --stanza=a archive-get %f %p |",
-                "scp host:/wal/%f %p |"
-            })
-    void findsTheArchiveOnlyInASimpleRestoreCommand(String command, Path archive) {
-        assertThat(RecoverySettings.archiveIn(command)).isEqualTo(Optional.ofNullable(archive));
-    }
+private static long leadAt(Window window, long replayed) { window.replayReached(replayed, true);
+for (Optional<Window.Batch> batch = window.next(100_000); batch.isPresent(); batch = window.next(100_000)) { window.finished(batch.get(), 0); } return window.lead(); }
 
     private static NeededBlocks uniform(SplittableRandom random, int count, int tableBlocks) {
         NeededBlocks needs = new NeededBlocks();
         for (int index = 0; index < count; index++) {
-            needs.add(100L * index, RelationKeys.key(0, Fork.MAIN, random.nextInt(tableBlocks)));
+            needs.add(100L * index, RelationKeys.key(0, Fork.MAIN, random.nextInt(tableBlocks)), BufferModel.NOT_LATELY);
         }
         return needs;
     }
