@@ -69,11 +69,10 @@
       <artifactId>hppc</artifactId>
       <version>0.10.0</version>
     </dependency>
-    <!-- Unlike lz4-java, it reads the linked blocks that pg_receivewal writes. -->
     <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-compress</artifactId>
-      <version>1.28.0</version>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.14.1</version>
     </dependency>
     <dependency>
       <groupId>com.github.luben</groupId>

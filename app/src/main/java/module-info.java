@@ -10,8 +10,7 @@ open module pgahead.app {
     requires HdrHistogram;
     requires com.carrotsearch.hppc;
  requires com.github.luben.zstd_jni;
- requires org.apache.commons.compress;
- requires org.apache.commons.io;
+ requires org.lz4.java;
 requires com.j2html;
     requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;

@@ -1,5 +1,7 @@
 package pgahead.cli;
 
+import pgahead.replay.inspect.RelationNames;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "inspect",
-        description = "Say what replay of some WAL must read, and so whether prefetching would help.")
+        description = {"Say what replay of some WAL must read, and so whether prefetching would help.", "With -d, the relations of that database are shown by name."})
 final class WalInspectCommand extends Subcommand {
     @Parameters(
             paramLabel = "PATH",
@@ -49,7 +51,9 @@ final class WalInspectCommand extends Subcommand {
     @Option(names = "--blocks", description = "List every block reference instead, tab-separated.")
     private boolean blocks;
 
-    @Mixin
+    @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+@Mixin
     private ResultOptions output = new ResultOptions();
 
     @Override
@@ -70,12 +74,10 @@ final class WalInspectCommand extends Subcommand {
                 Values.given(startLsn),
                 Values.given(endLsn),
                 Values.given(timeline));
-        if (blocks) {
-            try (BlockList list = new BlockList(out())) {
-                return statusAfter(Replay.visitRecords(request, list));
+        RelationNames names = connection.isGiven() ? RelationNames.ask(connection.connector(err())) : RelationNames.NONE; if (blocks) { try (BlockList list = new BlockList(out(), names)) { return statusAfter(Replay.visitRecords(request, names, list));
             }
         }
-        WalSummary summary = Replay.inspect(request);
+        WalSummary summary = Replay.inspect(request, names);
         output.deliver(summary, Text.of(TableSection.of(summary)));
         return statusAfter(summary.warnings());
     }

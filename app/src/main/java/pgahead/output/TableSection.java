@@ -97,7 +97,7 @@ public record TableSection(
 
     private static List<String> row(WalSummary.Blocks blocks) {
         return Stream.concat(
-                        Stream.of(blocks.relation()),
+                        Stream.of(blocks.name().orElse(blocks.relation())),
                         LongStream.of(
                                         blocks.blocksToRead(),
                                         blocks.blocks(),

@@ -1,5 +1,7 @@
 package pgahead.replay;
 
+import pgahead.replay.inspect.RelationNames;
+
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
@@ -30,13 +32,10 @@ import pgahead.wal.WalRecord;
 public final class Replay {
     private Replay() {}
 
-    public static WalSummary inspect(WalRange.Request request) throws IOException {
-        return read(request, WalCensus::take);
-    }
+    public static WalSummary inspect(WalRange.Request request, RelationNames names) throws IOException { return read(request, names, range -> WalCensus.take(range, names)); }
 
     /** Goes on while {@code visitor} wants more. Returns the damage at which the records ended, if they did. */
-    public static List<String> visitRecords(WalRange.Request request, Predicate<WalRecord> visitor) throws IOException {
-        return read(request, range -> {
+    public static List<String> visitRecords(WalRange.Request request, RelationNames names, Predicate<WalRecord> visitor) throws IOException { return read(request, names, range -> {
             boolean any = false;
             for (boolean wanted = true; wanted && range.next(); any = true) {
                 wanted = visitor.test(range.reader().record());
@@ -60,9 +59,9 @@ public final class Replay {
         follower.run();
     }
 
-    private static <T> T read(WalRange.Request request, Io.Function<WalRange, Optional<T>> reading) throws IOException {
+    private static <T> T read(WalRange.Request request, RelationNames names, Io.Function<WalRange, Optional<T>> reading) throws IOException {
         try (WalRange range = open(request)) {
-            return reading.apply(range)
+            names.requireClusterOf(range.reader()); return reading.apply(range)
                     .orElseThrow(() -> new BadInputException(
                             request.path() + " has no whole record in that range: " + range.ending()));
         } catch (WalException unusable) {

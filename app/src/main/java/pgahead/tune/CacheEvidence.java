@@ -47,7 +47,9 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
                         : OptionalDouble.empty());
     }
 
-    /** Empty if nothing tells. */
+    boolean showsAllCached() { return filesCachedShare.orElse(0) >= ALL_CACHED_FROM; }
+
+/** Empty if nothing tells. */
     Optional<Verdict> judge(StorageProfile storage) {
         return judge(storage.randomReadUs());
     }

@@ -1,5 +1,7 @@
 package pgahead.tune;
 
+import pgahead.tune.advice.ReplayActivity;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -235,14 +237,14 @@ public final class Tune {
     }
 
     private TuneResult forRunningServer(Connector connector) throws IOException {
-        CacheEvidence cache;
+        CacheEvidence cache; Optional<ReplayActivity> replay;
         Measurement measured;
         try (Session session = connector.open()) {
             LiveServer server = new LiveServer(session);
             Versions.requireKnown(server.version(), session.address());
             server.requireMonitoring();
             progress.update("sampling what the server waits for", 0);
-            cache = CacheEvidence.gather(server);
+            cache = CacheEvidence.gather(server); replay = ReplayEvidence.gather(server, cache.showsAllCached());
             measured = request.saved().isPresent()
                     ? request.saved().get().measurement()
                     : new ServerDisks(
@@ -257,7 +259,7 @@ public final class Tune {
             LiveServer server = new LiveServer(session);
             Optional<CacheEvidence.Verdict> verdict = cache.judge(measured.storage());
             ServerFactsBuilder found = LiveFacts.of(factsOf(server), server, measured)
-                    .diskWait(verdict.map(CacheEvidence.Verdict::diskWait));
+                    .diskWait(verdict.map(CacheEvidence.Verdict::diskWait)).replay(replay);
             if (verdict.isEmpty() && request.cacheHit().isEmpty()) {
                 found.addCaveats(
                         "The server was idle, and has no timed reads to go by. To have its wait for the disk measured, run this while it is busy, or turn track_io_timing on.");

@@ -135,7 +135,7 @@ final class ReplayTally {
                         "waits for data pages to be read.",
                         Feature.RECOVERY_READS_AHEAD.isIn(server.version())
                                         && server.setting("recovery_prefetch").equals("off")
-                                ? "Set recovery_prefetch = try, so that replay reads ahead."
+                                ? "Set recovery_prefetch = try, so that replay reads ahead. If pgahead wal follow is meant to do that here, check that it is running."
                                 : Feature.RECOVERY_READS_AHEAD.isIn(server.version())
                                         ? "pgahead tune -d CONN advises how far replay should read ahead on this disk, and says whether pgahead wal follow would add to that."
                                         : "Replay cannot read ahead in this version. Run pgahead wal follow -D PGDATA on the standby's host, which does it instead.");

@@ -1,5 +1,10 @@
 package pgahead.cli;
 
+import static pgahead.cli.WalFollowers.pause;
+import static pgahead.cli.WalFollowers.awaitCached;
+import static pgahead.cli.WalFollowers.assertStopsCleanly;
+import static pgahead.cli.WalFollowers.metric;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -32,22 +37,20 @@ import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 class WalIT {
-    private static final String NO_IMAGES =
+    static final String NO_IMAGES =
             "fsync = off\nfull_page_writes = off\nautovacuum = off\nwal_keep_size = 1GB\n";
-    private static final String TABLE =
+    static final String TABLE =
             "CREATE TABLE t WITH (fillfactor = 10) AS SELECT g AS id, 0 AS n, repeat('x', 700) FROM generate_series(1, 3000) g";
-    private static final String TOUCH_EVERY_PAGE = "UPDATE t SET n = n + 1";
+    static final String TOUCH_EVERY_PAGE = "UPDATE t SET n = n + 1";
     private static final String CONTENT = "SELECT md5(string_agg(t::text, ',' ORDER BY id)) FROM t";
 
-    private final List<Launcher> started = new ArrayList<>();
+    @RegisterExtension
+final WalFollowers followers = new WalFollowers();
 
     @TempDir
     Path directory;
 
-    @AfterEach
-    void stopFollowers() {
-        started.forEach(follower -> follower.process.destroyForcibly());
-    }
+    
 
     @Test
     void inspectTellsWalThatNeedsReadsFromWalThatImagesCoverAndFromDamage() throws Exception {
@@ -73,7 +76,12 @@ class WalIT {
             assertThat(reads.get("prefetch_helps").asBoolean()).isTrue();
             assertThat(reads.at("/relations/0/relation").asString()).isEqualTo(relation);
             assertThat(reads.at("/relations/0/blocks_to_read").asInt()).isEqualTo(3000);
-            String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
+            cluster.start(NO_IMAGES);
+assertThat(Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "-d", cluster.connectionString()).out()).containsPattern("public.t +3,000");
+assertThat(Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks", "-d", cluster.connectionString()).out()).contains("\tread\tpublic.t\n");
+Launcher.call("wal", "inspect", "../packaging/rehearsal/cluster", "-d", cluster.connectionString()).assertRefused("another cluster");
+cluster.stop();
+String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
                     .out();
             assertThat(blocks.lines())
                     .allMatch(line ->
@@ -110,7 +118,7 @@ class WalIT {
             cluster.kill();
 
             PageCache.evict(table);
-            Launcher bounded = follow(List.of(), cluster, "--memory", "4MB");
+            Launcher bounded = followers.start(List.of(), cluster, "--memory", "4MB");
             while (bounded.process.isAlive() && !bounded.errSoFar().matches("(?s).* [1-9][\\d,]* prefetched.*")) {
                 Thread.sleep(20);
             }
@@ -121,7 +129,7 @@ class WalIT {
             assertStopsCleanly(bounded);
 
             PageCache.evict(table);
-            Launcher ignored = follow(
+            Launcher ignored = followers.start(
                     List.of(
                             "strace",
                             "-D",
@@ -156,7 +164,7 @@ class WalIT {
                     "SELECT pg_relation_filepath('t')");
             try (ScratchCluster standby = Standbys.of(primary)) {
                 Path table = standby.dataDirectory().resolve(path);
-                Launcher follower = follow(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
+                Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
                 standby.start(Standbys.settings(primary));
                 follower.awaitProgress("through SQL");
                 pause(standby);
@@ -191,7 +199,7 @@ class WalIT {
                 follower.awaitProgress("lost");
                 SplittableRandom random = new SplittableRandom(1);
                 for (int round = 0; round < 5; round++) {
-                    Launcher doomed = follow(List.of(), standby);
+                    Launcher doomed = followers.start(List.of(), standby);
                     doomed.awaitProgress("following");
                     Servers.sql(primary, TOUCH_EVERY_PAGE, "SELECT pg_switch_wal()");
                     Thread.sleep(random.nextInt(40));
@@ -221,7 +229,7 @@ class WalIT {
                     "CREATE FUNCTION pg_catalog.pg_last_wal_receive_lsn() RETURNS pg_lsn RETURN (SELECT at_once() FROM pg_sleep(0.5))");
             try (ScratchCluster standby = Standbys.of(primary)) {
                 standby.start(Standbys.settings(primary) + "max_standby_streaming_delay = 0\n");
-                Launcher follower = follow(List.of(), standby, "-d", standby.connectionString());
+                Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString());
                 follower.awaitProgress("through SQL");
                 while (standby.log().split("canceling statement due to conflict", -1).length < 3) {
                     Servers.sql(
@@ -253,7 +261,7 @@ class WalIT {
                 Path table = standby.dataDirectory().resolve(path);
                 PageCache.evict(table);
                 Servers.sql(primary, "SELECT pg_switch_wal()");
-                Launcher follower = follow(List.of(), standby);
+                Launcher follower = followers.start(List.of(), standby);
                 follower.awaitProgress("following the startup process");
                 primary.stop();
                 Files.writeString(primary.dataDirectory().resolve("standby.signal"), "");
@@ -266,13 +274,59 @@ class WalIT {
     }
 
     @Test
+void readsNoBlockThatAnImageSuppliesUntilItIsWrittenAndEvicted() throws Exception {
+try (ScratchCluster primary = Servers.cluster(14)) { String settings = "fsync = off\nautovacuum = off\nshared_buffers = 2MB\n";
+primary.start(settings);
+String path = Servers.sql(primary, TABLE, "VACUUM t", "SELECT pg_relation_filepath('t')");
+try (ScratchCluster standby = Standbys.of(primary)) { standby.start(Standbys.settings(primary) + settings);
+Path table = standby.dataDirectory().resolve(path);
+Standbys.awaitReplay(primary, standby); pause(standby); PageCache.evict(table);
+// The second pass needs pages that are in no cache now, and that the first will have put there by then.
+Servers.sql(primary, "CHECKPOINT", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE);
+Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
+follower.awaitProgress("through SQL");
+while (metric(follower, "blocks_skipped_total{reason=\"repeat\"}") < 3000 || metric(follower, "lead_bytes") < metric(follower, "lag_bytes") - Units.KB) { Thread.sleep(20); }
+assertThat(metric(follower, "blocks_skipped_total{reason=\"image\"}")).isGreaterThanOrEqualTo(3000);
+assertThat(PageCache.residentShare(table)).isZero();
+Servers.sql(standby, "SELECT pg_wal_replay_resume()"); Standbys.awaitReplay(primary, standby);
+Servers.sql(standby, "CHECKPOINT"); pause(standby);
+try (FileChannel file = FileChannel.open(table)) { file.force(false); }
+PageCache.evict(table);
+Servers.sql(primary, TOUCH_EVERY_PAGE);
+follower.awaitProgress("prefetching, since");
+while (PageCache.residentShare(table) < 0.7) { Thread.sleep(20); }
+assertThat(metric(follower, "helping")).isEqualTo(1); } } }
+
+@Test
+void followsReloadsAndRaisesNoAlarmOnACachedStandbyOrLeakOnAHungOne() throws Exception {
+try (ScratchCluster primary = Servers.cluster(16)) { primary.start(NO_IMAGES); Servers.sql(primary, TABLE.replace("3000", "12000"));
+try (ScratchCluster standby = Standbys.of(primary)) { standby.start(Standbys.settings(primary) + "shared_buffers = 2MB\n");
+Launcher byFiles = followers.start(List.of(), standby, "--metrics", "0");
+Launcher bySql = followers.start(List.of(), standby, "-d", standby.connectionString() + " connect_timeout=1");
+byFiles.awaitProgress("following the startup process"); bySql.awaitProgress("through SQL");
+Servers.sql(primary, "CREATE INDEX ON t (id)", "CREATE INDEX ON t USING hash (id)", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE); Standbys.awaitReplay(primary, standby);
+byFiles.awaitProgress("the blocks that replay needs are cached");
+assertThat(metric(byFiles, "blocks_too_late_total")).isZero();
+Servers.sql(standby, "ALTER SYSTEM SET maintenance_io_concurrency = 0");
+Thread.sleep(1200);
+assertThat(byFiles.errSoFar() + bySql.errSoFar()).as("before the reload").doesNotContain("own prefetching", "images cover");
+Servers.sql(standby, "SELECT pg_reload_conf()");
+byFiles.awaitProgress("own prefetching is now off"); bySql.awaitProgress("own prefetching is now off");
+String postmaster = Files.readAllLines(standby.dataDirectory().resolve("postmaster.pid")).getFirst();
+Servers.sql(standby, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE query LIKE '/* pgahead wal follow%'");
+Launcher.output("sh", "-c", "kill -STOP " + postmaster);
+try { bySql.awaitProgress("timed out"); Thread.sleep(2500);
+assertThat(Launcher.output("ls", "-l", "/proc/" + bySql.process.pid() + "/fd").lines().filter(line -> line.contains("socket:"))).hasSizeLessThanOrEqualTo(2);
+} finally { Launcher.output("sh", "-c", "kill -CONT " + postmaster); } } } }
+
+@Test
     void saysWhenItCannotHelpOrSee() throws Exception {
         try (ScratchCluster primary = Servers.cluster(17)) {
             primary.start("fsync = off\n");
             Servers.sql(primary, TABLE.replace("3000", "12000"));
             try (ScratchCluster standby = Standbys.of(primary)) {
                 standby.start(Standbys.settings(primary) + "debug_io_direct = 'data'\n");
-                Launcher follower = follow(List.of(), standby);
+                Launcher follower = followers.start(List.of(), standby);
                 follower.awaitProgress("direct I/O");
                 standby.start(Standbys.settings(primary));
                 follower.awaitProgress("following the startup process");
@@ -280,50 +334,10 @@ class WalIT {
                 follower.awaitProgress("full-page images cover");
 
                 Needs.that(Linux.userId() == 0, "root, to hide the server in a process namespace");
-                follow(List.of("unshare", "--pid", "--mount-proc", "--kill-child"), standby)
+                followers.start(List.of("unshare", "--pid", "--mount-proc", "--kill-child"), standby)
                         .awaitProgress("cannot see replay");
             }
         }
     }
 
-    private Launcher follow(List<String> wrapper, ScratchCluster cluster, Object... options) throws IOException {
-        started.add(new Launcher(
-                wrapper,
-                Stream.concat(
-                                Stream.of("wal", "follow", "-D", cluster.dataDirectory(), "--status-interval", "1s"),
-                                Stream.of(options))
-                        .toArray()));
-        return started.getLast();
-    }
-
-    private static void pause(ScratchCluster standby) throws Exception {
-        Servers.sql(standby, "SELECT pg_wal_replay_pause()");
-        Standbys.await(standby, "pg_get_wal_replay_pause_state() = 'paused'");
-    }
-
-    private static void awaitCached(Path table) throws Exception {
-        while (PageCache.residentShare(table) < 0.99) {
-            Thread.sleep(20);
-        }
-    }
-
-    private static String assertStopsCleanly(Launcher follower) throws Exception {
-        follower.process.destroy();
-        Ended ended = follower.await();
-        assertThat(ended.status()).as(ended.err()).isZero();
-        assertThat(ended.err()).contains("stopped;");
-        return ended.err();
-    }
-
-    private static double metric(Launcher follower, String name) throws Exception {
-        String address = follower.errSoFar().replaceFirst("(?s).*(http://(127|localhost)\\S+).*", "$1");
-        try (InputStream page = URI.create(address).toURL().openStream()) {
-            return new String(page.readAllBytes(), StandardCharsets.UTF_8)
-                    .lines()
-                    .filter(line -> line.startsWith("pgahead_wal_" + name + " "))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
-                    .findFirst()
-                    .orElseThrow();
-        }
-    }
 }

@@ -1,5 +1,8 @@
 package pgahead.output.text;
 
+import pgahead.util.Printable;
+import pgahead.replay.inspect.RelationNames;
+
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.function.Predicate;
@@ -14,7 +17,9 @@ public final class BlockList implements Predicate<WalRecord>, AutoCloseable {
     private final PrintWriter out;
     private final StringBuilder lines = new StringBuilder();
 
-    public BlockList(PrintWriter out) {
+    private final RelationNames names;
+
+public BlockList(PrintWriter out, RelationNames names) { this.names = names;
         this.out = out;
     }
 
@@ -22,20 +27,13 @@ public final class BlockList implements Predicate<WalRecord>, AutoCloseable {
     public boolean test(WalRecord record) {
         for (int index = 0; index < record.blockCount(); index++) {
             BlockReference block = record.block(index);
-            lines.append(Lsn.format(record.lsn())
-                    + '\t'
-                    + block.tablespace()
-                    + '/'
-                    + block.database()
-                    + '/'
-                    + block.fileNumber()
-                    + '\t'
+            String locator = block.tablespace() + "/" + block.database() + '/' + block.fileNumber(); lines.append(Lsn.format(record.lsn()) + '\t' + locator + '\t'
                     + RelationFile.forkName(block.fork())
                     + '\t'
                     + block.block()
                     + '\t'
                     + block.replay().name().toLowerCase(Locale.ROOT)
-                    + '\n');
+                    + (names.byLocator().isEmpty() ? "" : '\t' + Printable.of(names.of(locator).orElse("")).replace('\t', ' ')) + '\n');
         }
         if (lines.length() <= 64 * Units.KB) {
             return true;

@@ -1,5 +1,7 @@
 package pgahead.postgres.client;
 
+import java.net.SocketTimeoutException;
+
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -76,6 +78,8 @@ public final class SqlFailure extends IOException {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             root = cause.getMessage() == null ? root : cause;
         }
-        return String.valueOf(root.getMessage()).lines().findFirst().orElse("");
+        // On a Unix socket, the words for a timeout are those of EAGAIN.
+if (root instanceof SocketTimeoutException) { return "timed out waiting for an answer"; }
+return String.valueOf(root.getMessage()).lines().findFirst().orElse("");
     }
 }

@@ -203,7 +203,7 @@ public Path seenFromOutside(Path inside) {
     }
 
     /** Its {@code -D}, which any user may see. */
-    public Optional<Path> namedDataDirectory() {
+    Optional<Path> namedDataDirectory() {
         return Stream.of(SystemFiles.read(file("cmdline")).split("\0", -1))
                 .dropWhile(argument -> !argument.equals("-D"))
                 .skip(1)

@@ -1,5 +1,8 @@
 package pgahead.postgres.datadir;
 
+import pgahead.util.BadInputException;
+import java.util.regex.Matcher;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +24,9 @@ public final class ServerProcesses {
     /** This much of the title stays even with {@code update_process_title} off. */
     private static final Pattern STARTUP_TITLE = Pattern.compile("postgres: (.*: )?startup\\b.*", Pattern.DOTALL);
 
-    private ServerProcesses() {}
+    private static final Pattern FOLLOWED_DIRECTORY = Pattern.compile("\0(?:-D[=\0]?|--pgdata[=\0])([^\0]+)");
+
+private ServerProcesses() {}
 
     /** The server's main process if it is in sight, and otherwise any of them. */
     public static Optional<ServerProcess> of(Path dataDirectory, long postmasterPid, SystemFiles files) {
@@ -111,4 +116,11 @@ public final class ServerProcesses {
         }
         return places;
     }
+
+/** Whether {@code pgahead wal follow} is in sight, at work on this directory. */
+public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) {
+return ServerProcess.all(files).filter(process -> process.title().contains("pgahead.cli.Main wal follow")).anyMatch(process -> {
+Matcher named = FOLLOWED_DIRECTORY.matcher(SystemFiles.read(process.file("cmdline")));
+try { Optional<String> given = named.find() ? Optional.of(named.group(1)) : process.variable("PGDATA");
+return given.isPresent() && DataDirectory.at(process.workingDirectory().resolve(given.get())).isAt(dataDirectory); } catch (IOException | BadInputException hidden) { return false; } }); }
 }

@@ -107,7 +107,7 @@ public final class Archives {
                 }
                 problem = "holds the WAL of another cluster";
             } catch (WalException noSegment) {
-                problem = source.kind().isSpool() ? "" : "holds no WAL segment that can be read (plain, gzip, lz4 or zstd; not encrypted)";
+                problem = source.kind().isSpool() ? "" : "holds no WAL segment that can be read (plain, gzip, zstd or lz4; not encrypted, and not the linked lz4 of pg_receivewal)";
             } catch (IOException failure) {
                 problem = "cannot be read (" + InputFiles.describe(failure) + ")";
             }

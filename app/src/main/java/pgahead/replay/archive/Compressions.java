@@ -4,8 +4,9 @@ import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
-import org.apache.commons.io.input.UnsynchronizedBufferedInputStream;
+import net.jpountz.lz4.LZ4Factory;
+import net.jpountz.lz4.LZ4FrameInputStream;
+import net.jpountz.xxhash.XXHashFactory;
 import pgahead.wal.Compression;
 import pgahead.wal.WalReader;
 import pgahead.util.BadInputException;
@@ -29,8 +30,7 @@ public final class Compressions {
     }
 
     private static InputStream lz4(InputStream stored) throws IOException {
-        return new FramedLZ4CompressorInputStream(
-                new UnsynchronizedBufferedInputStream.Builder().setInputStream(stored).setBufferSize(64 << 10).get(), true);
+        return new LZ4FrameInputStream(stored, LZ4Factory.safeInstance().safeDecompressor(), XXHashFactory.safeInstance().hash32());
     }
 
     private static InputStream zstd(InputStream stored) throws IOException {

@@ -1,5 +1,7 @@
 package pgahead.replay.inspect;
 
+import java.util.Optional;
+
 import java.util.Arrays;
 import pgahead.postgres.datadir.RelationKeys;
 import pgahead.wal.BlockReference;
@@ -54,14 +56,14 @@ final class RelationCensus {
         return this;
     }
 
-    WalSummary.Blocks summary(String relation) {
+    WalSummary.Blocks summary(String relation, Optional<String> name) {
         long[] blocks = new long[2];
         for (long[] words : chunks) {
             for (int word = 0; word < words.length; word++) {
                 blocks[word % 2] += Long.bitCount(words[word]);
             }
         }
-        return new WalSummary.Blocks(relation, reads, images, initialised, blocks[0], blocks[1]);
+        return new WalSummary.Blocks(relation, name, reads, images, initialised, blocks[0], blocks[1]);
     }
 
     private long[] chunk(int index, int words) {

@@ -31,7 +31,7 @@ public final class WalCensus {
     }
 
     /** Empty if the range has no record. */
-    public static Optional<WalSummary> take(WalRange range) throws IOException {
+    public static Optional<WalSummary> take(WalRange range, RelationNames known) throws IOException {
         if (!range.next()) {
             return Optional.empty();
         }
@@ -48,7 +48,7 @@ public final class WalCensus {
         // What lies beyond the end, or beyond damage, does not count.
         int last = (int)
                 parts.stream().takeWhile(part -> part.range.isHandedOver()).count();
-        return Optional.of(summary(firstLsn, parts.subList(0, last + 1)));
+        return Optional.of(summary(firstLsn, parts.subList(0, last + 1), known));
     }
 
     private WalCensus count() throws IOException {
@@ -74,7 +74,7 @@ public final class WalCensus {
         }
     }
 
-    private static WalSummary summary(long firstLsn, List<WalCensus> parts) {
+    private static WalSummary summary(long firstLsn, List<WalCensus> parts, RelationNames known) {
         Map<String, RelationCensus> merged = new LinkedHashMap<>();
         for (WalCensus part : parts) {
             for (int id = 0; id < part.relations.size(); id++) {
@@ -88,7 +88,7 @@ public final class WalCensus {
                 parts.stream().mapToLong(part -> part.records).sum(),
                 parts.stream().mapToLong(part -> part.imageBytes).sum(),
                 merged.entrySet().stream()
-                        .map(entry -> entry.getValue().summary(entry.getKey()))
+                        .map(entry -> entry.getValue().summary(entry.getKey(), known.of(entry.getKey())))
                         .filter(relation -> relation.blocks() > 0)
                         .sorted(Comparator.comparingLong(WalSummary.Blocks::blocksToRead)
                                 .thenComparingLong(WalSummary.Blocks::blocks)

@@ -1,5 +1,7 @@
 package pgahead.replay.inspect;
 
+import java.util.Optional;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import pgahead.host.Host;
@@ -32,11 +34,12 @@ public record WalSummary(
     /**
      * The block references to one relation, or to all.
      *
-     * @param blocks how many different blocks they name
+     * @param name as the server that {@code -d} names knows the relation now
+ * @param blocks how many different blocks they name
      * @param blocksToRead those whose first reference must read; the others come from disk only if they are evicted
      */
     public record Blocks(
-            @JsonProperty("relation") String relation,
+            @JsonProperty("relation") String relation, @JsonProperty("name") Optional<String> name,
             @JsonProperty("read") long read,
             @JsonProperty("image") long image,
             @JsonProperty("init") long init,
@@ -44,8 +47,7 @@ public record WalSummary(
             @JsonProperty("blocks_to_read") long blocksToRead) {
         Blocks plus(Blocks other) {
             return new Blocks(
-                    relation,
-                    read + other.read,
+                    relation, name, read + other.read,
                     image + other.image,
                     init + other.init,
                     blocks + other.blocks,
@@ -62,7 +64,7 @@ public record WalSummary(
 
     static WalSummary of(
             WalRange range, long firstLsn, long endLsn, long records, long imageBytes, List<Blocks> relations) {
-        Blocks total = relations.stream().reduce(new Blocks("all", 0, 0, 0, 0, 0), Blocks::plus);
+        Blocks total = relations.stream().reduce(new Blocks("all", Optional.empty(), 0, 0, 0, 0, 0), Blocks::plus);
         boolean helps =
                 total.blocksToRead() >= Math.max(LEAST_READS_THAT_MATTER, records / RECORDS_PER_READ_THAT_MATTERS);
         return new WalSummary(

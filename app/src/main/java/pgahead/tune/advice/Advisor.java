@@ -38,12 +38,11 @@ public final class Advisor {
             Setting.IO_MIN_WORKERS,
             Setting.IO_MAX_WORKERS,
             Setting.EFFECTIVE_IO_CONCURRENCY,
-            Setting.MAINTENANCE_IO_CONCURRENCY,
+            Setting.RECOVERY_PREFETCH, Setting.MAINTENANCE_IO_CONCURRENCY,
             Setting.IO_COMBINE_LIMIT,
             Setting.IO_MAX_COMBINE_LIMIT,
             Setting.RANDOM_PAGE_COST,
             Setting.EFFECTIVE_CACHE_SIZE,
-            Setting.RECOVERY_PREFETCH,
             Setting.WAL_DECODE_BUFFER_SIZE,
             Setting.RECOVERY_INIT_SYNC_METHOD);
 
@@ -105,7 +104,7 @@ public final class Advisor {
             case IO_COMBINE_LIMIT -> CombineLimitRule::decide;
             case IO_MAX_COMBINE_LIMIT -> CombineLimitRule::decideMaximum;
             case EFFECTIVE_CACHE_SIZE -> CacheSizeRule::decide;
-            case RECOVERY_PREFETCH -> ReplayRules::prefetch;
+            case RECOVERY_PREFETCH -> RecoveryPrefetchRule::decide;
             case WAL_DECODE_BUFFER_SIZE -> ReplayRules::decodeBuffer;
             case RECOVERY_INIT_SYNC_METHOD -> ReplayRules::initialSync;
         };

@@ -8,7 +8,7 @@ import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
 
-/** The settings that only replay uses, each with its rule. */
+/** The settings that only replay uses, but for {@link RecoveryPrefetchRule}, each with its rule. */
 final class ReplayRules {
     /** Four references, each with an image, and as much again for records without one. */
     private static final long BUFFER_BYTES_PER_CONCURRENCY = 64 * Units.KB;
@@ -19,16 +19,9 @@ final class ReplayRules {
 
     private ReplayRules() {}
 
-    static Outcome prefetch(Evidence evidence) {
-        return evidence.server().current(Setting.RECOVERY_PREFETCH).equals("off")
-                ? new Outcome.Change(
-                        "try",
-                        "Replay then reads ahead; now it waits for each page in turn, unless pgahead wal follow is running.",
-                        "With full_page_writes on, it also reads pages that an image in the WAL is about to replace.")
-                : new Outcome.Keep("Replay already reads ahead.");
-    }
+    
 
-    static Outcome decodeBuffer(Evidence evidence) {
+    static Outcome decodeBuffer(Evidence evidence) { if (evidence.planned(Setting.RECOVERY_PREFETCH).equals("off")) { return new Outcome.Keep("Replay does not look ahead while recovery_prefetch is off."); }
         long wantedBytes = Math.min(
                 MAX_BUFFER_BYTES,
                 evidence.plannedNumber(Setting.MAINTENANCE_IO_CONCURRENCY) * BUFFER_BYTES_PER_CONCURRENCY);

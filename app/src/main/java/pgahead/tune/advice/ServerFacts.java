@@ -1,5 +1,7 @@
 package pgahead.tune.advice;
 
+import pgahead.tune.advice.ServerFactsBuilder;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
@@ -27,6 +29,7 @@ import pgahead.postgres.settings.SettingValues;
  * @param settings by name; any other is at its version's default
  * @param fixed for each setting that cannot be advised on this server, why not
  * @param ioUringProved whether the server is known to start with io_uring
+ * @param replay of a running standby that can read ahead
  * @param caveats what was noticed while these facts were gathered
  */
 @RecordBuilder
@@ -41,7 +44,7 @@ public record ServerFacts(
         @JsonProperty("fixed") Map<String, String> fixed,
         @JsonProperty("tablespaces") List<Tablespace> tablespaces,
         @JsonProperty("io_uring_proved") boolean ioUringProved,
-        @JsonProperty("standby") boolean standby,
+        @JsonProperty("standby") boolean standby, @JsonProperty("replay") Optional<ReplayActivity> replay,
         @JsonProperty("caveats") List<String> caveats) {
     /** Where the current values come from. */
     public enum Origin {

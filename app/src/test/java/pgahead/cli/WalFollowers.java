@@ -1,0 +1,68 @@
+package pgahead.cli;
+
+import java.util.ArrayList;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import pgahead.testkit.PageCache;
+import java.nio.file.Path;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import java.nio.charset.StandardCharsets;
+import pgahead.postgres.scratch.Standbys;
+import java.util.stream.Stream;
+import static pgahead.cli.WalFollowers.assertStopsCleanly;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import pgahead.cli.Launcher.Ended;
+import java.net.URI;
+/** Runs of {@code wal follow} that end with their test. */
+final class WalFollowers implements AfterEachCallback {
+private final List<Launcher> started = new ArrayList<>();
+
+@Override
+public void afterEach(ExtensionContext test) { started.forEach(follower -> follower.process.destroyForcibly()); }
+
+    Launcher start(List<String> wrapper, ScratchCluster cluster, Object... options) throws IOException {
+        started.add(new Launcher(
+                wrapper,
+                Stream.concat(
+                                Stream.of("wal", "follow", "-D", cluster.dataDirectory(), "--status-interval", "1s"),
+                                Stream.of(options))
+                        .toArray()));
+        return started.getLast();
+    }
+
+    static void pause(ScratchCluster standby) throws Exception {
+        Servers.sql(standby, "SELECT pg_wal_replay_pause()");
+        Standbys.await(standby, "pg_get_wal_replay_pause_state() = 'paused'");
+    }
+
+    static void awaitCached(Path table) throws Exception {
+        while (PageCache.residentShare(table) < 0.99) {
+            Thread.sleep(20);
+        }
+    }
+
+    static String assertStopsCleanly(Launcher follower) throws Exception {
+        follower.process.destroy();
+        Ended ended = follower.await();
+        assertThat(ended.status()).as(ended.err()).isZero();
+        assertThat(ended.err()).contains("stopped;");
+        return ended.err();
+    }
+
+    static double metric(Launcher follower, String name) throws Exception {
+        String address = follower.errSoFar().replaceFirst("(?s).*(http://(127|localhost)\\S+).*", "$1");
+        try (InputStream page = URI.create(address).toURL().openStream()) {
+            return new String(page.readAllBytes(), StandardCharsets.UTF_8)
+                    .lines()
+                    .filter(line -> line.startsWith("pgahead_wal_" + name + " "))
+                    .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
+                    .findFirst()
+                    .orElseThrow();
+        }
+    }
+}
