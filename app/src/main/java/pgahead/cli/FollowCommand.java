@@ -1,5 +1,7 @@
 package pgahead.cli;
 
+import pgahead.util.HeapUpkeep;
+
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -31,7 +33,7 @@ abstract class FollowCommand extends ClusterCommand {
 
     @Override
     public final Integer call() throws IOException {
-        Thread loop = Thread.currentThread();
+        HeapUpkeep.start(); Thread loop = Thread.currentThread();
         try (Interruption interruption = new Interruption(() -> LockSupport.unpark(loop))) {
             follow(Optional.ofNullable(metricsAddress), interruption);
             // Being told to stop is this command's normal end, and the JVM would report the signal instead.

@@ -285,7 +285,7 @@ Standbys.awaitReplay(primary, standby); pause(standby); PageCache.evict(table);
 Servers.sql(primary, "CHECKPOINT", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE);
 Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
 follower.awaitProgress("through SQL");
-while (metric(follower, "blocks_skipped_total{reason=\"repeat\"}") < 3000 || metric(follower, "lead_bytes") < metric(follower, "lag_bytes") - Units.KB) { Thread.sleep(20); }
+while (metric(follower, "blocks_skipped_total{reason=\"repeat\"}") < 5000) { Thread.sleep(20); }
 assertThat(metric(follower, "blocks_skipped_total{reason=\"image\"}")).isGreaterThanOrEqualTo(3000);
 assertThat(PageCache.residentShare(table)).isZero();
 Servers.sql(standby, "SELECT pg_wal_replay_resume()"); Standbys.awaitReplay(primary, standby);

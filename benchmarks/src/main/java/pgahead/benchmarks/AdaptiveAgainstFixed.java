@@ -32,11 +32,9 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     @Option(names = "--size", description = "Default: 2GB.")
     private String size = "2GB";
 
-    @Option(names = "--rounds", description = "Default: 5.")
-    private int rounds = 5;
+    @Option(names = "--rounds", description = "Default: 3.") private int rounds = 3;
 
-    @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8 (default: all).")
-    private List<BlockPattern> patterns = BlockPattern.GENERATED;
+    @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8; TRACE is one that changes (default: all).") private List<BlockPattern> patterns = List.of(BlockPattern.values());
 
     @Override
     public Integer call() throws Exception {

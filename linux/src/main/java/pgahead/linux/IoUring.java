@@ -49,7 +49,7 @@ import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * One io_uring, for the platform thread that opened it. The caller keeps at most {@code depth} operations in flight,
+ * One io_uring, for the platform thread that opened it; while that one stays away, another may reap. The caller keeps at most {@code depth} operations in flight,
  * so the completion queue never overflows, and reaps them all before it frees their memory.
  */
 public final class IoUring implements AutoCloseable {
@@ -67,7 +67,7 @@ public final class IoUring implements AutoCloseable {
     private static final int REQUIRED_FEATURES = FEATURE_SINGLE_MMAP | FEATURE_SUBMIT_STABLE | FEATURE_CURRENT_POSITION;
     /** Best first. Kernels before 6.1 and 5.19 answer EINVAL to the flags that they lack. */
     private static final int[] SETUP_CHOICES = {
-        SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG, SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, 0
+        Boolean.getBoolean("defer") ? SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG : SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, 0
     };
 
     private static final VarHandle SHARED_INT = JAVA_INT.varHandle().withInvokeExactBehavior();
@@ -117,7 +117,7 @@ public final class IoUring implements AutoCloseable {
     /** Opens a ring; {@link IoUringRefusal} explains a failure. */
     @SuppressWarnings("MustBeClosedChecker") // The ring owns the arena.
     public static IoUring open(int depth) throws ErrnoException {
-        Arena arena = Arena.ofConfined();
+        Arena arena = Arena.ofShared();
         long descriptor = -Errno.EINVAL;
         try {
             MemorySegment params = arena.allocate(PARAMS_BYTES, 8);

@@ -1,5 +1,7 @@
 package pgahead.testkit;
 
+import java.lang.foreign.MemorySegment;
+
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
@@ -145,7 +147,8 @@ public final class SimulatedDisk implements FileHandle, Clock {
      * listed as calls, and their streams share memory and the rate limit, so set those first.
      */
     public SimulatedDisk withDirectReads() {
-        directPool = newPool();
+        // Nothing is written there, and clearing real memory for each of thousands of disks would take minutes.
+directPool = new BufferPool(Untouched.MEMORY.asSlice(0, memoryBlocks * Blocks.BYTES), Blocks.BYTES);
         directLimiter = new RateLimiter(requestsPerSecond, bytesPerSecond, this);
         return this;
     }
@@ -302,7 +305,9 @@ public final class SimulatedDisk implements FileHandle, Clock {
         return bytes;
     }
 
-    private final class Asynchronous implements IoMethod {
+    private static final class Untouched { static final MemorySegment MEMORY = Arena.global().allocate(8192L * Blocks.BYTES); }
+
+private final class Asynchronous implements IoMethod {
         private record Pending(Read read, long dueNanos) {}
 
         private final ReadMethod kind;

@@ -69,7 +69,7 @@ public final class Workload {
         return workload;
     }
 
-    static Workload ofTrace(int[] blocks, int fileBlocks, double heldShare, double cachedShare) {
+    public static Workload ofTrace(int[] blocks, int fileBlocks, double heldShare, double cachedShare) {
         return ordered(
                 BlockPattern.TRACE, (double) blocks.length / fileBlocks, fileBlocks, blocks, heldShare, cachedShare);
     }

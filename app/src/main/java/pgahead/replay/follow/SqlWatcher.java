@@ -26,12 +26,14 @@ final class SqlWatcher implements AutoCloseable {
     /** The positions are 0 where the server has none. The settings are those of recovery that this role can see. */
 record Answer(boolean inRecovery, long replayLsn, long receiveLsn, Map<String, String> settings, long nanos) {}
 
-    /** By the comment, {@code tune} and administrators tell that a follower is running. */
-private static final String POSITIONS = "/* pgahead wal follow */ SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received,"
+    /** By this, {@code tune} and administrators tell that a follower is running. */
+private static final String MARK = "/* pgahead wal follow */ ";
+
+private static final String POSITIONS = MARK + "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received,"
 + " pg_catalog.pg_conf_load_time() AS reloaded";
 
 /** A value of the role's own says nothing of the startup process's. */
-private static final String SETTINGS = "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN ('" + String.join("', '", RecoverySettings.NAMES) + "')"
+private static final String SETTINGS = MARK + "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN ('" + String.join("', '", RecoverySettings.NAMES) + "')"
 + " AND source IN ('default', 'environment variable', 'configuration file', 'command line')";
 
     /** Each try at a server that is still starting leaves a line in its log. */

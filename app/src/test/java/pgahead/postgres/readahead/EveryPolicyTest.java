@@ -1,5 +1,7 @@
 package pgahead.postgres.readahead;
 
+import pgahead.stream.policy.DeviceModel;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -15,7 +17,6 @@ import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.Policy;
 import pgahead.stream.policy.AdaptivePolicy;
-import pgahead.stream.policy.DeviceCosts;
 import pgahead.stream.policy.FixedPolicy;
 import pgahead.testkit.Blocks;
 import pgahead.testkit.SimulatedDisk;
@@ -40,7 +41,7 @@ class EveryPolicyTest {
                         .newPolicy(new ScanSettings(depth, combine, 1 + random.nextInt(300), random.nextInt(4) == 0, 1))
                 : kind == Rules.values().length
                         ? new FixedPolicy(depth, combine, random.nextInt(6))
-                        : new AdaptivePolicy(new DeviceCosts(Blocks.BYTES), _ -> false);
+                        : new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, _ -> false, false);
         long badBlock = random.nextInt(DISK_BLOCKS);
         int memoryBlocks = 16 * (1 + random.nextInt(20));
         SimulatedDisk disk = new SimulatedDisk(

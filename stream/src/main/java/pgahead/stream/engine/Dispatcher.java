@@ -11,7 +11,9 @@ final class Dispatcher {
     /** Attempts in a row that may fail with EINTR or EAGAIN before the error is believed. */
     private static final int MAX_FRUITLESS_ATTEMPTS = 1000;
 
-    private final SegmentedFile file;
+    private static final long SETTLING_POLL_NANOS = 100_000;
+
+private final SegmentedFile file;
     private final StreamBuffers buffers;
     private final IoMethod method;
     private final IoMethod.Reach reach;
@@ -153,7 +155,16 @@ final class Dispatcher {
         }
     }
 
-    private boolean copyIfCached(Read read) throws IOException {
+    /** For any thread, unlike {@link #drain}. Returns false if reads are still in flight after this long. */
+boolean settle(long patienceNanos) throws IOException { long deadlineNanos = clock.nanos() + patienceNanos;
+for (collect(false); reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; collect(false)) {
+if (clock.nanos() - deadlineNanos > 0) { return false; }
+clock.sleepUntil(clock.nanos() + SETTLING_POLL_NANOS); }
+return true; }
+
+void forgetReads() { readsAhead = 0; readsInFlight = 0; }
+
+private boolean copyIfCached(Read read) throws IOException {
         // A miss starts the read at once. Were it to overtake those still queued, a drive would have to seek back.
         submit();
         assignBuffers(read);
@@ -220,7 +231,7 @@ final class Dispatcher {
     private void admit(Read read, int depth) {
         counters.throttled |= limiter.acquire(1, read.bytes());
         counters.countRequest(read.bytes(), depth);
-        read.startedNanos = clock.nanos();
+        read.startedNanos = clock.nanos(); read.depth = depth;
     }
 
     private void assignBuffers(Read read) {

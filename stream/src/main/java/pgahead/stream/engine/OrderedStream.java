@@ -1,5 +1,7 @@
 package pgahead.stream.engine;
 
+import java.util.concurrent.locks.ReentrantLock;
+
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -11,7 +13,10 @@ import pgahead.stream.StreamStatistics;
 
 /** The consumer's end of the {@link Window}: delivers blocks in order, and gives the policy its turns. */
 public final class OrderedStream implements ReadStream {
-    private final Thread owner = Thread.currentThread();
+    /** How long another stream's thread waits for this one's reads to end, so that it can have their buffers. */
+private static final long SETTLING_NANOS = 200_000_000;
+
+private final Thread owner = Thread.currentThread();
     private final SegmentedFile file;
     private final StreamParts parts;
     private final Policy policy;
@@ -27,13 +32,21 @@ public final class OrderedStream implements ReadStream {
     private boolean currentIsInWindow;
     private boolean closed;
 
+/** Held by the owner while it works with more than one chunk of buffers, and by another thread that takes them back. */
+private final ReentrantLock lock = new ReentrantLock();
+
+/** The owner's own note that another thread may have an eye on its buffers. */
+private boolean hasGrown;
+
+private long lockedCalls;
+
     public OrderedStream(SegmentedFile file, BlockSource source, StreamParts parts) throws IOException {
         this.file = file;
         this.parts = parts;
         policy = parts.policy();
         counters = new Counters(parts.method(), parts.clock());
         upcoming = new Upcoming(source, file);
-        buffers = new StreamBuffers(parts.pool());
+        buffers = new StreamBuffers(parts.pool(), new AsBorrower());
         dispatcher = new Dispatcher(file, buffers, parts, counters);
         window = new Window(file, upcoming, buffers, dispatcher);
         shortcut = new Shortcut(file, upcoming, buffers, counters);
@@ -46,18 +59,28 @@ public final class OrderedStream implements ReadStream {
             throw new IllegalStateException("the stream is closed");
         }
         data = null;
-        if (currentIsInWindow) {
-            window.recycle(currentSlot());
-            currentIsInWindow = false;
-        }
-        if (policy.isIdle() && window.isEmpty() && shortcut.deliver(policy, window)) {
-            current = shortcut.slot;
-            data = current.data;
-            counters.countBlock(0);
-            return true;
-        }
-        return nextFromWindow();
-    }
+if (!hasGrown && takeShortcut()) { return true; }
+return nextWithLock(); }
+
+private boolean nextWithLock() throws IOException { lock.lock();
+try { lockedCalls++;
+if (hasGrown && takeShortcut()) {
+// Nothing is looked ahead at any more.
+shrink(); return true; }
+return nextFromWindow(); } finally { hasGrown = buffers.chunks() > 1; lock.unlock(); } }
+
+private boolean takeShortcut() { if (currentIsInWindow) { window.recycle(currentSlot()); currentIsInWindow = false; }
+if (!policy.isIdle() || !window.isEmpty() || !shortcut.deliver(policy, window)) { return false; }
+current = shortcut.slot; data = current.data; counters.countBlock(0); return true; }
+
+/** Gives up all that was read ahead, and keeps only the chunk with the block that the consumer has. */
+private void shrink() throws IOException {
+if (closed || buffers.chunks() == 1 || !policy.canStartOver() || !dispatcher.settle(SETTLING_NANOS)) { return; }
+counters.wastedBytes += window.blocksReadInVain() * file.blockBytes();
+window.startOver(); policy.startedOver();
+Slot kept = currentIsInWindow ? currentSlot() : shortcut.slot; int buffer = buffers.keepOnly(kept.buffer);
+shortcut.slot.buffer = BufferPool.NONE; kept.buffer = buffer;
+if (currentIsInWindow) { kept.read = null; } }
 
     private boolean nextFromWindow() throws IOException {
         current = null;
@@ -105,8 +128,7 @@ public final class OrderedStream implements ReadStream {
         if (closed) {
             return;
         }
-        closed = true;
-        current = null;
+        lock.lock(); try { closed = true; } finally { lock.unlock(); } current = null;
         data = null;
         counters.wastedBytes += window.blocksReadInVain() * file.blockBytes();
         // If draining fails, everything below is leaked on purpose: the kernel may yet write to the buffers.
@@ -178,4 +200,20 @@ public final class OrderedStream implements ReadStream {
             throw new WrongThreadException("a stream belongs to the thread that opened it");
         }
     }
+
+/** Its counts are read without the lock, since they only choose whom to ask. */
+private final class AsBorrower implements BufferPool.Borrower {
+@Override
+public int chunks() { return lockedCalls == 0 ? 1 : buffers.chunks(); }
+
+@Override
+public long uses() { return lockedCalls; }
+
+@Override
+public void shrink() {
+// A source may open another stream from within this one.
+if (lock.isHeldByCurrentThread() || !lock.tryLock()) { return; }
+try { OrderedStream.this.shrink(); } catch (IOException failure) {
+// The stream is as it was, and its owner will meet the same failure.
+} finally { lock.unlock(); } } }
 }

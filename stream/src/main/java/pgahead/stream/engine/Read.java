@@ -36,7 +36,7 @@ public final class Read {
     long doneBytes;
     long result;
     int errno;
-    long startedNanos;
+    long startedNanos; int depth;
     long finishedNanos;
 
     @Nullable
@@ -114,7 +114,10 @@ public final class Read {
         return finishedNanos - startedNanos;
     }
 
-    public long startedNanos() {
+    /** The reads in flight once it was started; 0 if it was made on arrival. */
+public int depth() { return depth; }
+
+public long startedNanos() {
         return startedNanos;
     }
 

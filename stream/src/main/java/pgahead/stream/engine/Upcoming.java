@@ -1,5 +1,9 @@
 package pgahead.stream.engine;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.LinuxFile;
@@ -8,11 +12,16 @@ import pgahead.stream.BlockSource;
 
 /** The block that the source has named and the window has not yet taken. Checks what callers pass in. */
 final class Upcoming implements BlockRequest {
-    private static final long UNSET = -1;
+    private record Named(long block, long tag, Slot.Kind kind, MemorySegment data) {}
+
+private static final long UNSET = -1;
 
     private final BlockSource source;
     private final SegmentedFile file;
-    private boolean loaded;
+    /** Named once already, and to come before any more from the source. */
+private @Nullable Deque<Named> putBack;
+
+private boolean loaded;
     private boolean ended;
     private @Nullable RuntimeException failure;
 
@@ -27,8 +36,7 @@ final class Upcoming implements BlockRequest {
     }
 
     /** Returns false once the source has ended. */
-    boolean load() {
-        if (!loaded && !ended) {
+    boolean load() { if (!loaded && putBack != null) { loadAgain(putBack); } else if (!loaded && !ended) {
             block = UNSET;
             tag = 0;
             kind = Slot.Kind.BUFFERED;
@@ -50,9 +58,16 @@ final class Upcoming implements BlockRequest {
         loaded = false;
     }
 
-    boolean hasEnded() {
-        return ended;
-    }
+    boolean hasEnded() { return ended && putBack == null && !loaded; }
+
+/** Has these slots' blocks come next, in their order. */
+void putBack(List<Slot> slots) { Deque<Named> queue = putBack == null ? new ArrayDeque<>() : putBack;
+if (loaded) { queue.addFirst(new Named(block, tag, kind, data)); loaded = false; }
+slots.reversed().forEach(slot -> queue.addFirst(new Named(slot.block, slot.tag, slot.kind, slot.data)));
+putBack = queue.isEmpty() ? null : queue; }
+
+private void loadAgain(Deque<Named> queue) { Named next = queue.removeFirst(); putBack = queue.isEmpty() ? null : queue;
+block = next.block(); tag = next.tag(); kind = next.kind(); data = next.data(); loaded = true; }
 
     void throwIfSourceFailed() {
         if (failure != null) {

@@ -1,5 +1,8 @@
 package pgahead.stream.engine;
 
+import java.util.ArrayList;
+import java.util.List;
+
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -177,7 +180,12 @@ public final class Window {
         append(Slot.Kind.BUFFERED, block).tag = tag;
     }
 
-    boolean isEmpty() {
+    /** Returns every block to the source. Nothing may be in flight, and the buffers are the caller's to free. */
+void startOver() { List<Slot> wanted = new ArrayList<>();
+for (Slot slot = head; slot != null; slot = slot.next) { if (slot.kind != Slot.Kind.GAP) { wanted.add(slot); } }
+upcoming.putBack(wanted); head = null; firstPending = null; tail = null; startedBlocks = 0; pendingBlocks = 0; dispatcher.forgetReads(); }
+
+boolean isEmpty() {
         return head == null;
     }
 

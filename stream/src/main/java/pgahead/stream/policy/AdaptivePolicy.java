@@ -25,7 +25,7 @@ import pgahead.stream.engine.Window;
  *
  * <p><b>Looking ahead.</b> The stream measures itself in {@link Round}s, and two controllers act on each. {@link
  * DepthControl} keeps the device busy with no more queueing than that takes. {@link MergePlanner} then changes what the
- * device is busy with: it weighs the gaps in a {@link BlockSample} against {@link DeviceCosts}, which outlive the stream.
+ * device is busy with: it weighs the gaps in a {@link BlockSample} against a {@link DeviceModel}, which outlives the stream.
  * The order matters. A device that is not kept busy makes every request look dear, so only rounds that had enough depth
  * teach costs.
  *
@@ -34,12 +34,26 @@ import pgahead.stream.engine.Window;
  * where a run ends. A long run goes through it, because it fills the page cache in larger, cheaper pieces; the stream
  * still keeps its own depth, as the kernel's window is often too small to keep a device busy.
  */
-public final class AdaptivePolicy implements Policy {
+public final class AdaptivePolicy implements Policy, Runs.Gaps {
     private static final int FIRST_DEPTH = 2;
     /** A bitmap is usually read to its end. */
     private static final int FIRST_DEPTH_OF_KNOWN_SET = 8;
 
-    private static final int MAX_DISTANCE_BYTES = 32 << 20;
+    /** Nobody waits for any one block of a stream that only fills the page cache, and it is not stopped early. */
+private static final int FIRST_DEPTH_OF_FILLING = 32;
+
+/** What a trial finds is taken to serve for as long again as the stream has run, and this much more. */
+private static final double LEAST_HORIZON_NANOS = 5e7;
+
+/** Chance alone seldom makes several reads in a row this much longer or shorter. */
+private static final double PATTERN_CHANGE = 4;
+
+/** One core cannot allocate and copy pages much faster, so beyond this, long reads are handed to the kernel's threads. */
+private static final double CORE_BYTES_PER_SECOND = 1e9;
+
+private static final int LEAST_OFFLOADED_BYTES = 64 << 10;
+
+private static final int MAX_DISTANCE_BYTES = 32 << 20;
     private static final int MAX_DISTANCE_BLOCKS = 4096;
     private static final int FIRST_READ_BYTES = 128 << 10;
     private static final int LONG_RUN_BYTES = 2 << 20;
@@ -56,17 +70,16 @@ public final class AdaptivePolicy implements Policy {
     private static final int MAX_UNCHECKED_READS = 15;
     private static final int BATCHES_PER_DEPTH = 8;
 
-    private final DeviceCosts costs;
+    private final DeviceModel device; private final int blockBytes; private final boolean onlyFillsCache;
     private final @Nullable BitmapSource knownSet;
-    private final BlockSample sample = new BlockSample();
+    private final BlockSample sample;
     private final Round round = new Round();
-    private final GapTrial gapTrial = new GapTrial();
+    
     private final DepthControl depthControl;
     private final int maxDistanceBlocks;
     private final int firstReadBlocks;
     private final int longRunBlocks;
-    private @Nullable MergePlanner planner;
-    private Merging merging;
+    private final MergePlanner planner; private MergePlanner.Plan plan; private double mostGapBlocks = Double.MAX_VALUE; private double gapCredit; private long plannedAtBlocks; private int readsSincePlan; private long blocksSincePlan; private double measuredNanos; private boolean processorBound;
 
     private boolean lookingAhead;
 
@@ -83,20 +96,28 @@ public final class AdaptivePolicy implements Policy {
     private long runBlocks;
     private long deliveredNanos;
 
-    public AdaptivePolicy(DeviceCosts costs, BlockSource source) {
-        this.costs = costs;
-        knownSet = source instanceof BitmapSource bitmap ? bitmap : null;
-        depthControl = new DepthControl(costs, knownSet == null ? FIRST_DEPTH : FIRST_DEPTH_OF_KNOWN_SET);
-        maxDistanceBlocks = Math.min(MAX_DISTANCE_BLOCKS, MAX_DISTANCE_BYTES / costs.blockBytes());
-        firstReadBlocks = Math.max(1, FIRST_READ_BYTES / costs.blockBytes());
-        longRunBlocks = LONG_RUN_BYTES / costs.blockBytes();
-        merging = new Merging(firstReadBlocks, 0);
-    }
+    public AdaptivePolicy(DeviceModel device, int blockBytes, BlockSource source, boolean onlyFillsCache) {
+this.device = device; this.blockBytes = blockBytes; this.onlyFillsCache = onlyFillsCache;
+knownSet = source instanceof BitmapSource bitmap ? bitmap : null;
+depthControl = new DepthControl(device, onlyFillsCache ? FIRST_DEPTH_OF_FILLING : knownSet == null ? FIRST_DEPTH : FIRST_DEPTH_OF_KNOWN_SET);
+maxDistanceBlocks = Math.min(MAX_DISTANCE_BLOCKS, MAX_DISTANCE_BYTES / blockBytes);
+firstReadBlocks = Math.max(1, FIRST_READ_BYTES / blockBytes); longRunBlocks = LONG_RUN_BYTES / blockBytes;
+sample = new BlockSample(MergePlanner.USUAL_READ_BYTES / blockBytes); planner = new MergePlanner(device, sample, blockBytes);
+plan = MergePlanner.Plan.cautious(blockBytes); }
 
-    /** How blocks are being merged now. */
-    public Merging merging() {
-        return merging;
-    }
+/** How blocks are being merged now. */
+public Merging merging() { return new Merging(plan.combineBlocks(), (int) Math.ceil(plan.gapBlocks())); }
+
+@Override
+public boolean readsThrough(long gapBlocks) { double share = plan.gapBlocks() - (gapBlocks - 1);
+if (share <= 0 || share >= 1) { return share > 0; }
+gapCredit += share; boolean due = gapCredit >= 1; gapCredit -= due ? 1 : 0; return due; }
+
+@Override
+public boolean canStartOver() { return true; }
+
+@Override
+public void startedOver() { missesAhead = 0; stopLookingAhead(); }
 
     @Override
     public int maxDepth() {
@@ -127,7 +148,7 @@ public final class AdaptivePolicy implements Policy {
     @Override
     public void begin(Window window) throws IOException {
         if (!lookingAhead) {
-            startRun(window, firstReadBlocks, 0);
+            startRun(window, firstReadBlocks);
         }
         if (lookingAhead) {
             refill(window);
@@ -168,34 +189,32 @@ public final class AdaptivePolicy implements Policy {
 
     private void refill(Window window) throws IOException {
         if (round.isComplete(depthControl.depth())) {
-            learn(window);
-        }
+            learn(window); } 
         int depth = depthControl.depth();
         // Waiting for room for a batch saves system calls and interrupts. The ceiling leaves slack for it.
         int batch = window.reach() == IoMethod.Reach.BUFFERS ? Math.max(1, depth / BATCHES_PER_DEPTH) : 1;
         if (window.startedBlocks() > 0 && (window.readsInFlight() > depth - batch || missesAhead > 2 * depth - batch)) {
             return;
         }
-        long earnedBlocks = firstReadBlocks + blocksDelivered;
-        long wantedBlocks = Math.max(stallDistanceBlocks, (long) depth * merging.combineBlocks());
+        long earnedBlocks = (onlyFillsCache || knownSet != null ? maxDistanceBlocks : firstReadBlocks) + blocksDelivered;
+        long wantedBlocks = Math.max(stallDistanceBlocks, (long) depth * plan.combineBlocks());
         long distanceBlocks = Math.min(
                 Math.min(wantedBlocks, maxDistanceBlocks), 4L * earnedBlocks + (long) depth * firstReadBlocks / 2);
-        int combineBlocks = (int) Math.min(merging.combineBlocks(), earnedBlocks);
+        
         boolean started = true;
         while (started
                 && window.readsInFlight() < depth
                 && missesAhead < 2 * depth
                 && window.startedBlocks() < distanceBlocks
                 && !window.isThrottled()) {
-            started = startRun(window, combineBlocks, merging.gapBlocks());
+            followPattern(); started = startRun(window, (int) Math.min(plan.combineBlocks(), earnedBlocks));
         }
         if (blocksSinceMiss > maxDistanceBlocks) {
-            lookingAhead = false;
-        }
-    }
+            stopLookingAhead(); } }
 
-    private boolean startRun(Window window, int combineBlocks, int gapBlocks) throws IOException {
-        if (!Runs.gather(window, combineBlocks, gapBlocks, sample)) {
+private void stopLookingAhead() { lookingAhead = false; plan = MergePlanner.Plan.cautious(blockBytes); }
+
+    private boolean startRun(Window window, int combineBlocks) throws IOException { if (!Runs.gather(window, combineBlocks, this, sample)) {
             return false;
         }
         int blocks = window.pendingUntilHeld();
@@ -205,7 +224,7 @@ public final class AdaptivePolicy implements Policy {
         } else if (window.reach() == IoMethod.Reach.NONE) {
             window.start(blocks, Issue.ON_ARRIVAL);
         } else {
-            if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
+            readsSincePlan++; blocksSincePlan += blocks; if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
                 triesLeft = Math.min(MAX_TRIES, triesLeft + TRIES_PER_HIT);
                 blocksSinceMiss += blocks;
                 uncheckedLeft = Math.min(MAX_UNCHECKED_READS, blocksSinceMiss / HITS_PER_UNCHECKED_READ);
@@ -220,13 +239,14 @@ public final class AdaptivePolicy implements Policy {
         long firstBlock = window.firstPendingBlock();
         runBlocks = (firstBlock == runEndBlock ? runBlocks : 0) + blocks;
         runEndBlock = firstBlock + blocks;
-        if (window.isDirect()) {
+        if (window.isDirect() || onlyFillsCache) {
             return Issue.AHEAD;
         }
         if (runBlocks > longRunBlocks) {
             return Issue.AHEAD_WITH_KERNEL;
         }
-        return triesLeft > 0 || ++readsStarted % READS_PER_CACHE_TRY == 0 ? Issue.AHEAD_UNLESS_CACHED : Issue.AHEAD;
+        if (triesLeft > 0 || ++readsStarted % READS_PER_CACHE_TRY == 0) { return Issue.AHEAD_UNLESS_CACHED; }
+return processorBound && blocks * blockBytes >= LEAST_OFFLOADED_BYTES ? Issue.AHEAD_OFFLOADED : Issue.AHEAD;
     }
 
     private void missed(Window window) {
@@ -237,59 +257,38 @@ public final class AdaptivePolicy implements Policy {
             lookingAhead = true;
             deliveredNanos = window.nanos();
             round.restart(1);
-            merging = planner().cautious();
-            plan();
-        }
-    }
+            replan(); } }
 
     private void learn(Window window) {
-        Merging before = merging;
-        boolean hadEnoughDepth = depthControl.hadEnough(round);
-        if (round.wasPacedByConsumer()) {
-            // The device has time to spare, so unwanted bytes buy nothing.
-            merging = new Merging(merging.combineBlocks(), merging.gapBlocks() / 2);
-        } else if (hadEnoughDepth) {
-            costs.record(round.meanBlocks(), round.nanosPerRead(), round.reads());
-            if (depthControl.seeks()) {
-                gapTrial.observe(round, sample, merging, planner().gapless());
-            }
-            plan();
-        }
-        depthControl.setCeiling(round, costs.model(), sample.meanBlocksPerRead(merging));
-        round.restart(readsInTransition(window.readsInFlight(), before));
-    }
+MergePlanner.Plan before = plan; boolean settled = false;
+double length = round.meanBlocks() * blockBytes / DeviceShape.UNIT_BYTES;
+measuredNanos += (double) round.elapsedNanos(); processorBound = round.bytesPerSecond() > CORE_BYTES_PER_SECOND;
+if (round.wasPacedByConsumer()) {
+// The device has time to spare, so unwanted bytes buy nothing.
+mostGapBlocks = Math.floor(plan.gapBlocks() / 2); replan();
+} else if (depthControl.hadEnough(round)) { mostGapBlocks = Double.MAX_VALUE;
+double passed = device.beliefs().isEmpty() ? sample.blocksPassed() / sample.blocks() * length : before.passed() / before.length() * length;
+settled = device.record(length, passed, round.nanosPerRead()) && !planner.isExploring(); replan(); } 
+double nextLength = device.beliefs().isEmpty() ? length : plan.length();
+depthControl.setCeiling(round, nextLength / length, device.expectedNanos(nextLength, plan.passed()));
+if (Boolean.getBoolean("dbg")) System.out.printf("t=%.1f n=%d len=%.1f ns=%.0f lat=%.0f enough=%b cons=%b depth=%d -> gap %.2f comb %d len %.1f expl=%b%n", window.nanos()%100000000000L/1e6, round.reads(), length, round.nanosPerRead()/1e3, round.meanLatencyNanos()/1e3, depthControl.hadEnough(round), round.wasPacedByConsumer(), depthControl.depth(), plan.gapBlocks(), plan.combineBlocks(), plan.length(), planner.isExploring());
+round.setSettled(settled && !planner.isExploring());
+skipTransition(window.readsInFlight(), nextLength / length); }
 
-    /** How many of the next reads to end will show the pace of neither the old settings nor the new. */
-    private int readsInTransition(int inFlight, Merging before) {
-        int depth = depthControl.depth();
-        if (merging.gapBlocks() < before.gapBlocks() || merging.combineBlocks() < before.combineBlocks()) {
-            // The first queue of shorter reads is still started at the pace of the longer ones.
-            return inFlight + depth;
-        }
-        // Nothing starts while the queue drains to a lower depth, and that pause ends with the first new read.
-        return merging.equals(before) && 4 * inFlight <= 5 * depth ? 0 : inFlight + 1;
-    }
+/** Begins the next round after the reads that show the pace of neither the old settings nor the new. */
+private void skipTransition(int inFlight, double growth) { boolean shorter = growth < 1 / DeviceModel.NEAR_LENGTH;
+// Nothing starts while the queue drains to a lower depth, and that pause ends with the first new read.
+boolean steady = !shorter && growth < DeviceModel.NEAR_LENGTH && 4 * inFlight <= 5 * depthControl.depth();
+round.restart(steady ? 0 : inFlight + 1, shorter ); }
 
-    private void plan() {
-        if (knownSet != null) {
-            knownSet.preview(sample);
-        }
-        if (depthControl.seeks() && gapTrial.isRunning()) {
-            merging = planner().gapless();
-        } else if (depthControl.seeks() && gapTrial.isConfirming()) {
-            merging = planner().cautious();
-        } else if (depthControl.seeks() && gapTrial.skippingIsFutile()) {
-            merging = planner().widest();
-        } else {
-            costs.model().ifPresent(model -> merging = planner().choose(sample, merging, model));
-        }
-    }
+/** Plans anew as the sample moves on, and at once if the latest reads are nothing like those that were planned. */
+private void followPattern() { long sinceBlocks = sample.accepted() - plannedAtBlocks;
+double growth = blocksSincePlan * blockBytes / DeviceShape.UNIT_BYTES / readsSincePlan / plan.length();
+boolean changed = readsSincePlan >= Round.MIN_READS && Math.max(growth, 1 / growth) > PATTERN_CHANGE;
+if (changed) { sample.forgetAllBut(Math.max(Round.MIN_READS, sinceBlocks / 2)); }
+if (changed || sinceBlocks >= BlockSample.SIZE / 4) { replan(); } }
 
-    /** Made on the first miss, so that a stream that meets none does not pay for it. */
-    private MergePlanner planner() {
-        if (planner == null) {
-            planner = new MergePlanner(costs.blockBytes());
-        }
-        return planner;
-    }
+private void replan() { readsSincePlan = 0; blocksSincePlan = 0; if (knownSet != null) { knownSet.preview(sample); }
+plannedAtBlocks = sample.accepted();
+plan = planner.choose(mostGapBlocks, LEAST_HORIZON_NANOS + Math.min(measuredNanos, 10 * LEAST_HORIZON_NANOS)); }
 }

@@ -2,62 +2,62 @@ package pgahead.stream.policy;
 
 import java.util.function.LongConsumer;
 
-/** The latest blocks of a stream, as the steps between them: their density and run lengths, without a summary's losses. */
+/** The latest blocks of a stream, or the next ones of a bitmap, as the gaps between them. */
 final class BlockSample implements LongConsumer {
-    static final int SIZE = 512;
+    /** Enough to tell the share of each gap within a few points, and few enough to follow a pattern that changes. */
+    static final int SIZE = 256;
 
-    /** Stands for any step that no read could span, backwards ones included. */
-    private static final int FAR = 1 << 20;
+    private final int[] gaps = new int[SIZE];
 
-    private final int[] steps = new int[SIZE];
-    private long previousBlock = -FAR;
+    /** The last entry is for gaps that are never read through, backward steps included. */
+    private final int[] countByGap;
+
+    private long previousBlock = Long.MIN_VALUE / 2;
     private int next;
-    private int count;
+    private int count; private long accepted;
 
-    private int reads;
-    private int blocksRead;
+    BlockSample(int widestGapBlocks) {
+        countByGap = new int[widestGapBlocks + 2];
+    }
 
     @Override
     public void accept(long block) {
-        long step = block - previousBlock;
-        steps[next] = step < 1 || step > FAR ? FAR : (int) step;
-        next = (next + 1) % SIZE;
-        count = Math.min(SIZE, count + 1);
-        previousBlock = block;
-    }
-
-    /** Works out how the sample would be read, into {@link #reads} and {@link #blocksRead}. */
-    void merge(Merging merging) {
-        reads = 0;
-        blocksRead = 0;
-        int lengthBlocks = merging.combineBlocks();
-        for (int index = next - count + SIZE, left = count; left > 0; index++, left--) {
-            int step = steps[index % SIZE];
-            if (step - 1 <= merging.gapBlocks() && lengthBlocks + step <= merging.combineBlocks()) {
-                lengthBlocks += step;
-                blocksRead += step;
-            } else {
-                reads++;
-                lengthBlocks = 1;
-                blocksRead++;
-            }
+        long gap = block - previousBlock - 1;
+        if (count == SIZE) {
+            countByGap[gaps[next]]--;
+        } else {
+            count++;
         }
+        gaps[next] = gap < 0 || gap > widestGapBlocks() ? widestGapBlocks() + 1 : (int) gap;
+        countByGap[gaps[next]]++;
+        next = (next + 1) % SIZE;
+        previousBlock = block; accepted++;
     }
 
-    double meanBlocksPerRead(Merging merging) {
-        merge(merging);
-        return (double) blocksRead / Math.max(1, reads);
+    int widestGapBlocks() {
+        return countByGap.length - 2;
     }
 
-    int blocksWanted() {
+    /** For when the pattern has changed. */
+void forgetAllBut(long latest) { for (; count > latest; count--) { countByGap[gaps[(next - count + SIZE) % SIZE]]--; } }
+
+/** Of all time. */
+long accepted() { return accepted; }
+
+int blocks() {
         return count;
     }
 
-    int reads() {
-        return reads;
+    int countOfGap(int gapBlocks) {
+        return countByGap[gapBlocks];
     }
 
-    int blocksRead() {
-        return blocksRead;
+    /** The blocks that a drive's head would pass in the time that it takes, with a seek as twice the widest gap. */
+    double blocksPassed() {
+        double passed = count + 2.0 * widestGapBlocks() * countByGap[widestGapBlocks() + 1];
+        for (int gap = 1; gap <= widestGapBlocks(); gap++) {
+            passed += gap * countByGap[gap];
+        }
+        return passed;
     }
 }

@@ -34,13 +34,13 @@ final class DepthControl {
         PROVED
     }
 
-    private final DeviceCosts costs;
+    private final DeviceModel device;
     private final int firstDepth;
     private int depth;
     private int ceiling = DRIVE_QUEUE_DEPTH;
 
     private long readsReached;
-    private int stalls;
+    private int stalls; private boolean measured;
     private double delayNanos = Double.MAX_VALUE;
 
     private Sorting sorting = Sorting.NONE;
@@ -48,16 +48,13 @@ final class DepthControl {
     private double sortingNanos;
     private double deepNanosPerRead;
 
-    DepthControl(DeviceCosts costs, int firstDepth) {
-        this.costs = costs;
+    DepthControl(DeviceModel device, int firstDepth) {
+        this.device = device;
         this.firstDepth = firstDepth;
         depth = firstDepth;
     }
 
-    /** Whether the device is taken for a drive that seeks. */
-    boolean seeks() {
-        return sorting != Sorting.NONE;
-    }
+    
 
     int depth() {
         return depth;
@@ -70,28 +67,26 @@ final class DepthControl {
         }
         // Only a read that was waited for shows the device's own latency, and only before a queue has built up.
         if (stalls < READS_BEFORE_QUEUEING) {
-            if (stalls++ == 0 && read.latencyNanos() >= SEEK_NANOS && !costs.sortsNothing()) {
-                sorting = Sorting.PRESUMED;
-            }
+            if (stalls++ == 0 && read.latencyNanos() >= SEEK_NANOS && !device.sortsNothing()) {
+                sorting = Sorting.PRESUMED; device.noteThatItMaySeek(); }
             delayNanos = Math.min(delayNanos, (double) read.latencyNanos());
         }
-        // Never far beyond what has been consumed, so that a consumer that stops early has wasted little.
+        // Until a round has set the ceiling, a read that has queued for long is the only sign of too much depth.
+if (!measured && sorting == Sorting.NONE && read.latencyNanos() > PRODUCTS * delayNanos + ABSENCE_NANOS) { return; }
+// Never far beyond what has been consumed, so that a consumer that stops early has wasted little.
         long earned = firstDepth + 3 * readsReached;
         depth = (int) Math.max(depth, Math.min(Math.min(ceiling, earned), depth + Math.max(3, depth / 2)));
     }
 
     /** Whether more depth would not have made this round faster: its reads queued, or the consumer seldom waited. */
     boolean hadEnough(Round round) {
-        return round.meanLatencyNanos() > QUEUEING_DELAY * delayNanos || !round.stalledOften() || depth == MAX_DEPTH;
+        return round.meanLatencyNanos() > QUEUEING_DELAY * delayNanos + round.nanosPerRead() || !round.stalledOften() || depth == MAX_DEPTH;
     }
 
-    /** Sets the ceiling for reads of the length that comes next. */
-    void setCeiling(Round round, Optional<CostModel> model, double nextBlocks) {
-        delayNanos = Math.min(delayNanos, round.meanLatencyNanos());
-        double measuredNanos = round.nanosPerRead() * Math.max(1, nextBlocks / round.meanBlocks());
-        // Too low a ceiling would slow the rounds that are to correct it, so the best case sets it.
-        double nanosPerRead = Math.min(
-                measuredNanos, model.map(known -> known.leastNanos(nextBlocks)).orElse(measuredNanos));
+    /** Sets the ceiling for the reads that come next, which are {@code growth} times as long and should each take {@code expectedNanos}. */
+void setCeiling(Round round, double growth, double expectedNanos) { measured = true; delayNanos = Math.min(delayNanos, round.meanLatencyNanos());
+// Too low a ceiling would slow the rounds that are to correct it, so the best case sets it.
+double nanosPerRead = Math.min(round.nanosPerRead() * Math.max(1, growth), expectedNanos);
         // Until reads queue, the product is only known to be greater than the depth.
         double products = hadEnough(round) ? PRODUCTS : 2 * PRODUCTS;
         ceiling = (int) Math.min(LEAST_CEILING + (products * delayNanos + ABSENCE_NANOS) / nanosPerRead, MAX_DEPTH);
@@ -116,7 +111,7 @@ final class DepthControl {
         } else if (sorting == Sorting.ON_TRIAL && sortingReads >= READS_IN_SORTING_TRIAL) {
             sorting = sortingNanos / sortingReads > SORTING_GAIN * deepNanosPerRead ? Sorting.PROVED : Sorting.NONE;
             if (sorting == Sorting.NONE) {
-                costs.noteThatItSortsNothing();
+                device.noteThatItSortsNothing();
             }
         }
         return sorting == Sorting.PRESUMED || sorting == Sorting.PROVED;

@@ -14,7 +14,7 @@ import pgahead.stream.engine.Window;
  * @param combineBlocks the most blocks in one read, gaps included
  * @param gapBlocks the longest gap to read through
  */
-public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implements Policy {
+public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implements Policy, Runs.Gaps {
     public static final int MAX_DEPTH = IoUring.MAX_DEPTH;
 
     /** Reads end out of order. Room for this many times the depth keeps the device busy behind one slow read. */
@@ -66,7 +66,13 @@ public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implement
         refill(window);
     }
 
-    private boolean looksAhead(Window window) {
+    @Override
+public boolean readsThrough(long gap) { return gap <= gapBlocks; }
+
+@Override
+public boolean canStartOver() { return true; }
+
+private boolean looksAhead(Window window) {
         return depth > 0 && window.reach() != IoMethod.Reach.NONE;
     }
 
@@ -84,7 +90,7 @@ public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implement
     }
 
     private boolean startRun(Window window, Issue issue) throws IOException {
-        if (!Runs.gather(window, combineBlocks, gapBlocks, _ -> {})) {
+        if (!Runs.gather(window, combineBlocks, this, _ -> {})) {
             return false;
         }
         if (window.pendingUntilHeld() == 0) {

@@ -5,7 +5,10 @@ import pgahead.stream.engine.Window;
 
 /** Merging, as the fixed and adaptive policies both do it. */
 final class Runs {
-    private Runs() {}
+    /** Is asked once about each gap that a read could span. */
+interface Gaps { boolean readsThrough(long gapBlocks); }
+
+private Runs() {}
 
     /**
      * Grows the pending run as far as it will go: to one held block, or to wanted blocks that one read can cover.
@@ -13,12 +16,12 @@ final class Runs {
      * @return true if there is a run to start; false if the source has ended, or memory is short and the consumer has
      *     other blocks to get on with
      */
-    static boolean gather(Window window, int combineBlocks, int gapBlocks, LongConsumer onWanted) {
+    static boolean gather(Window window, int combineBlocks, Gaps gaps, LongConsumer onWanted) {
         while (window.pendingBlocks() < combineBlocks && window.peek()) {
             boolean held = window.upcomingIsHeld();
             long gap = window.gapToUpcoming();
             int pending = window.pendingBlocks();
-            if (pending > 0 && (held || gap > gapBlocks || pending + gap >= combineBlocks)) {
+            if (pending > 0 && (held || gap >= combineBlocks - pending || (gap > 0 && !gaps.readsThrough(gap)))) {
                 break;
             }
             if (!window.take()) {

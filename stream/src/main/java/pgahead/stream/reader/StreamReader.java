@@ -1,5 +1,7 @@
 package pgahead.stream.reader;
 
+import pgahead.stream.policy.DeviceModel;
+
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -30,9 +32,6 @@ import pgahead.stream.method.CacheFiller;
 import pgahead.stream.method.ChannelFile;
 import pgahead.stream.method.NativeFile;
 import pgahead.stream.policy.AdaptivePolicy;
-import pgahead.stream.policy.BulkPolicy;
-import pgahead.stream.policy.DeviceCosts;
-import pgahead.stream.policy.DevicePeaks;
 
 /** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
 public final class StreamReader implements BlockReader {
@@ -46,8 +45,7 @@ public final class StreamReader implements BlockReader {
     private final boolean direct;
     private final boolean nativeCalls;
     private final @Nullable Policy fixed;
-    private final DeviceCosts costs;
-    private final DevicePeaks peaks = new DevicePeaks();
+    private final DeviceModel device = new DeviceModel();
     /** The adaptive policy decides for each read whether the kernel may read ahead. */
     private final boolean kernelReadsAhead;
 
@@ -62,9 +60,9 @@ public final class StreamReader implements BlockReader {
         direct = settings.direct;
         nativeCalls = settings.nativeCalls;
         fixed = settings.fixed;
-        costs = new DeviceCosts(blockBytes);
+        
         if (settings.peakIops > 0) {
-            costs.assume(settings.peakIops, settings.peakBytesPerSecond);
+            device.assume(settings.peakIops, settings.peakBytesPerSecond);
         }
         kernelReadsAhead = fixed != null || settings.method == ReadMethod.PREAD;
         limiter = new RateLimiter(settings.requestsPerSecond, settings.bytesPerSecond, Clock.SYSTEM);
@@ -130,13 +128,13 @@ public final class StreamReader implements BlockReader {
         return stream(
                 own(file).fillingCacheWith(filler),
                 source,
-                fixed != null || kernelReadsAhead ? newPolicy(source) : new BulkPolicy(peaks, blockBytes, source),
+                fixed != null ? fixed : new AdaptivePolicy(device, blockBytes, source, true),
                 _ -> methods.openForPrefetch());
     }
 
     /** The policy that a stream of this reader gets unless it brings its own. */
     public Policy newPolicy(BlockSource source) {
-        return fixed != null ? fixed : new AdaptivePolicy(costs, source);
+        return fixed != null ? fixed : new AdaptivePolicy(device, blockBytes, source, false);
     }
 
     public ReadStream stream(BlockFile file, BlockSource source, Policy policy) throws IOException {

@@ -26,7 +26,7 @@ class AdaptivePolicyTest {
     private static final Model CAPPED = new Model(900, 64, 10_000, 400, 0.2);
     private static final Model NARROW_BUS = new Model(100, 32, 0, 300, 0.2);
 
-    private DeviceCosts costs = new DeviceCosts(Blocks.BYTES);
+    private DeviceModel device = new DeviceModel();
 
     @ParameterizedTest(name = "{0} us, {1} channels, {2} IOPS, {3} MB/s; {4} of the blocks")
     @CsvSource({
@@ -51,7 +51,7 @@ class AdaptivePolicyTest {
             bestNanos = Math.min(bestNanos, disk.nanos());
         }
         for (ReadMethod method : List.of(ReadMethod.IO_URING, ReadMethod.FADVISE)) {
-            costs = new DeviceCosts(Blocks.BYTES);
+            device = new DeviceModel();
             SimulatedDisk disk = disk(model);
             adapt(disk, BlockSource.of(blocks), method);
             assertThat((double) disk.nanos() / bestNanos).as(method.name()).isLessThan(1.12);
@@ -73,7 +73,7 @@ class AdaptivePolicyTest {
         SimulatedDisk disk = disk(model);
         BlockSource source = BlockSource.of(blocks);
         try (ReadStream stream =
-                disk.stream(source, new BulkPolicy(new DevicePeaks(), Blocks.BYTES, source), ReadMethod.FADVISE)) {
+                disk.stream(source, new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, source, true), ReadMethod.FADVISE)) {
             while (stream.next()) {
                 disk.work(stream.tag() < 100 ? 300_000 : 0);
             }
@@ -86,7 +86,7 @@ class AdaptivePolicyTest {
         BitSet blocks = bitmap(0.25, 20_000);
         assertThat(wastedShare(adapt(disk(CAPPED), lazily(blocks), ReadMethod.IO_URING)))
                 .isGreaterThan(0.25);
-        costs = new DeviceCosts(Blocks.BYTES);
+        device = new DeviceModel();
         assertThat(wastedShare(adapt(disk(NARROW_BUS), lazily(blocks), ReadMethod.IO_URING)))
                 .isLessThan(0.05);
     }
@@ -99,8 +99,8 @@ class AdaptivePolicyTest {
         adapt(disk(CAPPED), BlockSource.of(bitmap(0.25, 5000)), ReadMethod.IO_URING);
         assertThat(adapt(disk(CAPPED), BlockSource.of(few), ReadMethod.IO_URING).requests())
                 .isLessThan(ignorant * 3 / 4);
-        costs = new DeviceCosts(Blocks.BYTES);
-        costs.assume(10_000, 400e6);
+        device = new DeviceModel();
+        device.assume(10_000, 400e6);
         assertThat(adapt(disk(CAPPED), BlockSource.of(few), ReadMethod.IO_URING).requests())
                 .isLessThan(ignorant * 3 / 4);
     }
@@ -118,7 +118,7 @@ class AdaptivePolicyTest {
     void aSlowConsumerGetsNoDeepQueueAndNoGaps() throws IOException {
         SimulatedDisk disk = disk(CAPPED);
         BlockSource source = lazily(bitmap(0.25, 2000));
-        try (ReadStream stream = disk.stream(source, new AdaptivePolicy(costs, source), ReadMethod.IO_URING)) {
+        try (ReadStream stream = disk.stream(source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING)) {
             while (stream.next()) {
                 disk.work(2_000_000);
             }
@@ -163,7 +163,7 @@ class AdaptivePolicyTest {
     @CsvSource({"1, 0.01", "1, 1", "10, 0.01", "10, 1", "1000, 0.25", "1000, 1"})
     void stoppingEarlyWastesLittle(int consumed, double density) throws IOException {
         BlockSource source = lazily(bitmap(density, 40_000));
-        ReadStream stream = disk(CAPPED).stream(source, new AdaptivePolicy(costs, source), ReadMethod.IO_URING);
+        ReadStream stream = disk(CAPPED).stream(source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING);
         try (stream) {
             for (int block = 0; block < consumed; block++) {
                 assertThat(stream.next()).isTrue();
@@ -185,7 +185,7 @@ class AdaptivePolicyTest {
     }
 
     private StreamStatistics adapt(SimulatedDisk disk, BlockSource source, ReadMethod method) throws IOException {
-        return drain(disk, source, new AdaptivePolicy(costs, source), method);
+        return drain(disk, source, new AdaptivePolicy(device, Blocks.BYTES, source, false), method);
     }
 
     private static StreamStatistics drain(SimulatedDisk disk, BlockSource source, Policy policy, ReadMethod method)
