@@ -9,9 +9,9 @@ open module pgahead.app {
     requires static org.jspecify;
     requires HdrHistogram;
     requires com.carrotsearch.hppc;
- requires com.github.luben.zstd_jni;
- requires org.lz4.java;
-requires com.j2html;
+    requires com.github.luben.zstd_jni;
+    requires org.lz4.java;
+    requires com.j2html;
     requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;
     requires java.sql;

@@ -1,7 +1,5 @@
 package pgahead.cli;
 
-import pgahead.util.HeapUpkeep;
-
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -9,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import pgahead.util.HeapUpkeep;
 import pgahead.util.Interruption;
 import picocli.CommandLine.Option;
 
@@ -33,7 +32,8 @@ abstract class FollowCommand extends ClusterCommand {
 
     @Override
     public final Integer call() throws IOException {
-        HeapUpkeep.start(); Thread loop = Thread.currentThread();
+        HeapUpkeep.start();
+        Thread loop = Thread.currentThread();
         try (Interruption interruption = new Interruption(() -> LockSupport.unpark(loop))) {
             follow(Optional.ofNullable(metricsAddress), interruption);
             // Being told to stop is this command's normal end, and the JVM would report the signal instead.

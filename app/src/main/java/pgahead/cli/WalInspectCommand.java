@@ -1,7 +1,5 @@
 package pgahead.cli;
 
-import pgahead.replay.inspect.RelationNames;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +9,7 @@ import pgahead.output.TableSection;
 import pgahead.output.text.BlockList;
 import pgahead.output.text.Text;
 import pgahead.replay.Replay;
+import pgahead.replay.inspect.RelationNames;
 import pgahead.replay.inspect.WalRange;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.util.BadInputException;
@@ -21,7 +20,10 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "inspect",
-        description = {"Say what replay of some WAL must read, and so whether prefetching would help.", "With -d, the relations of that database are shown by name."})
+        description = {
+            "Say what replay of some WAL must read, and so whether prefetching would help.",
+            "With -d, the relations of that database are shown by name."
+        })
 final class WalInspectCommand extends Subcommand {
     @Parameters(
             paramLabel = "PATH",
@@ -51,9 +53,10 @@ final class WalInspectCommand extends Subcommand {
     @Option(names = "--blocks", description = "List every block reference instead, tab-separated.")
     private boolean blocks;
 
-    @Mixin private ConnectionOptions connection = new ConnectionOptions();
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
 
-@Mixin
+    @Mixin
     private ResultOptions output = new ResultOptions();
 
     @Override
@@ -74,7 +77,11 @@ final class WalInspectCommand extends Subcommand {
                 Values.given(startLsn),
                 Values.given(endLsn),
                 Values.given(timeline));
-        RelationNames names = connection.isGiven() ? RelationNames.ask(connection.connector(err())) : RelationNames.NONE; if (blocks) { try (BlockList list = new BlockList(out(), names)) { return statusAfter(Replay.visitRecords(request, names, list));
+        RelationNames names =
+                connection.isGiven() ? RelationNames.ask(connection.connector(err())) : RelationNames.NONE;
+        if (blocks) {
+            try (BlockList list = new BlockList(out(), names)) {
+                return statusAfter(Replay.visitRecords(request, names, list));
             }
         }
         WalSummary summary = Replay.inspect(request, names);

@@ -72,9 +72,11 @@ public final class CacheLoader implements AutoCloseable {
     }
 
     /** For the blocks that are loaded from now on. */
-public void allowGaps(boolean allowed) { mayReadGaps = allowed; }
+    public void allowGaps(boolean allowed) {
+        mayReadGaps = allowed;
+    }
 
-/** Of all calls so far. */
+    /** Of all calls so far. */
     public Tally tally() {
         return tally;
     }
@@ -91,7 +93,7 @@ public void allowGaps(boolean allowed) { mayReadGaps = allowed; }
     }
 
     /** Adds and flushes, and leaves no file open. */
-public void load(List<FileBlocks> files, Listener listener) throws IOException {
+    public void load(List<FileBlocks> files, Listener listener) throws IOException {
         try {
             for (FileBlocks next : files) {
                 if (!add(next, listener)) {

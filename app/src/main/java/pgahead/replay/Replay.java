@@ -1,7 +1,5 @@
 package pgahead.replay;
 
-import pgahead.replay.inspect.RelationNames;
-
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
@@ -16,6 +14,7 @@ import java.util.function.Predicate;
 import pgahead.host.SystemFiles;
 import pgahead.replay.follow.FollowMetrics;
 import pgahead.replay.follow.Follower;
+import pgahead.replay.inspect.RelationNames;
 import pgahead.replay.inspect.WalCensus;
 import pgahead.replay.inspect.WalRange;
 import pgahead.replay.inspect.WalSummary;
@@ -25,17 +24,20 @@ import pgahead.util.InputFiles;
 import pgahead.util.Io;
 import pgahead.util.MetricsServer;
 import pgahead.wal.WalException;
-import pgahead.wal.WalReader;
 import pgahead.wal.WalRecord;
 
 /** The entry to {@code wal inspect} and {@code wal follow}. */
 public final class Replay {
     private Replay() {}
 
-    public static WalSummary inspect(WalRange.Request request, RelationNames names) throws IOException { return read(request, names, range -> WalCensus.take(range, names)); }
+    public static WalSummary inspect(WalRange.Request request, RelationNames names) throws IOException {
+        return read(request, names, range -> WalCensus.take(range, names));
+    }
 
     /** Goes on while {@code visitor} wants more. Returns the damage at which the records ended, if they did. */
-    public static List<String> visitRecords(WalRange.Request request, RelationNames names, Predicate<WalRecord> visitor) throws IOException { return read(request, names, range -> {
+    public static List<String> visitRecords(WalRange.Request request, RelationNames names, Predicate<WalRecord> visitor)
+            throws IOException {
+        return read(request, names, range -> {
             boolean any = false;
             for (boolean wanted = true; wanted && range.next(); any = true) {
                 wanted = visitor.test(range.reader().record());
@@ -59,9 +61,11 @@ public final class Replay {
         follower.run();
     }
 
-    private static <T> T read(WalRange.Request request, RelationNames names, Io.Function<WalRange, Optional<T>> reading) throws IOException {
+    private static <T> T read(WalRange.Request request, RelationNames names, Io.Function<WalRange, Optional<T>> reading)
+            throws IOException {
         try (WalRange range = open(request)) {
-            names.requireClusterOf(range.reader()); return reading.apply(range)
+            names.requireClusterOf(range.reader());
+            return reading.apply(range)
                     .orElseThrow(() -> new BadInputException(
                             request.path() + " has no whole record in that range: " + range.ending()));
         } catch (WalException unusable) {
@@ -77,5 +81,9 @@ public final class Replay {
         }
     }
 
-    private static void checkArchive(Path directory) { if (!Files.isDirectory(directory) || !Files.isReadable(directory)) { throw new BadInputException("--archive " + directory + " is not a directory that this user may read"); } }
+    private static void checkArchive(Path directory) {
+        if (!Files.isDirectory(directory) || !Files.isReadable(directory)) {
+            throw new BadInputException("--archive " + directory + " is not a directory that this user may read");
+        }
+    }
 }

@@ -47,9 +47,11 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
                         : OptionalDouble.empty());
     }
 
-    boolean showsAllCached() { return filesCachedShare.orElse(0) >= ALL_CACHED_FROM; }
+    boolean showsAllCached() {
+        return filesCachedShare.orElse(0) >= ALL_CACHED_FROM;
+    }
 
-/** Empty if nothing tells. */
+    /** Empty if nothing tells. */
     Optional<Verdict> judge(StorageProfile storage) {
         return judge(storage.randomReadUs());
     }

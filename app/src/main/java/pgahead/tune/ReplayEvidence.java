@@ -1,14 +1,14 @@
 package pgahead.tune;
 
-import pgahead.postgres.live.ActivitySampler;
-import java.time.Duration;
-import pgahead.postgres.settings.Feature;
 import java.io.IOException;
-import pgahead.postgres.live.LiveServer;
+import java.time.Duration;
 import java.util.Optional;
-import pgahead.tune.advice.ReplayActivity;
-import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.host.SystemFiles;
+import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.live.ActivitySampler;
+import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.settings.Feature;
+import pgahead.tune.advice.ReplayActivity;
 import pgahead.util.Units;
 
 /** Looks at what a running standby's replay does. */
@@ -41,20 +41,36 @@ final class ReplayEvidence {
         int looks = 0;
         int reading = 0;
         for (long startNanos = System.nanoTime(); System.nanoTime() - startNanos < SAMPLING_TIME.toNanos(); looks++) {
-            reading += sampler.next().startup().filter(startup -> startup.doing().isRead()).isPresent() ? 1 : 0;
+            reading += sampler.next()
+                            .startup()
+                            .filter(startup -> startup.doing().isRead())
+                            .isPresent()
+                    ? 1
+                    : 0;
         }
-        return before.equals(server.session().value(POSITION)) ? Optional.empty() : Optional.of(Units.significant((double) reading / looks));
+        return before.equals(server.session().value(POSITION))
+                ? Optional.empty()
+                : Optional.of(Units.significant((double) reading / looks));
     }
 
     /** Replay reports only now and then, and has not yet if it shows no hits. */
     private static Optional<Long> pagesRead(LiveServer server) throws IOException {
-        return !Feature.IO_STATISTICS.isIn(server.version()) ? Optional.empty() : server.session()
-                .rows("SELECT pg_catalog.sum(reads) AS reads FROM pg_catalog.pg_stat_io WHERE backend_type = 'startup' AND object = 'relation' HAVING pg_catalog.sum(hits) > 0")
-                .stream().map(row -> row.whole("reads")).findFirst();
+        return !Feature.IO_STATISTICS.isIn(server.version())
+                ? Optional.empty()
+                : server
+                        .session()
+                        .rows(
+                                "SELECT pg_catalog.sum(reads) AS reads FROM pg_catalog.pg_stat_io WHERE backend_type = 'startup' AND object = 'relation' HAVING pg_catalog.sum(hits) > 0")
+                        .stream()
+                        .map(row -> row.whole("reads"))
+                        .findFirst();
     }
 
     private static boolean followerRuns(LiveServer server) throws IOException {
-        return server.is("EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE state IS NOT NULL AND query LIKE '/* pgahead wal follow */%')")
-                || server.process().filter(backend -> ServerProcesses.hasWalFollower(backend.workingDirectory(), SystemFiles.REAL)).isPresent();
+        return server.is(
+                        "EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE state IS NOT NULL AND query LIKE '/* pgahead wal follow */%')")
+                || server.process()
+                        .filter(backend -> ServerProcesses.hasWalFollower(backend.workingDirectory(), SystemFiles.REAL))
+                        .isPresent();
     }
 }

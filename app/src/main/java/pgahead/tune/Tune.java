@@ -1,7 +1,5 @@
 package pgahead.tune;
 
-import pgahead.tune.advice.ReplayActivity;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,6 +22,7 @@ import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
+import pgahead.tune.advice.ReplayActivity;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.advice.ServerFactsBuilder;
 import pgahead.tune.probe.Probe;
@@ -237,14 +236,16 @@ public final class Tune {
     }
 
     private TuneResult forRunningServer(Connector connector) throws IOException {
-        CacheEvidence cache; Optional<ReplayActivity> replay;
+        CacheEvidence cache;
+        Optional<ReplayActivity> replay;
         Measurement measured;
         try (Session session = connector.open()) {
             LiveServer server = new LiveServer(session);
             Versions.requireKnown(server.version(), session.address());
             server.requireMonitoring();
             progress.update("sampling what the server waits for", 0);
-            cache = CacheEvidence.gather(server); replay = ReplayEvidence.gather(server, cache.showsAllCached());
+            cache = CacheEvidence.gather(server);
+            replay = ReplayEvidence.gather(server, cache.showsAllCached());
             measured = request.saved().isPresent()
                     ? request.saved().get().measurement()
                     : new ServerDisks(
@@ -259,7 +260,8 @@ public final class Tune {
             LiveServer server = new LiveServer(session);
             Optional<CacheEvidence.Verdict> verdict = cache.judge(measured.storage());
             ServerFactsBuilder found = LiveFacts.of(factsOf(server), server, measured)
-                    .diskWait(verdict.map(CacheEvidence.Verdict::diskWait)).replay(replay);
+                    .diskWait(verdict.map(CacheEvidence.Verdict::diskWait))
+                    .replay(replay);
             if (verdict.isEmpty() && request.cacheHit().isEmpty()) {
                 found.addCaveats(
                         "The server was idle, and has no timed reads to go by. To have its wait for the disk measured, run this while it is busy, or turn track_io_timing on.");

@@ -14,7 +14,8 @@ public final class FollowerLog {
     private final Clock clock;
     private final long intervalNanos;
     private final Set<String> said = new HashSet<>();
-    private long nextStatusNanos; private String lastNews = "";
+    private long nextStatusNanos;
+    private String lastNews = "";
 
     public FollowerLog(Consumer<String> lines, Duration statusInterval, Clock clock) {
         this.lines = lines;
@@ -37,9 +38,14 @@ public final class FollowerLog {
     }
 
     /** For news that may become true again after other news. */
-public synchronized void unlessLast(String line) { if (!line.equals(lastNews)) { lastNews = line; say(line); } }
+    public synchronized void unlessLast(String line) {
+        if (!line.equals(lastNews)) {
+            lastNews = line;
+            say(line);
+        }
+    }
 
-/** True once in each interval. */
+    /** True once in each interval. */
     public synchronized boolean isStatusDue() {
         if (clock.nanos() - nextStatusNanos < 0) {
             return false;

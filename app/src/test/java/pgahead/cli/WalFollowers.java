@@ -1,29 +1,31 @@
 package pgahead.cli;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.List;
-import pgahead.testkit.PageCache;
-import java.nio.file.Path;
-import pgahead.postgres.scratch.ScratchCluster;
-import pgahead.postgres.scratch.Servers;
-import java.nio.charset.StandardCharsets;
-import pgahead.postgres.scratch.Standbys;
-import java.util.stream.Stream;
-import static pgahead.cli.WalFollowers.assertStopsCleanly;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import pgahead.cli.Launcher.Ended;
-import java.net.URI;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.Servers;
+import pgahead.postgres.scratch.Standbys;
+import pgahead.testkit.PageCache;
+
 /** Runs of {@code wal follow} that end with their test. */
 final class WalFollowers implements AfterEachCallback {
-private final List<Launcher> started = new ArrayList<>();
+    private final List<Launcher> started = new ArrayList<>();
 
-@Override
-public void afterEach(ExtensionContext test) { started.forEach(follower -> follower.process.destroyForcibly()); }
+    @Override
+    public void afterEach(ExtensionContext test) {
+        started.forEach(follower -> follower.process.destroyForcibly());
+    }
 
     Launcher start(List<String> wrapper, ScratchCluster cluster, Object... options) throws IOException {
         started.add(new Launcher(

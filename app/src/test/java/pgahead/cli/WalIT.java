@@ -1,27 +1,20 @@
 package pgahead.cli;
 
-import static pgahead.cli.WalFollowers.pause;
-import static pgahead.cli.WalFollowers.awaitCached;
-import static pgahead.cli.WalFollowers.assertStopsCleanly;
-import static pgahead.cli.WalFollowers.metric;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgahead.cli.WalFollowers.assertStopsCleanly;
+import static pgahead.cli.WalFollowers.awaitCached;
+import static pgahead.cli.WalFollowers.metric;
+import static pgahead.cli.WalFollowers.pause;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,20 +30,17 @@ import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 class WalIT {
-    static final String NO_IMAGES =
-            "fsync = off\nfull_page_writes = off\nautovacuum = off\nwal_keep_size = 1GB\n";
+    static final String NO_IMAGES = "fsync = off\nfull_page_writes = off\nautovacuum = off\nwal_keep_size = 1GB\n";
     static final String TABLE =
             "CREATE TABLE t WITH (fillfactor = 10) AS SELECT g AS id, 0 AS n, repeat('x', 700) FROM generate_series(1, 3000) g";
     static final String TOUCH_EVERY_PAGE = "UPDATE t SET n = n + 1";
     private static final String CONTENT = "SELECT md5(string_agg(t::text, ',' ORDER BY id)) FROM t";
 
     @RegisterExtension
-final WalFollowers followers = new WalFollowers();
+    final WalFollowers followers = new WalFollowers();
 
     @TempDir
     Path directory;
-
-    
 
     @Test
     void inspectTellsWalThatNeedsReadsFromWalThatImagesCoverAndFromDamage() throws Exception {
@@ -77,11 +67,35 @@ final WalFollowers followers = new WalFollowers();
             assertThat(reads.at("/relations/0/relation").asString()).isEqualTo(relation);
             assertThat(reads.at("/relations/0/blocks_to_read").asInt()).isEqualTo(3000);
             cluster.start(NO_IMAGES);
-assertThat(Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "-d", cluster.connectionString()).out()).containsPattern("public.t +3,000");
-assertThat(Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks", "-d", cluster.connectionString()).out()).contains("\tread\tpublic.t\n");
-Launcher.call("wal", "inspect", "../packaging/rehearsal/cluster", "-d", cluster.connectionString()).assertRefused("another cluster");
-cluster.stop();
-String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
+            assertThat(Launcher.call(
+                                    "wal",
+                                    "inspect",
+                                    data,
+                                    "--start",
+                                    start,
+                                    "--end",
+                                    end,
+                                    "-d",
+                                    cluster.connectionString())
+                            .out())
+                    .containsPattern("public.t +3,000");
+            assertThat(Launcher.call(
+                                    "wal",
+                                    "inspect",
+                                    data,
+                                    "--start",
+                                    start,
+                                    "--end",
+                                    end,
+                                    "--blocks",
+                                    "-d",
+                                    cluster.connectionString())
+                            .out())
+                    .contains("\tread\tpublic.t\n");
+            Launcher.call("wal", "inspect", "../packaging/rehearsal/cluster", "-d", cluster.connectionString())
+                    .assertRefused("another cluster");
+            cluster.stop();
+            String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end", end, "--blocks")
                     .out();
             assertThat(blocks.lines())
                     .allMatch(line ->
@@ -164,7 +178,8 @@ String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end",
                     "SELECT pg_relation_filepath('t')");
             try (ScratchCluster standby = Standbys.of(primary)) {
                 Path table = standby.dataDirectory().resolve(path);
-                Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
+                Launcher follower =
+                        followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
                 standby.start(Standbys.settings(primary));
                 follower.awaitProgress("through SQL");
                 pause(standby);
@@ -274,52 +289,96 @@ String blocks = Launcher.call("wal", "inspect", data, "--start", start, "--end",
     }
 
     @Test
-void readsNoBlockThatAnImageSuppliesUntilItIsWrittenAndEvicted() throws Exception {
-try (ScratchCluster primary = Servers.cluster(14)) { String settings = "fsync = off\nautovacuum = off\nshared_buffers = 2MB\n";
-primary.start(settings);
-String path = Servers.sql(primary, TABLE, "VACUUM t", "SELECT pg_relation_filepath('t')");
-try (ScratchCluster standby = Standbys.of(primary)) { standby.start(Standbys.settings(primary) + settings);
-Path table = standby.dataDirectory().resolve(path);
-Standbys.awaitReplay(primary, standby); pause(standby); PageCache.evict(table);
-// The second pass needs pages that are in no cache now, and that the first will have put there by then.
-Servers.sql(primary, "CHECKPOINT", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE);
-Launcher follower = followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
-follower.awaitProgress("through SQL");
-while (metric(follower, "blocks_skipped_total{reason=\"repeat\"}") < 5000) { Thread.sleep(20); }
-assertThat(metric(follower, "blocks_skipped_total{reason=\"image\"}")).isGreaterThanOrEqualTo(3000);
-assertThat(PageCache.residentShare(table)).isZero();
-Servers.sql(standby, "SELECT pg_wal_replay_resume()"); Standbys.awaitReplay(primary, standby);
-Servers.sql(standby, "CHECKPOINT"); pause(standby);
-try (FileChannel file = FileChannel.open(table)) { file.force(false); }
-PageCache.evict(table);
-Servers.sql(primary, TOUCH_EVERY_PAGE);
-follower.awaitProgress("prefetching, since");
-while (PageCache.residentShare(table) < 0.7) { Thread.sleep(20); }
-assertThat(metric(follower, "helping")).isEqualTo(1); } } }
+    void readsNoBlockThatAnImageSuppliesUntilItIsWrittenAndEvicted() throws Exception {
+        try (ScratchCluster primary = Servers.cluster(14)) {
+            String settings = "fsync = off\nautovacuum = off\nshared_buffers = 2MB\n";
+            primary.start(settings);
+            String path = Servers.sql(primary, TABLE, "VACUUM t", "SELECT pg_relation_filepath('t')");
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                standby.start(Standbys.settings(primary) + settings);
+                Path table = standby.dataDirectory().resolve(path);
+                Standbys.awaitReplay(primary, standby);
+                pause(standby);
+                PageCache.evict(table);
+                // The second pass needs pages that are in no cache now, and that the first will have put there by then.
+                Servers.sql(primary, "CHECKPOINT", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE);
+                Launcher follower =
+                        followers.start(List.of(), standby, "-d", standby.connectionString(), "--metrics", "0");
+                follower.awaitProgress("through SQL");
+                while (metric(follower, "blocks_skipped_total{reason=\"repeat\"}") < 5000) {
+                    Thread.sleep(20);
+                }
+                assertThat(metric(follower, "blocks_skipped_total{reason=\"image\"}"))
+                        .isGreaterThanOrEqualTo(3000);
+                assertThat(PageCache.residentShare(table)).isZero();
+                Servers.sql(standby, "SELECT pg_wal_replay_resume()");
+                Standbys.awaitReplay(primary, standby);
+                Servers.sql(standby, "CHECKPOINT");
+                pause(standby);
+                try (FileChannel file = FileChannel.open(table)) {
+                    file.force(false);
+                }
+                PageCache.evict(table);
+                Servers.sql(primary, TOUCH_EVERY_PAGE);
+                follower.awaitProgress("prefetching, since");
+                while (PageCache.residentShare(table) < 0.7) {
+                    Thread.sleep(20);
+                }
+                assertThat(metric(follower, "helping")).isEqualTo(1);
+            }
+        }
+    }
 
-@Test
-void followsReloadsAndRaisesNoAlarmOnACachedStandbyOrLeakOnAHungOne() throws Exception {
-try (ScratchCluster primary = Servers.cluster(16)) { primary.start(NO_IMAGES); Servers.sql(primary, TABLE.replace("3000", "12000"));
-try (ScratchCluster standby = Standbys.of(primary)) { standby.start(Standbys.settings(primary) + "shared_buffers = 2MB\n");
-Launcher byFiles = followers.start(List.of(), standby, "--metrics", "0");
-Launcher bySql = followers.start(List.of(), standby, "-d", standby.connectionString() + " connect_timeout=1");
-byFiles.awaitProgress("following the startup process"); bySql.awaitProgress("through SQL");
-Servers.sql(primary, "CREATE INDEX ON t (id)", "CREATE INDEX ON t USING hash (id)", TOUCH_EVERY_PAGE, TOUCH_EVERY_PAGE); Standbys.awaitReplay(primary, standby);
-byFiles.awaitProgress("the blocks that replay needs are cached");
-assertThat(metric(byFiles, "blocks_too_late_total")).isZero();
-Servers.sql(standby, "ALTER SYSTEM SET maintenance_io_concurrency = 0");
-Thread.sleep(1200);
-assertThat(byFiles.errSoFar() + bySql.errSoFar()).as("before the reload").doesNotContain("own prefetching", "images cover");
-Servers.sql(standby, "SELECT pg_reload_conf()");
-byFiles.awaitProgress("own prefetching is now off"); bySql.awaitProgress("own prefetching is now off");
-String postmaster = Files.readAllLines(standby.dataDirectory().resolve("postmaster.pid")).getFirst();
-Servers.sql(standby, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE query LIKE '/* pgahead wal follow%'");
-Launcher.output("sh", "-c", "kill -STOP " + postmaster);
-try { bySql.awaitProgress("timed out"); Thread.sleep(2500);
-assertThat(Launcher.output("ls", "-l", "/proc/" + bySql.process.pid() + "/fd").lines().filter(line -> line.contains("socket:"))).hasSizeLessThanOrEqualTo(2);
-} finally { Launcher.output("sh", "-c", "kill -CONT " + postmaster); } } } }
+    @Test
+    void followsReloadsAndRaisesNoAlarmOnACachedStandbyOrLeakOnAHungOne() throws Exception {
+        try (ScratchCluster primary = Servers.cluster(16)) {
+            primary.start(NO_IMAGES);
+            Servers.sql(primary, TABLE.replace("3000", "12000"));
+            try (ScratchCluster standby = Standbys.of(primary)) {
+                standby.start(Standbys.settings(primary) + "shared_buffers = 2MB\n");
+                Launcher byFiles = followers.start(List.of(), standby, "--metrics", "0");
+                Launcher bySql =
+                        followers.start(List.of(), standby, "-d", standby.connectionString() + " connect_timeout=1");
+                byFiles.awaitProgress("following the startup process");
+                bySql.awaitProgress("through SQL");
+                Servers.sql(
+                        primary,
+                        "CREATE INDEX ON t (id)",
+                        "CREATE INDEX ON t USING hash (id)",
+                        TOUCH_EVERY_PAGE,
+                        TOUCH_EVERY_PAGE);
+                Standbys.awaitReplay(primary, standby);
+                byFiles.awaitProgress("the blocks that replay needs are cached");
+                assertThat(metric(byFiles, "blocks_too_late_total")).isZero();
+                Servers.sql(standby, "ALTER SYSTEM SET maintenance_io_concurrency = 0");
+                Thread.sleep(1200);
+                assertThat(byFiles.errSoFar() + bySql.errSoFar())
+                        .as("before the reload")
+                        .doesNotContain("own prefetching", "images cover");
+                Servers.sql(standby, "SELECT pg_reload_conf()");
+                byFiles.awaitProgress("own prefetching is now off");
+                bySql.awaitProgress("own prefetching is now off");
+                String postmaster = Files.readAllLines(standby.dataDirectory().resolve("postmaster.pid"))
+                        .getFirst();
+                Servers.sql(
+                        standby,
+                        "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE query LIKE '/* pgahead wal follow%'");
+                Launcher.output("sh", "-c", "kill -STOP " + postmaster);
+                try {
+                    bySql.awaitProgress("timed out");
+                    Thread.sleep(2500);
+                    assertThat(Launcher.output("ls", "-l", "/proc/" + bySql.process.pid() + "/fd")
+                                    .lines()
+                                    .filter(line -> line.contains("socket:")))
+                            .hasSizeLessThanOrEqualTo(2);
+                } finally {
+                    Launcher.output("sh", "-c", "kill -CONT " + postmaster);
+                }
+            }
+        }
+    }
 
-@Test
+    @Test
     void saysWhenItCannotHelpOrSee() throws Exception {
         try (ScratchCluster primary = Servers.cluster(17)) {
             primary.start("fsync = off\n");
@@ -334,10 +393,10 @@ assertThat(Launcher.output("ls", "-l", "/proc/" + bySql.process.pid() + "/fd").l
                 follower.awaitProgress("full-page images cover");
 
                 Needs.that(Linux.userId() == 0, "root, to hide the server in a process namespace");
-                followers.start(List.of("unshare", "--pid", "--mount-proc", "--kill-child"), standby)
+                followers
+                        .start(List.of("unshare", "--pid", "--mount-proc", "--kill-child"), standby)
                         .awaitProgress("cannot see replay");
             }
         }
     }
-
 }

@@ -32,9 +32,14 @@ final class AdaptiveAgainstFixed implements Callable<Integer> {
     @Option(names = "--size", description = "Default: 2GB.")
     private String size = "2GB";
 
-    @Option(names = "--rounds", description = "Default: 3.") private int rounds = 3;
+    @Option(names = "--rounds", description = "Default: 3.")
+    private int rounds = 3;
 
-    @Option(names = "--pattern", split = ",", description = "Such as RANDOM_8; TRACE is one that changes (default: all).") private List<BlockPattern> patterns = List.of(BlockPattern.values());
+    @Option(
+            names = "--pattern",
+            split = ",",
+            description = "Such as RANDOM_8; TRACE is one that changes (default: all).")
+    private List<BlockPattern> patterns = List.of(BlockPattern.values());
 
     @Override
     public Integer call() throws Exception {

@@ -1,12 +1,11 @@
 package pgahead.benchmarks;
 
-import java.util.SplittableRandom;
-
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import pgahead.experiment.sweep.CacheState;
 import pgahead.experiment.sweep.PolicyKind;
@@ -81,7 +80,10 @@ final class Bench implements AutoCloseable {
     Workload sized(BlockPattern pattern, double fraction) throws IOException {
         long extent = Math.min(file.blocks(), (long) (64 / fraction));
         while (true) {
-            Workload workload = pattern == BlockPattern.TRACE ? zones(fraction, (int) extent) : Workload.of(pattern, fraction, (int) extent, 0, 0); double growth = CELL_MILLIS / millis(workload, ADAPTIVE, Double.MAX_VALUE);
+            Workload workload = pattern == BlockPattern.TRACE
+                    ? zones(fraction, (int) extent)
+                    : Workload.of(pattern, fraction, (int) extent, 0, 0);
+            double growth = CELL_MILLIS / millis(workload, ADAPTIVE, Double.MAX_VALUE);
             if (extent == file.blocks() || growth < 1.15) {
                 return workload;
             }
@@ -90,11 +92,15 @@ final class Bench implements AutoCloseable {
     }
 
     /** Eight zones, by turns this fraction at random and every third block, which the stream learns of one at a time. */
-static Workload zones(double fraction, int extentBlocks) { SplittableRandom random = new SplittableRandom(1);
-int[] blocks = IntStream.range(0, extentBlocks).filter(block -> 8L * block / extentBlocks % 2 == 0 ? random.nextDouble() < fraction : block % 3 == 0).toArray();
-return Workload.ofTrace(blocks, extentBlocks, 0, 0); }
+    static Workload zones(double fraction, int extentBlocks) {
+        SplittableRandom random = new SplittableRandom(1);
+        int[] blocks = IntStream.range(0, extentBlocks)
+                .filter(block -> 8L * block / extentBlocks % 2 == 0 ? random.nextDouble() < fraction : block % 3 == 0)
+                .toArray();
+        return Workload.ofTrace(blocks, extentBlocks, 0, 0);
+    }
 
-Contestant contestant(Workload workload, Setup setup) {
+    Contestant contestant(Workload workload, Setup setup) {
         return () -> millis(workload, setup, Double.MAX_VALUE);
     }
 
@@ -125,7 +131,11 @@ Contestant contestant(Workload workload, Setup setup) {
 
     /** In one stretch the fraction sets only the length, and the length is chosen by time, so one fraction serves. */
     static List<Double> fractionsOf(BlockPattern pattern) {
-        return pattern == BlockPattern.SEQUENTIAL || pattern == BlockPattern.ALTERNATING ? List.of(0.5) : pattern == BlockPattern.TRACE ? List.of(0.01, 0.05) : pattern == BlockPattern.INDEX ? List.of(0.05) : FRACTIONS;
+        return pattern == BlockPattern.SEQUENTIAL || pattern == BlockPattern.ALTERNATING
+                ? List.of(0.5)
+                : pattern == BlockPattern.TRACE
+                        ? List.of(0.01, 0.05)
+                        : pattern == BlockPattern.INDEX ? List.of(0.05) : FRACTIONS;
     }
 
     /** A whole run of a program, whose output is discarded. */

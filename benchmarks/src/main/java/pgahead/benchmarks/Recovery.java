@@ -1,9 +1,5 @@
 package pgahead.benchmarks;
 
-import java.util.Objects;
-import java.util.OptionalLong;
-import pgahead.util.Units;
-
 import static pgahead.util.Units.format;
 
 import java.io.IOException;
@@ -12,13 +8,16 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import pgahead.benchmarks.ReplayRun.Help;
 import pgahead.measure.Samples;
 import pgahead.measure.Turns;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -27,7 +26,11 @@ import picocli.CommandLine.Parameters;
 final class Recovery implements Callable<Integer> {
     enum Mode {
         CRASH,
-        STANDBY, APPLY, ARCHIVE, PGBACKREST }
+        STANDBY,
+        APPLY,
+        ARCHIVE,
+        PGBACKREST
+    }
 
     private record Contender(String name, String settings, Help help) {}
 
@@ -39,7 +42,8 @@ final class Recovery implements Callable<Integer> {
     @Option(names = "--mode", split = ",", description = "crash (default), standby, apply, archive, pgbackrest.")
     private List<Mode> modes = List.of(Mode.CRASH);
 
-    @Option(names = "--pg-version", split = ",", description = "Default: 14,18,19.") private List<Integer> versions = List.of(14, 18, 19);
+    @Option(names = "--pg-version", split = ",", description = "Default: 14,18,19.")
+    private List<Integer> versions = List.of(14, 18, 19);
 
     @Option(names = "--full-page-writes", split = ",", description = "Default: off,on.")
     private List<String> fullPageWrites = List.of("off", "on");
@@ -47,11 +51,16 @@ final class Recovery implements Callable<Integer> {
     @Option(
             names = "--pressure",
             split = ",",
-            description = "Whether the data files get only --cache-mb of the page cache. Default: off,on.") private List<String> pressures = List.of("off", "on");
+            description = "Whether the data files get only --cache-mb of the page cache. Default: off,on.")
+    private List<String> pressures = List.of("off", "on");
 
-@Option(names = "--cache-mb", description = "Under pressure; the oldest pages are evicted. Default: 64, an eighth of the data.") private int cacheMb = 64;
+    @Option(
+            names = "--cache-mb",
+            description = "Under pressure; the oldest pages are evicted. Default: 64, an eighth of the data.")
+    private int cacheMb = 64;
 
-@Option(names = "--contenders", split = ",", description = "Default: alone,sidecar. Also: tuned, instead, warm.") private List<String> names = List.of("alone", "sidecar");
+    @Option(names = "--contenders", split = ",", description = "Default: alone,sidecar. Also: tuned, instead, warm.")
+    private List<String> names = List.of("alone", "sidecar");
 
     @Option(names = "--segment-mb", description = "Default: 16. The WAL is always 20 segments.")
     private int segmentMb = 16;
@@ -89,8 +98,12 @@ final class Recovery implements Callable<Integer> {
 
     private void compare(Mode mode, RecordedWal wal, ScratchCluster cluster) throws IOException, InterruptedException {
         try (ScratchCluster primary = ScratchCluster.create(wal.installation(), walDirectory)) {
-            if (mode == Mode.STANDBY || mode == Mode.APPLY) { startPrimary(primary, mode, wal, cluster); }
-WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST ? new WalArchive(wal, primary, cluster, mode == Mode.PGBACKREST) : null;
+            if (mode == Mode.STANDBY || mode == Mode.APPLY) {
+                startPrimary(primary, mode, wal, cluster);
+            }
+            WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST
+                    ? new WalArchive(wal, primary, cluster, mode == Mode.PGBACKREST)
+                    : null;
             for (String pressure : pressures) {
                 List<Contender> contenders = contenders(wal, pressure.equals("on"));
                 Map<Contender, List<ReplayRun.Outcome>> outcomes = new LinkedHashMap<>();
@@ -98,14 +111,28 @@ WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST ? new WalAr
                     for (Contender contender : Turns.inRound(contenders, round)) {
                         List<ReplayRun.Outcome> own = outcomes.computeIfAbsent(contender, _ -> new ArrayList<>());
                         ReplayRun run = new ReplayRun(
-                                cluster, wal, contender.settings(), contender.help(), pressure.equals("on") ? OptionalLong.of(cacheMb * Units.MB) : OptionalLong.empty());
+                                cluster,
+                                wal,
+                                contender.settings(),
+                                contender.help(),
+                                pressure.equals("on") ? OptionalLong.of(cacheMb * Units.MB) : OptionalLong.empty());
                         if (mode == Mode.APPLY
                                 || own.isEmpty()
                                 || own.getFirst().main() <= onceAboveSeconds) {
                             own.add(
                                     switch (mode) {
                                         case CRASH -> run.crashRecovery();
-                                        case STANDBY -> run.catchUp(ReplayRun.streamingFrom(primary), true); case ARCHIVE -> run.catchUp(Objects.requireNonNull(archive).copying(), false); case PGBACKREST -> run.catchUp(Objects.requireNonNull(archive).throughPgBackRest(), false);
+                                        case STANDBY -> run.catchUp(ReplayRun.streamingFrom(primary), true);
+                                        case ARCHIVE ->
+                                            run.catchUp(
+                                                    Objects.requireNonNull(archive)
+                                                            .copying(),
+                                                    false);
+                                        case PGBACKREST ->
+                                            run.catchUp(
+                                                    Objects.requireNonNull(archive)
+                                                            .throughPgBackRest(),
+                                                    false);
                                         case APPLY -> run.remoteApply(primary);
                                     });
                         }
@@ -143,7 +170,10 @@ WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST ? new WalAr
         if (!pressure) {
             contenders.add(new Contender("warm", "", Help.WARM_CACHE));
         }
-        return contenders.stream().filter(contender -> names.contains(contender.name())).toList(); }
+        return contenders.stream()
+                .filter(contender -> names.contains(contender.name()))
+                .toList();
+    }
 
     private static void startPrimary(ScratchCluster primary, Mode mode, RecordedWal wal, ScratchCluster standby)
             throws IOException {
@@ -167,7 +197,13 @@ WalArchive archive = mode == Mode.ARCHIVE || mode == Mode.PGBACKREST ? new WalAr
                 main.count(),
                 Samples.of(outcomes.stream()
                                 .map(ReplayRun.Outcome::readySeconds)
-                                .toList()) .median(), Samples.of(outcomes.stream().map(outcome -> (double) outcome.deviceReads()).toList()).median(), outcomes.stream()
+                                .toList())
+                        .median(),
+                Samples.of(outcomes.stream()
+                                .map(outcome -> (double) outcome.deviceReads())
+                                .toList())
+                        .median(),
+                outcomes.stream()
                         .mapToDouble(ReplayRun.Outcome::residentMb)
                         .max()
                         .orElse(0),

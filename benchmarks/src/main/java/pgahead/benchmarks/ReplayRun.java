@@ -1,17 +1,16 @@
 package pgahead.benchmarks;
 
-import java.util.OptionalLong;
-import java.nio.file.Path;
-import pgahead.host.SystemFiles;
-
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import pgahead.host.SystemFiles;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.scratch.ScratchCluster;
@@ -38,7 +37,6 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
         double afterReady(long startNanos, @Nullable Sidecar sidecar) throws IOException, InterruptedException;
     }
 
-    
     static final int CLIENTS = 16;
 
     Outcome crashRecovery() throws IOException, InterruptedException {
@@ -47,7 +45,10 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
     }
 
     /** {@code source} is the setting that says where the WAL comes from. */
-Outcome catchUp(String source, boolean connected) throws IOException, InterruptedException { cluster.copyFrom(wal.before()); Files.writeString(cluster.dataDirectory().resolve("standby.signal"), ""); return timed(source, connected, (startNanos, _) -> {
+    Outcome catchUp(String source, boolean connected) throws IOException, InterruptedException {
+        cluster.copyFrom(wal.before());
+        Files.writeString(cluster.dataDirectory().resolve("standby.signal"), "");
+        return timed(source, connected, (startNanos, _) -> {
             awaitReplay(wal.endLsn());
             return (System.nanoTime() - startNanos) / 1e9;
         });
@@ -90,27 +91,36 @@ Outcome catchUp(String source, boolean connected) throws IOException, Interrupte
 
     private String standbyOf(ScratchCluster primary) throws IOException {
         Files.writeString(cluster.dataDirectory().resolve("standby.signal"), "");
-        return streamingFrom(primary); }
+        return streamingFrom(primary);
+    }
 
-static String streamingFrom(ScratchCluster primary) { return "primary_conninfo = '" + primary.connectionString() + "'\n"; }
+    static String streamingFrom(ScratchCluster primary) {
+        return "primary_conninfo = '" + primary.connectionString() + "'\n";
+    }
 
-/** The requests that the data directory's device has served, of all processes. */
-private long deviceReads() throws IOException { long device = (Long) Files.getAttribute(cluster.dataDirectory(), "unix:dev");
-Path statistics = Path.of("/sys/dev/block/" + (device >> 8 & 0xFFF) + ":" + ((device & 0xFF) | (device >> 12 & ~0xFFL)) + "/stat");
-return Long.parseLong(SystemFiles.words(Files.readString(statistics)).getFirst()); }
+    /** The requests that the data directory's device has served, of all processes. */
+    private long deviceReads() throws IOException {
+        long device = (Long) Files.getAttribute(cluster.dataDirectory(), "unix:dev");
+        Path statistics = Path.of("/sys/dev/block/" + (device >> 8 & 0xFFF) + ":"
+                + ((device & 0xFF) | (device >> 12 & ~0xFFL)) + "/stat");
+        return Long.parseLong(SystemFiles.words(Files.readString(statistics)).getFirst());
+    }
 
     private Outcome timed(String role, boolean connected, Measure measure) throws IOException, InterruptedException {
         Evictor.evictAll(cluster.dataDirectory());
         if (help == Help.WARM_CACHE) {
             Bench.millisOf(List.of("vmtouch", "-tq", cluster.dataDirectory().toString()));
         }
-        long readsBefore = deviceReads(); long startNanos = System.nanoTime();
+        long readsBefore = deviceReads();
+        long startNanos = System.nanoTime();
         try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar("wal", cluster, connected) : null;
-                Evictor _ = cacheBytes.isPresent() ? new Evictor(cluster.dataDirectory(), cacheBytes.getAsLong()) : null) {
+                Evictor _ =
+                        cacheBytes.isPresent() ? new Evictor(cluster.dataDirectory(), cacheBytes.getAsLong()) : null) {
             cluster.launch(wal.commonSettings() + settings + role, List.of());
             cluster.awaitReady(RecordedWal.PATIENCE);
             double readySeconds = (System.nanoTime() - startNanos) / 1e9;
-            double main = measure.afterReady(startNanos, sidecar); long reads = deviceReads() - readsBefore;
+            double main = measure.afterReady(startNanos, sidecar);
+            long reads = deviceReads() - readsBefore;
             if (sidecar == null) {
                 return new Outcome(main, readySeconds, reads, 0, "");
             }

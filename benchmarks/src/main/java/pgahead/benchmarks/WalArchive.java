@@ -1,15 +1,15 @@
 package pgahead.benchmarks;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import pgahead.postgres.scratch.ScratchCluster;
-import pgahead.wal.SegmentName;
-import pgahead.postgres.scratch.ServerAccount;
+import java.util.ArrayList;
+import java.util.List;
 import pgahead.host.SystemFiles;
+import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.scratch.ServerAccount;
 import pgahead.util.Units;
+import pgahead.wal.SegmentName;
 import pgahead.wal.WalReader;
 
 /** Recorded WAL as an archive holds it: in a plain directory, and in a pgBackRest repository that is fetched from asynchronously. */
@@ -18,7 +18,8 @@ final class WalArchive {
     private final Path data;
 
     /** The files go away with {@code owner}. */
-    WalArchive(RecordedWal wal, ScratchCluster owner, ScratchCluster standby, boolean withPgBackRest) throws IOException, InterruptedException {
+    WalArchive(RecordedWal wal, ScratchCluster owner, ScratchCluster standby, boolean withPgBackRest)
+            throws IOException, InterruptedException {
         home = owner.dataDirectory();
         data = standby.dataDirectory();
         owner.copyFrom(wal.crashed());
@@ -35,7 +36,9 @@ final class WalArchive {
                     """, home));
             pgBackRest("--no-online", "stanza-create");
             for (Path segment : SystemFiles.list(home.resolve("pg_wal"))) {
-                if (SegmentName.parse(String.valueOf(segment.getFileName())).filter(_ -> isWritten(segment)).isPresent()) {
+                if (SegmentName.parse(String.valueOf(segment.getFileName()))
+                        .filter(_ -> isWritten(segment))
+                        .isPresent()) {
                     pgBackRest("archive-push", segment.toString());
                 }
             }
@@ -49,7 +52,8 @@ final class WalArchive {
     /** Starts with an empty spool. */
     String throughPgBackRest() throws IOException, InterruptedException {
         Bench.millisOf(List.of("rm", "-rf", "--", home.resolve("spool").toString()));
-        return "restore_command = 'pgbackrest --config=" + home + "/pgbackrest.conf --stanza=bench --pg1-path=" + data + " archive-get %f %p'\n";
+        return "restore_command = 'pgbackrest --config=" + home + "/pgbackrest.conf --stanza=bench --pg1-path=" + data
+                + " archive-get %f %p'\n";
     }
 
     private static boolean isWritten(Path segment) {
@@ -61,7 +65,8 @@ final class WalArchive {
     }
 
     private void pgBackRest(String... arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of("pgbackrest", "--config=" + home + "/pgbackrest.conf", "--stanza=bench", "--pg1-path=" + home));
+        List<String> command = new ArrayList<>(
+                List.of("pgbackrest", "--config=" + home + "/pgbackrest.conf", "--stanza=bench", "--pg1-path=" + home));
         command.addAll(List.of(arguments));
         Bench.millisOf(ServerAccount.NOBODY.command(command, home).command());
     }

@@ -67,7 +67,11 @@ public final class IoUring implements AutoCloseable {
     private static final int REQUIRED_FEATURES = FEATURE_SINGLE_MMAP | FEATURE_SUBMIT_STABLE | FEATURE_CURRENT_POSITION;
     /** Best first. Kernels before 6.1 and 5.19 answer EINVAL to the flags that they lack. */
     private static final int[] SETUP_CHOICES = {
-        Boolean.getBoolean("defer") ? SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG : SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, 0
+        Boolean.getBoolean("defer")
+                ? SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG
+                : SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG,
+        SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG,
+        0
     };
 
     private static final VarHandle SHARED_INT = JAVA_INT.varHandle().withInvokeExactBehavior();

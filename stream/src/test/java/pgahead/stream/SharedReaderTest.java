@@ -1,9 +1,5 @@
 package pgahead.stream;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -21,10 +17,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.testkit.Blocks;
@@ -153,27 +152,77 @@ class SharedReaderTest {
         }
     }
 
-@ParameterizedTest(name = "{0}, each on a thread of its own: {1}")
-@CsvSource({"AUTO, false", "AUTO, true", "WORKER, true", "FADVISE, false"})
-void idleStreamsGiveTheirBuffersBackAndLoseNoBlock(ReadMethod method, boolean ownThreads) throws Exception {
-List<ExecutorService> threads = Stream.generate(Executors::newSingleThreadExecutor).limit(ownThreads ? 24 : 1).toList();
-List<ReadStream> streams = new ArrayList<>();
-try (BlockReader reader = BlockReader.builder().method(method).direct(method != ReadMethod.FADVISE).fixed(64, 4, 1).memoryLimitBytes(24L * 16 * Blocks.BYTES).build(); BlockFile file = reader.open(path)) {
-for (int index = 0; index < 24; index++) { streams.add(threads.get(index % threads.size()).submit(() -> {
-ReadStream stream = reader.stream(file, BlockSource.of(LongStream.range(0, 500).map(block -> 2 * block).toArray()));
-for (int block = 0; block < 40; block++) { stream.next(); } return stream; }).get()); }
-assertThat(streams.getFirst().statistics().maxDistance()).as("what the first one held").isGreaterThan(150);
-for (int index = 0; index < 24; index++) { ReadStream stream = streams.get(index);
-assertThat(threads.get(index % threads.size()).submit(() -> { try (stream) { long right = 0;
-// The block that it had before the pause is still there.
-do { right += Blocks.matches(stream.data(), 2 * (39 + right)) && stream.tag() == 39 + right ? 1 : 0; } while (stream.next());
-return right; } }).get()).isEqualTo(461); } } finally { threads.forEach(ExecutorService::close); } }
+    @ParameterizedTest(name = "{0}, each on a thread of its own: {1}")
+    @CsvSource({"AUTO, false", "AUTO, true", "WORKER, true", "FADVISE, false"})
+    void idleStreamsGiveTheirBuffersBackAndLoseNoBlock(ReadMethod method, boolean ownThreads) throws Exception {
+        List<ExecutorService> threads = Stream.generate(Executors::newSingleThreadExecutor)
+                .limit(ownThreads ? 24 : 1)
+                .toList();
+        List<ReadStream> streams = new ArrayList<>();
+        try (BlockReader reader = BlockReader.builder()
+                        .method(method)
+                        .direct(method != ReadMethod.FADVISE)
+                        .fixed(64, 4, 1)
+                        .memoryLimitBytes(24L * 16 * Blocks.BYTES)
+                        .build();
+                BlockFile file = reader.open(path)) {
+            for (int index = 0; index < 24; index++) {
+                streams.add(threads.get(index % threads.size())
+                        .submit(() -> {
+                            ReadStream stream = reader.stream(
+                                    file,
+                                    BlockSource.of(LongStream.range(0, 500)
+                                            .map(block -> 2 * block)
+                                            .toArray()));
+                            for (int block = 0; block < 40; block++) {
+                                stream.next();
+                            }
+                            return stream;
+                        })
+                        .get());
+            }
+            assertThat(streams.getFirst().statistics().maxDistance())
+                    .as("what the first one held")
+                    .isGreaterThan(150);
+            for (int index = 0; index < 24; index++) {
+                ReadStream stream = streams.get(index);
+                assertThat(threads.get(index % threads.size())
+                                .submit(() -> {
+                                    try (stream) {
+                                        long right = 0;
+                                        // The block that it had before the pause is still there.
+                                        do {
+                                            right += Blocks.matches(stream.data(), 2 * (39 + right))
+                                                            && stream.tag() == 39 + right
+                                                    ? 1
+                                                    : 0;
+                                        } while (stream.next());
+                                        return right;
+                                    }
+                                })
+                                .get())
+                        .isEqualTo(461);
+            }
+        } finally {
+            threads.forEach(ExecutorService::close);
+        }
+    }
 
-@Test
-void aBusyStreamGetsWhatAnIdleOneHoldsBeyondItsShare() throws Exception {
-try (BlockReader reader = BlockReader.builder().fixed(500, 1, 0).memoryLimitBytes(256L * Blocks.BYTES).build(); BlockFile file = reader.open(path);
-ReadStream idle = reader.stream(file, BlockSource.range(0, 2000))) { assertThat(idle.next()).isTrue();
-try (ReadStream busy = reader.stream(file, BlockSource.range(2000, 4000))) {
-while (busy.next() && busy.statistics().maxDistance() < 80) { Thread.sleep(5); }
-assertThat(busy.statistics().maxDistance()).isBetween(80, 100); } } }
+    @Test
+    void aBusyStreamGetsWhatAnIdleOneHoldsBeyondItsShare() throws Exception {
+        try (BlockReader reader = BlockReader.builder()
+                        .fixed(500, 1, 0)
+                        .memoryLimitBytes(256L * Blocks.BYTES)
+                        .build();
+                BlockFile file = reader.open(path);
+                ReadStream idle = reader.stream(file, BlockSource.range(0, 2000))) {
+            assertThat(idle.next()).isTrue();
+            try (ReadStream busy = reader.stream(file, BlockSource.range(2000, 4000))) {
+                while (busy.next() && busy.statistics().maxDistance() < 80) {
+                    Thread.sleep(5);
+                }
+                assertThat(busy.statistics().maxDistance()).isBetween(80, 100);
+            }
+        }
+    }
 }

@@ -1,9 +1,8 @@
 package pgahead.testkit;
 
-import java.lang.foreign.MemorySegment;
-
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -148,7 +147,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
      */
     public SimulatedDisk withDirectReads() {
         // Nothing is written there, and clearing real memory for each of thousands of disks would take minutes.
-directPool = new BufferPool(Untouched.MEMORY.asSlice(0, memoryBlocks * Blocks.BYTES), Blocks.BYTES);
+        directPool = new BufferPool(Untouched.MEMORY.asSlice(0, memoryBlocks * Blocks.BYTES), Blocks.BYTES);
         directLimiter = new RateLimiter(requestsPerSecond, bytesPerSecond, this);
         return this;
     }
@@ -305,9 +304,11 @@ directPool = new BufferPool(Untouched.MEMORY.asSlice(0, memoryBlocks * Blocks.BY
         return bytes;
     }
 
-    private static final class Untouched { static final MemorySegment MEMORY = Arena.global().allocate(8192L * Blocks.BYTES); }
+    private static final class Untouched {
+        static final MemorySegment MEMORY = Arena.global().allocate(8192L * Blocks.BYTES);
+    }
 
-private final class Asynchronous implements IoMethod {
+    private final class Asynchronous implements IoMethod {
         private record Pending(Read read, long dueNanos) {}
 
         private final ReadMethod kind;

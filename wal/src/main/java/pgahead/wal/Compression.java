@@ -21,5 +21,6 @@ public record Compression(String suffix, int magic, Decompressor decompressor) {
         InputStream open(InputStream stored) throws IOException;
     }
 
-    static final List<Compression> BUILT_IN = List.of(new Compression(".gz", 0x8B1F, stored -> new GZIPInputStream(stored, 64 << 10)));
+    static final List<Compression> BUILT_IN =
+            List.of(new Compression(".gz", 0x8B1F, stored -> new GZIPInputStream(stored, 64 << 10)));
 }

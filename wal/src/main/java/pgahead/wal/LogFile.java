@@ -1,18 +1,14 @@
 package pgahead.wal;
 
-import java.util.List;
-import java.io.UncheckedIOException;
-
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * deleted file's space from being freed.
  */
 final class LogFile implements AutoCloseable {
-    
 
     private final Path path;
     private final byte[] header = new byte[PageHeader.LONG_BYTES];
@@ -29,9 +24,13 @@ final class LogFile implements AutoCloseable {
     private long inflatedBytes;
 
     LogFile(Path path, List<Compression> known) throws IOException {
-this.path = path; readStored(0, header, 0, header.length);
-compression = known.stream().filter(format -> format.magic() == Bytes.u16(header, 0)).findFirst().orElse(null);
-if (compression != null) {
+        this.path = path;
+        readStored(0, header, 0, header.length);
+        compression = known.stream()
+                .filter(format -> format.magic() == Bytes.u16(header, 0))
+                .findFirst()
+                .orElse(null);
+        if (compression != null) {
             Arrays.fill(header, (byte) 0);
             read(0, header, header.length);
             close();
@@ -58,7 +57,8 @@ if (compression != null) {
         }
         int done = 0;
         try {
-            InputStream stream = inflatingAt(offset, compression); while (done < bytes) {
+            InputStream stream = inflatingAt(offset, compression);
+            while (done < bytes) {
                 int count = stream.read(target, done, bytes - done);
                 if (count < 0) {
                     break;
@@ -66,7 +66,12 @@ if (compression != null) {
                 done += count;
             }
             inflatedBytes = offset + done;
-        } catch (UncheckedIOException unreadable) { close(); throw unreadable.getCause(); } catch (IOException | RuntimeException brokenOff) { close(); }
+        } catch (UncheckedIOException unreadable) {
+            close();
+            throw unreadable.getCause();
+        } catch (IOException | RuntimeException brokenOff) {
+            close();
+        }
         return done;
     }
 
@@ -102,7 +107,7 @@ if (compression != null) {
     }
 
     /** Its failures are unchecked, which tells a disk that fails from a decompressor that objects. */
-private final class Stored extends InputStream {
+    private final class Stored extends InputStream {
         private long offset;
 
         @Override
@@ -113,9 +118,13 @@ private final class Stored extends InputStream {
 
         @Override
         public int read(byte[] target, int at, int bytes) throws IOException {
-            try { int count = readStored(offset, target, at, bytes);
-            offset += count;
-            return count == 0 && bytes > 0 ? -1 : count; } catch (IOException unreadable) { throw new UncheckedIOException(unreadable); }
+            try {
+                int count = readStored(offset, target, at, bytes);
+                offset += count;
+                return count == 0 && bytes > 0 ? -1 : count;
+            } catch (IOException unreadable) {
+                throw new UncheckedIOException(unreadable);
+            }
         }
     }
 }

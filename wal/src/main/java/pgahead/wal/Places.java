@@ -59,7 +59,8 @@ final class Places {
     Optional<SegmentName> segmentNameOf(Path path) {
         String name = String.valueOf(path.getFileName());
         return name.length() >= SEGMENT_NAME_LENGTH && suffixes.contains(name.substring(SEGMENT_NAME_LENGTH))
-                ? SegmentName.parse(name.substring(0, SEGMENT_NAME_LENGTH)) : Optional.empty();
+                ? SegmentName.parse(name.substring(0, SEGMENT_NAME_LENGTH))
+                : Optional.empty();
     }
 
     List<Path> list(Path directory) throws IOException {
@@ -78,6 +79,7 @@ final class Places {
 
     /** For messages. */
     String formats() {
-        return "plain or compressed (" + compressions.stream().map(Compression::suffix).distinct().collect(Collectors.joining(", ")) + ")";
+        return "plain or compressed ("
+                + compressions.stream().map(Compression::suffix).distinct().collect(Collectors.joining(", ")) + ")";
     }
 }

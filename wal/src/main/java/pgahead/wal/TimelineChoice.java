@@ -16,8 +16,9 @@ sealed interface TimelineChoice {
         return switch (this) {
             case Fixed _ -> false;
             case Newest _ -> true;
-            case NewestReachable(long id, long lsn) -> lineage.stream().anyMatch(part -> part.id() == followedId)
-                && lineage.stream().anyMatch(part -> part.id() == id && !Lsn.isBefore(part.endLsn(), lsn));
+            case NewestReachable(long id, long lsn) ->
+                lineage.stream().anyMatch(part -> part.id() == followedId)
+                        && lineage.stream().anyMatch(part -> part.id() == id && !Lsn.isBefore(part.endLsn(), lsn));
         };
     }
 }

@@ -28,7 +28,8 @@ public final class WalReader implements AutoCloseable {
     public static final class Builder {
         private final List<Path> places = new ArrayList<>();
         private OptionalLong startLsn = OptionalLong.empty();
-        private final List<Compression> compressions = new ArrayList<>(Compression.BUILT_IN); private TimelineChoice timeline = new TimelineChoice.Newest();
+        private final List<Compression> compressions = new ArrayList<>(Compression.BUILT_IN);
+        private TimelineChoice timeline = new TimelineChoice.Newest();
 
         private Builder(Path place) {
             places.add(place);
@@ -48,13 +49,21 @@ public final class WalReader implements AutoCloseable {
 
         /** Follows the history of this timeline; unless set, that of the newest, also as newer ones appear. */
         public Builder timeline(long id) {
-            timeline = new TimelineChoice.Fixed(id); return this; }
+            timeline = new TimelineChoice.Fixed(id);
+            return this;
+        }
 
-/** Follows the newest timeline that a server could still switch to, once it has replayed timeline {@code id} up to {@code lsn}. */
-public Builder newestTimelineFrom(long id, long lsn) { timeline = new TimelineChoice.NewestReachable(id, lsn); return this; }
+        /** Follows the newest timeline that a server could still switch to, once it has replayed timeline {@code id} up to {@code lsn}. */
+        public Builder newestTimelineFrom(long id, long lsn) {
+            timeline = new TimelineChoice.NewestReachable(id, lsn);
+            return this;
+        }
 
-/** Also reads files in this format. */
-public Builder decompressing(Compression format) { compressions.add(format); return this; }
+        /** Also reads files in this format. */
+        public Builder decompressing(Compression format) {
+            compressions.add(format);
+            return this;
+        }
 
         /**
          * Makes the reader.
@@ -182,11 +191,15 @@ public Builder decompressing(Compression format) { compressions.add(format); ret
         return files.timeline();
     }
 
-/** The timeline on which that history passes a position. */
-public long timelineAt(long lsn) { return files.timelineAt(lsn); }
+    /** The timeline on which that history passes a position. */
+    public long timelineAt(long lsn) {
+        return files.timelineAt(lsn);
+    }
 
-/** Which cluster wrote the log, as {@code pg_control_system()} shows it. */
-public long systemIdentifier() { return files.format().systemIdentifier(); }
+    /** Which cluster wrote the log, as {@code pg_control_system()} shows it. */
+    public long systemIdentifier() {
+        return files.format().systemIdentifier();
+    }
 
     @Override
     public void close() throws IOException {

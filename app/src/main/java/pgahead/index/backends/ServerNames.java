@@ -79,5 +79,9 @@ public final class ServerNames {
         }
     }
 
-    Session connect() throws IOException { Session session = LiveServer.connectTo(data, connector.orElseThrow()); session.awaitAnswersFor(ANSWER_TIME); return session; }
+    Session connect() throws IOException {
+        Session session = LiveServer.connectTo(data, connector.orElseThrow());
+        session.awaitAnswersFor(ANSWER_TIME);
+        return session;
+    }
 }

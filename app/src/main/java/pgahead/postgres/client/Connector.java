@@ -139,7 +139,8 @@ public final class Connector {
         properties.putAll(adjustments);
         try {
             Connection connection = new Driver().connect(DriverProperties.url(target, endpoint), properties);
-            Objects.requireNonNull(connection).setNetworkTimeout(Runnable::run, 0); Session session = new Session(connection, endpoint.toString());
+            Objects.requireNonNull(connection).setNetworkTimeout(Runnable::run, 0);
+            Session session = new Session(connection, endpoint.toString());
             reached = endpoint;
             return session;
         } catch (SQLException failure) {

@@ -54,8 +54,9 @@ final class DriverProperties {
             throw new BadInputException("connect_timeout must be a whole number of seconds");
         }
         PGProperty.CONNECT_TIMEOUT.set(properties, seconds);
-        // For the login only. The driver's loginTimeout would leave a thread and its socket behind on a server that hangs.
-PGProperty.SOCKET_TIMEOUT.set(properties, seconds);
+        // For the login only. The driver's loginTimeout would leave a thread and its socket behind on a server that
+        // hangs.
+        PGProperty.SOCKET_TIMEOUT.set(properties, seconds);
         PGProperty.CHANNEL_BINDING.set(
                 properties, target.choice(Keyword.CHANNEL_BINDING, "prefer", "disable", "require"));
         // The driver's Kerberos needs a configuration of its own, and would not use the user's ticket.

@@ -1,8 +1,7 @@
 package pgahead.postgres.client;
 
-import java.net.SocketTimeoutException;
-
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -79,7 +78,9 @@ public final class SqlFailure extends IOException {
             root = cause.getMessage() == null ? root : cause;
         }
         // On a Unix socket, the words for a timeout are those of EAGAIN.
-if (root instanceof SocketTimeoutException) { return "timed out waiting for an answer"; }
-return String.valueOf(root.getMessage()).lines().findFirst().orElse("");
+        if (root instanceof SocketTimeoutException) {
+            return "timed out waiting for an answer";
+        }
+        return String.valueOf(root.getMessage()).lines().findFirst().orElse("");
     }
 }

@@ -26,7 +26,9 @@ public record ControlFile(
         State state,
         long redoLsn,
         long timeline,
-        long minRecoveryLsn, long minRecoveryTimeline, int blocksPerFile,
+        long minRecoveryLsn,
+        long minRecoveryTimeline,
+        int blocksPerFile,
         int segmentBytes) {
 
     /** In the order of the server's own numbers. */
@@ -105,7 +107,8 @@ public record ControlFile(
                 State.values()[bytes.getInt(16)],
                 bytes.getLong(40),
                 Integer.toUnsignedLong(bytes.getInt(48)),
-                bytes.getLong(layout.minRecoveryLsnAt()), Integer.toUnsignedLong(bytes.getInt(layout.minRecoveryLsnAt() + Long.BYTES)),
+                bytes.getLong(layout.minRecoveryLsnAt()),
+                Integer.toUnsignedLong(bytes.getInt(layout.minRecoveryLsnAt() + Long.BYTES)),
                 blocksPerFile,
                 bytes.getInt(layout.segmentBytesAt()));
     }

@@ -64,28 +64,46 @@ public record ServerProcess(long pid, SystemFiles files) {
 
     /** How many reading calls it has made, whether or not they reached a disk. */
     public OptionalLong readCalls() {
-        return ownIo("syscr:"); }
+        return ownIo("syscr:");
+    }
 
-/** The bytes that its reading calls have returned. */
-public OptionalLong bytesReturnedByReads() { return ownIo("rchar:"); }
+    /** The bytes that its reading calls have returned. */
+    public OptionalLong bytesReturnedByReads() {
+        return ownIo("rchar:");
+    }
 
-/** The bytes that it has had storage read. */
-public OptionalLong bytesReadFromDisk() { return ownIo("read_bytes:"); }
+    /** The bytes that it has had storage read. */
+    public OptionalLong bytesReadFromDisk() {
+        return ownIo("read_bytes:");
+    }
 
-/** How often it has had to wait, for anything but a processor. */
-public OptionalLong sleeps() { return status("voluntary_ctxt_switches:"); }
+    /** How often it has had to wait, for anything but a processor. */
+    public OptionalLong sleeps() {
+        return status("voluntary_ctxt_switches:");
+    }
 
-/** The process's own file would add the children that it has reaped, such as restore_command. */
-private OptionalLong ownIo(String label) { return SystemFiles.labelled(file("task/" + pid + "/io"), label); }
+    /** The process's own file would add the children that it has reaped, such as restore_command. */
+    private OptionalLong ownIo(String label) {
+        return SystemFiles.labelled(file("task/" + pid + "/io"), label);
+    }
 
-/** Empty if it is not set, or hidden from this user. */
-public Optional<String> variable(String name) { return Stream.of(SystemFiles.read(file("environ")).split("\0", -1)).filter(entry -> entry.startsWith(name + "=")).map(entry -> entry.substring(name.length() + 1)).findFirst(); }
+    /** Empty if it is not set, or hidden from this user. */
+    public Optional<String> variable(String name) {
+        return Stream.of(SystemFiles.read(file("environ")).split("\0", -1))
+                .filter(entry -> entry.startsWith(name + "="))
+                .map(entry -> entry.substring(name.length() + 1))
+                .findFirst();
+    }
 
-/** Whether its paths mean other files than ours, as in a container, and this user may look into them. */
-public boolean hasOwnRoot() { return Files.isDirectory(file("root")) && !DataDirectory.isSame(file("root"), files.root()); }
+    /** Whether its paths mean other files than ours, as in a container, and this user may look into them. */
+    public boolean hasOwnRoot() {
+        return Files.isDirectory(file("root")) && !DataDirectory.isSame(file("root"), files.root());
+    }
 
-/** Whether {@link #children} is cheap. */
-public boolean listsChildren() { return Files.exists(file("task/" + pid + "/children")); }
+    /** Whether {@link #children} is cheap. */
+    public boolean listsChildren() {
+        return Files.exists(file("task/" + pid + "/children"));
+    }
 
     /** Empty while it runs, and without the right to trace it. Looking does not stop it. */
     public Optional<Wait> awaitedRead() {
@@ -198,7 +216,7 @@ public boolean listsChildren() { return Files.exists(file("task/" + pid + "/chil
     }
 
     /** Leads to what it knows by this path, also inside a container. */
-public Path seenFromOutside(Path inside) {
+    public Path seenFromOutside(Path inside) {
         return Path.of(file("root") + inside.toString());
     }
 

@@ -1,19 +1,18 @@
 package pgahead.postgres.datadir;
 
-import pgahead.util.BadInputException;
-import java.util.regex.Matcher;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.host.Volume;
+import pgahead.util.BadInputException;
 import pgahead.util.Progress;
 
 /** Finds a PostgreSQL server's processes on this host, also from outside its container. */
@@ -26,7 +25,7 @@ public final class ServerProcesses {
 
     private static final Pattern FOLLOWED_DIRECTORY = Pattern.compile("\0(?:-D[=\0]?|--pgdata[=\0])([^\0]+)");
 
-private ServerProcesses() {}
+    private ServerProcesses() {}
 
     /** The server's main process if it is in sight, and otherwise any of them. */
     public static Optional<ServerProcess> of(Path dataDirectory, long postmasterPid, SystemFiles files) {
@@ -117,10 +116,21 @@ private ServerProcesses() {}
         return places;
     }
 
-/** Whether {@code pgahead wal follow} is in sight, at work on this directory. */
-public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) {
-return ServerProcess.all(files).filter(process -> process.title().contains("pgahead.cli.Main wal follow")).anyMatch(process -> {
-Matcher named = FOLLOWED_DIRECTORY.matcher(SystemFiles.read(process.file("cmdline")));
-try { Optional<String> given = named.find() ? Optional.of(named.group(1)) : process.variable("PGDATA");
-return given.isPresent() && DataDirectory.at(process.workingDirectory().resolve(given.get())).isAt(dataDirectory); } catch (IOException | BadInputException hidden) { return false; } }); }
+    /** Whether {@code pgahead wal follow} is in sight, at work on this directory. */
+    public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) {
+        return ServerProcess.all(files)
+                .filter(process -> process.title().contains("pgahead.cli.Main wal follow"))
+                .anyMatch(process -> {
+                    Matcher named = FOLLOWED_DIRECTORY.matcher(SystemFiles.read(process.file("cmdline")));
+                    try {
+                        Optional<String> given =
+                                named.find() ? Optional.of(named.group(1)) : process.variable("PGDATA");
+                        return given.isPresent()
+                                && DataDirectory.at(process.workingDirectory().resolve(given.get()))
+                                        .isAt(dataDirectory);
+                    } catch (IOException | BadInputException hidden) {
+                        return false;
+                    }
+                });
+    }
 }

@@ -1,7 +1,5 @@
 package pgahead.postgres.live;
 
-import pgahead.postgres.client.Connector;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +12,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
+import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.PostmasterPid;
@@ -53,9 +52,18 @@ public final class LiveServer {
     }
 
     /** Refuses any server but that directory's. */
-public static Session connectTo(DataDirectory data, Connector connector) throws IOException { Session session = connector.open(); try { new LiveServer(session).requireServerOf(data); return session; } catch (IOException | RuntimeException failure) { session.close(); throw failure; } }
+    public static Session connectTo(DataDirectory data, Connector connector) throws IOException {
+        Session session = connector.open();
+        try {
+            new LiveServer(session).requireServerOf(data);
+            return session;
+        } catch (IOException | RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
+    }
 
-public Session session() {
+    public Session session() {
         return session;
     }
 

@@ -11,8 +11,8 @@ public enum Feature {
     /** ANALYZE reads ahead by {@code maintenance_io_concurrency}. */
     ANALYZE_READS_AHEAD(14),
     /** Before, a change of {@code restore_command} needs a restart. */
-RESTORE_COMMAND_RELOADS(14),
-/** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
+    RESTORE_COMMAND_RELOADS(14),
+    /** Recovery reads ahead by the server's {@code maintenance_io_concurrency}, never by a tablespace's. */
     RECOVERY_READS_AHEAD(15),
     /** Replay has a wait event while {@code restore_command} runs. */
     RESTORE_COMMAND_WAIT(15),
@@ -21,8 +21,8 @@ RESTORE_COMMAND_RELOADS(14),
     /** Before, statistics are passed through files in {@code stats_temp_directory}. */
     STATISTICS_IN_MEMORY(15),
     /** {@code pg_stat_io} counts the reads of each kind of process. */
-IO_STATISTICS(16),
-/** A standby can copy its primary's logical replication slots. */
+    IO_STATISTICS(16),
+    /** A standby can copy its primary's logical replication slots. */
     SLOT_SYNCHRONISATION(17),
     /** Sequential scans combine their reads, and look ahead as far as the buffers that they may pin. */
     READ_STREAM(17),

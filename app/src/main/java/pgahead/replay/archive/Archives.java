@@ -1,22 +1,21 @@
 package pgahead.replay.archive;
 
-import pgahead.postgres.datadir.ControlFile;
-import pgahead.postgres.datadir.DataDirectory;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.HashSet;
 import java.io.IOException;
-import pgahead.util.InputFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
-import pgahead.postgres.datadir.ServerProcess;
 import java.util.Set;
+import java.util.function.Consumer;
+import pgahead.postgres.datadir.ControlFile;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.replay.archive.WalSource.Kind;
+import pgahead.util.InputFiles;
 import pgahead.wal.WalException;
 import pgahead.wal.WalReader;
-
-import java.util.function.Consumer;
-import pgahead.replay.archive.WalSource.Kind;
 
 /** Where one {@code restore_command} leaves WAL to be read ahead. A guess is announced only once this cluster's WAL is seen there. */
 public final class Archives {
@@ -29,7 +28,8 @@ public final class Archives {
     private static final int SEGMENTS_OF_PATIENCE = 4;
 
     private static final String CONSEQUENCE = ", so only the segment that is being replayed can be read ahead. ";
-    private static final String NAME_ONE = "If a directory holds the coming segments, name it with --archive; backup tools' own repositories are not read";
+    private static final String NAME_ONE =
+            "If a directory holds the coming segments, name it with --archive; backup tools' own repositories are not read";
 
     private final List<WalSource> named;
     private final List<WalSource> sources;
@@ -48,21 +48,42 @@ public final class Archives {
     }
 
     /** The directory that the user has named comes before any guess. Without either, there is nowhere to look. */
-    public static Archives of(Optional<Path> given, String restoreCommand, DataDirectory data, Optional<ServerProcess> postmaster, Consumer<String> notes) throws IOException {
+    public static Archives of(
+            Optional<Path> given,
+            String restoreCommand,
+            DataDirectory data,
+            Optional<ServerProcess> postmaster,
+            Consumer<String> notes)
+            throws IOException {
         if (given.isPresent() || restoreCommand.isBlank()) {
-            return new Archives(given.stream().map(directory -> new WalSource(directory.toAbsolutePath().normalize(), Kind.GIVEN)).toList(), List.of(), data.control(), notes);
+            return new Archives(
+                    given.stream()
+                            .map(directory ->
+                                    new WalSource(directory.toAbsolutePath().normalize(), Kind.GIVEN))
+                            .toList(),
+                    List.of(),
+                    data.control(),
+                    notes);
         }
         Optional<ServerProcess> contained = postmaster.filter(server -> server.hasOwnRoot());
-        RestoreCommand command = new RestoreCommand(restoreCommand, new RestoreCommand.Surroundings(
-                data.path(),
-                name -> postmaster.flatMap(server -> server.variable(name)),
-                path -> contained.map(server -> server.seenFromOutside(path)).orElse(path)));
+        RestoreCommand command = new RestoreCommand(
+                restoreCommand,
+                new RestoreCommand.Surroundings(
+                        data.path(),
+                        name -> postmaster.flatMap(server -> server.variable(name)),
+                        path -> contained
+                                .map(server -> server.seenFromOutside(path))
+                                .orElse(path)));
         return new Archives(command.namedSources(), command.usualSpools(), data.control(), notes);
     }
 
     /** Those that do not exist yet are included; those that are closed to this user are not. */
     public List<Path> directories() {
-        return sources.stream().map(WalSource::directory).filter(directory -> Files.notExists(directory) || (Files.isDirectory(directory) && Files.isReadable(directory))).toList();
+        return sources.stream()
+                .map(WalSource::directory)
+                .filter(directory ->
+                        Files.notExists(directory) || (Files.isDirectory(directory) && Files.isReadable(directory)))
+                .toList();
     }
 
     /** Whether all the WAL that {@code restore_command} could fetch is in sight. */
@@ -77,7 +98,8 @@ public final class Archives {
         }
         firstRestoredLsn = firstRestoredLsn == 0 || restoredLsn == 0 ? restoredLsn : firstRestoredLsn;
         boolean spools = sources.getFirst().kind().isSpool();
-        if (checkedNanos != 0 && nowNanos - checkedNanos < (spools && restoredLsn != 0 ? SPOOL_CHECK_NANOS : ARCHIVE_CHECK_NANOS)) {
+        if (checkedNanos != 0
+                && nowNanos - checkedNanos < (spools && restoredLsn != 0 ? SPOOL_CHECK_NANOS : ARCHIVE_CHECK_NANOS)) {
             return;
         }
         checkedNanos = nowNanos;
@@ -88,7 +110,8 @@ public final class Archives {
             sayOnce("restore_command names no directory or backup tool that pgahead knows" + CONSEQUENCE + NAME_ONE);
         } else if (spools && restoredLsn - firstRestoredLsn >= (long) SEGMENTS_OF_PATIENCE * control.segmentBytes()) {
             WalSource spool = named.getFirst();
-            sayOnce(spool.kind().tool + " has fetched no WAL ahead into " + spool.directory() + CONSEQUENCE + spool.kind().howToFetchAhead + "; if its spool is elsewhere, name that with --archive");
+            sayOnce(spool.kind().tool + " has fetched no WAL ahead into " + spool.directory() + CONSEQUENCE
+                    + spool.kind().howToFetchAhead + "; if its spool is elsewhere, name that with --archive");
         }
     }
 
@@ -107,13 +130,16 @@ public final class Archives {
                 }
                 problem = "holds the WAL of another cluster";
             } catch (WalException noSegment) {
-                problem = source.kind().isSpool() ? "" : "holds no WAL segment that can be read (plain, gzip, zstd or lz4; not encrypted, and not the linked lz4 of pg_receivewal)";
+                problem = source.kind().isSpool()
+                        ? ""
+                        : "holds no WAL segment that can be read (plain, gzip, zstd or lz4; not encrypted, and not the linked lz4 of pg_receivewal)";
             } catch (IOException failure) {
                 problem = "cannot be read (" + InputFiles.describe(failure) + ")";
             }
         }
         if (!problem.isEmpty() && named.contains(source)) {
-            sayOnce(directory + ", which " + (source.kind() == Kind.GIVEN ? "--archive names" : "restore_command uses") + ", " + problem + CONSEQUENCE
+            sayOnce(directory + ", which " + (source.kind() == Kind.GIVEN ? "--archive names" : "restore_command uses")
+                    + ", " + problem + CONSEQUENCE
                     + (source.kind() == Kind.GIVEN ? "It will be tried again" : NAME_ONE));
         }
         return false;

@@ -3,14 +3,13 @@ package pgahead.replay.archive;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4FrameInputStream;
 import net.jpountz.xxhash.XXHashFactory;
 import pgahead.wal.Compression;
 import pgahead.wal.WalReader;
-import pgahead.util.BadInputException;
-import java.io.UncheckedIOException;
 
 /** The formats that pgahead reads beyond the decoder's own gzip. */
 public final class Compressions {
@@ -30,7 +29,10 @@ public final class Compressions {
     }
 
     private static InputStream lz4(InputStream stored) throws IOException {
-        return new LZ4FrameInputStream(stored, LZ4Factory.safeInstance().safeDecompressor(), XXHashFactory.safeInstance().hash32());
+        return new LZ4FrameInputStream(
+                stored,
+                LZ4Factory.safeInstance().safeDecompressor(),
+                XXHashFactory.safeInstance().hash32());
     }
 
     private static InputStream zstd(InputStream stored) throws IOException {
@@ -38,8 +40,10 @@ public final class Compressions {
             return new ZstdInputStreamNoFinalizer(stored);
         } catch (LinkageError unloadable) {
             // Unchecked, or the decoder would take it for damage in the file.
-            throw new UncheckedIOException(new IOException("reading zstd needs a temporary directory that may be written and is not mounted noexec;"
-                    + " name one with PGAHEAD_JAVA_OPTIONS=-Djava.io.tmpdir=DIR", unloadable));
+            throw new UncheckedIOException(new IOException(
+                    "reading zstd needs a temporary directory that may be written and is not mounted noexec;"
+                            + " name one with PGAHEAD_JAVA_OPTIONS=-Djava.io.tmpdir=DIR",
+                    unloadable));
         }
     }
 }

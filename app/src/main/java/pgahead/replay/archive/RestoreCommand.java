@@ -1,18 +1,17 @@
 package pgahead.replay.archive;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import java.util.Optional;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.host.SystemFiles;
-
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import pgahead.replay.archive.WalSource.Kind;
 
 /** Guesses from {@code restore_command} where coming WAL lies. The command may hold secrets, so none of it is ever quoted. */
@@ -25,7 +24,9 @@ final class RestoreCommand {
      */
     record Surroundings(Path dataDirectory, Function<String, Optional<String>> variables, UnaryOperator<Path> paths) {
         Path resolve(String path) {
-            return path.startsWith("/") ? paths.apply(Path.of(path)) : dataDirectory.resolve(path).normalize();
+            return path.startsWith("/")
+                    ? paths.apply(Path.of(path))
+                    : dataDirectory.resolve(path).normalize();
         }
     }
 
@@ -63,16 +64,22 @@ final class RestoreCommand {
 
     /** Where a tool that a script calls would usually keep its spool. */
     List<WalSource> usualSpools() {
-        return Stream.concat(pgBackRest().stream(), Stream.of(walG(), barman(), cloudNativePg())).toList();
+        return Stream.concat(pgBackRest().stream(), Stream.of(walG(), barman(), cloudNativePg()))
+                .toList();
     }
 
     private void split(String command) {
         for (MatchResult match : WORD.matcher(command).results().toList()) {
             String word = VARIABLE.matcher(match.group().replaceAll("[\"']|\\\\(.)", "$1"))
                     .replaceAll(use -> Matcher.quoteReplacement(where.variables()
-                            .apply(use.group().equals("~") ? "HOME" : use.group().replaceAll("[${}]", ""))
+                            .apply(
+                                    use.group().equals("~")
+                                            ? "HOME"
+                                            : use.group().replaceAll("[${}]", ""))
                             .orElse(use.group())));
-            if (words.size() > 1 && words.getLast().equals("-c") && words.get(words.size() - 2).endsWith("sh")) {
+            if (words.size() > 1
+                    && words.getLast().equals("-c")
+                    && words.get(words.size() - 2).endsWith("sh")) {
                 words.add("");
                 split(word);
             } else {
@@ -86,7 +93,8 @@ final class RestoreCommand {
     }
 
     private List<WalSource> pgBackRest() {
-        Function<String, Optional<String>> given = name -> option("--" + name).or(() -> variable("PGBACKREST_" + name.toUpperCase(Locale.ROOT).replace('-', '_')));
+        Function<String, Optional<String>> given = name -> option("--" + name)
+                .or(() -> variable("PGBACKREST_" + name.toUpperCase(Locale.ROOT).replace('-', '_')));
         Optional<String> stanza = given.apply("stanza");
         Path archive = where.resolve(given.apply("spool-path")
                         .or(() -> ToolSettings.pgBackRestSpool(given, stanza.orElse(""), where::resolve))
@@ -100,9 +108,12 @@ final class RestoreCommand {
     private WalSource walG() {
         String name = "WALG_PREFETCH_DIR";
         String parent = option("--walg-prefetch-dir")
-                .or(() -> option("envdir").flatMap(directory -> ToolSettings.inEnvironmentDirectory(where.resolve(directory), name)))
+                .or(() -> option("envdir")
+                        .flatMap(directory -> ToolSettings.inEnvironmentDirectory(where.resolve(directory), name)))
                 .or(() -> variable(name))
-                .or(() -> option("--config").or(() -> variable("WALG_CONFIG_PATH")).or(() -> variable("HOME").map(home -> home + "/.walg.json"))
+                .or(() -> option("--config")
+                        .or(() -> variable("WALG_CONFIG_PATH"))
+                        .or(() -> variable("HOME").map(home -> home + "/.walg.json"))
                         .flatMap(file -> ToolSettings.inWalGFile(where.resolve(file), name)))
                 .orElse("pg_wal");
         return new WalSource(where.resolve(parent).resolve(".wal-g/prefetch"), Kind.WAL_G);

@@ -1,9 +1,8 @@
 package pgahead.replay.follow;
 
-import java.util.Arrays;
-
 import com.carrotsearch.hppc.LongArrayDeque;
 import com.carrotsearch.hppc.LongIntHashMap;
+import java.util.Arrays;
 
 /**
  * Forecasts shared buffers, by running the server's clock sweep over the blocks that the WAL names.

@@ -19,10 +19,19 @@ public final class FollowMetrics {
                         FollowStatus::budgetBytes)
                 .counter("blocks_prefetched_total", "Blocks read ahead of replay", FollowStatus::prefetched)
                 .counter("blocks_already_cached_total", "Blocks found in the page cache", FollowStatus::alreadyCached)
-                .counter("blocks_too_late_total", "Blocks that were not prefetched in time, and that replay waited for", now -> (double) now.tooLate().orElse(0))
-.counter("archive_wait_seconds_total", "Time that replay has waited for restore_command", FollowStatus::archiveWaitSeconds)
-.gauge("lag_is_complete", "0 if the archive may hold more WAL than lag_bytes counts", now -> now.lagIsComplete() ? 1 : 0)
-.gauge("helping", "1 while replay needs blocks that are not cached", now -> now.helping() ? 1 : 0)
+                .counter(
+                        "blocks_too_late_total",
+                        "Blocks that were not prefetched in time, and that replay waited for",
+                        now -> (double) now.tooLate().orElse(0))
+                .counter(
+                        "archive_wait_seconds_total",
+                        "Time that replay has waited for restore_command",
+                        FollowStatus::archiveWaitSeconds)
+                .gauge(
+                        "lag_is_complete",
+                        "0 if the archive may hold more WAL than lag_bytes counts",
+                        now -> now.lagIsComplete() ? 1 : 0)
+                .gauge("helping", "1 while replay needs blocks that are not cached", now -> now.helping() ? 1 : 0)
                 .counter("blocks_failed_total", "Blocks that could not be read", FollowStatus::failed)
                 .counter("evictions_total", "Times that prefetched blocks were found evicted", FollowStatus::evictions)
                 .counter("requests_total", "Reads, after merging", FollowStatus::requests)

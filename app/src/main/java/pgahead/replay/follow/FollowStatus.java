@@ -1,10 +1,9 @@
 package pgahead.replay.follow;
 
-import java.util.OptionalLong;
-
 import static pgahead.util.Units.format;
 
 import io.soabase.recordbuilder.core.RecordBuilder;
+import java.util.OptionalLong;
 import pgahead.util.Units;
 import pgahead.wal.Lsn;
 
@@ -22,7 +21,11 @@ import pgahead.wal.Lsn;
 public record FollowStatus(
         FollowState state,
         long replayLsn,
-        long lagBytes, boolean lagIsComplete, boolean helping, double archiveWaitSeconds, long leadBytes,
+        long lagBytes,
+        boolean lagIsComplete,
+        boolean helping,
+        double archiveWaitSeconds,
+        long leadBytes,
         long budgetBytes,
         long prefetched,
         long alreadyCached,
@@ -36,21 +39,35 @@ public record FollowStatus(
         long requests,
         long bytesRead) {
 
-    static final FollowStatus NONE =
-            FollowStatusBuilder.builder().state(FollowState.WAITING).tooLate(OptionalLong.of(0)).lagIsComplete(true).build();
+    static final FollowStatus NONE = FollowStatusBuilder.builder()
+            .state(FollowState.WAITING)
+            .tooLate(OptionalLong.of(0))
+            .lagIsComplete(true)
+            .build();
 
     String line() {
         return (state.isIdle()
                         ? "idle"
-                        : "replay at " + Lsn.format(replayLsn) + ", lag " + lag() + ", lead "
-                                + Units.size(leadBytes))
+                        : "replay at " + Lsn.format(replayLsn) + ", lag " + lag() + ", lead " + Units.size(leadBytes))
                 + format(
                         "; blocks: %,d prefetched, %,d already cached%s; skipped: %,d images, %,d initialised,"
                                 + " %,d repeats, %,d missing",
-                        prefetched, alreadyCached, tooLate.isPresent() ? format(", %,d too late", tooLate.getAsLong()) : "", images, initialised, repeats, missing)
+                        prefetched,
+                        alreadyCached,
+                        tooLate.isPresent() ? format(", %,d too late", tooLate.getAsLong()) : "",
+                        images,
+                        initialised,
+                        repeats,
+                        missing)
                 + (failed > 0 ? format("; %,d unreadable", failed) : "");
     }
 
-private String lag() { if (lagIsComplete) { return Units.size(lagBytes); }
-return lagBytes < Units.KB ? "unknown (the archive is out of sight)" : "at least " + Units.size(lagBytes) + " (the archive may hold more)"; }
+    private String lag() {
+        if (lagIsComplete) {
+            return Units.size(lagBytes);
+        }
+        return lagBytes < Units.KB
+                ? "unknown (the archive is out of sight)"
+                : "at least " + Units.size(lagBytes) + " (the archive may hold more)";
+    }
 }

@@ -1,12 +1,12 @@
 package pgahead.replay.follow;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
-import pgahead.pagecache.CachedFile;
-import pgahead.postgres.datadir.ClusterFiles;
-import pgahead.pagecache.FileBlocks;
-import java.io.IOException;
 import java.util.List;
+import pgahead.pagecache.CachedFile;
+import pgahead.pagecache.FileBlocks;
+import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationKeys;
 
 /** Turns sorted keys into the blocks of a cluster's files. */
@@ -31,7 +31,8 @@ record KeyedFiles(ClusterFiles cluster, RelationKeys relations) {
         for (FileBlocks wanted : blocksOf(keys)) {
             CachedFile.with(cluster.pathOf(wanted.file()), file -> {
                 BitSet blocks = wanted.blocks().get(0, file.blockCount());
-                lacking[0] += blocks.cardinality() - file.cachedAmong(blocks).orElse(blocks).cardinality();
+                lacking[0] += blocks.cardinality()
+                        - file.cachedAmong(blocks).orElse(blocks).cardinality();
             });
         }
         return lacking[0];

@@ -28,13 +28,16 @@ final class LogPrefetch implements AutoCloseable {
     }
 
     /** For a reader that may start anywhere. */
-void restart() { loadedLsn = 0; }
+    void restart() {
+        loadedLsn = 0;
+    }
 
-/** Beyond {@code newestLsn} there are only recycled segments. */
+    /** Beyond {@code newestLsn} there are only recycled segments. */
     void load(WalReader log, long fromLsn, long untilLsn, long newestLsn) throws IOException {
         loadedLsn = Math.max(loadedLsn, fromLsn & -Units.BLOCK_BYTES);
         while (loadedLsn < untilLsn && newestLsn - loadedLsn >= Math.min(STEP_BYTES, log.segmentBytes())) {
-            SegmentName name = SegmentName.holding(log.timelineAt(loadedLsn | (log.segmentBytes() - 1)), loadedLsn, log.segmentBytes());
+            SegmentName name = SegmentName.holding(
+                    log.timelineAt(loadedLsn | (log.segmentBytes() - 1)), loadedLsn, log.segmentBytes());
             long offset = loadedLsn - name.startLsn(log.segmentBytes());
             long bytes = Math.min(
                     log.segmentBytes() - offset,

@@ -14,15 +14,17 @@ final class NeededBlocks {
     private long[] lsns = new long[FIRST_CAPACITY];
     private long[] keys = new long[FIRST_CAPACITY];
     private long[] evictions = new long[FIRST_CAPACITY];
-private long end;
+    private long end;
 
     /** {@code eviction} is as {@link BufferModel#use} returns it. */
-void add(long lsn, long key, long eviction) {
+    void add(long lsn, long key, long eviction) {
         if (end == lsns.length && lsns.length < CAPACITY) {
             lsns = Arrays.copyOf(lsns, 2 * lsns.length);
-            keys = Arrays.copyOf(keys, lsns.length); evictions = Arrays.copyOf(evictions, lsns.length);
+            keys = Arrays.copyOf(keys, lsns.length);
+            evictions = Arrays.copyOf(evictions, lsns.length);
         }
-        lsns[slot(end)] = lsn; evictions[slot(end)] = eviction;
+        lsns[slot(end)] = lsn;
+        evictions[slot(end)] = eviction;
         keys[slot(end++)] = key;
     }
 
@@ -58,13 +60,24 @@ void add(long lsn, long key, long eviction) {
     }
 
     /** Of the blocks that no earlier record supplies; sorted, each once. */
-long[] unsuppliedKeys(long from, long to) { return keys(from, to, BufferModel.NOT_LATELY, 0); }
+    long[] unsuppliedKeys(long from, long to) {
+        return keys(from, to, BufferModel.NOT_LATELY, 0);
+    }
 
-/** Of the blocks that one of these evictions has written to the page cache; sorted, each once. */
-long[] keys(long from, long to, long firstEviction, long endEviction) {
-long[] sorted = new long[(int) Math.max(0, to - from)]; int found = 0;
-for (long index = from; index < to; index++) { long eviction = evictions[slot(index)]; if (eviction >= firstEviction && eviction < endEviction) { sorted[found++] = key(index); } }
-Arrays.sort(sorted, 0, found); int count = 0; for (int index = 0; index < found; index++) { long key = sorted[index];
+    /** Of the blocks that one of these evictions has written to the page cache; sorted, each once. */
+    long[] keys(long from, long to, long firstEviction, long endEviction) {
+        long[] sorted = new long[(int) Math.max(0, to - from)];
+        int found = 0;
+        for (long index = from; index < to; index++) {
+            long eviction = evictions[slot(index)];
+            if (eviction >= firstEviction && eviction < endEviction) {
+                sorted[found++] = key(index);
+            }
+        }
+        Arrays.sort(sorted, 0, found);
+        int count = 0;
+        for (int index = 0; index < found; index++) {
+            long key = sorted[index];
             if (count == 0 || key != sorted[count - 1]) {
                 sorted[count++] = key;
             }

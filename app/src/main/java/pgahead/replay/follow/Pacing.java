@@ -40,7 +40,8 @@ final class Pacing {
     long pauseNanos(@Nullable PrefetchSession session, boolean serverPrefetches, boolean expectsChange, long nowNanos) {
         long leastNanos = nowNanos - fetchedNanos > RELAXED_AFTER_NANOS ? RELAXED_NANOS : BUSY_NANOS;
         if (session != null && session.isCaughtUp()) {
-            // So short a lag is covered by a server that looks ahead itself, and a fast disk answers before we could ask.
+            // So short a lag is covered by a server that looks ahead itself, and a fast disk answers before we could
+            // ask.
             if (serverPrefetches || session.roundTripNanos() < 2 * URGENT_NANOS) {
                 return Math.clamp((nowNanos - movedNanos) / 8, RELAXED_NANOS, IDLE_NANOS);
             }
@@ -58,6 +59,8 @@ final class Pacing {
 
     /** How often to ask the server for replay's position. */
     static long askingNanos(@Nullable PrefetchSession session, long pauseNanos) {
-        return session != null && session.isTight() ? Math.max(CLOSE_NANOS, pauseNanos) : 2 * Math.max(BUSY_NANOS, pauseNanos);
+        return session != null && session.isTight()
+                ? Math.max(CLOSE_NANOS, pauseNanos)
+                : 2 * Math.max(BUSY_NANOS, pauseNanos);
     }
 }

@@ -1,23 +1,17 @@
 package pgahead.replay.follow;
 
-import pgahead.wal.WalReader;
-
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.pagecache.CacheLoader;
 import pgahead.pagecache.CachedFile;
-import pgahead.pagecache.FileBlocks;
 import pgahead.pagecache.Tally;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.postgres.datadir.RelationKeys;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Units;
+import pgahead.wal.WalReader;
 
 /** Keeps ahead of one unbroken run of replay: decodes, chooses batches, loads them, and checks that they stay loaded. */
 final class PrefetchSession implements AutoCloseable {
@@ -37,15 +31,15 @@ final class PrefetchSession implements AutoCloseable {
     private static final long MOST_LEAD_BYTES = Units.GB;
 
     /** Decoding starts up to this far behind replay, to learn which blocks are in shared buffers and nowhere else. */
-static final long MOST_PRIMING_BYTES = 256 * Units.MB;
+    static final long MOST_PRIMING_BYTES = 256 * Units.MB;
 
-/** Two ways of seeing replay may differ by a segment of the usual size. */
-private static final long SLACK_BYTES = 16 * Units.MB;
+    /** Two ways of seeing replay may differ by a segment of the usual size. */
+    private static final long SLACK_BYTES = 16 * Units.MB;
 
-/** Decoding gives way to loading after this much, and sooner while blocks are read at the last moment. */
-private static final long DECODE_STEP_BYTES = 32 * Units.MB;
+    /** Decoding gives way to loading after this much, and sooner while blocks are read at the last moment. */
+    private static final long DECODE_STEP_BYTES = 32 * Units.MB;
 
-private static final long HURRIED_STEP_BYTES = Units.MB;
+    private static final long HURRIED_STEP_BYTES = Units.MB;
 
     /** Needs that replay has passed are kept for a while, since its position may have been overestimated. */
     private static final int KEPT_BEHIND = NeededBlocks.CAPACITY / 8;
@@ -55,12 +49,15 @@ private static final long HURRIED_STEP_BYTES = Units.MB;
     private static final long STANDSTILL_NANOS = Duration.ofSeconds(3).toNanos();
     private static final int SAMPLED_NEEDS = 32;
 
-/** Of a sample of served blocks, the share whose loss means that the lead is too long. */
-private static final double EVICTED_SHARE = 0.25;
+    /** Of a sample of served blocks, the share whose loss means that the lead is too long. */
+    private static final double EVICTED_SHARE = 0.25;
 
-    private static final int FEW_NEEDS = 512; private static final int HANDFUL_BLOCKS = 16;
+    private static final int FEW_NEEDS = 512;
+    private static final int HANDFUL_BLOCKS = 16;
 
-    private final KeyedFiles files; private final Counts counts; private final Recheck recheck;
+    private final KeyedFiles files;
+    private final Counts counts;
+    private final Recheck recheck;
     private final Clock clock;
     private final CacheLoader loader;
     private final WalLookahead lookahead;
@@ -70,41 +67,71 @@ private static final double EVICTED_SHARE = 0.25;
     private ReplayPosition position;
     private long newestLsn;
     private double bytesPerSecond;
-    private double needsPerSecond; private long speedIndex; private long speedLsn;
+    private double needsPerSecond;
+    private long speedIndex;
+    private long speedLsn;
     private long speedNanos;
     private long checkedNanos;
-    private long checkedIndex; private long failedAtCheck; private double roundTripNanos = Double.NaN;
+    private long checkedIndex;
+    private long failedAtCheck;
+    private double roundTripNanos = Double.NaN;
 
-    PrefetchSession(ClusterFiles cluster, CacheLoader loader, LogPrefetch logPrefetch, WalLookahead lookahead, Counts counts, ReplayPosition first, long callsAtStart, Clock clock) {
-this.clock = clock; this.loader = loader; this.logPrefetch = logPrefetch; this.lookahead = lookahead; this.counts = counts;
-speedNanos = clock.nanos(); checkedNanos = speedNanos; position = first; speedLsn = first.lsn();
-files = new KeyedFiles(cluster, lookahead.relations);
-estimator = new ReplayPositionEstimator(lookahead, cluster.blocksPerFile(), first.lsn(), callsAtStart);
-window = new Window(lookahead.needs, counts); recheck = new Recheck(lookahead.needs, counts); }
+    PrefetchSession(
+            ClusterFiles cluster,
+            CacheLoader loader,
+            LogPrefetch logPrefetch,
+            WalLookahead lookahead,
+            Counts counts,
+            ReplayPosition first,
+            long callsAtStart,
+            Clock clock) {
+        this.clock = clock;
+        this.loader = loader;
+        this.logPrefetch = logPrefetch;
+        this.lookahead = lookahead;
+        this.counts = counts;
+        speedNanos = clock.nanos();
+        checkedNanos = speedNanos;
+        position = first;
+        speedLsn = first.lsn();
+        files = new KeyedFiles(cluster, lookahead.relations);
+        estimator = new ReplayPositionEstimator(lookahead, cluster.blocksPerFile(), first.lsn(), callsAtStart);
+        window = new Window(lookahead.needs, counts);
+        recheck = new Recheck(lookahead.needs, counts);
+    }
 
     /** Whether this is still the same run of replay, and within reach. */
     boolean canFollow(ReplayPosition next) {
         // SQL may give a position just before the segment that the server's own look-ahead has open, and the reverse.
-        boolean wentBack =
-                next.untilLsn() + (next.state() == position.state() ? 0 : SLACK_BYTES) < position.lsn();
+        boolean wentBack = next.untilLsn() + (next.state() == position.state() ? 0 : SLACK_BYTES) < position.lsn();
         boolean restarted = position.run() != 0 && next.run() != position.run();
         return !wentBack
                 && !restarted
                 && !lookahead.isSpoilt()
-                && next.lsn() - lookahead.decodedLsn() < SLACK_BYTES + (lookahead.isAtEnd() ? 0 : 2 * MOST_PRIMING_BYTES); }
+                && next.lsn() - lookahead.decodedLsn()
+                        < SLACK_BYTES + (lookahead.isAtEnd() ? 0 : 2 * MOST_PRIMING_BYTES);
+    }
 
-/** Whether the history that is being decoded has this timeline in the segment of this position. */
-boolean isOn(ReplayWatcher.OnTimeline place) { WalReader reader = lookahead.reader(); long segmentLsn = place.lsn() & -reader.segmentBytes();
-return place.id() == reader.timelineAt(segmentLsn - 1) || place.id() == reader.timelineAt(place.lsn()) || place.id() == reader.timelineAt(segmentLsn + reader.segmentBytes() - 1); }
+    /** Whether the history that is being decoded has this timeline in the segment of this position. */
+    boolean isOn(ReplayWatcher.OnTimeline place) {
+        WalReader reader = lookahead.reader();
+        long segmentLsn = place.lsn() & -reader.segmentBytes();
+        return place.id() == reader.timelineAt(segmentLsn - 1)
+                || place.id() == reader.timelineAt(place.lsn())
+                || place.id() == reader.timelineAt(segmentLsn + reader.segmentBytes() - 1);
+    }
 
     void observe(ReplayPosition next) {
         position = next;
         estimator.update(next);
-        window.replayReached(estimator.index(), estimator.isPinpointed()); lookahead.buffers.replayReached(estimator.lsn());
+        window.replayReached(estimator.index(), estimator.isPinpointed());
+        lookahead.buffers.replayReached(estimator.lsn());
         long now = clock.nanos();
         if (now - speedNanos >= SPEED_INTERVAL_NANOS) {
             bytesPerSecond = (bytesPerSecond + Math.max(0, estimator.lsn() - speedLsn) * 1e9 / (now - speedNanos)) / 2;
-            needsPerSecond = Math.max(needsPerSecond / 2, (estimator.index() - speedIndex) * 1e9 / (now - speedNanos)); speedIndex = estimator.index(); speedLsn = estimator.lsn();
+            needsPerSecond = Math.max(needsPerSecond / 2, (estimator.index() - speedIndex) * 1e9 / (now - speedNanos));
+            speedIndex = estimator.index();
+            speedLsn = estimator.lsn();
             speedNanos = now;
         }
     }
@@ -119,9 +146,12 @@ return place.id() == reader.timelineAt(segmentLsn - 1) || place.id() == reader.t
         lookahead.extend(Math.min(stepLsn, horizonLsn), Math.max(0, window.replayed() - KEPT_BEHIND));
         observe(position);
         checkLead();
-Optional<long[]> imminent = recheck.next(window.replayed(), needsPerSecond, lookahead.buffers.surelyWritten());
-if (imminent.isPresent()) { loader.allowGaps(false); loader.load(files.blocksOf(imminent.get()), (_, _) -> true); }
-Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
+        Optional<long[]> imminent = recheck.next(window.replayed(), needsPerSecond, lookahead.buffers.surelyWritten());
+        if (imminent.isPresent()) {
+            loader.allowGaps(false);
+            loader.load(files.blocksOf(imminent.get()), (_, _) -> true);
+        }
+        Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
         if (batch.isPresent()) {
             load(batch.get(), positionCheck);
         }
@@ -134,12 +164,16 @@ Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
     }
 
     /** Whether blocks are read so shortly before replay needs them that it must be watched closely. */
-boolean isTight() { return window.isTight() || recheck.isActive(); }
+    boolean isTight() {
+        return window.isTight() || recheck.isActive();
+    }
 
-/** How long it has taken lately to read a handful of blocks; NaN until some have been. */
-double roundTripNanos() { return roundTripNanos; }
+    /** How long it has taken lately to read a handful of blocks; NaN until some have been. */
+    double roundTripNanos() {
+        return roundTripNanos;
+    }
 
-/** Looks for the end of the WAL, which lists directories unless decoding has got there. */
+    /** Looks for the end of the WAL, which lists directories unless decoding has got there. */
     void findNewest() throws IOException {
         newestLsn = lookahead.isAtEnd() ? 0 : lookahead.reader().newestPageLsn().orElse(0);
     }
@@ -167,7 +201,7 @@ double roundTripNanos() { return roundTripNanos; }
 
     @Override
     public void close() throws IOException {
-        
+
         lookahead.close();
     }
 
@@ -181,28 +215,48 @@ double roundTripNanos() { return roundTripNanos; }
         checkedNanos = now;
         checkedIndex = window.replayed();
         long from = Math.max(lookahead.needs.oldest(), Math.max(window.replayed(), recheck.checked()));
-long to = Math.min(window.served(), from + SAMPLED_NEEDS);
-long[] served = lookahead.needs.unsuppliedKeys(from, to);
-long[] written = lookahead.needs.keys(from, to, 0, lookahead.buffers.surelyWritten());
-int lostOfServed = files.countLacking(served);
-// A block that cannot be read stays uncached too.
-if (loader.tally().failedBlocks() == failedAtCheck) {
-recheck.sampled(served.length + written.length, lostOfServed + files.countLacking(written));
-if (lostOfServed > Math.max(2, EVICTED_SHARE * served.length)) { if (standstill) { window.serveAgain(); } else { window.evicted(0); } } }
-failedAtCheck = loader.tally().failedBlocks(); }
+        long to = Math.min(window.served(), from + SAMPLED_NEEDS);
+        long[] served = lookahead.needs.unsuppliedKeys(from, to);
+        long[] written = lookahead.needs.keys(from, to, 0, lookahead.buffers.surelyWritten());
+        int lostOfServed = files.countLacking(served);
+        // A block that cannot be read stays uncached too.
+        if (loader.tally().failedBlocks() == failedAtCheck) {
+            recheck.sampled(served.length + written.length, lostOfServed + files.countLacking(written));
+            if (lostOfServed > Math.max(2, EVICTED_SHARE * served.length)) {
+                if (standstill) {
+                    window.serveAgain();
+                } else {
+                    window.evicted(0);
+                }
+            }
+        }
+        failedAtCheck = loader.tally().failedBlocks();
+    }
 
     private void load(Window.Batch batch, PositionCheck positionCheck) throws IOException {
         Tally tally = loader.tally();
-        long loadedBefore = tally.loadedBlocks(); long cachedBefore = tally.cachedBlocks(); long bytesBefore = tally.bytesRead(); long startNanos = clock.nanos();
-Watch watch = new Watch(batch, positionCheck);
-// The blocks in a gap may be ones that an image is about to supply.
-loader.allowGaps(!lookahead.hasImagesFrom(estimator.lsn()));
-loader.load(files.blocksOf(batch.keys()), watch);
-counts.alreadyCached += tally.cachedBlocks() - cachedBefore;
-long loaded = tally.loadedBlocks() - loadedBefore; long read = (tally.bytesRead() - bytesBefore) / Units.BLOCK_BYTES;
-if (watch.sawEviction) { window.evicted(read); } else { window.finished(batch, read - loaded); }
-if (loaded > 0 && loaded <= HANDFUL_BLOCKS) { // The least of the recent ones, since this thread is often kept from running.
-double nanos = (double) (clock.nanos() - startNanos); roundTripNanos = nanos > 1.05 * roundTripNanos ? 1.05 * roundTripNanos : nanos; }
+        long loadedBefore = tally.loadedBlocks();
+        long cachedBefore = tally.cachedBlocks();
+        long bytesBefore = tally.bytesRead();
+        long startNanos = clock.nanos();
+        Watch watch = new Watch(batch, positionCheck);
+        // The blocks in a gap may be ones that an image is about to supply.
+        loader.allowGaps(!lookahead.hasImagesFrom(estimator.lsn()));
+        loader.load(files.blocksOf(batch.keys()), watch);
+        counts.alreadyCached += tally.cachedBlocks() - cachedBefore;
+        long loaded = tally.loadedBlocks() - loadedBefore;
+        long read = (tally.bytesRead() - bytesBefore) / Units.BLOCK_BYTES;
+        if (watch.sawEviction) {
+            window.evicted(read);
+        } else {
+            window.finished(batch, read - loaded);
+        }
+        if (loaded > 0
+                && loaded <= HANDFUL_BLOCKS) { // The least of the recent ones, since this thread is often kept from
+            // running.
+            double nanos = (double) (clock.nanos() - startNanos);
+            roundTripNanos = nanos > 1.05 * roundTripNanos ? 1.05 * roundTripNanos : nanos;
+        }
         checkedNanos = Math.max(checkedNanos, clock.nanos() - CHECK_INTERVAL_NANOS);
     }
 

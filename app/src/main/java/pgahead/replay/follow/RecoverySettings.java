@@ -3,9 +3,9 @@ package pgahead.replay.follow;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import java.util.stream.Stream;
 import pgahead.wal.WalReader;
 
 /**
@@ -15,18 +15,28 @@ import pgahead.wal.WalReader;
  * @param timeline {@code recovery_target_timeline}, or {@code current} in crash recovery, which ignores the setting
  * @param restoreCommand empty if there is none, or crash recovery ignores it
  */
-record RecoverySettings(long sharedBufferBlocks, boolean directIo, boolean prefetchesItself, String timeline, String restoreCommand) {
+record RecoverySettings(
+        long sharedBufferBlocks, boolean directIo, boolean prefetchesItself, String timeline, String restoreCommand) {
     static final List<String> FIXED_AT_START = List.of("shared_buffers", "debug_io_direct", "recovery_target_timeline");
-    static final List<String> NAMES = Stream.concat(FIXED_AT_START.stream(), Stream.of("recovery_prefetch", "maintenance_io_concurrency", "restore_command")).toList();
+    static final List<String> NAMES = Stream.concat(
+                    FIXED_AT_START.stream(),
+                    Stream.of("recovery_prefetch", "maintenance_io_concurrency", "restore_command"))
+            .toList();
 
     private static final long DEFAULT_SHARED_BUFFER_BLOCKS = 16_384;
 
     static RecoverySettings of(Map<String, String> values, int version, boolean recoversFromElsewhere) {
         return new RecoverySettings(
-                (long) SettingValues.number(values.getOrDefault("shared_buffers", ""), "8kB").orElse(DEFAULT_SHARED_BUFFER_BLOCKS),
+                (long) SettingValues.number(values.getOrDefault("shared_buffers", ""), "8kB")
+                        .orElse(DEFAULT_SHARED_BUFFER_BLOCKS),
                 SettingValues.isDirectForData(values.getOrDefault("debug_io_direct", "")),
-                Setting.RECOVERY_PREFETCH.existsIn(version) && !is(values, Setting.RECOVERY_PREFETCH, "off") && !is(values, Setting.MAINTENANCE_IO_CONCURRENCY, "0"),
-                recoversFromElsewhere ? values.getOrDefault("recovery_target_timeline", "latest").strip() : "current",
+                Setting.RECOVERY_PREFETCH.existsIn(version)
+                        && !is(values, Setting.RECOVERY_PREFETCH, "off")
+                        && !is(values, Setting.MAINTENANCE_IO_CONCURRENCY, "0"),
+                recoversFromElsewhere
+                        ? values.getOrDefault("recovery_target_timeline", "latest")
+                                .strip()
+                        : "current",
                 recoversFromElsewhere ? values.getOrDefault("restore_command", "") : "");
     }
 
@@ -42,6 +52,7 @@ record RecoverySettings(long sharedBufferBlocks, boolean directIo, boolean prefe
     }
 
     private static boolean is(Map<String, String> values, Setting setting, String value) {
-        return SettingValues.canonical(setting, values.getOrDefault(setting.settingName(), "")).equals(Optional.of(value));
+        return SettingValues.canonical(setting, values.getOrDefault(setting.settingName(), ""))
+                .equals(Optional.of(value));
     }
 }

@@ -36,7 +36,8 @@ final class ReplayPositionEstimator {
         this.lookahead = lookahead;
         this.blocksPerFile = blocksPerFile;
         needs = lookahead.needs;
-        lsn = startLsn; knownLsn = lsn;
+        lsn = startLsn;
+        knownLsn = lsn;
         knownCalls = callsAtStart;
     }
 

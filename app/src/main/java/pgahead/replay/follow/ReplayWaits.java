@@ -1,10 +1,10 @@
 package pgahead.replay.follow;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.util.Units;
 
@@ -54,8 +54,11 @@ final class ReplayWaits {
         lookedNanos = nowNanos;
         if (restores && nowNanos - searchedNanos >= RECEIVER_INTERVAL_NANOS) {
             searchedNanos = nowNanos;
-            receiver = receiver.filter(ReplayWaits::isReceiver).or(() -> startup.flatMap(process -> process.parent().children().reversed().stream()
-                    .map(pid -> new ServerProcess(pid, process.files())).filter(ReplayWaits::isReceiver).findFirst()));
+            receiver = receiver.filter(ReplayWaits::isReceiver)
+                    .or(() -> startup.flatMap(process -> process.parent().children().reversed().stream()
+                            .map(pid -> new ServerProcess(pid, process.files()))
+                            .filter(ReplayWaits::isReceiver)
+                            .findFirst()));
         }
         if (replaying && nowNanos - countedNanos >= COUNT_INTERVAL_NANOS) {
             countedNanos = nowNanos;
@@ -71,16 +74,28 @@ final class ReplayWaits {
             return;
         }
         countable = true;
-        Reading now = new Reading(startup.orElseThrow().pid(), diskBytes.getAsLong(), startup.orElseThrow().sleeps().orElse(0), counts.overtaken);
+        Reading now = new Reading(
+                startup.orElseThrow().pid(),
+                diskBytes.getAsLong(),
+                startup.orElseThrow().sleeps().orElse(0),
+                counts.overtaken);
         if (last != null && last.pid() == now.pid()) {
-            tooLate += Math.max(0, Math.min(now.overtaken() - last.overtaken(), Math.min((now.diskBytes() - last.diskBytes()) / Units.BLOCK_BYTES, now.sleeps() - last.sleeps())));
+            tooLate += Math.max(
+                    0,
+                    Math.min(
+                            now.overtaken() - last.overtaken(),
+                            Math.min(
+                                    (now.diskBytes() - last.diskBytes()) / Units.BLOCK_BYTES,
+                                    now.sleeps() - last.sleeps())));
         }
         last = now;
     }
 
     /** The startup process runs no other command but those that clean up after it, which are brief. */
     private static boolean isRestoring(ServerProcess startup) {
-        return startup.listsChildren() ? !startup.children().isEmpty() : startup.title().contains("waiting for");
+        return startup.listsChildren()
+                ? !startup.children().isEmpty()
+                : startup.title().contains("waiting for");
     }
 
     private static boolean isReceiver(ServerProcess process) {

@@ -1,7 +1,5 @@
 package pgahead.replay.follow;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +10,7 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.ControlFile;
 import pgahead.postgres.datadir.DataDirectory;
@@ -28,9 +27,9 @@ import pgahead.wal.SegmentName;
 /** Finds replay by the best means there is: SQL, then the startup process, then the control file. */
 final class ReplayWatcher {
     /** Replay has passed this position, on this timeline. */
-record OnTimeline(long id, long lsn) {}
+    record OnTimeline(long id, long lsn) {}
 
-private static final long FILES_INTERVAL_NANOS = Duration.ofMillis(100).toNanos();
+    private static final long FILES_INTERVAL_NANOS = Duration.ofMillis(100).toNanos();
 
     /** Going through /proc is dear on a busy host, so it is done often only just after something has changed. */
     private static final long FIRST_SEARCH_NANOS = Duration.ofMillis(10).toNanos();
@@ -59,7 +58,8 @@ private static final long FILES_INTERVAL_NANOS = Duration.ofMillis(100).toNanos(
     private Optional<ServerProcess> server = Optional.empty();
     private Optional<ServerProcess> startup = Optional.empty();
     private String walDescriptor = "";
-    private long segmentLsn; private @Nullable OnTimeline openSegment;
+    private long segmentLsn;
+    private @Nullable OnTimeline openSegment;
 
     ReplayWatcher(DataDirectory data, SystemFiles system, Clock clock, Optional<SqlWatcher> sql, Consumer<String> notes)
             throws IOException {
@@ -76,14 +76,27 @@ private static final long FILES_INTERVAL_NANOS = Duration.ofMillis(100).toNanos(
         nextSearchNanos = filesReadNanos;
     }
 
-    Optional<ServerProcess> postmaster() { return server.map(process -> process.parent().isPostgres() ? process.parent() : process); }
+    Optional<ServerProcess> postmaster() {
+        return server.map(process -> process.parent().isPostgres() ? process.parent() : process);
+    }
 
-Optional<ServerProcess> startup() { return startup; }
+    Optional<ServerProcess> startup() {
+        return startup;
+    }
 
-/** By the name of the segment that is being replayed, or else by the control file, which lags. */
-OnTimeline timeline() {
-if (startup.isPresent() && findSegment(startup.get()) && openSegment != null) { return new OnTimeline(openSegment.id(), Math.max(openSegment.lsn(), control.minRecoveryTimeline() == openSegment.id() ? control.minRecoveryLsn() : 0)); }
-return control.minRecoveryTimeline() >= control.timeline() ? new OnTimeline(control.minRecoveryTimeline(), control.minRecoveryLsn()) : new OnTimeline(control.timeline(), startLsn); }
+    /** By the name of the segment that is being replayed, or else by the control file, which lags. */
+    OnTimeline timeline() {
+        if (startup.isPresent() && findSegment(startup.get()) && openSegment != null) {
+            return new OnTimeline(
+                    openSegment.id(),
+                    Math.max(
+                            openSegment.lsn(),
+                            control.minRecoveryTimeline() == openSegment.id() ? control.minRecoveryLsn() : 0));
+        }
+        return control.minRecoveryTimeline() >= control.timeline()
+                ? new OnTimeline(control.minRecoveryTimeline(), control.minRecoveryLsn())
+                : new OnTimeline(control.timeline(), startLsn);
+    }
 
     /** Changes when the server starts, and its settings may have. */
     long serverStart() {
@@ -193,7 +206,8 @@ return control.minRecoveryTimeline() >= control.timeline() ? new OnTimeline(cont
         if (server.isPresent() && startup.isEmpty() && !isPrimary()) {
             startup = ServerProcesses.startup(
                     data.path(), lock.map(PostmasterPid::pid).orElse(0L), system);
-            segmentLsn = 0; openSegment = null;
+            segmentLsn = 0;
+            openSegment = null;
         }
     }
 
@@ -210,10 +224,16 @@ return control.minRecoveryTimeline() >= control.timeline() ? new OnTimeline(cont
             }
         }
         boolean isOpen = name.isPresent();
-if (!isOpen) { Matcher title = SEGMENT_IN_TITLE.matcher(process.title()); name = title.find() ? SegmentName.parse(title.group(1)) : name;
-// Replay asks the archive for each timeline in turn, so a segment that it waits for may never have existed.
-isOpen = name.isPresent() && title.group().startsWith("recovering"); }
-if (name.isPresent()) { segmentLsn = name.get().startLsn(control.segmentBytes()); openSegment = isOpen ? new OnTimeline(name.get().timeline(), segmentLsn) : openSegment; }
+        if (!isOpen) {
+            Matcher title = SEGMENT_IN_TITLE.matcher(process.title());
+            name = title.find() ? SegmentName.parse(title.group(1)) : name;
+            // Replay asks the archive for each timeline in turn, so a segment that it waits for may never have existed.
+            isOpen = name.isPresent() && title.group().startsWith("recovering");
+        }
+        if (name.isPresent()) {
+            segmentLsn = name.get().startLsn(control.segmentBytes());
+            openSegment = isOpen ? new OnTimeline(name.get().timeline(), segmentLsn) : openSegment;
+        }
         return segmentLsn != 0;
     }
 

@@ -1,15 +1,14 @@
 package pgahead.replay.follow;
 
-import pgahead.util.BadInputException;
-import pgahead.postgres.datadir.DataDirectory;
 import java.time.Duration;
-import pgahead.postgres.settings.Feature;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
-import pgahead.postgres.datadir.ServerProcess;
-
 import java.util.function.Consumer;
+import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.settings.Feature;
+import pgahead.util.BadInputException;
 
 /**
  * Keeps up with the settings that are in force. SQL tells them outright. The files count only once the server has read
@@ -53,9 +52,15 @@ final class SettingsWatcher {
         }
         lookedNanos = nowNanos;
         serverStart = replay.serverStart();
-        OptionalLong bytes = replay.postmaster().map(ServerProcess::bytesReturnedByReads).orElse(OptionalLong.empty());
+        OptionalLong bytes =
+                replay.postmaster().map(ServerProcess::bytesReturnedByReads).orElse(OptionalLong.empty());
         boolean reloaded = bytes.isPresent() && postmasterBytes.isPresent()
-                ? bytes.getAsLong() - postmasterBytes.getAsLong() >= Math.max(1, data.configFile().map(file -> file.toFile().length()).orElse(0L))
+                ? bytes.getAsLong() - postmasterBytes.getAsLong()
+                        >= Math.max(
+                                1,
+                                data.configFile()
+                                        .map(file -> file.toFile().length())
+                                        .orElse(0L))
                 : nowNanos - readNanos >= BLIND_INTERVAL_NANOS;
         postmasterBytes = bytes;
         if (restarted || reloaded) {
@@ -67,7 +72,10 @@ final class SettingsWatcher {
         RecoverySettings before = settings;
         settings = combined();
         if (before.prefetchesItself() != settings.prefetchesItself()) {
-            notes.accept(settings.prefetchesItself() ? "the server's own prefetching is now on" : "the server's own prefetching is now off, so replay depends on pgahead to read ahead");
+            notes.accept(
+                    settings.prefetchesItself()
+                            ? "the server's own prefetching is now on"
+                            : "the server's own prefetching is now off, so replay depends on pgahead to read ahead");
         }
     }
 
@@ -77,13 +85,15 @@ final class SettingsWatcher {
         try {
             Map<String, String> values = data.configured(RecoverySettings.NAMES);
             for (String name : RecoverySettings.NAMES) {
-                boolean needsRestart = RecoverySettings.FIXED_AT_START.contains(name) || (name.equals("restore_command") && !Feature.RESTORE_COMMAND_RELOADS.isIn(data.version()));
+                boolean needsRestart = RecoverySettings.FIXED_AT_START.contains(name)
+                        || (name.equals("restore_command") && !Feature.RESTORE_COMMAND_RELOADS.isIn(data.version()));
                 if (atStart || !needsRestart) {
                     inFiles.compute(name, (_, _) -> values.get(name));
                 }
             }
         } catch (BadInputException unreadable) {
-            notes.accept((inFiles.isEmpty() ? "assuming default settings" : "keeping the last settings") + ", since " + unreadable.getMessage());
+            notes.accept((inFiles.isEmpty() ? "assuming default settings" : "keeping the last settings") + ", since "
+                    + unreadable.getMessage());
         }
     }
 

@@ -1,15 +1,14 @@
 package pgahead.replay.follow;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Row;
@@ -24,17 +23,19 @@ import pgahead.wal.Lsn;
 /** Asks the server where replay is, on a thread of its own, so that a slow or lost connection holds up nothing. */
 final class SqlWatcher implements AutoCloseable {
     /** The positions are 0 where the server has none. The settings are those of recovery that this role can see. */
-record Answer(boolean inRecovery, long replayLsn, long receiveLsn, Map<String, String> settings, long nanos) {}
+    record Answer(boolean inRecovery, long replayLsn, long receiveLsn, Map<String, String> settings, long nanos) {}
 
     /** By this, {@code tune} and administrators tell that a follower is running. */
-private static final String MARK = "/* pgahead wal follow */ ";
+    private static final String MARK = "/* pgahead wal follow */ ";
 
-private static final String POSITIONS = MARK + "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received,"
-+ " pg_catalog.pg_conf_load_time() AS reloaded";
+    private static final String POSITIONS = MARK
+            + "SELECT pg_catalog.pg_is_in_recovery() AS recovering, pg_catalog.pg_last_wal_replay_lsn() AS replayed, pg_catalog.pg_last_wal_receive_lsn() AS received,"
+            + " pg_catalog.pg_conf_load_time() AS reloaded";
 
-/** A value of the role's own says nothing of the startup process's. */
-private static final String SETTINGS = MARK + "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN ('" + String.join("', '", RecoverySettings.NAMES) + "')"
-+ " AND source IN ('default', 'environment variable', 'configuration file', 'command line')";
+    /** A value of the role's own says nothing of the startup process's. */
+    private static final String SETTINGS = MARK + "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN ('"
+            + String.join("', '", RecoverySettings.NAMES) + "')"
+            + " AND source IN ('default', 'environment variable', 'configuration file', 'command line')";
 
     /** Each try at a server that is still starting leaves a line in its log. */
     private static final Duration FIRST_RETRY = Duration.ofMillis(500);
@@ -115,12 +116,20 @@ private static final String SETTINGS = MARK + "SELECT name, setting FROM pg_cata
         }
     }
 
-    private void poll(Session session) throws IOException { String reloaded = ""; Map<String, String> settings = Map.of();
+    private void poll(Session session) throws IOException {
+        String reloaded = "";
+        Map<String, String> settings = Map.of();
         while (!closed) {
             try {
                 Row row = session.rows(POSITIONS).getFirst();
-                if (!row.text("reloaded").equals(reloaded)) { settings = session.rows(SETTINGS).stream().collect(Collectors.toMap(setting -> setting.text("name"), setting -> setting.text("setting"))); reloaded = row.text("reloaded"); }
-latest = new Answer(row.is("recovering"), lsn(row, "replayed"), lsn(row, "received"), settings, clock.nanos());
+                if (!row.text("reloaded").equals(reloaded)) {
+                    settings = session.rows(SETTINGS).stream()
+                            .collect(Collectors.toMap(
+                                    setting -> setting.text("name"), setting -> setting.text("setting")));
+                    reloaded = row.text("reloaded");
+                }
+                latest = new Answer(
+                        row.is("recovering"), lsn(row, "replayed"), lsn(row, "received"), settings, clock.nanos());
             } catch (SqlFailure failure) {
                 if (!failure.isRecoveryConflict()) {
                     throw failure;

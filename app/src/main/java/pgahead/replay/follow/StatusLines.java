@@ -1,8 +1,8 @@
 package pgahead.replay.follow;
 
 import java.time.Duration;
-import pgahead.util.FollowerLog;
 import org.jspecify.annotations.Nullable;
+import pgahead.util.FollowerLog;
 import pgahead.util.Units;
 
 /** Tells of replay: changes as they happen, and a status line while anything moves. */
@@ -10,8 +10,10 @@ final class StatusLines {
     /** Whether there is anything for the follower to do. */
     private enum Verdict {
         HELPING("prefetching, since replay needs blocks that are not cached"),
-        IMAGES("nothing needs prefetching: full-page images cover what replay needs, and the rest is cached. That changes if pages start to be evicted"),
-        CACHED("nothing needs prefetching: the blocks that replay needs are cached. That changes if pages start to be evicted");
+        IMAGES(
+                "nothing needs prefetching: full-page images cover what replay needs, and the rest is cached. That changes if pages start to be evicted"),
+        CACHED(
+                "nothing needs prefetching: the blocks that replay needs are cached. That changes if pages start to be evicted");
 
         private final String line;
 
@@ -58,7 +60,10 @@ final class StatusLines {
     void update(FollowStatus status, boolean settled, long nowNanos) {
         if (status.state() != state) {
             state = status.state();
-            log.say(state.description() + (state == FollowState.DIRECT_IO ? " (debug_io_direct), which bypasses the page cache, so prefetching cannot help" : ""));
+            log.say(state.description()
+                    + (state == FollowState.DIRECT_IO
+                            ? " (debug_io_direct), which bypasses the page cache, so prefetching cannot help"
+                            : ""));
         }
         judgeBlocks(status, settled, nowNanos);
         judgeArchive(status, nowNanos);
@@ -94,12 +99,14 @@ final class StatusLines {
         if (nowNanos - archiveJudgedNanos < ARCHIVE_VERDICT_NANOS) {
             return;
         }
-        double share = Math.min(1, (status.archiveWaitSeconds() - archiveJudgedSeconds) * 1e9 / (nowNanos - archiveJudgedNanos));
+        double share = Math.min(
+                1, (status.archiveWaitSeconds() - archiveJudgedSeconds) * 1e9 / (nowNanos - archiveJudgedNanos));
         archiveJudgedNanos = nowNanos;
         archiveJudgedSeconds = status.archiveWaitSeconds();
         if (!archiveBound && share >= ARCHIVE_BOUND_SHARE) {
             archiveBound = true;
-            log.say("replay waits for the archive, not for the disk: restore_command takes " + Units.percent(share) + " of its time. Prefetching cannot shorten that; fetching several segments at once can");
+            log.say("replay waits for the archive, not for the disk: restore_command takes " + Units.percent(share)
+                    + " of its time. Prefetching cannot shorten that; fetching several segments at once can");
         } else if (archiveBound && share < ARCHIVE_FREE_SHARE) {
             archiveBound = false;
             log.say("replay no longer waits mostly for restore_command");

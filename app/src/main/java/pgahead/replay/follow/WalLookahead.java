@@ -9,8 +9,8 @@ import pgahead.wal.WalRecord;
 
 /** Decodes the log ahead of replay into the reads that replay will make. */
 final class WalLookahead implements AutoCloseable {
-    
-private static final int HEAP2_MANAGER = 9;
+
+    private static final int HEAP2_MANAGER = 9;
     private static final int HEAP_MANAGER = 10;
 
     /** Heap pages to a leaf of the free-space map, and leaves to a page above them. */
@@ -28,9 +28,10 @@ private static final int HEAP2_MANAGER = 9;
     final RelationKeys relations = new RelationKeys();
 
     final BufferModel buffers;
-private final WalReader reader;
+    private final WalReader reader;
     private final Counts counts;
-    private long decodedLsn; private long imageLsn;
+    private long decodedLsn;
+    private long imageLsn;
     private boolean atEnd;
     private boolean spoilt;
 
@@ -56,9 +57,11 @@ private final WalReader reader;
     }
 
     /** Whether the WAL from this position on has the images that {@code full_page_writes} makes. */
-boolean hasImagesFrom(long lsn) { return imageLsn != 0 && imageLsn >= lsn; }
+    boolean hasImagesFrom(long lsn) {
+        return imageLsn != 0 && imageLsn >= lsn;
+    }
 
-WalReader reader() {
+    WalReader reader() {
         return reader;
     }
 
@@ -89,9 +92,14 @@ WalReader reader() {
     private void note(WalRecord record, BlockReference block) {
         int relation = relations.idOf(block);
         long key = RelationKeys.key(relation, block.fork(), block.block());
-        long eviction = buffers.use(key, record.lsn()); int manager = record.resourceManager();
+        long eviction = buffers.use(key, record.lsn());
+        int manager = record.resourceManager();
         if (block.replay() == BlockReference.Replay.IMAGE) {
-            counts.images++; if (manager == HEAP_MANAGER || manager == HEAP2_MANAGER) { counts.firstChangeImages++; imageLsn = record.lsn(); }
+            counts.images++;
+            if (manager == HEAP_MANAGER || manager == HEAP2_MANAGER) {
+                counts.firstChangeImages++;
+                imageLsn = record.lsn();
+            }
         } else if (block.replay() == BlockReference.Replay.INIT) {
             counts.initialised++;
         } else if (eviction == BufferModel.BUFFERED) {
@@ -111,6 +119,9 @@ WalReader reader() {
     }
 
     private void imply(WalRecord record, long key) {
-        long eviction = buffers.use(key, record.lsn()); if (eviction != BufferModel.BUFFERED) { needs.add(record.lsn(), key, eviction); }
+        long eviction = buffers.use(key, record.lsn());
+        if (eviction != BufferModel.BUFFERED) {
+            needs.add(record.lsn(), key, eviction);
+        }
     }
 }

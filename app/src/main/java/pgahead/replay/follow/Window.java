@@ -36,28 +36,28 @@ final class Window {
     private static final double WORTH_SORTING_REQUESTS = 0.4;
 
     /** Enough to keep a disk busy from one look at replay to the next. */
-private static final int LEAST_LIMIT_BLOCKS = 512;
+    private static final int LEAST_LIMIT_BLOCKS = 512;
 
-/** A limit that proves too high wastes about its own size, so replay must get through many times that before a try. */
-private static final int FIRST_PATIENCE = 16;
+    /** A limit that proves too high wastes about its own size, so replay must get through many times that before a try. */
+    private static final int FIRST_PATIENCE = 16;
 
-private static final int MOST_PATIENCE = 256;
+    private static final int MOST_PATIENCE = 256;
 
     /** An estimate of replay's position may be off by about this many needs. */
     static final int ESTIMATE_SLACK = 256;
 
     private final NeededBlocks needs;
     private final Counts counts;
-    
+
     private final Deque<Waste> waste = new ArrayDeque<>();
     private long replayed;
     private long served;
     private long sparseUntil;
     private long limitBlocks = NeededBlocks.CAPACITY;
-private long limitedAt;
-private int patience = FIRST_PATIENCE / 2;
+    private long limitedAt;
+    private int patience = FIRST_PATIENCE / 2;
 
-Window(NeededBlocks needs, Counts counts) {
+    Window(NeededBlocks needs, Counts counts) {
         this.needs = needs;
         this.counts = counts;
     }
@@ -81,7 +81,10 @@ Window(NeededBlocks needs, Counts counts) {
 
     void replayReached(long index, boolean certain) {
         replayed = index;
-        if (limitBlocks < NeededBlocks.CAPACITY && index - limitedAt > patience * limitBlocks) { limitBlocks *= 2; limitedAt = index; }
+        if (limitBlocks < NeededBlocks.CAPACITY && index - limitedAt > patience * limitBlocks) {
+            limitBlocks *= 2;
+            limitedAt = index;
+        }
         long hopeless = Math.max(needs.oldest(), certain ? index : index - ESTIMATE_SLACK);
         if (served < hopeless) {
             counts.overtaken += hopeless - served;
@@ -93,11 +96,11 @@ Window(NeededBlocks needs, Counts counts) {
     Optional<Batch> next(long budgetBlocks) {
         long roomBlocks = Math.min(budgetBlocks, limitBlocks) - heldBlocks();
         long to = Math.min(needs.end(), Math.max(served, replayed) + roomBlocks);
-        
+
         // Waiting for more to fall due makes for better merging and less work. Only WAL that has just arrived cannot
         // wait.
         boolean canWait = lead() > LEAST_SLICE || to < needs.end();
-        if (to <= served  || (canWait && to - served < lead() / 2)) {
+        if (to <= served || (canWait && to - served < lead() / 2)) {
             return Optional.empty();
         }
         long slice = served + Math.clamp(lead() / 2, LEAST_SLICE, MOST_SLICE);
@@ -125,13 +128,23 @@ Window(NeededBlocks needs, Counts counts) {
     }
 
     /** Served blocks have gone from the cache, which could not keep the lead and this many more. */
-void evicted(long furtherBlocks) {
-limitBlocks = Math.max(LEAST_LIMIT_BLOCKS, Math.min(limitBlocks, heldBlocks() + furtherBlocks) / 4); limitedAt = replayed; patience = Math.min(MOST_PATIENCE, 2 * patience); serveAgain(); }
+    void evicted(long furtherBlocks) {
+        limitBlocks = Math.max(LEAST_LIMIT_BLOCKS, Math.min(limitBlocks, heldBlocks() + furtherBlocks) / 4);
+        limitedAt = replayed;
+        patience = Math.min(MOST_PATIENCE, 2 * patience);
+        serveAgain();
+    }
 
-/** Served blocks have gone from the cache while replay stood still, which says nothing of pressure. */
-void serveAgain() { counts.evictions++; served = replayed; waste.clear(); }
+    /** Served blocks have gone from the cache while replay stood still, which says nothing of pressure. */
+    void serveAgain() {
+        counts.evictions++;
+        served = replayed;
+        waste.clear();
+    }
 
-private long heldBlocks() { return lead() + waste.stream().mapToLong(Waste::blocks).sum(); }
+    private long heldBlocks() {
+        return lead() + waste.stream().mapToLong(Waste::blocks).sum();
+    }
 
     private static long requests(long[] keys) {
         long requests = 1;
@@ -142,7 +155,8 @@ private long heldBlocks() { return lead() + waste.stream().mapToLong(Waste::bloc
     }
 
     private static long mostBlocksRead(long[] keys) {
-        long blocks = Math.min(1, keys.length); for (int index = 1; index < keys.length; index++) {
+        long blocks = Math.min(1, keys.length);
+        for (int index = 1; index < keys.length; index++) {
             long step = keys[index] - keys[index - 1];
             blocks += step <= CacheLoader.WIDEST_GAP_BLOCKS + 1 ? step : 1;
         }

@@ -1,8 +1,7 @@
 package pgahead.replay.inspect;
 
-import java.util.Optional;
-
 import java.util.Arrays;
+import java.util.Optional;
 import pgahead.postgres.datadir.RelationKeys;
 import pgahead.wal.BlockReference;
 import pgahead.wal.Fork;

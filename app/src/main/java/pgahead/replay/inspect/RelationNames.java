@@ -1,14 +1,14 @@
 package pgahead.replay.inspect;
 
-import pgahead.util.BadInputException;
-import pgahead.postgres.live.Catalog;
-import java.util.stream.Collectors;
-import pgahead.postgres.client.Connector;
 import java.io.IOException;
-import pgahead.postgres.live.LiveServer;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
+import pgahead.postgres.live.Catalog;
+import pgahead.postgres.live.LiveServer;
+import pgahead.util.BadInputException;
 import pgahead.wal.WalReader;
 
 /**
@@ -22,11 +22,17 @@ public record RelationNames(Optional<String> systemIdentifier, Map<String, Strin
     public static RelationNames ask(Connector connector) throws IOException {
         try (Session session = connector.open()) {
             return new RelationNames(
-                    Optional.of(new LiveServer(session).identity().systemIdentifier()).filter(known -> !known.isEmpty()),
-                    new Catalog(session).all().stream().collect(Collectors.toMap(
-                            relation -> relation.file().locator(),
-                            relation -> relation.name() + (relation.kind().startsWith("toast") ? " (" + relation.kind() + ")" : ""),
-                            (first, _) -> first)));
+                    Optional.of(new LiveServer(session).identity().systemIdentifier())
+                            .filter(known -> !known.isEmpty()),
+                    new Catalog(session)
+                            .all().stream()
+                                    .collect(Collectors.toMap(
+                                            relation -> relation.file().locator(),
+                                            relation -> relation.name()
+                                                    + (relation.kind().startsWith("toast")
+                                                            ? " (" + relation.kind() + ")"
+                                                            : ""),
+                                            (first, _) -> first)));
         }
     }
 
@@ -37,7 +43,8 @@ public record RelationNames(Optional<String> systemIdentifier, Map<String, Strin
     /** Another cluster's numbers would give wrong names without any sign. */
     public void requireClusterOf(WalReader reader) {
         if (systemIdentifier.isPresent() && !systemIdentifier.get().equals(String.valueOf(reader.systemIdentifier()))) {
-            throw new BadInputException("this WAL is of another cluster than the server that -d names; connect to its primary or one of its standbys, or leave -d out");
+            throw new BadInputException(
+                    "this WAL is of another cluster than the server that -d names; connect to its primary or one of its standbys, or leave -d out");
         }
     }
 }

@@ -1,13 +1,12 @@
 package pgahead.replay.inspect;
 
-import pgahead.replay.archive.Compressions;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import pgahead.replay.archive.Compressions;
 import pgahead.util.Units;
 import pgahead.wal.Lsn;
 import pgahead.wal.WalEnd;

@@ -1,9 +1,8 @@
 package pgahead.replay.inspect;
 
-import java.util.Optional;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+import java.util.Optional;
 import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.result.CommandResult;
@@ -35,11 +34,12 @@ public record WalSummary(
      * The block references to one relation, or to all.
      *
      * @param name as the server that {@code -d} names knows the relation now
- * @param blocks how many different blocks they name
+     * @param blocks how many different blocks they name
      * @param blocksToRead those whose first reference must read; the others come from disk only if they are evicted
      */
     public record Blocks(
-            @JsonProperty("relation") String relation, @JsonProperty("name") Optional<String> name,
+            @JsonProperty("relation") String relation,
+            @JsonProperty("name") Optional<String> name,
             @JsonProperty("read") long read,
             @JsonProperty("image") long image,
             @JsonProperty("init") long init,
@@ -47,7 +47,9 @@ public record WalSummary(
             @JsonProperty("blocks_to_read") long blocksToRead) {
         Blocks plus(Blocks other) {
             return new Blocks(
-                    relation, name, read + other.read,
+                    relation,
+                    name,
+                    read + other.read,
                     image + other.image,
                     init + other.init,
                     blocks + other.blocks,

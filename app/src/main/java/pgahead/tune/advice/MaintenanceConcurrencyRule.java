@@ -26,7 +26,10 @@ final class MaintenanceConcurrencyRule {
     }
 
     static boolean governsReplay(Evidence evidence) {
-        return evidence.server().standby() && Feature.RECOVERY_READS_AHEAD.isIn(evidence.version()) && !evidence.planned(Setting.RECOVERY_PREFETCH).equals("off"); }
+        return evidence.server().standby()
+                && Feature.RECOVERY_READS_AHEAD.isIn(evidence.version())
+                && !evidence.planned(Setting.RECOVERY_PREFETCH).equals("off");
+    }
 
     private static Outcome forMaintenance(Evidence evidence) {
         SparseScans pages = SparseScans.scatteredOn(evidence.storage());

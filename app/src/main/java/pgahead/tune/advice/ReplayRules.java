@@ -19,9 +19,10 @@ final class ReplayRules {
 
     private ReplayRules() {}
 
-    
-
-    static Outcome decodeBuffer(Evidence evidence) { if (evidence.planned(Setting.RECOVERY_PREFETCH).equals("off")) { return new Outcome.Keep("Replay does not look ahead while recovery_prefetch is off."); }
+    static Outcome decodeBuffer(Evidence evidence) {
+        if (evidence.planned(Setting.RECOVERY_PREFETCH).equals("off")) {
+            return new Outcome.Keep("Replay does not look ahead while recovery_prefetch is off.");
+        }
         long wantedBytes = Math.min(
                 MAX_BUFFER_BYTES,
                 evidence.plannedNumber(Setting.MAINTENANCE_IO_CONCURRENCY) * BUFFER_BYTES_PER_CONCURRENCY);

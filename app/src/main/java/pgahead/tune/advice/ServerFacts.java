@@ -1,7 +1,5 @@
 package pgahead.tune.advice;
 
-import pgahead.tune.advice.ServerFactsBuilder;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
@@ -44,7 +42,8 @@ public record ServerFacts(
         @JsonProperty("fixed") Map<String, String> fixed,
         @JsonProperty("tablespaces") List<Tablespace> tablespaces,
         @JsonProperty("io_uring_proved") boolean ioUringProved,
-        @JsonProperty("standby") boolean standby, @JsonProperty("replay") Optional<ReplayActivity> replay,
+        @JsonProperty("standby") boolean standby,
+        @JsonProperty("replay") Optional<ReplayActivity> replay,
         @JsonProperty("caveats") List<String> caveats) {
     /** Where the current values come from. */
     public enum Origin {

@@ -1,7 +1,5 @@
 package pgahead.postgres.readahead;
 
-import pgahead.stream.policy.DeviceModel;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -17,6 +15,7 @@ import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
 import pgahead.stream.engine.Policy;
 import pgahead.stream.policy.AdaptivePolicy;
+import pgahead.stream.policy.DeviceModel;
 import pgahead.stream.policy.FixedPolicy;
 import pgahead.testkit.Blocks;
 import pgahead.testkit.SimulatedDisk;

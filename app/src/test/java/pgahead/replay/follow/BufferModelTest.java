@@ -1,7 +1,8 @@
 package pgahead.replay.follow;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class BufferModelTest {
     private static final int BUFFERS = 1000;

@@ -1,7 +1,5 @@
 package pgahead.tune.advice;
 
-import pgahead.tune.advice.ServerFactsBuilder;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgahead.tune.advice.AdvisorTest.CLOUD;
 import static pgahead.tune.advice.AdvisorTest.MACHINE;
@@ -205,7 +203,11 @@ class ServerAdviceTest {
                 disk,
                 recent,
                 List.of(),
-                server(18, "recovery_prefetch=off").standby(true).replay(Optional.of(new ReplayActivity(true, Optional.of(0.8), 0, Optional.empty(), false, false))).build());
+                server(18, "recovery_prefetch=off")
+                        .standby(true)
+                        .replay(Optional.of(
+                                new ReplayActivity(true, Optional.of(0.8), 0, Optional.empty(), false, false)))
+                        .build());
         assertThat(changes(on18.advice()))
                 .contains(
                         "recovery_prefetch=try",
@@ -224,24 +226,49 @@ class ServerAdviceTest {
     }
 
     @ParameterizedTest
-@CsvSource(delimiter = '|', value = {
-"off | true  | 0.8  | 0     |       | false | false | try | 80% of its time",
-"off | false | 0    | 0     |       | true  | true  | try | full_page_writes off",
-"off | true  | 0.05 | 0     |       | false | false | off | start to be evicted",
-"off | true  | 0.05 | 0     |       | false | true  | off | If pgahead wal follow stops",
-"off | true  |      | 0     |       | false | false | off | no WAL to replay",
-"try | true  | 0.05 | 50000 | 15000 | false | true  | off | If pgahead wal follow stops",
-"try | true  | 0.05 | 50000 | 15000 | true  | false | off | start to be evicted",
-"try | true  | 0.05 | 50000 | 500   | false | false | off | start to be evicted",
-"try | true  | 0.05 | 50000 | 15000 | false | false | try | only with pgahead wal follow",
-"try | true  | 0.05 | 50000 | 45000 | false | true  | try | already reads ahead",
-"try | true  | 0.05 | 50000 |       | true  | true  | try | already reads ahead",
-"try | false | 0.05 | 50000 | 500   | true  | true  | try | already reads ahead"})
-void advisesRecoveryPrefetchFromWhatReplayDoesAndNeverOffWithoutItsRisk(String current, boolean images, Double waitShare, long prefetched, Long read, boolean cached, boolean follower, String value, String words) {
-Advice advice = named("recovery_prefetch", Profiles.disk(800, 16, 4), server(18, "recovery_prefetch=" + current).standby(true).replay(Optional.of(new ReplayActivity(images, Optional.ofNullable(waitShare), prefetched, Optional.ofNullable(read), cached, follower))));
-assertThat(advice.value()).isEqualTo(value); assertThat(advice.reason()).contains(words); }
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "off | true  | 0.8  | 0     |       | false | false | try | 80% of its time",
+                "off | false | 0    | 0     |       | true  | true  | try | full_page_writes off",
+                "off | true  | 0.05 | 0     |       | false | false | off | start to be evicted",
+                "off | true  | 0.05 | 0     |       | false | true  | off | If pgahead wal follow stops",
+                "off | true  |      | 0     |       | false | false | off | no WAL to replay",
+                "try | true  | 0.05 | 50000 | 15000 | false | true  | off | If pgahead wal follow stops",
+                "try | true  | 0.05 | 50000 | 15000 | true  | false | off | start to be evicted",
+                "try | true  | 0.05 | 50000 | 500   | false | false | off | start to be evicted",
+                "try | true  | 0.05 | 50000 | 15000 | false | false | try | only with pgahead wal follow",
+                "try | true  | 0.05 | 50000 | 45000 | false | true  | try | already reads ahead",
+                "try | true  | 0.05 | 50000 |       | true  | true  | try | already reads ahead",
+                "try | false | 0.05 | 50000 | 500   | true  | true  | try | already reads ahead"
+            })
+    void advisesRecoveryPrefetchFromWhatReplayDoesAndNeverOffWithoutItsRisk(
+            String current,
+            boolean images,
+            Double waitShare,
+            long prefetched,
+            Long read,
+            boolean cached,
+            boolean follower,
+            String value,
+            String words) {
+        Advice advice = named(
+                "recovery_prefetch",
+                Profiles.disk(800, 16, 4),
+                server(18, "recovery_prefetch=" + current)
+                        .standby(true)
+                        .replay(Optional.of(new ReplayActivity(
+                                images,
+                                Optional.ofNullable(waitShare),
+                                prefetched,
+                                Optional.ofNullable(read),
+                                cached,
+                                follower))));
+        assertThat(advice.value()).isEqualTo(value);
+        assertThat(advice.reason()).contains(words);
+    }
 
-private static ServerFactsBuilder server(int version, String settings) {
+    private static ServerFactsBuilder server(int version, String settings) {
         ServerFactsBuilder facts = ServerFacts.of(version).origin(ServerFacts.Origin.SERVER);
         Stream.of(settings.split(" ", -1))
                 .filter(line -> !line.isEmpty())

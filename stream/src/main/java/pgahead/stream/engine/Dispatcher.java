@@ -13,7 +13,7 @@ final class Dispatcher {
 
     private static final long SETTLING_POLL_NANOS = 100_000;
 
-private final SegmentedFile file;
+    private final SegmentedFile file;
     private final StreamBuffers buffers;
     private final IoMethod method;
     private final IoMethod.Reach reach;
@@ -156,15 +156,23 @@ private final SegmentedFile file;
     }
 
     /** For any thread, unlike {@link #drain}. Returns false if reads are still in flight after this long. */
-boolean settle(long patienceNanos) throws IOException { long deadlineNanos = clock.nanos() + patienceNanos;
-for (collect(false); reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; collect(false)) {
-if (clock.nanos() - deadlineNanos > 0) { return false; }
-clock.sleepUntil(clock.nanos() + SETTLING_POLL_NANOS); }
-return true; }
+    boolean settle(long patienceNanos) throws IOException {
+        long deadlineNanos = clock.nanos() + patienceNanos;
+        for (collect(false); reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; collect(false)) {
+            if (clock.nanos() - deadlineNanos > 0) {
+                return false;
+            }
+            clock.sleepUntil(clock.nanos() + SETTLING_POLL_NANOS);
+        }
+        return true;
+    }
 
-void forgetReads() { readsAhead = 0; readsInFlight = 0; }
+    void forgetReads() {
+        readsAhead = 0;
+        readsInFlight = 0;
+    }
 
-private boolean copyIfCached(Read read) throws IOException {
+    private boolean copyIfCached(Read read) throws IOException {
         // A miss starts the read at once. Were it to overtake those still queued, a drive would have to seek back.
         submit();
         assignBuffers(read);
@@ -231,7 +239,8 @@ private boolean copyIfCached(Read read) throws IOException {
     private void admit(Read read, int depth) {
         counters.throttled |= limiter.acquire(1, read.bytes());
         counters.countRequest(read.bytes(), depth);
-        read.startedNanos = clock.nanos(); read.depth = depth;
+        read.startedNanos = clock.nanos();
+        read.depth = depth;
     }
 
     private void assignBuffers(Read read) {

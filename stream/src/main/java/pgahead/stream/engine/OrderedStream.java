@@ -1,10 +1,9 @@
 package pgahead.stream.engine;
 
-import java.util.concurrent.locks.ReentrantLock;
-
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.Errno;
 import pgahead.stream.BlockSource;
@@ -14,9 +13,9 @@ import pgahead.stream.StreamStatistics;
 /** The consumer's end of the {@link Window}: delivers blocks in order, and gives the policy its turns. */
 public final class OrderedStream implements ReadStream {
     /** How long another stream's thread waits for this one's reads to end, so that it can have their buffers. */
-private static final long SETTLING_NANOS = 200_000_000;
+    private static final long SETTLING_NANOS = 200_000_000;
 
-private final Thread owner = Thread.currentThread();
+    private final Thread owner = Thread.currentThread();
     private final SegmentedFile file;
     private final StreamParts parts;
     private final Policy policy;
@@ -32,13 +31,13 @@ private final Thread owner = Thread.currentThread();
     private boolean currentIsInWindow;
     private boolean closed;
 
-/** Held by the owner while it works with more than one chunk of buffers, and by another thread that takes them back. */
-private final ReentrantLock lock = new ReentrantLock();
+    /** Held by the owner while it works with more than one chunk of buffers, and by another thread that takes them back. */
+    private final ReentrantLock lock = new ReentrantLock();
 
-/** The owner's own note that another thread may have an eye on its buffers. */
-private boolean hasGrown;
+    /** The owner's own note that another thread may have an eye on its buffers. */
+    private boolean hasGrown;
 
-private long lockedCalls;
+    private long lockedCalls;
 
     public OrderedStream(SegmentedFile file, BlockSource source, StreamParts parts) throws IOException {
         this.file = file;
@@ -59,28 +58,58 @@ private long lockedCalls;
             throw new IllegalStateException("the stream is closed");
         }
         data = null;
-if (!hasGrown && takeShortcut()) { return true; }
-return nextWithLock(); }
+        if (!hasGrown && takeShortcut()) {
+            return true;
+        }
+        return nextWithLock();
+    }
 
-private boolean nextWithLock() throws IOException { lock.lock();
-try { lockedCalls++;
-if (hasGrown && takeShortcut()) {
-// Nothing is looked ahead at any more.
-shrink(); return true; }
-return nextFromWindow(); } finally { hasGrown = buffers.chunks() > 1; lock.unlock(); } }
+    private boolean nextWithLock() throws IOException {
+        lock.lock();
+        try {
+            lockedCalls++;
+            if (hasGrown && takeShortcut()) {
+                // Nothing is looked ahead at any more.
+                shrink();
+                return true;
+            }
+            return nextFromWindow();
+        } finally {
+            hasGrown = buffers.chunks() > 1;
+            lock.unlock();
+        }
+    }
 
-private boolean takeShortcut() { if (currentIsInWindow) { window.recycle(currentSlot()); currentIsInWindow = false; }
-if (!policy.isIdle() || !window.isEmpty() || !shortcut.deliver(policy, window)) { return false; }
-current = shortcut.slot; data = current.data; counters.countBlock(0); return true; }
+    private boolean takeShortcut() {
+        if (currentIsInWindow) {
+            window.recycle(currentSlot());
+            currentIsInWindow = false;
+        }
+        if (!policy.isIdle() || !window.isEmpty() || !shortcut.deliver(policy, window)) {
+            return false;
+        }
+        current = shortcut.slot;
+        data = current.data;
+        counters.countBlock(0);
+        return true;
+    }
 
-/** Gives up all that was read ahead, and keeps only the chunk with the block that the consumer has. */
-private void shrink() throws IOException {
-if (closed || buffers.chunks() == 1 || !policy.canStartOver() || !dispatcher.settle(SETTLING_NANOS)) { return; }
-counters.wastedBytes += window.blocksReadInVain() * file.blockBytes();
-window.startOver(); policy.startedOver();
-Slot kept = currentIsInWindow ? currentSlot() : shortcut.slot; int buffer = buffers.keepOnly(kept.buffer);
-shortcut.slot.buffer = BufferPool.NONE; kept.buffer = buffer;
-if (currentIsInWindow) { kept.read = null; } }
+    /** Gives up all that was read ahead, and keeps only the chunk with the block that the consumer has. */
+    private void shrink() throws IOException {
+        if (closed || buffers.chunks() == 1 || !policy.canStartOver() || !dispatcher.settle(SETTLING_NANOS)) {
+            return;
+        }
+        counters.wastedBytes += window.blocksReadInVain() * file.blockBytes();
+        window.startOver();
+        policy.startedOver();
+        Slot kept = currentIsInWindow ? currentSlot() : shortcut.slot;
+        int buffer = buffers.keepOnly(kept.buffer);
+        shortcut.slot.buffer = BufferPool.NONE;
+        kept.buffer = buffer;
+        if (currentIsInWindow) {
+            kept.read = null;
+        }
+    }
 
     private boolean nextFromWindow() throws IOException {
         current = null;
@@ -128,7 +157,13 @@ if (currentIsInWindow) { kept.read = null; } }
         if (closed) {
             return;
         }
-        lock.lock(); try { closed = true; } finally { lock.unlock(); } current = null;
+        lock.lock();
+        try {
+            closed = true;
+        } finally {
+            lock.unlock();
+        }
+        current = null;
         data = null;
         counters.wastedBytes += window.blocksReadInVain() * file.blockBytes();
         // If draining fails, everything below is leaked on purpose: the kernel may yet write to the buffers.
@@ -201,19 +236,31 @@ if (currentIsInWindow) { kept.read = null; } }
         }
     }
 
-/** Its counts are read without the lock, since they only choose whom to ask. */
-private final class AsBorrower implements BufferPool.Borrower {
-@Override
-public int chunks() { return lockedCalls == 0 ? 1 : buffers.chunks(); }
+    /** Its counts are read without the lock, since they only choose whom to ask. */
+    private final class AsBorrower implements BufferPool.Borrower {
+        @Override
+        public int chunks() {
+            return lockedCalls == 0 ? 1 : buffers.chunks();
+        }
 
-@Override
-public long uses() { return lockedCalls; }
+        @Override
+        public long uses() {
+            return lockedCalls;
+        }
 
-@Override
-public void shrink() {
-// A source may open another stream from within this one.
-if (lock.isHeldByCurrentThread() || !lock.tryLock()) { return; }
-try { OrderedStream.this.shrink(); } catch (IOException failure) {
-// The stream is as it was, and its owner will meet the same failure.
-} finally { lock.unlock(); } } }
+        @Override
+        public void shrink() {
+            // A source may open another stream from within this one.
+            if (lock.isHeldByCurrentThread() || !lock.tryLock()) {
+                return;
+            }
+            try {
+                OrderedStream.this.shrink();
+            } catch (IOException failure) {
+                // The stream is as it was, and its owner will meet the same failure.
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
 }

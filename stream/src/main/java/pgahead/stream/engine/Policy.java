@@ -18,12 +18,14 @@ public interface Policy {
     }
 
     /** Whether the stream may put all that was looked ahead at back into the source, to free its buffers. */
-default boolean canStartOver() { return false; }
+    default boolean canStartOver() {
+        return false;
+    }
 
-/** That has been done, and the window is empty. */
-default void startedOver() {}
+    /** That has been done, and the window is empty. */
+    default void startedOver() {}
 
-/** The consumer has come back for another block. */
+    /** The consumer has come back for another block. */
     default void blockWanted(Window window) {}
 
     /** The consumer wants a block and none is started. Must start at least one, unless the source has ended. */

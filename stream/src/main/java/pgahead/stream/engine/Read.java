@@ -36,7 +36,8 @@ public final class Read {
     long doneBytes;
     long result;
     int errno;
-    long startedNanos; int depth;
+    long startedNanos;
+    int depth;
     long finishedNanos;
 
     @Nullable
@@ -115,9 +116,11 @@ public final class Read {
     }
 
     /** The reads in flight once it was started; 0 if it was made on arrival. */
-public int depth() { return depth; }
+    public int depth() {
+        return depth;
+    }
 
-public long startedNanos() {
+    public long startedNanos() {
         return startedNanos;
     }
 

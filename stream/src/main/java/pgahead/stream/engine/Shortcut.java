@@ -15,7 +15,6 @@ final class Shortcut {
     private final Counters counters;
     private final Read read;
     private final IoVector scratch = new IoVector();
-    
 
     Shortcut(SegmentedFile file, Upcoming upcoming, StreamBuffers buffers, Counters counters) {
         this.file = file;
@@ -54,9 +53,11 @@ final class Shortcut {
 
     private boolean readWhole(long block) {
         if (slot.buffer == BufferPool.NONE) {
-// Kept for the rest of the stream. The window is empty, so there is room.
-buffers.reserve(1); slot.buffer = buffers.take(); }
-slot.data = buffers.memoryOf(slot.buffer);
+            // Kept for the rest of the stream. The window is empty, so there is room.
+            buffers.reserve(1);
+            slot.buffer = buffers.take();
+        }
+        slot.data = buffers.memoryOf(slot.buffer);
         read.cover(file.fileOf(block), file.offsetOf(block), slot, 1, Issue.ON_ARRIVAL);
         return read.file().read(read, scratch) == file.blockBytes();
     }

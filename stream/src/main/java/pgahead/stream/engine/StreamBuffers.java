@@ -12,7 +12,8 @@ import java.util.Arrays;
  * are still in the processor's cache, and the buffers of a merged read usually touch.
  */
 final class StreamBuffers {
-    private final BufferPool pool; private final BufferPool.Borrower stream;
+    private final BufferPool pool;
+    private final BufferPool.Borrower stream;
     private int[] chunks = new int[4];
     private MemorySegment[] buffers = new MemorySegment[4 * CHUNK_BLOCKS];
     private long[] takenBits = new long[1];
@@ -20,16 +21,34 @@ final class StreamBuffers {
     private int chunkCount;
     private int reserved;
 
-    StreamBuffers(BufferPool pool, BufferPool.Borrower stream) throws IOException { this.pool = pool; this.stream = stream; add(pool.join(stream)); }
+    StreamBuffers(BufferPool pool, BufferPool.Borrower stream) throws IOException {
+        this.pool = pool;
+        this.stream = stream;
+        add(pool.join(stream));
+    }
 
-int chunks() { return chunkCount; }
+    int chunks() {
+        return chunkCount;
+    }
 
-/** Ends every reservation but that of one buffer, which may be {@link BufferPool#NONE}. Returns that buffer's new number. */
-int keepOnly(int buffer) { int kept = chunks[Math.max(0, buffer) / CHUNK_BLOCKS];
-while (chunkCount > 0) { if (chunks[--chunkCount] != kept) { pool.giveBack(chunks[chunkCount]); } }
-add(kept); Arrays.fill(takenBits, 0); lowestOpenWord = 0; reserved = buffer == BufferPool.NONE ? 0 : 1;
-if (buffer == BufferPool.NONE) { return buffer; }
-takenBits[0] = 1L << (buffer % CHUNK_BLOCKS); return buffer % CHUNK_BLOCKS; }
+    /** Ends every reservation but that of one buffer, which may be {@link BufferPool#NONE}. Returns that buffer's new number. */
+    int keepOnly(int buffer) {
+        int kept = chunks[Math.max(0, buffer) / CHUNK_BLOCKS];
+        while (chunkCount > 0) {
+            if (chunks[--chunkCount] != kept) {
+                pool.giveBack(chunks[chunkCount]);
+            }
+        }
+        add(kept);
+        Arrays.fill(takenBits, 0);
+        lowestOpenWord = 0;
+        reserved = buffer == BufferPool.NONE ? 0 : 1;
+        if (buffer == BufferPool.NONE) {
+            return buffer;
+        }
+        takenBits[0] = 1L << (buffer % CHUNK_BLOCKS);
+        return buffer % CHUNK_BLOCKS;
+    }
 
     /** Returns false if memory is short. */
     boolean reserve(int count) {

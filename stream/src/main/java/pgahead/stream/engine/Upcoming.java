@@ -1,10 +1,9 @@
 package pgahead.stream.engine;
 
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.LinuxFile;
 import pgahead.stream.BlockRequest;
@@ -14,14 +13,14 @@ import pgahead.stream.BlockSource;
 final class Upcoming implements BlockRequest {
     private record Named(long block, long tag, Slot.Kind kind, MemorySegment data) {}
 
-private static final long UNSET = -1;
+    private static final long UNSET = -1;
 
     private final BlockSource source;
     private final SegmentedFile file;
     /** Named once already, and to come before any more from the source. */
-private @Nullable Deque<Named> putBack;
+    private @Nullable Deque<Named> putBack;
 
-private boolean loaded;
+    private boolean loaded;
     private boolean ended;
     private @Nullable RuntimeException failure;
 
@@ -36,7 +35,10 @@ private boolean loaded;
     }
 
     /** Returns false once the source has ended. */
-    boolean load() { if (!loaded && putBack != null) { loadAgain(putBack); } else if (!loaded && !ended) {
+    boolean load() {
+        if (!loaded && putBack != null) {
+            loadAgain(putBack);
+        } else if (!loaded && !ended) {
             block = UNSET;
             tag = 0;
             kind = Slot.Kind.BUFFERED;
@@ -58,16 +60,30 @@ private boolean loaded;
         loaded = false;
     }
 
-    boolean hasEnded() { return ended && putBack == null && !loaded; }
+    boolean hasEnded() {
+        return ended && putBack == null && !loaded;
+    }
 
-/** Has these slots' blocks come next, in their order. */
-void putBack(List<Slot> slots) { Deque<Named> queue = putBack == null ? new ArrayDeque<>() : putBack;
-if (loaded) { queue.addFirst(new Named(block, tag, kind, data)); loaded = false; }
-slots.reversed().forEach(slot -> queue.addFirst(new Named(slot.block, slot.tag, slot.kind, slot.data)));
-putBack = queue.isEmpty() ? null : queue; }
+    /** Has these slots' blocks come next, in their order. */
+    void putBack(List<Slot> slots) {
+        Deque<Named> queue = putBack == null ? new ArrayDeque<>() : putBack;
+        if (loaded) {
+            queue.addFirst(new Named(block, tag, kind, data));
+            loaded = false;
+        }
+        slots.reversed().forEach(slot -> queue.addFirst(new Named(slot.block, slot.tag, slot.kind, slot.data)));
+        putBack = queue.isEmpty() ? null : queue;
+    }
 
-private void loadAgain(Deque<Named> queue) { Named next = queue.removeFirst(); putBack = queue.isEmpty() ? null : queue;
-block = next.block(); tag = next.tag(); kind = next.kind(); data = next.data(); loaded = true; }
+    private void loadAgain(Deque<Named> queue) {
+        Named next = queue.removeFirst();
+        putBack = queue.isEmpty() ? null : queue;
+        block = next.block();
+        tag = next.tag();
+        kind = next.kind();
+        data = next.data();
+        loaded = true;
+    }
 
     void throwIfSourceFailed() {
         if (failure != null) {

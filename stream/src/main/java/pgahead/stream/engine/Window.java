@@ -1,9 +1,8 @@
 package pgahead.stream.engine;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-
-import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -181,11 +180,23 @@ public final class Window {
     }
 
     /** Returns every block to the source. Nothing may be in flight, and the buffers are the caller's to free. */
-void startOver() { List<Slot> wanted = new ArrayList<>();
-for (Slot slot = head; slot != null; slot = slot.next) { if (slot.kind != Slot.Kind.GAP) { wanted.add(slot); } }
-upcoming.putBack(wanted); head = null; firstPending = null; tail = null; startedBlocks = 0; pendingBlocks = 0; dispatcher.forgetReads(); }
+    void startOver() {
+        List<Slot> wanted = new ArrayList<>();
+        for (Slot slot = head; slot != null; slot = slot.next) {
+            if (slot.kind != Slot.Kind.GAP) {
+                wanted.add(slot);
+            }
+        }
+        upcoming.putBack(wanted);
+        head = null;
+        firstPending = null;
+        tail = null;
+        startedBlocks = 0;
+        pendingBlocks = 0;
+        dispatcher.forgetReads();
+    }
 
-boolean isEmpty() {
+    boolean isEmpty() {
         return head == null;
     }
 

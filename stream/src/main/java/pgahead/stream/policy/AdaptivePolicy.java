@@ -40,20 +40,20 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
     private static final int FIRST_DEPTH_OF_KNOWN_SET = 8;
 
     /** Nobody waits for any one block of a stream that only fills the page cache, and it is not stopped early. */
-private static final int FIRST_DEPTH_OF_FILLING = 32;
+    private static final int FIRST_DEPTH_OF_FILLING = 32;
 
-/** What a trial finds is taken to serve for as long again as the stream has run, and this much more. */
-private static final double LEAST_HORIZON_NANOS = 5e7;
+    /** What a trial finds is taken to serve for as long again as the stream has run, and this much more. */
+    private static final double LEAST_HORIZON_NANOS = 5e7;
 
-/** Chance alone seldom makes several reads in a row this much longer or shorter. */
-private static final double PATTERN_CHANGE = 4;
+    /** Chance alone seldom makes several reads in a row this much longer or shorter. */
+    private static final double PATTERN_CHANGE = 4;
 
-/** One core cannot allocate and copy pages much faster, so beyond this, long reads are handed to the kernel's threads. */
-private static final double CORE_BYTES_PER_SECOND = 1e9;
+    /** One core cannot allocate and copy pages much faster, so beyond this, long reads are handed to the kernel's threads. */
+    private static final double CORE_BYTES_PER_SECOND = 1e9;
 
-private static final int LEAST_OFFLOADED_BYTES = 64 << 10;
+    private static final int LEAST_OFFLOADED_BYTES = 64 << 10;
 
-private static final int MAX_DISTANCE_BYTES = 32 << 20;
+    private static final int MAX_DISTANCE_BYTES = 32 << 20;
     private static final int MAX_DISTANCE_BLOCKS = 4096;
     private static final int FIRST_READ_BYTES = 128 << 10;
     private static final int LONG_RUN_BYTES = 2 << 20;
@@ -70,16 +70,26 @@ private static final int MAX_DISTANCE_BYTES = 32 << 20;
     private static final int MAX_UNCHECKED_READS = 15;
     private static final int BATCHES_PER_DEPTH = 8;
 
-    private final DeviceModel device; private final int blockBytes; private final boolean onlyFillsCache;
+    private final DeviceModel device;
+    private final int blockBytes;
+    private final boolean onlyFillsCache;
     private final @Nullable BitmapSource knownSet;
     private final BlockSample sample;
     private final Round round = new Round();
-    
+
     private final DepthControl depthControl;
     private final int maxDistanceBlocks;
     private final int firstReadBlocks;
     private final int longRunBlocks;
-    private final MergePlanner planner; private MergePlanner.Plan plan; private double mostGapBlocks = Double.MAX_VALUE; private double gapCredit; private long plannedAtBlocks; private int readsSincePlan; private long blocksSincePlan; private double measuredNanos; private boolean processorBound;
+    private final MergePlanner planner;
+    private MergePlanner.Plan plan;
+    private double mostGapBlocks = Double.MAX_VALUE;
+    private double gapCredit;
+    private long plannedAtBlocks;
+    private int readsSincePlan;
+    private long blocksSincePlan;
+    private double measuredNanos;
+    private boolean processorBound;
 
     private boolean lookingAhead;
 
@@ -97,27 +107,48 @@ private static final int MAX_DISTANCE_BYTES = 32 << 20;
     private long deliveredNanos;
 
     public AdaptivePolicy(DeviceModel device, int blockBytes, BlockSource source, boolean onlyFillsCache) {
-this.device = device; this.blockBytes = blockBytes; this.onlyFillsCache = onlyFillsCache;
-knownSet = source instanceof BitmapSource bitmap ? bitmap : null;
-depthControl = new DepthControl(device, onlyFillsCache ? FIRST_DEPTH_OF_FILLING : knownSet == null ? FIRST_DEPTH : FIRST_DEPTH_OF_KNOWN_SET);
-maxDistanceBlocks = Math.min(MAX_DISTANCE_BLOCKS, MAX_DISTANCE_BYTES / blockBytes);
-firstReadBlocks = Math.max(1, FIRST_READ_BYTES / blockBytes); longRunBlocks = LONG_RUN_BYTES / blockBytes;
-sample = new BlockSample(MergePlanner.USUAL_READ_BYTES / blockBytes); planner = new MergePlanner(device, sample, blockBytes);
-plan = MergePlanner.Plan.cautious(blockBytes); }
+        this.device = device;
+        this.blockBytes = blockBytes;
+        this.onlyFillsCache = onlyFillsCache;
+        knownSet = source instanceof BitmapSource bitmap ? bitmap : null;
+        depthControl = new DepthControl(
+                device,
+                onlyFillsCache ? FIRST_DEPTH_OF_FILLING : knownSet == null ? FIRST_DEPTH : FIRST_DEPTH_OF_KNOWN_SET);
+        maxDistanceBlocks = Math.min(MAX_DISTANCE_BLOCKS, MAX_DISTANCE_BYTES / blockBytes);
+        firstReadBlocks = Math.max(1, FIRST_READ_BYTES / blockBytes);
+        longRunBlocks = LONG_RUN_BYTES / blockBytes;
+        sample = new BlockSample(MergePlanner.USUAL_READ_BYTES / blockBytes);
+        planner = new MergePlanner(device, sample, blockBytes);
+        plan = MergePlanner.Plan.cautious(blockBytes);
+    }
 
-/** How blocks are being merged now. */
-public Merging merging() { return new Merging(plan.combineBlocks(), (int) Math.ceil(plan.gapBlocks())); }
+    /** How blocks are being merged now. */
+    public Merging merging() {
+        return new Merging(plan.combineBlocks(), (int) Math.ceil(plan.gapBlocks()));
+    }
 
-@Override
-public boolean readsThrough(long gapBlocks) { double share = plan.gapBlocks() - (gapBlocks - 1);
-if (share <= 0 || share >= 1) { return share > 0; }
-gapCredit += share; boolean due = gapCredit >= 1; gapCredit -= due ? 1 : 0; return due; }
+    @Override
+    public boolean readsThrough(long gapBlocks) {
+        double share = plan.gapBlocks() - (gapBlocks - 1);
+        if (share <= 0 || share >= 1) {
+            return share > 0;
+        }
+        gapCredit += share;
+        boolean due = gapCredit >= 1;
+        gapCredit -= due ? 1 : 0;
+        return due;
+    }
 
-@Override
-public boolean canStartOver() { return true; }
+    @Override
+    public boolean canStartOver() {
+        return true;
+    }
 
-@Override
-public void startedOver() { missesAhead = 0; stopLookingAhead(); }
+    @Override
+    public void startedOver() {
+        missesAhead = 0;
+        stopLookingAhead();
+    }
 
     @Override
     public int maxDepth() {
@@ -189,32 +220,41 @@ public void startedOver() { missesAhead = 0; stopLookingAhead(); }
 
     private void refill(Window window) throws IOException {
         if (round.isComplete(depthControl.depth())) {
-            learn(window); } 
+            learn(window);
+        }
         int depth = depthControl.depth();
         // Waiting for room for a batch saves system calls and interrupts. The ceiling leaves slack for it.
         int batch = window.reach() == IoMethod.Reach.BUFFERS ? Math.max(1, depth / BATCHES_PER_DEPTH) : 1;
         if (window.startedBlocks() > 0 && (window.readsInFlight() > depth - batch || missesAhead > 2 * depth - batch)) {
             return;
         }
-        long earnedBlocks = (onlyFillsCache || knownSet != null ? maxDistanceBlocks : firstReadBlocks) + blocksDelivered;
+        long earnedBlocks =
+                (onlyFillsCache || knownSet != null ? maxDistanceBlocks : firstReadBlocks) + blocksDelivered;
         long wantedBlocks = Math.max(stallDistanceBlocks, (long) depth * plan.combineBlocks());
         long distanceBlocks = Math.min(
                 Math.min(wantedBlocks, maxDistanceBlocks), 4L * earnedBlocks + (long) depth * firstReadBlocks / 2);
-        
+
         boolean started = true;
         while (started
                 && window.readsInFlight() < depth
                 && missesAhead < 2 * depth
                 && window.startedBlocks() < distanceBlocks
                 && !window.isThrottled()) {
-            followPattern(); started = startRun(window, (int) Math.min(plan.combineBlocks(), earnedBlocks));
+            followPattern();
+            started = startRun(window, (int) Math.min(plan.combineBlocks(), earnedBlocks));
         }
         if (blocksSinceMiss > maxDistanceBlocks) {
-            stopLookingAhead(); } }
+            stopLookingAhead();
+        }
+    }
 
-private void stopLookingAhead() { lookingAhead = false; plan = MergePlanner.Plan.cautious(blockBytes); }
+    private void stopLookingAhead() {
+        lookingAhead = false;
+        plan = MergePlanner.Plan.cautious(blockBytes);
+    }
 
-    private boolean startRun(Window window, int combineBlocks) throws IOException { if (!Runs.gather(window, combineBlocks, this, sample)) {
+    private boolean startRun(Window window, int combineBlocks) throws IOException {
+        if (!Runs.gather(window, combineBlocks, this, sample)) {
             return false;
         }
         int blocks = window.pendingUntilHeld();
@@ -224,7 +264,9 @@ private void stopLookingAhead() { lookingAhead = false; plan = MergePlanner.Plan
         } else if (window.reach() == IoMethod.Reach.NONE) {
             window.start(blocks, Issue.ON_ARRIVAL);
         } else {
-            readsSincePlan++; blocksSincePlan += blocks; if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
+            readsSincePlan++;
+            blocksSincePlan += blocks;
+            if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
                 triesLeft = Math.min(MAX_TRIES, triesLeft + TRIES_PER_HIT);
                 blocksSinceMiss += blocks;
                 uncheckedLeft = Math.min(MAX_UNCHECKED_READS, blocksSinceMiss / HITS_PER_UNCHECKED_READ);
@@ -245,8 +287,10 @@ private void stopLookingAhead() { lookingAhead = false; plan = MergePlanner.Plan
         if (runBlocks > longRunBlocks) {
             return Issue.AHEAD_WITH_KERNEL;
         }
-        if (triesLeft > 0 || ++readsStarted % READS_PER_CACHE_TRY == 0) { return Issue.AHEAD_UNLESS_CACHED; }
-return processorBound && blocks * blockBytes >= LEAST_OFFLOADED_BYTES ? Issue.AHEAD_OFFLOADED : Issue.AHEAD;
+        if (triesLeft > 0 || ++readsStarted % READS_PER_CACHE_TRY == 0) {
+            return Issue.AHEAD_UNLESS_CACHED;
+        }
+        return processorBound && blocks * blockBytes >= LEAST_OFFLOADED_BYTES ? Issue.AHEAD_OFFLOADED : Issue.AHEAD;
     }
 
     private void missed(Window window) {
@@ -257,38 +301,77 @@ return processorBound && blocks * blockBytes >= LEAST_OFFLOADED_BYTES ? Issue.AH
             lookingAhead = true;
             deliveredNanos = window.nanos();
             round.restart(1);
-            replan(); } }
+            replan();
+        }
+    }
 
     private void learn(Window window) {
-MergePlanner.Plan before = plan; boolean settled = false;
-double length = round.meanBlocks() * blockBytes / DeviceShape.UNIT_BYTES;
-measuredNanos += (double) round.elapsedNanos(); processorBound = round.bytesPerSecond() > CORE_BYTES_PER_SECOND;
-if (round.wasPacedByConsumer()) {
-// The device has time to spare, so unwanted bytes buy nothing.
-mostGapBlocks = Math.floor(plan.gapBlocks() / 2); replan();
-} else if (depthControl.hadEnough(round)) { mostGapBlocks = Double.MAX_VALUE;
-double passed = device.beliefs().isEmpty() ? sample.blocksPassed() / sample.blocks() * length : before.passed() / before.length() * length;
-settled = device.record(length, passed, round.nanosPerRead()) && !planner.isExploring(); replan(); } 
-double nextLength = device.beliefs().isEmpty() ? length : plan.length();
-depthControl.setCeiling(round, nextLength / length, device.expectedNanos(nextLength, plan.passed()));
-if (Boolean.getBoolean("dbg")) System.out.printf("t=%.1f n=%d len=%.1f ns=%.0f lat=%.0f enough=%b cons=%b depth=%d -> gap %.2f comb %d len %.1f expl=%b%n", window.nanos()%100000000000L/1e6, round.reads(), length, round.nanosPerRead()/1e3, round.meanLatencyNanos()/1e3, depthControl.hadEnough(round), round.wasPacedByConsumer(), depthControl.depth(), plan.gapBlocks(), plan.combineBlocks(), plan.length(), planner.isExploring());
-round.setSettled(settled && !planner.isExploring());
-skipTransition(window.readsInFlight(), nextLength / length); }
+        MergePlanner.Plan before = plan;
+        boolean settled = false;
+        double length = round.meanBlocks() * blockBytes / DeviceShape.UNIT_BYTES;
+        measuredNanos += (double) round.elapsedNanos();
+        processorBound = round.bytesPerSecond() > CORE_BYTES_PER_SECOND;
+        if (round.wasPacedByConsumer()) {
+            // The device has time to spare, so unwanted bytes buy nothing.
+            mostGapBlocks = Math.floor(plan.gapBlocks() / 2);
+            replan();
+        } else if (depthControl.hadEnough(round)) {
+            mostGapBlocks = Double.MAX_VALUE;
+            double passed = device.beliefs().isEmpty()
+                    ? sample.blocksPassed() / sample.blocks() * length
+                    : before.passed() / before.length() * length;
+            settled = device.record(length, passed, round.nanosPerRead()) && !planner.isExploring();
+            replan();
+        }
+        double nextLength = device.beliefs().isEmpty() ? length : plan.length();
+        depthControl.setCeiling(round, nextLength / length, device.expectedNanos(nextLength, plan.passed()));
+        if (Boolean.getBoolean("dbg"))
+            System.out.printf(
+                    "t=%.1f n=%d len=%.1f ns=%.0f lat=%.0f enough=%b cons=%b depth=%d -> gap %.2f comb %d len %.1f expl=%b%n",
+                    window.nanos() % 100000000000L / 1e6,
+                    round.reads(),
+                    length,
+                    round.nanosPerRead() / 1e3,
+                    round.meanLatencyNanos() / 1e3,
+                    depthControl.hadEnough(round),
+                    round.wasPacedByConsumer(),
+                    depthControl.depth(),
+                    plan.gapBlocks(),
+                    plan.combineBlocks(),
+                    plan.length(),
+                    planner.isExploring());
+        round.setSettled(settled && !planner.isExploring());
+        skipTransition(window.readsInFlight(), nextLength / length);
+    }
 
-/** Begins the next round after the reads that show the pace of neither the old settings nor the new. */
-private void skipTransition(int inFlight, double growth) { boolean shorter = growth < 1 / DeviceModel.NEAR_LENGTH;
-// Nothing starts while the queue drains to a lower depth, and that pause ends with the first new read.
-boolean steady = !shorter && growth < DeviceModel.NEAR_LENGTH && 4 * inFlight <= 5 * depthControl.depth();
-round.restart(steady ? 0 : inFlight + 1, shorter ); }
+    /** Begins the next round after the reads that show the pace of neither the old settings nor the new. */
+    private void skipTransition(int inFlight, double growth) {
+        boolean shorter = growth < 1 / DeviceModel.NEAR_LENGTH;
+        // Nothing starts while the queue drains to a lower depth, and that pause ends with the first new read.
+        boolean steady = !shorter && growth < DeviceModel.NEAR_LENGTH && 4 * inFlight <= 5 * depthControl.depth();
+        round.restart(steady ? 0 : inFlight + 1, shorter);
+    }
 
-/** Plans anew as the sample moves on, and at once if the latest reads are nothing like those that were planned. */
-private void followPattern() { long sinceBlocks = sample.accepted() - plannedAtBlocks;
-double growth = blocksSincePlan * blockBytes / DeviceShape.UNIT_BYTES / readsSincePlan / plan.length();
-boolean changed = readsSincePlan >= Round.MIN_READS && Math.max(growth, 1 / growth) > PATTERN_CHANGE;
-if (changed) { sample.forgetAllBut(Math.max(Round.MIN_READS, sinceBlocks / 2)); }
-if (changed || sinceBlocks >= BlockSample.SIZE / 4) { replan(); } }
+    /** Plans anew as the sample moves on, and at once if the latest reads are nothing like those that were planned. */
+    private void followPattern() {
+        long sinceBlocks = sample.accepted() - plannedAtBlocks;
+        double growth = blocksSincePlan * blockBytes / DeviceShape.UNIT_BYTES / readsSincePlan / plan.length();
+        boolean changed = readsSincePlan >= Round.MIN_READS && Math.max(growth, 1 / growth) > PATTERN_CHANGE;
+        if (changed) {
+            sample.forgetAllBut(Math.max(Round.MIN_READS, sinceBlocks / 2));
+        }
+        if (changed || sinceBlocks >= BlockSample.SIZE / 4) {
+            replan();
+        }
+    }
 
-private void replan() { readsSincePlan = 0; blocksSincePlan = 0; if (knownSet != null) { knownSet.preview(sample); }
-plannedAtBlocks = sample.accepted();
-plan = planner.choose(mostGapBlocks, LEAST_HORIZON_NANOS + Math.min(measuredNanos, 10 * LEAST_HORIZON_NANOS)); }
+    private void replan() {
+        readsSincePlan = 0;
+        blocksSincePlan = 0;
+        if (knownSet != null) {
+            knownSet.preview(sample);
+        }
+        plannedAtBlocks = sample.accepted();
+        plan = planner.choose(mostGapBlocks, LEAST_HORIZON_NANOS + Math.min(measuredNanos, 10 * LEAST_HORIZON_NANOS));
+    }
 }

@@ -14,7 +14,8 @@ final class BlockSample implements LongConsumer {
 
     private long previousBlock = Long.MIN_VALUE / 2;
     private int next;
-    private int count; private long accepted;
+    private int count;
+    private long accepted;
 
     BlockSample(int widestGapBlocks) {
         countByGap = new int[widestGapBlocks + 2];
@@ -31,7 +32,8 @@ final class BlockSample implements LongConsumer {
         gaps[next] = gap < 0 || gap > widestGapBlocks() ? widestGapBlocks() + 1 : (int) gap;
         countByGap[gaps[next]]++;
         next = (next + 1) % SIZE;
-        previousBlock = block; accepted++;
+        previousBlock = block;
+        accepted++;
     }
 
     int widestGapBlocks() {
@@ -39,12 +41,18 @@ final class BlockSample implements LongConsumer {
     }
 
     /** For when the pattern has changed. */
-void forgetAllBut(long latest) { for (; count > latest; count--) { countByGap[gaps[(next - count + SIZE) % SIZE]]--; } }
+    void forgetAllBut(long latest) {
+        for (; count > latest; count--) {
+            countByGap[gaps[(next - count + SIZE) % SIZE]]--;
+        }
+    }
 
-/** Of all time. */
-long accepted() { return accepted; }
+    /** Of all time. */
+    long accepted() {
+        return accepted;
+    }
 
-int blocks() {
+    int blocks() {
         return count;
     }
 

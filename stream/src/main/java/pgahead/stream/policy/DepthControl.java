@@ -1,6 +1,5 @@
 package pgahead.stream.policy;
 
-import java.util.Optional;
 import pgahead.stream.engine.Read;
 
 /**
@@ -40,7 +39,8 @@ final class DepthControl {
     private int ceiling = DRIVE_QUEUE_DEPTH;
 
     private long readsReached;
-    private int stalls; private boolean measured;
+    private int stalls;
+    private boolean measured;
     private double delayNanos = Double.MAX_VALUE;
 
     private Sorting sorting = Sorting.NONE;
@@ -54,8 +54,6 @@ final class DepthControl {
         depth = firstDepth;
     }
 
-    
-
     int depth() {
         return depth;
     }
@@ -68,25 +66,33 @@ final class DepthControl {
         // Only a read that was waited for shows the device's own latency, and only before a queue has built up.
         if (stalls < READS_BEFORE_QUEUEING) {
             if (stalls++ == 0 && read.latencyNanos() >= SEEK_NANOS && !device.sortsNothing()) {
-                sorting = Sorting.PRESUMED; device.noteThatItMaySeek(); }
+                sorting = Sorting.PRESUMED;
+                device.noteThatItMaySeek();
+            }
             delayNanos = Math.min(delayNanos, (double) read.latencyNanos());
         }
         // Until a round has set the ceiling, a read that has queued for long is the only sign of too much depth.
-if (!measured && sorting == Sorting.NONE && read.latencyNanos() > PRODUCTS * delayNanos + ABSENCE_NANOS) { return; }
-// Never far beyond what has been consumed, so that a consumer that stops early has wasted little.
+        if (!measured && sorting == Sorting.NONE && read.latencyNanos() > PRODUCTS * delayNanos + ABSENCE_NANOS) {
+            return;
+        }
+        // Never far beyond what has been consumed, so that a consumer that stops early has wasted little.
         long earned = firstDepth + 3 * readsReached;
         depth = (int) Math.max(depth, Math.min(Math.min(ceiling, earned), depth + Math.max(3, depth / 2)));
     }
 
     /** Whether more depth would not have made this round faster: its reads queued, or the consumer seldom waited. */
     boolean hadEnough(Round round) {
-        return round.meanLatencyNanos() > QUEUEING_DELAY * delayNanos + round.nanosPerRead() || !round.stalledOften() || depth == MAX_DEPTH;
+        return round.meanLatencyNanos() > QUEUEING_DELAY * delayNanos + round.nanosPerRead()
+                || !round.stalledOften()
+                || depth == MAX_DEPTH;
     }
 
     /** Sets the ceiling for the reads that come next, which are {@code growth} times as long and should each take {@code expectedNanos}. */
-void setCeiling(Round round, double growth, double expectedNanos) { measured = true; delayNanos = Math.min(delayNanos, round.meanLatencyNanos());
-// Too low a ceiling would slow the rounds that are to correct it, so the best case sets it.
-double nanosPerRead = Math.min(round.nanosPerRead() * Math.max(1, growth), expectedNanos);
+    void setCeiling(Round round, double growth, double expectedNanos) {
+        measured = true;
+        delayNanos = Math.min(delayNanos, round.meanLatencyNanos());
+        // Too low a ceiling would slow the rounds that are to correct it, so the best case sets it.
+        double nanosPerRead = Math.min(round.nanosPerRead() * Math.max(1, growth), expectedNanos);
         // Until reads queue, the product is only known to be greater than the depth.
         double products = hadEnough(round) ? PRODUCTS : 2 * PRODUCTS;
         ceiling = (int) Math.min(LEAST_CEILING + (products * delayNanos + ABSENCE_NANOS) / nanosPerRead, MAX_DEPTH);

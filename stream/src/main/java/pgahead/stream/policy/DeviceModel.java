@@ -10,7 +10,7 @@ import java.util.List;
  */
 public final class DeviceModel {
     /** A shape, the time that its unit takes if the device has it, and its probability. */
-record Belief(DeviceShape shape, double unitNanos, double probability) {}
+    record Belief(DeviceShape shape, double unitNanos, double probability) {}
 
     /** The rounds at about one length, in the units of {@link DeviceShape}. */
     private static final class Point {
@@ -39,21 +39,26 @@ record Belief(DeviceShape shape, double unitNanos, double probability) {}
     private static final int MEMORY_ROUNDS = 256;
 
     /** Most devices carry within three times this, so the time for one short read already hints at what a request costs. */
-private static final double USUAL_BYTES_PER_SECOND = 400e6;
+    private static final double USUAL_BYTES_PER_SECOND = 400e6;
 
-/** Less likely shapes would change no choice, and only take time. */
+    /** Less likely shapes would change no choice, and only take time. */
     private static final double NEGLIGIBLE = 0.001;
 
     private final List<Point> points = new ArrayList<>();
     private volatile List<Belief> beliefs = List.of();
-    private volatile boolean sortsNothing; private volatile boolean maySeek;
+    private volatile boolean sortsNothing;
+    private volatile boolean maySeek;
     private long rounds;
-    private int surprises; private double lastLength;
+    private int surprises;
+    private double lastLength;
 
     /** Starts from a device's peaks, which stand for the shortest and the longest reads. */
     public void assume(double peakIops, double peakBytesPerSecond) {
         for (double length : new double[] {1, 128}) {
-            record(length, Double.NaN, Math.max(1e9 / peakIops, 1e9 * length * DeviceShape.UNIT_BYTES / peakBytesPerSecond));
+            record(
+                    length,
+                    Double.NaN,
+                    Math.max(1e9 / peakIops, 1e9 * length * DeviceShape.UNIT_BYTES / peakBytesPerSecond));
         }
     }
 
@@ -64,9 +69,15 @@ private static final double USUAL_BYTES_PER_SECOND = 400e6;
 
     /** Takes the means of a round that kept the device busy. Returns false if it was a surprise. */
     synchronized boolean record(double length, double passed, double nanos) {
-        // When reads have just become shorter, the device's backlog of longer ones lets them end faster than it could keep up.
-boolean doubtful = NEAR_LENGTH * length < lastLength && points.stream().allMatch(known -> nanos * (1 + SCATTER) < known.nanos);
-lastLength = length; if (doubtful) { return false; } rounds++;
+        // When reads have just become shorter, the device's backlog of longer ones lets them end faster than it could
+        // keep up.
+        boolean doubtful = NEAR_LENGTH * length < lastLength
+                && points.stream().allMatch(known -> nanos * (1 + SCATTER) < known.nanos);
+        lastLength = length;
+        if (doubtful) {
+            return false;
+        }
+        rounds++;
         points.removeIf(old -> rounds - old.lastRound > MEMORY_ROUNDS);
         Point point = pointNear(length);
         // Whichever limit binds, the geometric middle of time per read and time per byte compares two near lengths.
@@ -91,17 +102,32 @@ lastLength = length; if (doubtful) { return false; } rounds++;
         return true;
     }
 
-    
+    synchronized boolean hasTried(double length) {
+        return points.stream().anyMatch(point -> Math.max(length / point.length, point.length / length) < SURPRISE);
+    }
 
-synchronized boolean hasTried(double length) { return points.stream().anyMatch(point -> Math.max(length / point.length, point.length / length) < SURPRISE); }
+    synchronized double longestTried() {
+        double longest = 1;
+        for (Point point : points) {
+            longest = Math.max(longest, point.length);
+        }
+        return longest;
+    }
 
-synchronized double longestTried() { double longest = 1; for (Point point : points) { longest = Math.max(longest, point.length); } return longest; }
+    /** The time for a read at the expected pace, which leans to the faster guesses; infinite if nothing has been recorded. */
+    double expectedNanos(double length, double passed) {
+        double perNano = 0;
+        for (Belief belief : beliefs) {
+            perNano +=
+                    belief.probability() / (belief.unitNanos() * belief.shape().cost(length, passed));
+        }
+        return 1 / perNano;
+    }
 
-/** The time for a read at the expected pace, which leans to the faster guesses; infinite if nothing has been recorded. */
-double expectedNanos(double length, double passed) { double perNano = 0; for (Belief belief : beliefs) { perNano += belief.probability() / (belief.unitNanos() * belief.shape().cost(length, passed)); } return 1 / perNano; }
-
-/** A read has been so slow that it may have been a seek. */
-void noteThatItMaySeek() { maySeek = true; }
+    /** A read has been so slow that it may have been a seek. */
+    void noteThatItMaySeek() {
+        maySeek = true;
+    }
 
     /** Whether a stream has found that a queue deeper than the bandwidth-delay product gains nothing here. */
     boolean sortsNothing() {
@@ -130,23 +156,49 @@ void noteThatItMaySeek() { maySeek = true; }
     }
 
     private List<Belief> weigh() {
-double[] weights = new double[DeviceShape.ALL.size()]; double[] unitNanos = new double[weights.length]; double[] paces = new double[points.size()]; double total = 0;
-for (int index = 0; index < weights.length; index++) { DeviceShape shape = DeviceShape.ALL.get(index);
-if (maySeek || !shape.passesOverGaps()) { unitNanos[index] = findPaces(shape, paces); weights[index] = shape.prior() * likelihood(paces, unitNanos[index]); total += weights[index]; } }
-List<Belief> likely = new ArrayList<>();
-for (int index = 0; index < weights.length; index++) { if (weights[index] > NEGLIGIBLE * total) { likely.add(new Belief(DeviceShape.ALL.get(index), unitNanos[index], weights[index] / total)); } }
-return likely; }
+        double[] weights = new double[DeviceShape.ALL.size()];
+        double[] unitNanos = new double[weights.length];
+        double[] paces = new double[points.size()];
+        double total = 0;
+        for (int index = 0; index < weights.length; index++) {
+            DeviceShape shape = DeviceShape.ALL.get(index);
+            if (maySeek || !shape.passesOverGaps()) {
+                unitNanos[index] = findPaces(shape, paces);
+                weights[index] = shape.prior() * likelihood(paces, unitNanos[index]);
+                total += weights[index];
+            }
+        }
+        List<Belief> likely = new ArrayList<>();
+        for (int index = 0; index < weights.length; index++) {
+            if (weights[index] > NEGLIGIBLE * total) {
+                likely.add(new Belief(DeviceShape.ALL.get(index), unitNanos[index], weights[index] / total));
+            }
+        }
+        return likely;
+    }
 
-/** Fills in the time for a unit that each point implies, and returns the least. */
-private double findPaces(DeviceShape shape, double[] paces) { double fastest = Double.POSITIVE_INFINITY;
-for (int index = 0; index < paces.length; index++) { Point point = points.get(index);
-paces[index] = point.nanos / shape.cost(point.length, Double.isNaN(point.passed) ? point.length : point.passed); fastest = Math.min(fastest, paces[index]); } return fastest; }
+    /** Fills in the time for a unit that each point implies, and returns the least. */
+    private double findPaces(DeviceShape shape, double[] paces) {
+        double fastest = Double.POSITIVE_INFINITY;
+        for (int index = 0; index < paces.length; index++) {
+            Point point = points.get(index);
+            paces[index] =
+                    point.nanos / shape.cost(point.length, Double.isNaN(point.passed) ? point.length : point.passed);
+            fastest = Math.min(fastest, paces[index]);
+        }
+        return fastest;
+    }
 
-private double likelihood(double[] paces, double fastest) {
-double rarity = Math.log(fastest * USUAL_BYTES_PER_SECOND / 1e9 / DeviceShape.UNIT_BYTES);
-double likelihood = 1 / (1 + rarity * rarity / 2) / (1 + rarity * rarity / 2);
-for (int index = 0; index < paces.length; index++) { double excess = (1 - fastest / paces[index]) / SCATTER;
-// A long tail, since any one round may have been interrupted.
-for (int visit = points.get(index).visits; visit > 0; visit--) { likelihood /= 1 + excess * excess; } }
-return likelihood; }
+    private double likelihood(double[] paces, double fastest) {
+        double rarity = Math.log(fastest * USUAL_BYTES_PER_SECOND / 1e9 / DeviceShape.UNIT_BYTES);
+        double likelihood = 1 / (1 + rarity * rarity / 2) / (1 + rarity * rarity / 2);
+        for (int index = 0; index < paces.length; index++) {
+            double excess = (1 - fastest / paces[index]) / SCATTER;
+            // A long tail, since any one round may have been interrupted.
+            for (int visit = points.get(index).visits; visit > 0; visit--) {
+                likelihood /= 1 + excess * excess;
+            }
+        }
+        return likelihood;
+    }
 }

@@ -19,8 +19,6 @@ record DeviceShape(double requestCost, double serialShare, boolean passesOverGap
     /** A step of 9%, so that the nearest guess loses under 5%. */
     private static final int STEPS_PER_DOUBLING = 8;
 
-    
-
     static final List<DeviceShape> ALL = all();
 
     /** {@code passed} is the length with the gap before it, as a drive's head sees it. */
@@ -31,9 +29,9 @@ record DeviceShape(double requestCost, double serialShare, boolean passesOverGap
     private static List<DeviceShape> all() {
         List<DeviceShape> shapes = new ArrayList<>();
         // Requests that cost as much as 2 kB to 2 MB.
-for (int step = -2 * STEPS_PER_DOUBLING; step <= 8 * STEPS_PER_DOUBLING; step++) {
+        for (int step = -2 * STEPS_PER_DOUBLING; step <= 8 * STEPS_PER_DOUBLING; step++) {
             double cost = Math.pow(2, (double) step / STEPS_PER_DOUBLING);
-            
+
             shapes.add(new DeviceShape(cost, 0, false, 1));
             // These have no sharp knee to miss, so fewer guesses do.
             if (step % 2 == 0) {

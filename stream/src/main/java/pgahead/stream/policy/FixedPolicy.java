@@ -67,12 +67,16 @@ public record FixedPolicy(int depth, int combineBlocks, int gapBlocks) implement
     }
 
     @Override
-public boolean readsThrough(long gap) { return gap <= gapBlocks; }
+    public boolean readsThrough(long gap) {
+        return gap <= gapBlocks;
+    }
 
-@Override
-public boolean canStartOver() { return true; }
+    @Override
+    public boolean canStartOver() {
+        return true;
+    }
 
-private boolean looksAhead(Window window) {
+    private boolean looksAhead(Window window) {
         return depth > 0 && window.reach() != IoMethod.Reach.NONE;
     }
 

@@ -18,7 +18,13 @@ final class MergePlanner {
     record Plan(double gapBlocks, int combineBlocks, double reads, double length, double passed, double wastedShare) {
         /** Neighbours only, which is right for any device. */
         static Plan cautious(int blockBytes) {
-            return new Plan(0, Math.max(1, USUAL_READ_BYTES / blockBytes), 1, blockBytes / DeviceShape.UNIT_BYTES, blockBytes / DeviceShape.UNIT_BYTES, 0);
+            return new Plan(
+                    0,
+                    Math.max(1, USUAL_READ_BYTES / blockBytes),
+                    1,
+                    blockBytes / DeviceShape.UNIT_BYTES,
+                    blockBytes / DeviceShape.UNIT_BYTES,
+                    0);
         }
     }
 
@@ -34,17 +40,17 @@ final class MergePlanner {
     private static final double STEP = 0.9;
 
     /** A trial holds the device until its reads have ended, however wrong it is, so reads grow by at most this at a time. */
-private static final double MOST_GROWTH = 12;
+    private static final double MOST_GROWTH = 12;
 
-/** What a trial takes: its round, and the queue before and after it. */
-private static final double TRIAL_NANOS = 8e6;
+    /** What a trial takes: its round, and the queue before and after it. */
+    private static final double TRIAL_NANOS = 8e6;
 
-private static final int TRIAL_READS = 10;
+    private static final int TRIAL_READS = 10;
 
-/** Much shorter reads need a much deeper queue, which takes long to drain if they were a mistake. */
-private static final double MOST_SHRINKING = 3;
+    /** Much shorter reads need a much deeper queue, which takes long to drain if they were a mistake. */
+    private static final double MOST_SHRINKING = 3;
 
-/** Unwanted bytes take memory and others' bandwidth, and long reads delay their first block, so both have to pay. */
+    /** Unwanted bytes take memory and others' bandwidth, and long reads delay their first block, so both have to pay. */
     private static final double PENALTY = 0.03;
 
     private final DeviceModel device;
@@ -52,7 +58,8 @@ private static final double MOST_SHRINKING = 3;
     private final int blockBytes;
     private final List<Plan> plans = new ArrayList<>();
     private double[] speeds = {};
-    private boolean exploring; private int requestBlocks;
+    private boolean exploring;
+    private int requestBlocks;
 
     MergePlanner(DeviceModel device, BlockSample sample, int blockBytes) {
         this.device = device;
@@ -66,28 +73,49 @@ private static final double MOST_SHRINKING = 3;
     }
 
     /** {@code horizonNanos} is for how long what a trial finds would be of use. */
-Plan choose(double mostGapBlocks, double horizonNanos) {
+    Plan choose(double mostGapBlocks, double horizonNanos) {
         List<DeviceModel.Belief> beliefs = device.beliefs();
         if (beliefs.isEmpty() || sample.blocks() == 0) {
             return Plan.cautious(blockBytes);
         }
         double logRequestCost = 0;
-for (DeviceModel.Belief belief : beliefs) { logRequestCost += belief.probability() * Math.log(belief.shape().requestCost()); }
-requestBlocks = (int) Math.min(mostGapBlocks, Math.exp(logRequestCost) * DeviceShape.UNIT_BYTES / blockBytes); listPlans(mostGapBlocks);
-        double mostLength = Math.max(plans.getFirst().length(), MOST_GROWTH * device.longestTried()); plans.removeIf(plan -> plan.length() > mostLength); int count = plans.size();
+        for (DeviceModel.Belief belief : beliefs) {
+            logRequestCost += belief.probability() * Math.log(belief.shape().requestCost());
+        }
+        requestBlocks = (int) Math.min(mostGapBlocks, Math.exp(logRequestCost) * DeviceShape.UNIT_BYTES / blockBytes);
+        listPlans(mostGapBlocks);
+        double mostLength = Math.max(plans.getFirst().length(), MOST_GROWTH * device.longestTried());
+        plans.removeIf(plan -> plan.length() > mostLength);
+        int count = plans.size();
         speeds = speeds.length < count * beliefs.size() ? new double[2 * count * beliefs.size()] : speeds;
         double[] expected = new double[count];
         for (int belief = 0; belief < beliefs.size(); belief++) {
             weigh(beliefs.get(belief), belief * count, expected);
         }
         int safest = greatest(expected);
-// Until that has been tried itself, there is nothing to compare a trial with.
-if (!device.hasTried(plans.get(safest).length())) { exploring = true; return plans.get(safest); }
-        for (int plan = 0; plan < count; plan++) { double gain = 0;
-for (int belief = 0; belief < beliefs.size(); belief++) {
-// A trial that turns out worse is not kept.
-gain += Math.max(0, speeds[belief * count + plan] - (1 + PENALTY) * speeds[belief * count + safest]); }
-if (gain > 0 && MOST_SHRINKING * plans.get(plan).length() >= plans.get(safest).length()) { expected[plan] += gain * horizonNanos / (TRIAL_NANOS + TRIAL_READS * device.expectedNanos(plans.get(plan).length(), plans.get(plan).passed())); } }
+        // Until that has been tried itself, there is nothing to compare a trial with.
+        if (!device.hasTried(plans.get(safest).length())) {
+            exploring = true;
+            return plans.get(safest);
+        }
+        for (int plan = 0; plan < count; plan++) {
+            double gain = 0;
+            for (int belief = 0; belief < beliefs.size(); belief++) {
+                // A trial that turns out worse is not kept.
+                gain += Math.max(0, speeds[belief * count + plan] - (1 + PENALTY) * speeds[belief * count + safest]);
+            }
+            if (gain > 0
+                    && MOST_SHRINKING * plans.get(plan).length()
+                            >= plans.get(safest).length()) {
+                expected[plan] += gain
+                        * horizonNanos
+                        / (TRIAL_NANOS
+                                + TRIAL_READS
+                                        * device.expectedNanos(
+                                                plans.get(plan).length(),
+                                                plans.get(plan).passed()));
+            }
+        }
         int chosen = greatest(expected);
         exploring = chosen != safest;
         return plans.get(chosen);
@@ -98,8 +126,10 @@ if (gain > 0 && MOST_SHRINKING * plans.get(plan).length() >= plans.get(safest).l
         double best = 0;
         for (int index = 0; index < expected.length; index++) {
             Plan plan = plans.get(index);
-            double penalty = plan.wastedShare() + (plan.combineBlocks() > plans.getFirst().combineBlocks() ? 1 : 0);
-            speeds[at + index] = 1 / (plan.reads() * belief.shape().cost(plan.length(), plan.passed()) * (1 + PENALTY * penalty));
+            double penalty = plan.wastedShare()
+                    + (plan.combineBlocks() > plans.getFirst().combineBlocks() ? 1 : 0);
+            speeds[at + index] =
+                    1 / (plan.reads() * belief.shape().cost(plan.length(), plan.passed()) * (1 + PENALTY * penalty));
             best = Math.max(best, speeds[at + index]);
         }
         for (int index = 0; index < expected.length; index++) {
@@ -111,7 +141,9 @@ if (gain > 0 && MOST_SHRINKING * plans.get(plan).length() >= plans.get(safest).l
     private void listPlans(double mostGapBlocks) {
         plans.clear();
         double passed = sample.blocksPassed();
-        boolean slow = device.expectedNanos(USUAL_READ_BYTES / DeviceShape.UNIT_BYTES, USUAL_READ_BYTES / DeviceShape.UNIT_BYTES) > SLOW_READ_NANOS;
+        boolean slow = device.expectedNanos(
+                        USUAL_READ_BYTES / DeviceShape.UNIT_BYTES, USUAL_READ_BYTES / DeviceShape.UNIT_BYTES)
+                > SLOW_READ_NANOS;
         double runs = sample.blocks() - sample.countOfGap(0);
         double blocks = sample.blocks();
         double listedReads = add(0, runs, blocks, passed, slow);
@@ -121,7 +153,8 @@ if (gain > 0 && MOST_SHRINKING * plans.get(plan).length() >= plans.get(safest).l
             for (int joined = 1; joined <= gaps; joined++) {
                 runs--;
                 blocks += gap;
-                if (Math.max(runs, blocks * blockBytes / LONG_READ_BYTES) <= STEP * listedReads || (joined == gaps && gaps > (1 - STEP) * listedReads)) {
+                if (Math.max(runs, blocks * blockBytes / LONG_READ_BYTES) <= STEP * listedReads
+                        || (joined == gaps && gaps > (1 - STEP) * listedReads)) {
                     listedReads = add(gap - 1 + (double) joined / gaps, runs, blocks, passed, slow);
                 }
             }
@@ -133,15 +166,22 @@ if (gain > 0 && MOST_SHRINKING * plans.get(plan).length() >= plans.get(safest).l
 
     /** Returns the fewest reads that it can take. */
     private double add(double sampledGapBlocks, double runs, double blocks, double passed, boolean slow) {
-// The pattern may change. Gaps that the sample lacks are read through if they cost less than a request.
-double gapBlocks = sampledGapBlocks;
-while (gapBlocks % 1 == 0 && gapBlocks < Math.min(requestBlocks, sample.widestGapBlocks()) && sample.countOfGap((int) gapBlocks + 1) == 0) { gapBlocks++; }
-        for (int readBytes = USUAL_READ_BYTES; readBytes <= LONG_READ_BYTES; readBytes *= LONG_READ_BYTES / USUAL_READ_BYTES) {
+        // The pattern may change. Gaps that the sample lacks are read through if they cost less than a request.
+        double gapBlocks = sampledGapBlocks;
+        while (gapBlocks % 1 == 0
+                && gapBlocks < Math.min(requestBlocks, sample.widestGapBlocks())
+                && sample.countOfGap((int) gapBlocks + 1) == 0) {
+            gapBlocks++;
+        }
+        for (int readBytes = USUAL_READ_BYTES;
+                readBytes <= LONG_READ_BYTES;
+                readBytes *= LONG_READ_BYTES / USUAL_READ_BYTES) {
             int combineBlocks = Math.clamp(readBytes / blockBytes, 1, Window.MAX_READ_BLOCKS);
             // A run's last read is half empty, but a short run is not cut at all.
             double reads = Math.max(runs, blocks / combineBlocks + runs / 2);
             double units = blockBytes / DeviceShape.UNIT_BYTES / reads;
-            plans.add(new Plan(gapBlocks, combineBlocks, reads, blocks * units, passed * units, 1 - sample.blocks() / blocks));
+            plans.add(new Plan(
+                    gapBlocks, combineBlocks, reads, blocks * units, passed * units, 1 - sample.blocks() / blocks));
             if (!slow || reads == runs) {
                 break;
             }

@@ -6,9 +6,11 @@ import pgahead.stream.engine.Window;
 /** Merging, as the fixed and adaptive policies both do it. */
 final class Runs {
     /** Is asked once about each gap that a read could span. */
-interface Gaps { boolean readsThrough(long gapBlocks); }
+    interface Gaps {
+        boolean readsThrough(long gapBlocks);
+    }
 
-private Runs() {}
+    private Runs() {}
 
     /**
      * Grows the pending run as far as it will go: to one held block, or to wanted blocks that one read can cover.

@@ -1,7 +1,5 @@
 package pgahead.stream.reader;
 
-import pgahead.stream.policy.DeviceModel;
-
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -32,6 +30,7 @@ import pgahead.stream.method.CacheFiller;
 import pgahead.stream.method.ChannelFile;
 import pgahead.stream.method.NativeFile;
 import pgahead.stream.policy.AdaptivePolicy;
+import pgahead.stream.policy.DeviceModel;
 
 /** Assembles streams. Beyond the public interface, it lets pgahead's own modules bring a policy or a method. */
 public final class StreamReader implements BlockReader {
@@ -60,7 +59,7 @@ public final class StreamReader implements BlockReader {
         direct = settings.direct;
         nativeCalls = settings.nativeCalls;
         fixed = settings.fixed;
-        
+
         if (settings.peakIops > 0) {
             device.assume(settings.peakIops, settings.peakBytesPerSecond);
         }

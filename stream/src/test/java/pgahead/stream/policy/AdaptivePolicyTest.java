@@ -72,8 +72,8 @@ class AdaptivePolicyTest {
         }
         SimulatedDisk disk = disk(model);
         BlockSource source = BlockSource.of(blocks);
-        try (ReadStream stream =
-                disk.stream(source, new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, source, true), ReadMethod.FADVISE)) {
+        try (ReadStream stream = disk.stream(
+                source, new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, source, true), ReadMethod.FADVISE)) {
             while (stream.next()) {
                 disk.work(stream.tag() < 100 ? 300_000 : 0);
             }
@@ -118,7 +118,8 @@ class AdaptivePolicyTest {
     void aSlowConsumerGetsNoDeepQueueAndNoGaps() throws IOException {
         SimulatedDisk disk = disk(CAPPED);
         BlockSource source = lazily(bitmap(0.25, 2000));
-        try (ReadStream stream = disk.stream(source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING)) {
+        try (ReadStream stream =
+                disk.stream(source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING)) {
             while (stream.next()) {
                 disk.work(2_000_000);
             }
@@ -163,7 +164,8 @@ class AdaptivePolicyTest {
     @CsvSource({"1, 0.01", "1, 1", "10, 0.01", "10, 1", "1000, 0.25", "1000, 1"})
     void stoppingEarlyWastesLittle(int consumed, double density) throws IOException {
         BlockSource source = lazily(bitmap(density, 40_000));
-        ReadStream stream = disk(CAPPED).stream(source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING);
+        ReadStream stream = disk(CAPPED).stream(
+                source, new AdaptivePolicy(device, Blocks.BYTES, source, false), ReadMethod.IO_URING);
         try (stream) {
             for (int block = 0; block < consumed; block++) {
                 assertThat(stream.next()).isTrue();

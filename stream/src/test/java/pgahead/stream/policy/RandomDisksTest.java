@@ -1,24 +1,24 @@
 package pgahead.stream.policy;
 
-import java.util.BitSet;
-import pgahead.stream.BlockSource;
-import pgahead.testkit.Blocks;
-import java.util.stream.Collectors;
-import java.util.function.Function;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.io.UncheckedIOException;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import pgahead.stream.engine.Policy;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import pgahead.stream.BlockSource;
 import pgahead.stream.ReadMethod;
 import pgahead.stream.ReadStream;
+import pgahead.stream.engine.Policy;
+import pgahead.testkit.Blocks;
 import pgahead.testkit.SimulatedDisk;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import pgahead.testkit.SimulatedDisk.Model;
 
 /** A fresh adaptive policy against the best fixed one in hindsight, on seeded random disks and traces of about 300 ms. */
@@ -27,13 +27,29 @@ class RandomDisksTest {
     private static final double TRACE_NANOS = 300e6;
     private static final int MOST_BLOCKS = 40_000;
 
-    enum Pattern { RANDOM, RUNS_OF_8, RUNS_OF_32, ALTERNATING, ZONES }
+    enum Pattern {
+        RANDOM,
+        RUNS_OF_8,
+        RUNS_OF_32,
+        ALTERNATING,
+        ZONES
+    }
 
     record Cell(int seed, Model disk, Pattern pattern, double density, boolean knownInAdvance) {
         static Cell of(int seed) {
             SplittableRandom random = new SplittableRandom(seed);
-            Model disk = new Model(between(random, 80, 3000), (int) between(random, 1, 128), random.nextBoolean() ? 0 : between(random, 1000, 50_000), between(random, 80, 2000), 0.1);
-            return new Cell(seed, disk, Pattern.values()[seed % Pattern.values().length], between(random, 0.01, 0.5), random.nextBoolean());
+            Model disk = new Model(
+                    between(random, 80, 3000),
+                    (int) between(random, 1, 128),
+                    random.nextBoolean() ? 0 : between(random, 1000, 50_000),
+                    between(random, 80, 2000),
+                    0.1);
+            return new Cell(
+                    seed,
+                    disk,
+                    Pattern.values()[seed % Pattern.values().length],
+                    between(random, 0.01, 0.5),
+                    random.nextBoolean());
         }
 
         private static long between(SplittableRandom random, int least, int most) {
@@ -60,7 +76,9 @@ class RandomDisksTest {
 
         long nanos(BitSet blocks, Function<BlockSource, Policy> policy, ReadMethod method) {
             SimulatedDisk device = new SimulatedDisk(disk, Integer.MAX_VALUE, seed);
-            BlockSource source = knownInAdvance ? BlockSource.of(blocks) : BlockSource.of(blocks.stream().asLongStream().iterator());
+            BlockSource source = knownInAdvance
+                    ? BlockSource.of(blocks)
+                    : BlockSource.of(blocks.stream().asLongStream().iterator());
             try (ReadStream stream = device.withDirectReads().stream(source, policy.apply(source), method)) {
                 while (stream.next()) {
                     device.work(200);
@@ -72,24 +90,51 @@ class RandomDisksTest {
         }
 
         long bestFixedNanos(BitSet blocks) {
-            return IntStream.of(0, 1, 2, 4, 8, 16, 32).boxed()
-                    .flatMapToLong(gap -> IntStream.of(32, 128).mapToLong(combine -> nanos(blocks, _ -> new FixedPolicy(256, combine, gap), ReadMethod.IO_URING)))
-                    .min().orElseThrow();
+            return IntStream.of(0, 1, 2, 4, 8, 16, 32)
+                    .boxed()
+                    .flatMapToLong(gap -> IntStream.of(32, 128)
+                            .mapToLong(combine ->
+                                    nanos(blocks, _ -> new FixedPolicy(256, combine, gap), ReadMethod.IO_URING)))
+                    .min()
+                    .orElseThrow();
         }
 
         /** Scaled twice, since a short trace is mostly latency. */
-BitSet sizedTrace() { BitSet blocks = trace(1000);
-for (int round = 0; round < 2; round++) { blocks = trace((int) Math.min(MOST_BLOCKS, blocks.cardinality() * TRACE_NANOS / bestFixedNanos(blocks))); } return blocks; }
+        BitSet sizedTrace() {
+            BitSet blocks = trace(1000);
+            for (int round = 0; round < 2; round++) {
+                blocks =
+                        trace((int) Math.min(MOST_BLOCKS, blocks.cardinality() * TRACE_NANOS / bestFixedNanos(blocks)));
+            }
+            return blocks;
+        }
 
-double ratio() { BitSet blocks = sizedTrace(); return (double) nanos(blocks, source -> new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, source, false), ReadMethod.IO_URING) / bestFixedNanos(blocks); }
+        double ratio() {
+            BitSet blocks = sizedTrace();
+            return (double) nanos(
+                            blocks,
+                            source -> new AdaptivePolicy(new DeviceModel(), Blocks.BYTES, source, false),
+                            ReadMethod.IO_URING)
+                    / bestFixedNanos(blocks);
+        }
     }
 
     @Test
     void comesCloseToHindsightOnEveryDisk() {
-        Map<Cell, Double> ratios = IntStream.range(0, DISKS).mapToObj(Cell::of).collect(Collectors.toMap(cell -> cell, Cell::ratio));
-        double mean = Math.exp(ratios.values().stream().mapToDouble(Math::log).average().orElseThrow());
-        List<Map.Entry<Cell, Double>> worst = ratios.entrySet().stream().sorted(Map.Entry.<Cell, Double>comparingByValue().reversed()).limit(8).toList();
-        System.out.printf(Locale.ROOT, "%d simulated disks: geometric mean %.3f, worst %.3f%n", DISKS, mean, worst.getFirst().getValue());
+        Map<Cell, Double> ratios =
+                IntStream.range(0, DISKS).mapToObj(Cell::of).collect(Collectors.toMap(cell -> cell, Cell::ratio));
+        double mean = Math.exp(
+                ratios.values().stream().mapToDouble(Math::log).average().orElseThrow());
+        List<Map.Entry<Cell, Double>> worst = ratios.entrySet().stream()
+                .sorted(Map.Entry.<Cell, Double>comparingByValue().reversed())
+                .limit(8)
+                .toList();
+        System.out.printf(
+                Locale.ROOT,
+                "%d simulated disks: geometric mean %.3f, worst %.3f%n",
+                DISKS,
+                mean,
+                worst.getFirst().getValue());
         assertThat(mean).isLessThan(1.05);
         assertThat(worst).allMatch(cell -> cell.getValue() < 1.15);
     }
