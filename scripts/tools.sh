@@ -100,7 +100,9 @@ rehearse() {
   work=$(mktemp -d "${1%/*}/rehearsal.XXXXXX")
   cp -R "$root/packaging/rehearsal/cluster" "$work/cluster"
   set_class_path "$1"
-  if LC_ALL=C.UTF-8 "$JAVA_HOME/bin/java" "${jvm_options[@]}" "-XX:AOTCacheOutput=$work/cache" --class-path "$class_path" \
+  if "$JAVA_HOME/bin/java" --class-path "$class_path" pgahead.cli.ClassFileUpgrade "${1%/*}/lib/picocli.jar" "$work/picocli.jar" \
+    >"$work/log" 2>&1 && touch -r "$1" "$work/picocli.jar" && mv "$work/picocli.jar" "${1%/*}/lib/" &&
+    LC_ALL=C.UTF-8 "$JAVA_HOME/bin/java" "${jvm_options[@]}" "-XX:AOTCacheOutput=$work/cache" --class-path "$class_path" \
     pgahead.cli.AotTraining "$work/cluster" "${1%.jar}.manuals" >"$work/log" 2>&1 </dev/null; then
     mv "$work/cache" "${1%.jar}.aot"
   else

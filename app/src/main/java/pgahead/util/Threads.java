@@ -15,17 +15,30 @@ public final class Threads {
 
     /** Waits for all, and returns their results in order or throws the first one's failure. */
     public static <T> List<T> all(ExecutorService threads, List<Callable<T>> tasks) throws IOException {
+        List<T> results = new ArrayList<>();
         try {
-            List<T> results = new ArrayList<>();
             for (Future<T> finished : threads.invokeAll(tasks)) {
-                results.add(finished.get());
+                results.add(resultOf(finished));
             }
-            return results;
+        } catch (InterruptedException interrupted) {
+            throw restore();
+        }
+        return results;
+    }
+
+    /** Waits for it, and throws its failure. */
+    public static <T> T resultOf(Future<T> task) throws IOException {
+        try {
+            return task.get();
         } catch (ExecutionException failed) {
             throw failed.getCause() instanceof IOException failure ? failure : new IOException(failed);
         } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted");
+            throw restore();
         }
+    }
+
+    private static InterruptedIOException restore() {
+        Thread.currentThread().interrupt();
+        return new InterruptedIOException("interrupted");
     }
 }

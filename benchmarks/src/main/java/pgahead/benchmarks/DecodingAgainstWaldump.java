@@ -12,13 +12,18 @@ import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.util.Units;
 import pgahead.wal.Lsn;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "wal-decode",
-        description = "pgahead wal inspect against pg_waldump --stats, on 1 GB of cached WAL, start-up included.")
+        description = "pgahead wal inspect against pg_waldump --stats, on cached WAL, start-up included.")
 final class DecodingAgainstWaldump implements Callable<Integer> {
-    private static final int ROUNDS = 15;
+    @Option(names = "--rounds", description = "Default: 15.")
+    private int rounds = 15;
+
+    @Option(names = "--gigabytes", description = "Of WAL. Default: 1.")
+    private int gigabytes = 1;
 
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of("");
@@ -37,7 +42,7 @@ final class DecodingAgainstWaldump implements Callable<Integer> {
                 // Short records, as in most OLTP: they cost a decoder the most for each byte.
                 for (int batch = 0;
                         Long.parseLong(session.value("SELECT pg_current_wal_insert_lsn() - '" + start + "'"))
-                                < Units.GB;
+                                < gigabytes * Units.GB;
                         batch++) {
                     session.execute(format(
                             "INSERT INTO t SELECT g, 0 FROM generate_series(%d, %d) g",
@@ -57,7 +62,7 @@ final class DecodingAgainstWaldump implements Callable<Integer> {
             new ProcessBuilder("sync", "-f", wal).start().waitFor();
             Bench.millisOf(theirs);
             List<Double> millis = Bench.race(
-                    ROUNDS,
+                    rounds,
                     List.of(() -> Bench.millisOf(ours), () -> Bench.millisOf(theirs), () -> Bench.millisOf(starting)));
             System.out.println(format(
                     "pgahead %.0f ms, pg_waldump %d %.0f ms: %.2fx as fast; pgahead on the first 64 kB alone %.0f ms",

@@ -23,9 +23,7 @@ import static pgahead.linux.IoUringLayout.OP_READV;
 import static pgahead.linux.IoUringLayout.PARAMS_BYTES;
 import static pgahead.linux.IoUringLayout.SETUP_COOP_TASKRUN;
 import static pgahead.linux.IoUringLayout.SETUP_CQSIZE;
-import static pgahead.linux.IoUringLayout.SETUP_DEFER_TASKRUN;
 import static pgahead.linux.IoUringLayout.SETUP_FLAGS;
-import static pgahead.linux.IoUringLayout.SETUP_SINGLE_ISSUER;
 import static pgahead.linux.IoUringLayout.SETUP_TASKRUN_FLAG;
 import static pgahead.linux.IoUringLayout.SQE_ADDRESS;
 import static pgahead.linux.IoUringLayout.SQE_BYTES;
@@ -65,14 +63,8 @@ public final class IoUring implements AutoCloseable {
     private static final int MAX_SUBMIT_ATTEMPTS = 10_000;
     private static final long SUBMIT_RETRY_NANOS = 100_000;
     private static final int REQUIRED_FEATURES = FEATURE_SINGLE_MMAP | FEATURE_SUBMIT_STABLE | FEATURE_CURRENT_POSITION;
-    /** Best first. Kernels before 6.1 and 5.19 answer EINVAL to the flags that they lack. */
-    private static final int[] SETUP_CHOICES = {
-        Boolean.getBoolean("defer")
-                ? SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG
-                : SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG,
-        SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG,
-        0
-    };
+    /** Best first; kernels before 5.19 answer EINVAL. Deferring completions to one issuer would keep any other thread from reaping. */
+    private static final int[] SETUP_CHOICES = {SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, 0};
 
     private static final VarHandle SHARED_INT = JAVA_INT.varHandle().withInvokeExactBehavior();
 

@@ -37,8 +37,6 @@ final class IoUringLayout {
     static final int SETUP_CQSIZE = 1 << 3;
     static final int SETUP_COOP_TASKRUN = 1 << 8;
     static final int SETUP_TASKRUN_FLAG = 1 << 9;
-    static final int SETUP_SINGLE_ISSUER = 1 << 12;
-    static final int SETUP_DEFER_TASKRUN = 1 << 13;
 
     static final int FEATURE_SINGLE_MMAP = 1;
     static final int FEATURE_SUBMIT_STABLE = 1 << 2;

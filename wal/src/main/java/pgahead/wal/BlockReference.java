@@ -14,12 +14,22 @@ public final class BlockReference {
         NONE
     }
 
+    static final int READ = 0;
+    static final int IMAGE = 1;
+    static final int INIT = 2;
+    static final int NONE = 3;
+
+    private static final Fork[] FORKS = Fork.values();
+    private static final Replay[] REPLAYS = Replay.values();
+
     int tablespace;
     int database;
     int fileNumber;
     int block;
-    Fork fork = Fork.MAIN;
-    Replay replay = Replay.READ;
+    /** Numbers, since storing a reference makes the collector mark a card, which slows readers on other threads. */
+    int forkNumber;
+
+    int replayNumber;
     int imageBytes;
 
     BlockReference() {}
@@ -41,7 +51,7 @@ public final class BlockReference {
 
     /** Which of the relation's files holds the block. */
     public Fork fork() {
-        return fork;
+        return FORKS[forkNumber];
     }
 
     /** The block's number within the fork. */
@@ -51,7 +61,7 @@ public final class BlockReference {
 
     /** What replay must do. An image that is there only to check consistency still leaves it to read. */
     public Replay replay() {
-        return replay;
+        return REPLAYS[replayNumber];
     }
 
     /** The bytes that the block's image takes in the record, after any compression; 0 without one. */

@@ -22,7 +22,7 @@ final class Descriptors {
     private static final int WILL_INIT = 0x40;
     private static final int SAME_RELATION = 0x80;
     private static final int IMAGE_HAS_HOLE = 0x01;
-    private static final Fork[] FORKS = Fork.values();
+    private static final int FORK_COUNT = Fork.values().length;
 
     private final int imageIsApplied;
     private final int imageIsCompressed;
@@ -46,7 +46,7 @@ final class Descriptors {
                 int flags = u8(bytes, at + 1);
                 int dataBytes = u16(bytes, at + 2);
                 if (id <= lastId
-                        || (flags & FORK_BITS) >= FORKS.length
+                        || (flags & FORK_BITS) >= FORK_COUNT
                         || ((flags & HAS_DATA) != 0) != (dataBytes != 0)
                         || ((flags & SAME_RELATION) != 0 && count == 0)) {
                     return false;
@@ -75,14 +75,14 @@ final class Descriptors {
     private int parseBlock(byte[] bytes, int start, int flags, BlockReference[] blocks, int index) {
         BlockReference block = blocks[index];
         int at = start;
-        block.fork = FORKS[flags & FORK_BITS];
-        block.replay = (flags & WILL_INIT) != 0 ? BlockReference.Replay.INIT : BlockReference.Replay.READ;
+        block.forkNumber = flags & FORK_BITS;
+        block.replayNumber = (flags & WILL_INIT) != 0 ? BlockReference.INIT : BlockReference.READ;
         block.imageBytes = 0;
         if ((flags & HAS_IMAGE) != 0) {
             int imageFlags = u8(bytes, at + 4);
             block.imageBytes = u16(bytes, at);
             if ((imageFlags & imageIsApplied) != 0) {
-                block.replay = BlockReference.Replay.IMAGE;
+                block.replayNumber = BlockReference.IMAGE;
             }
             // Only compression hides the hole's length.
             at += (imageFlags & IMAGE_HAS_HOLE) != 0 && (imageFlags & imageIsCompressed) != 0 ? 7 : 5;

@@ -175,8 +175,8 @@ final class Records {
     private void heedLogRecord() {
         if (record.type == SWITCH_TYPE) {
             nextLsn = format.segmentOf(record.endLsn + format.segmentBytes() - 1);
-        } else if (record.type == IMAGE_FOR_HINT_TYPE && record.blocks[0].replay == BlockReference.Replay.READ) {
-            record.blocks[0].replay = BlockReference.Replay.NONE;
+        } else if (record.type == IMAGE_FOR_HINT_TYPE && record.blocks[0].replayNumber == BlockReference.READ) {
+            record.blocks[0].replayNumber = BlockReference.NONE;
         }
     }
 

@@ -16,30 +16,29 @@ public final class RelationKeys {
     private final List<RelationFile> byId = new ArrayList<>();
     private final Map<RelationFile, Integer> ids = new HashMap<>();
 
-    /** Spares nearly every reference the map, and an object to look it up with. */
-    private final int[] recentIds = new int[RECENT_SLOTS];
+    /** Spares nearly every reference the map, and an object to look it up with. In pairs: database and file, then tablespace and id. */
+    private final long[] recent = new long[2 * RECENT_SLOTS];
 
     public int count() {
         return byId.size();
     }
 
     public int idOf(BlockReference block) {
-        int slot = (int) (block.fileNumber() + 31 * block.database()) & (RECENT_SLOTS - 1);
-        int id = recentIds[slot];
-        if (id < byId.size()) {
-            RelationFile known = byId.get(id);
-            if (known.fileNumber() == block.fileNumber()
-                    && known.database() == block.database()
-                    && known.tablespace() == block.tablespace()) {
-                return id;
-            }
+        int slot = 2 * ((int) (block.fileNumber() + 31 * block.database()) & (RECENT_SLOTS - 1));
+        long file = block.database() << Integer.SIZE | block.fileNumber();
+        if (recent[slot] != file || recent[slot + 1] >>> Integer.SIZE != block.tablespace() || file == 0) {
+            recent[slot] = file;
+            recent[slot + 1] = block.tablespace() << Integer.SIZE | lookUp(block);
         }
-        recentIds[slot] = ids.computeIfAbsent(
+        return (int) recent[slot + 1];
+    }
+
+    private int lookUp(BlockReference block) {
+        return ids.computeIfAbsent(
                 new RelationFile(block.tablespace(), block.database(), block.fileNumber(), Fork.MAIN, 0), added -> {
                     byId.add(added);
                     return byId.size() - 1;
                 });
-        return recentIds[slot];
     }
 
     public RelationFile relation(int id) {

@@ -1,16 +1,22 @@
 package pgahead.replay.inspect;
 
+
 import java.io.IOException;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import pgahead.postgres.datadir.RelationKeys;
+import pgahead.util.Io;
 import pgahead.util.Threads;
 import pgahead.wal.BlockReference;
 import pgahead.wal.WalRecord;
@@ -19,9 +25,14 @@ import pgahead.wal.WalRecord;
 public final class WalCensus {
     private static final int MAX_THREADS = 8;
 
+    /** Enough that the threads end together, even if one is slower. */
+    private static final int PARTS_PER_THREAD = 12;
+
+    private static final Duration WARM_UP = Duration.ofMillis(250);
+
     private final WalRange range;
     private final RelationKeys names = new RelationKeys();
-    private final List<RelationCensus> relations = new ArrayList<>();
+    private RelationCensus[] relations = {};
     private long endLsn;
     private long records;
     private long imageBytes;
@@ -36,20 +47,28 @@ public final class WalCensus {
             return Optional.empty();
         }
         long firstLsn = range.reader().record().lsn();
-        List<WalCensus> parts = new ArrayList<>(List.of(new WalCensus(range)));
-        parts.getFirst().add(range.reader().record());
-        range.split(Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()))
-                .forEach(other -> parts.add(new WalCensus(other)));
-        try (ExecutorService threads = Executors.newFixedThreadPool(parts.size())) {
-            Threads.all(
-                    threads,
-                    parts.stream().<Callable<WalCensus>>map(part -> part::count).toList());
+        WalCensus first = new WalCensus(range);
+        first.add(range.reader().record());
+        int threadCount = Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors());
+        List<Io.Supplier<WalRange>> others = range.split(PARTS_PER_THREAD * threadCount);
+        try (ThreadPoolExecutor threads =
+                new ThreadPoolExecutor(1, threadCount, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>())) {
+            Deque<Future<WalCensus>> parts = new ArrayDeque<>();
+            parts.add(threads.submit(first::count));
+            others.forEach(other -> parts.add(threads.submit(() -> new WalCensus(other.get()).count())));
+            try {
+                widenAfterWarmUp(threads);
+                return Optional.of(summary(firstLsn, parts, known));
+            } finally {
+                parts.forEach(part -> part.cancel(false));
+            }
         }
-        // What lies beyond the end, or beyond damage, does not count.
-        int last = (int)
-                parts.stream().takeWhile(part -> part.range.isHandedOver()).count();
-        return Optional.of(summary(firstLsn, parts.subList(0, last + 1), known));
     }
+
+    /** Until the decoder is compiled, further threads would fight over its profile, and take the compiler's processor. */
+    private static void widenAfterWarmUp(ThreadPoolExecutor threads) {
+        threads.shutdown();
+        try { if (!threads.awaitTermination(WARM_UP.toMillis(), TimeUnit.MILLISECONDS)) { threads.setCorePoolSize(threads.getMaximumPoolSize()); } } catch (InterruptedException interrupted) { Thread.currentThread().interrupt(); } }
 
     private WalCensus count() throws IOException {
         try (range) {
@@ -66,27 +85,46 @@ public final class WalCensus {
         for (int index = 0; index < record.blockCount(); index++) {
             BlockReference block = record.block(index);
             int id = names.idOf(block);
-            if (id == relations.size()) {
-                relations.add(new RelationCensus());
+            if (id == relations.length) {
+                makeRoom();
             }
-            relations.get(id).add(block);
+            relations[id].add(block);
             imageBytes += block.imageBytes();
         }
     }
 
-    private static WalSummary summary(long firstLsn, List<WalCensus> parts, RelationNames known) {
-        Map<String, RelationCensus> merged = new LinkedHashMap<>();
-        for (WalCensus part : parts) {
-            for (int id = 0; id < part.relations.size(); id++) {
-                merged.merge(part.names.relation(id).locator(), part.relations.get(id), RelationCensus::followedBy);
-            }
+    private void makeRoom() {
+        int known = relations.length;
+        relations = Arrays.copyOf(relations, 2 * known + 1);
+        for (int id = known; id < relations.length; id++) {
+            relations[id] = new RelationCensus();
         }
+    }
+
+    /** Takes the parts as they end, in order, so that only a few are in memory. */
+    private static WalSummary summary(long firstLsn, Deque<Future<WalCensus>> parts, RelationNames known)
+            throws IOException {
+        Map<String, RelationCensus> merged = new LinkedHashMap<>();
+        long endLsn = 0;
+        long records = 0;
+        long imageBytes = 0;
+        WalCensus part;
+        // What lies beyond the end, or beyond damage, does not count.
+        do {
+            part = Threads.resultOf(parts.remove());
+            for (int id = 0; id < part.names.count(); id++) {
+                merged.merge(part.names.relation(id).locator(), part.relations[id], RelationCensus::followedBy);
+            }
+            endLsn = part.records > 0 ? part.endLsn : endLsn;
+            records += part.records;
+            imageBytes += part.imageBytes;
+        } while (part.range.isHandedOver());
         return WalSummary.of(
-                parts.getLast().range,
+                part.range,
                 firstLsn,
-                parts.stream().filter(part -> part.records > 0).toList().getLast().endLsn,
-                parts.stream().mapToLong(part -> part.records).sum(),
-                parts.stream().mapToLong(part -> part.imageBytes).sum(),
+                endLsn,
+                records,
+                imageBytes,
                 merged.entrySet().stream()
                         .map(entry -> entry.getValue().summary(entry.getKey(), known.of(entry.getKey())))
                         .filter(relation -> relation.blocks() > 0)

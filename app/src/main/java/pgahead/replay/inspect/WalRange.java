@@ -2,11 +2,13 @@ package pgahead.replay.inspect;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
 import pgahead.replay.archive.Compressions;
+import pgahead.util.Io;
 import pgahead.util.Units;
 import pgahead.wal.Lsn;
 import pgahead.wal.WalEnd;
@@ -50,20 +52,24 @@ public final class WalRange implements AutoCloseable {
         return !handedOver;
     }
 
-    /** Cuts what follows the current record into parts, keeps the first, and returns the others in order. */
-    List<WalRange> split(int mostParts) throws IOException {
+    /** Cuts what follows the current record into parts, keeps the first, and returns how to open the others, in order. */
+    List<Io.Supplier<WalRange>> split(int mostParts) throws IOException {
         long fromLsn = reader.record().lsn();
         long toLsn = reader.newestPageLsn().orElse(fromLsn);
         long bytes = (Long.compareUnsigned(toLsn, lastEndLsn) < 0 ? toLsn : lastEndLsn) - fromLsn;
-        long count = Math.min(mostParts, bytes / LEAST_PART_BYTES);
-        List<WalRange> others = new ArrayList<>();
-        for (int part = 1; part < count; part++) {
-            long startLsn = (fromLsn + bytes / count * part) & -PART_ALIGNMENT_BYTES;
-            (others.isEmpty() ? this : others.getLast()).nextPartLsn = startLsn;
-            others.add(new WalRange(new Request(
-                    request.path(), OptionalLong.of(startLsn), request.endLsn(), OptionalLong.of(reader.timeline()))));
-        }
-        return others;
+        long count = Math.max(1, Math.min(mostParts, bytes / LEAST_PART_BYTES));
+        LongUnaryOperator startOf =
+                part -> part == count ? NEVER : (fromLsn + bytes / count * part) & -PART_ALIGNMENT_BYTES;
+        OptionalLong timeline = OptionalLong.of(reader.timeline());
+        nextPartLsn = startOf.applyAsLong(1);
+        return LongStream.range(1, count)
+                .<Io.Supplier<WalRange>>mapToObj(part -> () -> {
+                    WalRange other = new WalRange(new Request(
+                            request.path(), OptionalLong.of(startOf.applyAsLong(part)), request.endLsn(), timeline));
+                    other.nextPartLsn = startOf.applyAsLong(part + 1);
+                    return other;
+                })
+                .toList();
     }
 
     /** Whether it ended only because the next part takes over. */

@@ -26,6 +26,9 @@ final class Dispatcher {
     private @Nullable Read freeReads;
     private int readsAhead;
     private int readsInFlight;
+    /** Those in flight whose end the method will report. */
+    private int readsToReap;
+
     private boolean unsubmitted;
 
     Dispatcher(SegmentedFile file, StreamBuffers buffers, StreamParts parts, Counters counters) {
@@ -82,11 +85,13 @@ final class Dispatcher {
                 && copyIfCached(read)) {
             counters.countRequest(read.bytes(), 0);
         } else if (read.issue != Issue.ON_ARRIVAL && reach != IoMethod.Reach.NONE) {
-            if (reach == IoMethod.Reach.BUFFERS) {
+            boolean toBuffers = method.reachOf(read) == IoMethod.Reach.BUFFERS;
+            if (toBuffers) {
                 assignBuffers(read);
             }
             admit(read, readsInFlight + 1);
-            read.state = reach == IoMethod.Reach.BUFFERS ? Read.State.IN_FLIGHT : Read.State.ADVISED;
+            read.state = toBuffers ? Read.State.IN_FLIGHT : Read.State.ADVISED;
+            readsToReap += toBuffers ? 1 : 0;
             readsInFlight++;
             unsubmitted = true;
             method.start(read);
@@ -102,12 +107,13 @@ final class Dispatcher {
 
     /** Collects the reads that have ended, after waiting for one if {@code wait} is set. */
     void collect(boolean wait) throws IOException {
-        if (reach != IoMethod.Reach.BUFFERS || readsInFlight == 0) {
+        if (readsToReap == 0) {
             return;
         }
         Read read = method.reap(wait);
         long nowNanos = read == null ? 0 : clock.nanos();
-        for (; read != null; read = readsInFlight == 0 ? null : method.reap(false)) {
+        for (; read != null; read = readsToReap == 0 ? null : method.reap(false)) {
+            readsToReap--;
             readsInFlight--;
             read.state = Read.State.ATTEMPTED;
             read.finishedNanos = nowNanos;
@@ -116,7 +122,7 @@ final class Dispatcher {
     }
 
     void awaitDepthBelow(int depth) throws IOException {
-        while (reach == IoMethod.Reach.BUFFERS && readsInFlight >= depth) {
+        while (readsToReap >= depth) {
             submit();
             collect(true);
         }
@@ -150,7 +156,7 @@ final class Dispatcher {
     void drain() throws IOException {
         method.abandon();
         submit();
-        for (; reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; readsInFlight--) {
+        for (; readsToReap > 0; readsToReap--) {
             method.reap(true);
         }
     }
@@ -158,7 +164,7 @@ final class Dispatcher {
     /** For any thread, unlike {@link #drain}. Returns false if reads are still in flight after this long. */
     boolean settle(long patienceNanos) throws IOException {
         long deadlineNanos = clock.nanos() + patienceNanos;
-        for (collect(false); reach == IoMethod.Reach.BUFFERS && readsInFlight > 0; collect(false)) {
+        for (collect(false); readsToReap > 0; collect(false)) {
             if (clock.nanos() - deadlineNanos > 0) {
                 return false;
             }

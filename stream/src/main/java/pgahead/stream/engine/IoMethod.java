@@ -23,6 +23,11 @@ public interface IoMethod extends AutoCloseable {
 
     Reach reach();
 
+    /** Of a method that has more than one way. */
+    default Reach reachOf(Read read) {
+        return reach();
+    }
+
     /** Starts a read, or queues it for {@link #submit}. */
     void start(Read read) throws IOException;
 

@@ -11,5 +11,7 @@ public enum Issue {
     /** As {@link #AHEAD_UNLESS_CACHED}, and with the kernel's read-ahead even if the file has that turned off. */
     AHEAD_WITH_KERNEL,
     /** As {@link #AHEAD}, but io_uring hands it to a kernel thread even if it is cached. */
-    AHEAD_OFFLOADED
+    AHEAD_OFFLOADED,
+    /** As {@link #AHEAD}, but a method that may choose has another thread fetch it into the page cache. */
+    AHEAD_ON_SECOND_CORE
 }

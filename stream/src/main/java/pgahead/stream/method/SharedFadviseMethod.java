@@ -14,10 +14,12 @@ public final class SharedFadviseMethod implements IoMethod {
     /** For less, waking a thread costs about as much as it saves. */
     private static final long LEAST_HANDED_BYTES = 32 << 10;
 
-    private static final int THREADS = 4;
-
-    private final WorkerPool threads = new WorkerPool(THREADS);
+    private final WorkerPool threads;
     private final IdentityHashMap<Read, Advice> adviceByRead = new IdentityHashMap<>();
+
+    public SharedFadviseMethod(WorkerPool threads) {
+        this.threads = threads;
+    }
 
     @Override
     public ReadMethod kind() {
@@ -56,9 +58,10 @@ public final class SharedFadviseMethod implements IoMethod {
         }
     }
 
+    /** The file may be closed next, so no thread may advise any more. */
     @Override
     public void close() {
-        threads.close();
+        adviceByRead.values().forEach(Advice::cancel);
     }
 
     private static final class Advice {
@@ -71,6 +74,10 @@ public final class SharedFadviseMethod implements IoMethod {
             this.file = file;
             this.offsetBytes = offsetBytes;
             this.bytes = bytes;
+        }
+
+        synchronized void cancel() {
+            given = true;
         }
 
         /** Returns once it has been given, by this thread or another. */

@@ -48,22 +48,10 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
     /** Chance alone seldom makes several reads in a row this much longer or shorter. */
     private static final double PATTERN_CHANGE = 4;
 
-    /** One core cannot allocate and copy pages much faster, so beyond this, long reads are handed to the kernel's threads. */
-    private static final double CORE_BYTES_PER_SECOND = 1e9;
-
-    private static final int LEAST_OFFLOADED_BYTES = 64 << 10;
-
     private static final int MAX_DISTANCE_BYTES = 32 << 20;
     private static final int MAX_DISTANCE_BLOCKS = 4096;
     private static final int FIRST_READ_BYTES = 128 << 10;
-    private static final int LONG_RUN_BYTES = 2 << 20;
-    /** While most miss, only every so many reads are tried in the page cache, to notice when that changes. */
-    private static final int READS_PER_CACHE_TRY = 16;
 
-    /** A try that misses breaks up a batch, so every read is tried only while a third or more of the tries hit. */
-    private static final int TRIES_PER_HIT = 2;
-
-    private static final int MAX_TRIES = 64;
     /** Asking whether a block is cached costs a tenth of copying it, so after many hits a few reads go unasked. */
     private static final int HITS_PER_UNCHECKED_READ = 32;
 
@@ -80,7 +68,7 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
     private final DepthControl depthControl;
     private final int maxDistanceBlocks;
     private final int firstReadBlocks;
-    private final int longRunBlocks;
+    private final Issuing issuing;
     private final MergePlanner planner;
     private MergePlanner.Plan plan;
     private double mostGapBlocks = Double.MAX_VALUE;
@@ -89,7 +77,6 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
     private int readsSincePlan;
     private long blocksSincePlan;
     private double measuredNanos;
-    private boolean processorBound;
 
     private boolean lookingAhead;
 
@@ -100,10 +87,7 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
     private int stallDistanceBlocks = 16;
 
     private int missesAhead;
-    private int triesLeft = 1;
-    private long readsStarted;
-    private long runEndBlock;
-    private long runBlocks;
+
     private long deliveredNanos;
 
     public AdaptivePolicy(DeviceModel device, int blockBytes, BlockSource source, boolean onlyFillsCache) {
@@ -116,7 +100,7 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
                 onlyFillsCache ? FIRST_DEPTH_OF_FILLING : knownSet == null ? FIRST_DEPTH : FIRST_DEPTH_OF_KNOWN_SET);
         maxDistanceBlocks = Math.min(MAX_DISTANCE_BLOCKS, MAX_DISTANCE_BYTES / blockBytes);
         firstReadBlocks = Math.max(1, FIRST_READ_BYTES / blockBytes);
-        longRunBlocks = LONG_RUN_BYTES / blockBytes;
+        issuing = new Issuing(blockBytes);
         sample = new BlockSample(MergePlanner.USUAL_READ_BYTES / blockBytes);
         planner = new MergePlanner(device, sample, blockBytes);
         plan = MergePlanner.Plan.cautious(blockBytes);
@@ -266,8 +250,11 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
         } else {
             readsSincePlan++;
             blocksSincePlan += blocks;
-            if (window.start(blocks, issueFor(window, blocks)).wasCached()) {
-                triesLeft = Math.min(MAX_TRIES, triesLeft + TRIES_PER_HIT);
+            Issue issue = window.isDirect() || onlyFillsCache
+                    ? Issue.AHEAD
+                    : issuing.choose(window.firstPendingBlock(), blocks, plan.length() * DeviceShape.UNIT_BYTES);
+            if (window.start(blocks, issue).wasCached()) {
+                issuing.hit();
                 blocksSinceMiss += blocks;
                 uncheckedLeft = Math.min(MAX_UNCHECKED_READS, blocksSinceMiss / HITS_PER_UNCHECKED_READ);
             } else {
@@ -277,24 +264,8 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
         return true;
     }
 
-    private Issue issueFor(Window window, int blocks) {
-        long firstBlock = window.firstPendingBlock();
-        runBlocks = (firstBlock == runEndBlock ? runBlocks : 0) + blocks;
-        runEndBlock = firstBlock + blocks;
-        if (window.isDirect() || onlyFillsCache) {
-            return Issue.AHEAD;
-        }
-        if (runBlocks > longRunBlocks) {
-            return Issue.AHEAD_WITH_KERNEL;
-        }
-        if (triesLeft > 0 || ++readsStarted % READS_PER_CACHE_TRY == 0) {
-            return Issue.AHEAD_UNLESS_CACHED;
-        }
-        return processorBound && blocks * blockBytes >= LEAST_OFFLOADED_BYTES ? Issue.AHEAD_OFFLOADED : Issue.AHEAD;
-    }
-
     private void missed(Window window) {
-        triesLeft = Math.max(0, triesLeft - 1);
+        issuing.missed();
         blocksSinceMiss = 0;
         missesAhead++;
         if (!lookingAhead) {
@@ -310,7 +281,7 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
         boolean settled = false;
         double length = round.meanBlocks() * blockBytes / DeviceShape.UNIT_BYTES;
         measuredNanos += (double) round.elapsedNanos();
-        processorBound = round.bytesPerSecond() > CORE_BYTES_PER_SECOND;
+        issuing.measured(round.bytesPerSecond());
         if (round.wasPacedByConsumer()) {
             // The device has time to spare, so unwanted bytes buy nothing.
             mostGapBlocks = Math.floor(plan.gapBlocks() / 2);
@@ -325,21 +296,7 @@ public final class AdaptivePolicy implements Policy, Runs.Gaps {
         }
         double nextLength = device.beliefs().isEmpty() ? length : plan.length();
         depthControl.setCeiling(round, nextLength / length, device.expectedNanos(nextLength, plan.passed()));
-        if (Boolean.getBoolean("dbg"))
-            System.out.printf(
-                    "t=%.1f n=%d len=%.1f ns=%.0f lat=%.0f enough=%b cons=%b depth=%d -> gap %.2f comb %d len %.1f expl=%b%n",
-                    window.nanos() % 100000000000L / 1e6,
-                    round.reads(),
-                    length,
-                    round.nanosPerRead() / 1e3,
-                    round.meanLatencyNanos() / 1e3,
-                    depthControl.hadEnough(round),
-                    round.wasPacedByConsumer(),
-                    depthControl.depth(),
-                    plan.gapBlocks(),
-                    plan.combineBlocks(),
-                    plan.length(),
-                    planner.isExploring());
+
         round.setSettled(settled && !planner.isExploring());
         skipTransition(window.readsInFlight(), nextLength / length);
     }

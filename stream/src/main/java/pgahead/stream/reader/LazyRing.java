@@ -38,7 +38,9 @@ final class LazyRing implements IoMethod {
 
     @Override
     public void submit() throws IOException {
-        Objects.requireNonNull(opened).submit();
+        if (opened != null) {
+            opened.submit();
+        }
     }
 
     @Override

@@ -10,14 +10,19 @@ import pgahead.stream.method.FadviseMethod;
 import pgahead.stream.method.IoUringMethod;
 import pgahead.stream.method.PreadMethod;
 import pgahead.stream.method.SharedFadviseMethod;
+import pgahead.stream.method.TwoCoreMethod;
 import pgahead.stream.method.WorkerMethod;
 import pgahead.stream.method.WorkerPool;
 
 /** Gives each stream its method, and falls back to workers where the one asked for cannot be had. */
 final class Methods implements AutoCloseable {
+    /** Advice blocks while the device's queue is full, so a few threads do better than one. */
+    private static final int ADVISERS = 4;
+
     private final ReadMethod wanted;
     private final boolean nativeCalls;
     private final WorkerPool workers;
+    private final WorkerPool advisers = new WorkerPool(ADVISERS);
     private volatile boolean hadRing;
     private volatile @Nullable String fallbackReason;
 
@@ -35,7 +40,13 @@ final class Methods implements AutoCloseable {
             case PREAD -> new PreadMethod();
             case WORKER -> new WorkerMethod(workers);
             case FADVISE -> nativeCalls ? new FadviseMethod() : fallBack("fadvise needs Linux on x86-64 or aarch64");
-            case AUTO, IO_URING -> openRing(maxDepth);
+            case IO_URING -> openRing(maxDepth);
+            case AUTO -> {
+                IoMethod method = openRing(maxDepth);
+                yield method.kind() == ReadMethod.IO_URING
+                        ? new TwoCoreMethod(method, new SharedFadviseMethod(advisers))
+                        : method;
+            }
         };
     }
 
@@ -44,7 +55,9 @@ final class Methods implements AutoCloseable {
         if (wanted == ReadMethod.PREAD) {
             return new PreadMethod();
         }
-        return nativeCalls && wanted != ReadMethod.WORKER ? new SharedFadviseMethod() : new WorkerMethod(workers);
+        return nativeCalls && wanted != ReadMethod.WORKER
+                ? new SharedFadviseMethod(advisers)
+                : new WorkerMethod(workers);
     }
 
     Optional<String> fallbackReason() {
@@ -54,6 +67,7 @@ final class Methods implements AutoCloseable {
     @Override
     public void close() {
         workers.close();
+        advisers.close();
     }
 
     private IoMethod openRing(int maxDepth) {
