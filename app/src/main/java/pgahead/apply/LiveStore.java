@@ -14,6 +14,7 @@ import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.InForce;
 import pgahead.util.BadInputException;
 
 /** Changes a running server, through ALTER SYSTEM and ALTER TABLESPACE. */
@@ -117,6 +118,17 @@ public final class LiveStore implements Store {
                         entry.name().equals(change.name()) && entry.file().endsWith("/postgresql.auto.conf"))
                 .map(FileEntry::value)
                 .reduce((_, later) -> later);
+    }
+
+    @Override
+    public Optional<InForce> underneath(Change change) throws IOException {
+        return fileEntries().stream()
+                .filter(entry ->
+                        entry.name().equals(change.name()) && !entry.file().endsWith("/postgresql.auto.conf"))
+                .map(entry -> new InForce(entry.value(), entry.file() + ":" + entry.line()))
+                .reduce((_, later) -> later)
+                .or(() ->
+                        server.setting(change.name()).map(setting -> new InForce(setting.builtIn(), InForce.DEFAULT)));
     }
 
     @Override

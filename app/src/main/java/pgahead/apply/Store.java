@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.postgres.datadir.AutoConf;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.settings.InForce;
 
 /** Where changes are written: through a running server, or into a stopped one's file. */
 public interface Store {
@@ -12,6 +13,11 @@ public interface Store {
     boolean reaches(Change change);
 
     Optional<String> read(Change change) throws IOException;
+
+    /** The value that holds if this change's place has none; empty if that is not known. */
+    default Optional<InForce> underneath(Change change) throws IOException {
+        return Optional.empty();
+    }
 
     /** An empty value leaves it not set. */
     void write(Change change, Optional<String> value) throws IOException;

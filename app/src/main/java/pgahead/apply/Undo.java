@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import pgahead.postgres.settings.InForce;
 
 /** Puts back what a record says was there. It looks before each step, so it can follow an apply or an undo that was cut off anywhere. */
 public final class Undo {
@@ -15,7 +16,8 @@ public final class Undo {
         OUT_OF_REACH
     }
 
-    public record Step(Change change, State state, Optional<String> now) {}
+    /** {@code underneath} is what the server has without an entry in {@code postgresql.auto.conf}, where that is known. */
+    public record Step(Change change, State state, Optional<String> now, Optional<InForce> underneath) {}
 
     private Undo() {}
 
@@ -52,7 +54,7 @@ public final class Undo {
 
     private static Step step(Change change, Store store) throws IOException {
         if (!store.reaches(change)) {
-            return new Step(change, State.OUT_OF_REACH, Optional.empty());
+            return new Step(change, State.OUT_OF_REACH, Optional.empty(), Optional.empty());
         }
         Optional<String> now = store.read(change);
         return new Step(
@@ -60,6 +62,7 @@ public final class Undo {
                 now.equals(change.before())
                         ? State.ALREADY_RESTORED
                         : now.filter(change.after()::equals).isPresent() ? State.TO_RESTORE : State.CHANGED,
-                now);
+                now,
+                store.underneath(change));
     }
 }

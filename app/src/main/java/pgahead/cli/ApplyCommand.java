@@ -10,7 +10,6 @@ import pgahead.apply.Apply;
 import pgahead.apply.Proposal;
 import pgahead.apply.SavedAdvice;
 import pgahead.apply.Selection;
-import pgahead.apply.Undo;
 import pgahead.apply.UndoLog;
 import pgahead.output.Snippets;
 import pgahead.output.text.ApplyText;
@@ -104,6 +103,7 @@ final class ApplyCommand extends Subcommand {
         Proposal proposal = apply.propose(saved, selection);
         print(ApplyText.proposal(proposal, apply.server().session().address()));
         if (proposal.changes().isEmpty() || dryRun) {
+            print(proposal.changes().isEmpty() ? "" : ApplyText.afterDryRun());
             return ExitStatus.DONE;
         }
         consent.require("Apply this?", err());
@@ -117,17 +117,12 @@ final class ApplyCommand extends Subcommand {
     private int undo(Apply.UndoProposal proposal) throws IOException {
         print(ApplyText.undo(proposal.steps()) + ApplyText.pending(proposal.pendingEdits()));
         if (dryRun) {
+            print(ApplyText.afterDryRun());
             return ExitStatus.DONE;
         }
         consent.require("Undo this?", err());
         try (Interruption _ = new Interruption()) {
-            List<Undo.Step> steps = Apply.carryOut(proposal);
-            boolean whole = steps.stream().noneMatch(step -> step.state() == Undo.State.OUT_OF_REACH);
-            boolean restart = steps.stream()
-                    .anyMatch(step -> step.state() == Undo.State.TO_RESTORE
-                            && step.change().setting().needsRestart());
-            print((whole ? "Undone." : "Undone but for the tablespaces.")
-                    + (restart ? " A setting that needs a restart goes back at the next one.\n" : "\n"));
+            print(ApplyText.undone(Apply.carryOut(proposal)));
             return ExitStatus.DONE;
         }
     }

@@ -41,6 +41,7 @@ final class ReportCommand extends Subcommand {
         ResultFile.checkSavable(file);
         results.forEach(result -> Usage.requireDistinct("-o", file, result));
         ResultFile.save(Report.ofSaved(results), file);
+        say("wrote " + file + "; open it in a browser");
         return ExitStatus.DONE;
     }
 }

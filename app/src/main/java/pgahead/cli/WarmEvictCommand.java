@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.util.List;
+import pgahead.output.Part;
 import pgahead.output.TableSection;
 import pgahead.output.text.Text;
 import pgahead.output.text.WarmText;
@@ -29,7 +30,11 @@ final class WarmEvictCommand extends ClusterCommand {
         }
         Warm warm = warm();
         List<Catalog.Relation> chosen = relations.resolve(warm);
-        print(Text.of(TableSection.of(warm.status(chosen, false), true)));
+        print(Text.of(
+                List.of(
+                        new Part.Paragraph("These will be dropped from the page cache:"),
+                        TableSection.of(warm.status(chosen, false), true).table()),
+                false));
         consent.require(
                 "Evict these from the page cache? Queries on them will be slow until they are read again.", err());
         print(WarmText.evicted(warm.evict(chosen)));

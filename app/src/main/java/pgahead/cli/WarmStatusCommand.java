@@ -61,11 +61,10 @@ final class WarmStatusCommand extends ClusterCommand {
                 status,
                 status.snapshotCachedShare()
                         .filter(_ -> !all)
-                        .map(share -> WarmText.snapshotShare(share, status.warnings()))
+                        .map(share -> WarmText.snapshotShare(share, status))
                         .orElseGet(() -> Text.of(TableSection.of(status, all || relations.isGiven()))));
         if (least != null && status.snapshotCachedShare().orElseThrow() < least) {
-            say("less than " + Units.exactPercent(least)
-                    + " of the snapshot is cached; pgahead warm load loads the rest");
+            say("less than " + Units.exactPercent(least) + " of the snapshot is cached");
             return ExitStatus.FAILED;
         }
         return ExitStatus.DONE;

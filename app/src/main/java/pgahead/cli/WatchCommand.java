@@ -12,6 +12,7 @@ import pgahead.output.text.Text;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.TuneResult;
+import pgahead.util.HeapUpkeep;
 import pgahead.util.Interruption;
 import pgahead.watch.Watch;
 import pgahead.watch.WatchResult;
@@ -58,6 +59,9 @@ final class WatchCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring();
+        if (metricsAddress != null) {
+            HeapUpkeep.start();
+        }
         output.protect(profile == null ? List.of() : List.of(profile));
         Watch.Request request = new Watch.Request(
                 connection.connector(err()),

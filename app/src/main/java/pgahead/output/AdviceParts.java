@@ -2,6 +2,7 @@ package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
@@ -12,57 +13,70 @@ final class AdviceParts {
 
     /** Such as "Change 2 settings for PostgreSQL 18. No restart is needed." */
     static String headline(int version, List<Advice> advice) {
+        return advice.stream().noneMatch(Advice::changes)
+                ? "Change nothing for PostgreSQL " + version + "."
+                : "Change " + count(version, advice);
+    }
+
+    /** To follow a verdict that has said what to do. */
+    static String extent(int version, List<Advice> advice) {
+        return "In all, the advice changes " + count(version, advice);
+    }
+
+    private static String count(int version, List<Advice> advice) {
         List<Advice> changes = advice.stream().filter(Advice::changes).toList();
         List<String> restarts =
                 changes.stream().filter(Advice::restart).map(Advice::name).toList();
-        if (changes.isEmpty()) {
-            return "Change nothing for PostgreSQL " + version + ".";
-        }
-        return "Change " + changes.size() + (changes.size() == 1 ? " setting" : " settings") + " for PostgreSQL "
-                + version + ". "
+        return changes.size() + (changes.size() == 1 ? " setting" : " settings") + " for PostgreSQL " + version + ". "
                 + (restarts.isEmpty()
                         ? "No restart is needed."
                         : "A restart is needed for " + String.join(" and ", restarts) + ".");
     }
 
+    /** The kernel's setting has its commands beside its reason. */
     static List<Part> toPaste(Snippets snippets) {
-        return snippets.advice().stream().noneMatch(Advice::changes)
+        Snippets server = snippets.onlyServerChanges();
+        return server.advice().isEmpty()
                 ? List.of()
                 : List.of(
-                        new Part.Paragraph("For postgresql.conf:"),
-                        new Part.Code(snippets.onlyChanges().conf()),
-                        new Part.Paragraph("Or in SQL:"),
-                        new Part.Code(snippets.onlyChanges().sql()));
+                        new Part.Paragraph("Put this in postgresql.conf, and reload the server:"),
+                        new Part.Code(server.conf()),
+                        new Part.Paragraph("Or run this in psql, as a superuser:"),
+                        new Part.Code(server.sql()));
     }
 
-    static List<Part> reasons(List<Advice> advice, Machine machine) {
-        List<Part> parts = new ArrayList<>();
-        for (Advice change : advice.stream().filter(Advice::changes).toList()) {
-            parts.add(new Part.Entries("", List.of(change(change, machine))));
-        }
-        parts.addAll(leftAlone("Keep:", Advice.Kind.KEEP, advice));
-        parts.addAll(leftAlone("Not measured, so left alone:", Advice.Kind.NOT_MEASURED, advice));
-        return parts;
+    static List<Part> changes(List<Advice> advice, Machine machine) {
+        return advice.stream()
+                .filter(Advice::changes)
+                .map(change -> change(change, machine).alone())
+                .toList();
+    }
+
+    static List<Part> leftAlone(List<Advice> advice) {
+        return Stream.concat(
+                        leftAlone("Keep these as they are:", Advice.Kind.KEEP, advice).stream(),
+                        leftAlone("These were not measured, so leave them alone:", Advice.Kind.NOT_MEASURED, advice)
+                                .stream())
+                .toList();
     }
 
     private static Part.Entry change(Advice change, Machine machine) {
-        List<String> sentences = new ArrayList<>(
+        List<Part> details = new ArrayList<>(
                 change.gain().isPresent() && change.risk().isPresent()
                         ? List.of(
-                                "Gain: " + change.gain().get(),
-                                "Risk: " + change.risk().get())
-                        : List.of(change.reason()));
-        if (change.scope() != Advice.Scope.KERNEL
-                && !List.of(InForce.DEFAULT, "tablespace").contains(change.source())) {
-            sentences.add("The present value is from " + change.source());
+                                new Part.Paragraph("Gain: " + change.gain().get()),
+                                new Part.Paragraph("Risk: " + change.risk().get()))
+                        : List.of(new Part.Paragraph(change.reason())));
+        if (change.scope() == Advice.Scope.KERNEL) {
+            details.addAll(new ReadAheadCommands(change.value(), machine).parts());
+        } else if (!List.of(InForce.DEFAULT, "tablespace").contains(change.source())) {
+            details.add(new Part.Paragraph("The present value is from " + change.source() + "."));
         }
-        Snippets.kernelCommands(List.of(change), machine)
-                .forEach(command -> sentences.addAll(
-                        List.of("This is the kernel's setting. Run this now, and again at each boot:", command)));
         return new Part.Entry(
-                change.label() + ": " + change.current() + " -> " + change.value()
+                change.label() + ": " + change.current()
+                        + (change.source().equals(InForce.DEFAULT) ? " (the default)" : "") + " -> " + change.value()
                         + (change.restart() ? ", at the next restart" : ""),
-                sentences);
+                details);
     }
 
     private static List<Part> leftAlone(String caption, Advice.Kind kind, List<Advice> advice) {

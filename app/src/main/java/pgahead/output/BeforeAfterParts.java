@@ -2,7 +2,6 @@ package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import pgahead.prove.Ratio;
 import pgahead.util.Units;
 import pgahead.watch.BeforeAfter;
@@ -22,9 +21,7 @@ public record BeforeAfterParts(String beforeLabel, WatchResult before, String af
                 + ". Sessions waited for reads for " + Units.percent(before.readWaitShare())
                 + " of their time before, and " + Units.percent(after.readWaitShare()) + " after."));
         List<List<Part.Cell>> rows =
-                new ArrayList<>(List.of(Stream.of("Query", "Share before", "Before", "After", "Change")
-                        .map(Part.Cell::plain)
-                        .toList()));
+                new ArrayList<>(List.of(Part.Cell.row("Query", "Share before", "Before", "After", "Change")));
         for (BeforeAfter.Change change : compared.changes()) {
             rows.add(List.of(
                     Part.Cell.plain(QueryText.brief(change.query().query(), QUERY_COLUMNS)),
@@ -32,11 +29,10 @@ public record BeforeAfterParts(String beforeLabel, WatchResult before, String af
                     Part.Cell.plain(Units.duration(change.before().meanMs())),
                     Part.Cell.plain(Units.duration(change.after().meanMs())),
                     change.differs()
-                            ? new Part.Cell(
+                            ? Part.Cell.ofRatio(
                                     Ratio.factor(change.ratio()),
-                                    !compared.doubts().isEmpty()
-                                            ? Part.Tone.PLAIN
-                                            : change.ratio() < 1 ? Part.Tone.BETTER : Part.Tone.WORSE)
+                                    change.ratio(),
+                                    compared.doubts().isEmpty())
                             : Part.Cell.plain("within noise")));
         }
         if (rows.size() > 1) {
@@ -50,6 +46,16 @@ public record BeforeAfterParts(String beforeLabel, WatchResult before, String af
                     rows));
         }
         return parts;
+    }
+
+    public String nextStep() {
+        BeforeAfter compared = BeforeAfter.of(before, after);
+        if (!compared.doubts().isEmpty()) {
+            return "Watch again, before and after, under a like load and with a like cache.";
+        }
+        return compared.changes().stream().anyMatch(change -> change.differs() && change.ratio() > 1)
+                ? "If the losses outweigh the gains, pgahead apply --undo -d CONN takes the last change back."
+                : new WatchSection(after).nextStep();
     }
 
     private static String answer(BeforeAfter compared) {

@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import pgahead.postgres.testbed.Timing;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ProveResult;
@@ -29,7 +31,7 @@ record CandidateParts(ProveResult result) {
         }
         return result.queries().isEmpty()
                 ? List.of()
-                : List.of(PlanParts.changes(result.candidates()), queries(), totals());
+                : List.of(totals(), settings(), queries(), PlanParts.changes(result));
     }
 
     private boolean isScratch() {
@@ -47,66 +49,80 @@ record CandidateParts(ProveResult result) {
                 .filter(candidate -> result.winner().equals(Optional.of(candidate.name())))
                 .findFirst()
                 .orElse(candidates.get(1));
-        List<String> header = new ArrayList<>(List.of(isScratch() ? "Cold / warm, ms" : "First run / repeats, ms"));
-        candidates.forEach(candidate -> header.add(candidate.name()));
-        header.addAll(hasCold() ? List.of("Change, cold", "warm") : List.of("Change", "Repeats were"));
+        CandidateNames names = new CandidateNames(result);
+        List<String> header = new ArrayList<>(
+                hasCold() ? List.of("Query", "Cold", "Warm") : List.of("Query", "Repeats", "Repeats found pages"));
+        Stream.of(candidates.getFirst(), shown).forEach(candidate -> header.add(names.of(candidate) + ", ms"));
         List<List<Part.Cell>> rows =
                 new ArrayList<>(List.of(header.stream().map(Part.Cell::plain).toList()));
         boolean cutShort = false;
         for (int index = 0; index < result.queries().size(); index++) {
             CandidateResult.QueryResult query = shown.queries().get(index);
             List<Part.Cell> row = new ArrayList<>(List.of(Part.Cell.plain(query.name())));
-            for (CandidateResult candidate : candidates) {
-                CandidateResult.QueryResult own = candidate.queries().get(index);
+            row.addAll(
+                    hasCold()
+                            ? List.of(change(query.cold(), Ratio::inWords), change(query.warm(), Ratio::inWords))
+                            : List.of(change(query.warm(), Ratio::inWords), Part.Cell.plain(cacheStates(query))));
+            for (CandidateResult.QueryResult own :
+                    List.of(candidates.getFirst().queries().get(index), query)) {
                 row.add(Part.Cell.plain((own.cutShort() ? ">" : "")
                         + own.coldMs().map(Units::number).orElse("-") + " / " + Units.number(own.warmMs())));
                 cutShort |= own.cutShort();
             }
-            row.addAll(
-                    hasCold()
-                            ? List.of(change(query.cold()), change(query.warm()))
-                            : List.of(change(query.warm()), Part.Cell.plain(cacheStates(query))));
             rows.add(row);
         }
         return new Part.Table(
-                "The change is from default" + (isScratch() ? "" : ", the server's own settings,") + " to "
-                        + shown.name() + "." + (cutShort ? " A > marks runs cut off at --timeout." : ""),
+                "Each query under “" + names.of(shown) + "”, against " + names.baseline() + ". The times are medians, "
+                        + (isScratch() ? "cold / warm" : "of first runs / repeats") + "; the ratios count every run."
+                        + (cutShort ? " A > marks runs that were cut off at --timeout." : ""),
                 rows);
     }
 
     private Part totals() {
-        Map<String, String> defaults = result.candidates().getFirst().settings();
+        CandidateNames names = new CandidateNames(result);
+        List<List<Part.Cell>> rows = new ArrayList<>(List.of(
+                hasCold()
+                        ? Part.Cell.row("Candidate", "Overall", "Cold", "Warm")
+                        : Part.Cell.row("Candidate", "Overall")));
+        for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
+            rows.add(Stream.concat(
+                            Stream.of(Part.Cell.plain(names.of(candidate))),
+                            Stream.of(candidate.overall(), candidate.cold(), candidate.warm())
+                                    .map(ratio -> change(ratio, Ratio::withInterval)))
+                    .limit(rows.getFirst().size())
+                    .toList());
+        }
+        Optional<ProveResult.Score> score = result.setup().score();
+        return new Part.Table(
+                (score.isPresent() ? "The queries' total time" : "The geometric mean of the queries' times")
+                        + " under each set of settings that was tried, against " + names.baseline()
+                        + ". In brackets are 95% confidence intervals."
+                        + score.filter(_ -> hasCold())
+                                .map(mix -> " Overall, a query counts as " + Units.exactPercent(mix.warmShare())
+                                        + " warm (cached) and the rest cold (uncached).")
+                                .orElse(""),
+                rows);
+    }
+
+    private Part settings() {
+        Map<String, String> baseline = result.candidates().getFirst().settings();
         List<Part.Entry> entries = new ArrayList<>();
         for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
             Map<String, String> changed = new LinkedHashMap<>(candidate.settings());
-            changed.entrySet().removeAll(defaults.entrySet());
-            String states = hasCold() ? "; cold " + ratio(candidate.cold()) + "; warm " + ratio(candidate.warm()) : "";
+            changed.entrySet().removeAll(baseline.entrySet());
             entries.add(Part.Entry.of(
-                    candidate.name(),
-                    changed.isEmpty()
-                            ? "The same as the default."
-                            : "Overall " + ratio(candidate.overall()) + states + ". With " + inWords(changed) + "."));
+                    new CandidateNames(result).of(candidate),
+                    (changed.isEmpty() ? "It changes nothing." : inWords(changed) + ".")
+                            + (candidate.advisable()
+                                    ? ""
+                                    : " It cannot be advised, since a server may fail to start with io_uring.")));
         }
-        Optional<ProveResult.Score> score = result.setup().score();
-        return new Part.Entries(
-                (score.isPresent() ? "Total times" : "Geometric means") + " against default, with 95% intervals."
-                        + score.filter(_ -> hasCold())
-                                .map(mix -> " Overall, a query counts as " + Units.exactPercent(mix.warmShare())
-                                        + " warm and the rest cold.")
-                                .orElse(""),
-                entries);
+        return new Part.Entries("What each candidate changes:", entries);
     }
 
-    private static Part.Cell change(Optional<Ratio> ratio) {
-        return new Part.Cell(
-                PlanParts.brief(ratio),
-                ratio.filter(Ratio::differs)
-                        .map(known -> known.faster() ? Part.Tone.BETTER : Part.Tone.WORSE)
-                        .orElse(Part.Tone.PLAIN));
-    }
-
-    private static String ratio(Optional<Ratio> ratio) {
-        return ratio.map(Ratio::withInterval).orElse("-");
+    private static Part.Cell change(Optional<Ratio> ratio, Function<Ratio, String> words) {
+        return ratio.map(known -> Part.Cell.ofRatio(words.apply(known), known.ratio(), known.differs()))
+                .orElse(Part.Cell.plain("-"));
     }
 
     private static String cacheStates(CandidateResult.QueryResult query) {
@@ -121,7 +137,7 @@ record CandidateParts(ProveResult result) {
 
     private static String inWords(Map<String, String> settings) {
         return settings.entrySet().stream()
-                .map(setting -> setting.getKey() + "=" + setting.getValue())
+                .map(setting -> setting.getKey() + " = " + setting.getValue())
                 .collect(Collectors.joining(", "));
     }
 }

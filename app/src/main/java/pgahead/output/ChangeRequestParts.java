@@ -8,16 +8,21 @@ import java.util.stream.IntStream;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ChangeRequest;
 import pgahead.prove.ProveResult;
+import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** What a proof found for each of the user's queries. */
 record ChangeRequestParts(ProveResult result, ChangeRequest request) {
+    private static final String ABOUT_FIGURES =
+            "Times are medians; a ratio counts every run, and has its 95% confidence interval in brackets.";
+
     List<Part> all() {
         CandidateResult winner = result.candidates().stream()
                 .filter(candidate -> result.winner().equals(Optional.of(candidate.name())))
                 .findFirst()
                 .orElseThrow();
-        List<Part> parts = new ArrayList<>();
+        List<Part> parts =
+                new ArrayList<>(List.of(new Part.Entries("Your queries, by their share of the time:", List.of())));
         IntStream.range(0, request.queries().size())
                 .boxed()
                 .sorted(Comparator.comparingDouble(
@@ -36,7 +41,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
     private String weighing() {
         ProveResult.Score score = result.setup().score().orElseThrow();
         if (result.candidates().getFirst().cold().isEmpty()) {
-            return "Ratios compare repeats, and have their 95% intervals in brackets.";
+            return "Ratios compare repeats. " + ABOUT_FIGURES;
         }
         return score.basis()
                         .map(basis -> basis + " ")
@@ -47,7 +52,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 + "Each query counts as " + Units.exactPercent(score.warmShare())
                 + " warm (a repeat) and the rest cold ("
                 + (isCopy() ? "after a restart and an eviction" : "a first read, with values that no other run used")
-                + "). Ratios have their 95% intervals in brackets.";
+                + "). " + ABOUT_FIGURES;
     }
 
     private Part.Entry entry(
@@ -59,13 +64,15 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         boolean changed =
                 item.ratio().low() < item.ratio().high() || item.ratio().differs();
         sentences.add(item.firstReadsWaited()
-                        .map(_ -> "Cold, it takes "
+                        .map(_ -> "Cold, it "
                                 + times(
                                         before.coldMs().orElseThrow(),
                                         after.coldMs().orElseThrow(),
-                                        changed) + "; warm, ")
-                        .orElse("A repeat takes ")
-                + times(before.warmMs(), after.warmMs(), changed) + "."
+                                        after.cold(),
+                                        changed)
+                                + ". Warm, it ")
+                        .orElse("A repeat ")
+                + times(before.warmMs(), after.warmMs(), after.warm(), changed) + "."
                 + (before.cutShort() || after.cutShort()
                         ? " Some runs were cut off at --timeout, and would have taken longer."
                         : "")
@@ -84,35 +91,32 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                             plan -> sentences.add("Every candidate gives it the same plan, and runs it the same way: "
                                     + QueryText.withoutRepeats(plan) + "."));
         }
+        List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
         item.ownSettings()
-                .ifPresent(own -> sentences.addAll(List.of(
-                        "It wants other settings than the rest, and is "
-                                + own.ratio().withInterval() + " with them. In its transaction, run:",
-                        own.sql("SET LOCAL"),
-                        "Or, if it has a role to itself:",
-                        own.sql("ALTER ROLE its_role SET"))));
+                .ifPresent(own -> details.addAll(List.of(
+                        new Part.Paragraph("It wants other settings than the rest, and is "
+                                + own.ratio().withInterval() + " with them. In its transaction, run:"),
+                        new Part.Code(own.sql("SET LOCAL")),
+                        new Part.Paragraph("Or, if it has a role to itself:"),
+                        new Part.Code(own.sql("ALTER ROLE its_role SET")))));
         return new Part.Entry(
                 item.name() + ", " + Units.percent(item.share()) + " of the time: "
                         + switch (item.effect()) {
                             case FASTER, SLOWER -> item.ratio().withInterval();
                             case NO_SETTING_HELPS -> "no setting helps";
-                            case NO_DIFFERENCE ->
-                                changed
-                                        ? "no clear difference (its time is "
-                                                + Units.number(item.ratio().low()) + " to "
-                                                + Units.number(item.ratio().high()) + " times what it was)"
-                                        : "unchanged";
+                            case NO_DIFFERENCE -> changed ? item.ratio().inFull() : "unchanged";
                         },
-                sentences);
+                details);
     }
 
     private boolean isCopy() {
         return result.setup().copy().isPresent();
     }
 
-    private static String times(double beforeMs, double afterMs, boolean changed) {
+    private static String times(double beforeMs, double afterMs, Optional<Ratio> ratio, boolean changed) {
         return changed
-                ? Units.duration(afterMs) + " in place of " + Units.duration(beforeMs)
-                : Units.duration(beforeMs);
+                ? "is " + PlanParts.brief(ratio) + ", at " + Units.duration(afterMs) + " in place of "
+                        + Units.duration(beforeMs)
+                : "takes " + Units.duration(beforeMs);
     }
 }

@@ -4,12 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
+import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /**
  * What report.js draws; the same figures stand under it as a table.
  *
- * @param marks vertical lines
+ * @param marks vertical lines, each with a letter that the chart's key explains
  */
 public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark> marks, String caption)
         implements Part {
@@ -20,14 +21,14 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
         CATEGORY
     }
 
-    /** A relative one has a line at 1. */
+    /** A relative one holds times over some other time, and shows them as "N× faster" and "N× slower". */
     public record Axis(String name, Scale scale, List<String> labels, boolean relative) {
         Axis(String name, Scale scale, List<String> labels) {
             this(name, scale, labels, false);
         }
 
-        Axis asRelative() {
-            return new Axis(name, scale, labels, true);
+        static Axis speedAgainst(String other) {
+            return new Axis("Speed against " + other, Scale.LOG, List.of(), true);
         }
 
         static Axis linear(String name) {
@@ -107,13 +108,12 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
                 .toList();
     }
 
-    private static String figure(Series line, double position) {
+    private String figure(Series line, double position) {
         return line.points().stream()
                 .filter(point -> point.x() == position)
-                .map(point -> Units.number(point.y())
-                        + (point.low() < point.high()
-                                ? " (" + Units.number(point.low()) + "–" + Units.number(point.high()) + ")"
-                                : ""))
+                .map(point -> y.relative()
+                        ? new Ratio(point.y(), point.low(), point.high()).inFull()
+                        : Units.number(point.y()))
                 .findFirst()
                 .orElse("");
     }

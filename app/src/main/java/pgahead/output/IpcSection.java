@@ -7,31 +7,43 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.experiment.ipc.DistancePoint;
 import pgahead.experiment.ipc.IpcResult;
+import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 public record IpcSection(IpcResult result) implements ReportSection {
     @Override
     public List<Part> verdict() {
-        return List.of(new Part.Verdict("A signal's round trip takes " + Units.number(result.signalRoundTripUs())
-                + " µs, so one worker that is asked for a block at a time cannot pass "
-                + Units.number(result.workerCeilingMbPerS())
-                + " MB/s"
-                + result.workerCeilingSpinningMbPerS()
-                        .map(rate -> " (" + Units.number(rate) + " if both spin)")
-                        .orElse("")
-                + ". "
-                + result.payoffDistance()
-                        .map(distance -> "Workers pay off on cached blocks from a distance of " + distance + ".")
-                        .orElse("Workers do not pay off on cached blocks at any of these distances.")));
+        return List.of(
+                new Part.Verdict(
+                        result.payoffDistance()
+                                .map(distance ->
+                                        "On this machine, handing cached reads to a worker pays only if they are asked for "
+                                                + distance + " or more blocks ahead.")
+                                .orElse(
+                                        "On this machine, handing cached reads to a worker does not pay, however far ahead they are asked for.")),
+                new Part.Paragraph("Waking another process with a signal, and hearing back, takes "
+                        + Units.number(result.signalRoundTripUs())
+                        + " µs. So one worker that is asked for a block at a time cannot pass "
+                        + Units.number(result.workerCeilingMbPerS()) + " MB/s"
+                        + result.workerCeilingSpinningMbPerS()
+                                .map(rate ->
+                                        ", or " + Units.number(rate) + " MB/s if both sides poll in place of sleeping")
+                                .orElse("")
+                        + "."));
+    }
+
+    @Override
+    public String nextStep() {
+        return "These are timings, and not advice. pgahead prove DIR --clients N times io_method and the number of workers on a real server.";
     }
 
     @Override
     public List<Part> evidence() {
         List<Part> parts = new ArrayList<>(curves());
         parts.add(Part.Table.of(
-                "Round trips, µs",
+                "The time to wake the other side and hear back, in µs:",
                 List.of(
-                        List.of("Kind", "Sleeping", "Spinning", "After idle"),
+                        List.of("Kind", "Both sleep", "Both poll", "After a pause"),
                         trips(
                                 "Signal between processes",
                                 result.signalRoundTripUs(),
@@ -42,18 +54,18 @@ public record IpcSection(IpcResult result) implements ReportSection {
                                 result.threadRoundTripUs(),
                                 result.threadSpinningUs(),
                                 result.threadAfterIdleUs()))));
-        List<List<String>> distances = new ArrayList<>(
-                List.of(List.of("Distance", "µs a block", "Relative", "Queue wait, µs", "Worker busy")));
+        List<List<String>> distances = new ArrayList<>(List.of(
+                List.of("Blocks ahead", "µs a block", "Against no worker", "Wait for a worker, µs", "Worker busy")));
         result.byDistance()
                 .forEach(point -> distances.add(List.of(
                         String.valueOf(point.distance()),
                         Units.number(point.usPerBlock()),
-                        Units.number(point.relative()),
+                        Ratio.factor(point.relative()),
                         Units.number(point.queueWaitUs()),
                         Units.percent(point.workerBusyShare()))));
         parts.add(Part.Table.of(
                 format(
-                        "Cached blocks through %d worker thread%s, with %s µs of work on each. Inline takes %s µs a block.",
+                        "Cached blocks through %d worker thread%s, with %s µs of work on each. Without a worker, a block takes %s µs.",
                         result.workers(),
                         result.workers() == 1 ? "" : "s",
                         Units.number(result.workUs()),
@@ -65,13 +77,13 @@ public record IpcSection(IpcResult result) implements ReportSection {
     @Override
     public List<Chart> curves() {
         List<Chart.Mark> payoff = result.payoffDistance().stream()
-                .map(distance -> new Chart.Mark(distance, "pays off"))
+                .map(distance -> new Chart.Mark(distance, "from here on, a worker pays"))
                 .toList();
         return List.of(
                 Chart.overSteps(
-                        "Worker queue wait by distance",
+                        "The wait for a worker",
                         "Blocks ahead",
-                        Chart.Axis.log("µs"),
+                        Chart.Axis.log("Wait, µs"),
                         List.of(Chart.Series.line(
                                 "Queue wait",
                                 result.byDistance(),
@@ -80,16 +92,16 @@ public record IpcSection(IpcResult result) implements ReportSection {
                         payoff,
                         "How long a request waits until a worker takes it."),
                 Chart.overSteps(
-                        "Time for a cached block by distance",
+                        "Reading cached blocks through workers",
                         "Blocks ahead",
-                        Chart.Axis.linear("Time over reading inline").asRelative(),
+                        Chart.Axis.speedAgainst("no worker"),
                         List.of(Chart.Series.line(
                                 "Through workers",
                                 result.byDistance(),
                                 DistancePoint::distance,
                                 DistancePoint::relative)),
                         payoff,
-                        "Below 1, workers are faster."));
+                        "Higher is faster."));
     }
 
     @Override

@@ -13,6 +13,12 @@ public sealed interface Part
     record Verdict(String text) implements Part {}
 
     record Note(String label, String text) implements Part {
+        public static final String NEXT = "Next";
+
+        public static Part next(String step) {
+            return new Note(NEXT, step);
+        }
+
         public static List<Part> all(List<String> texts) {
             return texts.stream().<Part>map(text -> new Note("Note", text)).toList();
         }
@@ -28,9 +34,19 @@ public sealed interface Part
         }
     }
 
-    record Entry(String term, List<String> sentences) {
+    /** The details are paragraphs and code. */
+    record Entry(String term, List<Part> details) {
         static Entry of(String term, String sentence) {
-            return new Entry(term, List.of(sentence));
+            return of(term, List.of(sentence));
+        }
+
+        static Entry of(String term, List<String> sentences) {
+            return new Entry(term, sentences.stream().<Part>map(Paragraph::new).toList());
+        }
+
+        /** As a list of its own. */
+        Part alone() {
+            return new Entries("", List.of(this));
         }
     }
 
@@ -50,21 +66,32 @@ public sealed interface Part
 
     /** Each tone has a mark as well as a colour, for print and for readers who cannot tell red from green. */
     enum Tone {
-        PLAIN(""),
-        BETTER(" ✓"),
-        WORSE(" ✗"),
-        CHANGED(" ≠");
+        PLAIN("", ""),
+        BETTER(" ✓", "✓ marks a gain."),
+        WORSE(" ✗", "✗ marks a loss."),
+        CHANGED(" ≠", "≠ marks a value that differs from the first column's.");
 
         public final String mark;
+        public final String key;
 
-        Tone(String mark) {
+        Tone(String mark, String key) {
             this.mark = mark;
+            this.key = key;
         }
     }
 
     record Cell(String text, Tone tone) {
         public static Cell plain(String text) {
             return new Cell(text, Tone.PLAIN);
+        }
+
+        public static List<Cell> row(String... texts) {
+            return Stream.of(texts).map(Cell::plain).toList();
+        }
+
+        /** One time over another, marked if it {@code counts} as a difference. */
+        public static Cell ofRatio(String text, double ratio, boolean counts) {
+            return new Cell(text, !counts ? Tone.PLAIN : ratio < 1 ? Tone.BETTER : Tone.WORSE);
         }
     }
 }

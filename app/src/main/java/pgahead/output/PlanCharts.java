@@ -51,19 +51,21 @@ final class PlanCharts {
                         (one, other) -> one + ", " + other,
                         TreeMap::new));
         return new Chart(
-                "Plans for a " + even.query() + ", " + (cold ? "cold" : "warm"),
+                "Plans for a " + even.query() + ", " + (cold ? "cold (uncached)" : "warm (cached)"),
                 Chart.Axis.log("Rows selected, %"),
-                Chart.Axis.log("ms"),
+                Chart.Axis.log("Time, ms"),
                 byPlan.entrySet().stream()
                         .map(plan -> new Chart.Series(plan.getKey(), true, plan.getValue()))
                         .toList(),
                 switches.entrySet().stream()
-                        .map(at -> new Chart.Mark(100 * at.getKey(), "cost " + at.getValue()))
+                        .map(at -> new Chart.Mark(
+                                100 * at.getKey(),
+                                "where the planner turns to a sequential scan at random_page_cost = " + at.getValue()))
                         .toList(),
-                "Vertical lines: where the planner switches to scanning it all, by random_page_cost. "
-                        + (cold ? even.coldShare() : even.warmShare())
-                                .map(share -> "That really wins from " + Units.number(100 * share) + "%.")
-                                .orElse("That never won.")
+                (cold ? even.coldShare() : even.warmShare())
+                                .map(share -> "A sequential scan really wins from " + Units.number(100 * share)
+                                        + "% of the rows.")
+                                .orElse("A sequential scan never won.")
                         + " Runs that were cut off are left out.");
     }
 

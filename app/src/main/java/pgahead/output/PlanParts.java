@@ -15,6 +15,7 @@ import pgahead.postgres.settings.Setting;
 import pgahead.prove.BreakEven;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.PlanStudy;
+import pgahead.prove.ProveResult;
 import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
@@ -39,36 +40,45 @@ final class PlanParts {
         if (shown.isEmpty()) {
             return List.of();
         }
-        List<List<String>> rows = new ArrayList<>();
-        rows.add(row(
-                "random_page_cost",
-                shown,
-                slowdown -> Units.plain(slowdown.randomPageCost()),
-                study.breakEven().isEmpty() ? List.of() : List.of("Really, cold", "warm")));
-        rows.add(row(
-                "Time of plans picked over best, total", shown, slowdown -> Units.number(slowdown.mean()), List.of()));
-        if (shown.getFirst().worstCold().isPresent()) {
-            rows.add(row(
-                    "  worst cold",
-                    shown,
-                    slowdown -> Units.number(slowdown.worstCold().orElseThrow()),
-                    List.of()));
-        }
-        rows.add(row("  worst warm", shown, slowdown -> Units.number(slowdown.worstWarm()), List.of()));
-        for (BreakEven even : study.breakEven()) {
-            rows.add(row(
-                    "Rows from which a " + even.query() + " scans it all",
-                    shown,
-                    slowdown -> share(even.planner().stream()
-                            .filter(at -> at.randomPageCost() == slowdown.randomPageCost())
-                            .map(BreakEven.Planners::share)
-                            .findFirst()),
-                    List.of(share(even.coldShare()), share(even.warmShare()))));
-        }
-        return List.of(Part.Table.of("", rows));
+        boolean cold = shown.getFirst().worstCold().isPresent();
+        List<List<String>> rows = new ArrayList<>(List.of(
+                cold
+                        ? List.of("random_page_cost", "All queries", "Worst cold query", "Worst warm query")
+                        : List.of("random_page_cost", "All queries", "Worst query")));
+        shown.forEach(row -> rows.add(Stream.concat(
+                        Stream.of(Units.plain(row.randomPageCost())),
+                        Stream.of(Optional.of(row.mean()), row.worstCold(), Optional.of(row.worstWarm()))
+                                .flatMap(Optional::stream)
+                                .map(Ratio::factor))
+                .toList()));
+        Part slowdowns = Part.Table.of(
+                "The plans that the planner picks at each random_page_cost, against the fastest plan that was timed for each query:",
+                rows);
+        return study.breakEven().isEmpty()
+                ? List.of(slowdowns)
+                : List.of(slowdowns, switchPoints(study.breakEven(), shown));
     }
 
-    static Part changes(List<CandidateResult> candidates) {
+    private static Part switchPoints(List<BreakEven> queries, List<PlanStudy.Slowdown> shown) {
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(row("By", queries, even -> "For a " + even.query()));
+        rows.add(row("Timing, cold", queries, even -> share(even.coldShare())));
+        rows.add(row("Timing, warm", queries, even -> share(even.warmShare())));
+        shown.forEach(cost -> rows.add(row(
+                "The planner, at " + Units.plain(cost.randomPageCost()),
+                queries,
+                even -> share(even.planner().stream()
+                        .filter(at -> at.randomPageCost() == cost.randomPageCost())
+                        .map(BreakEven.Planners::share)
+                        .findFirst()))));
+        return Part.Table.of(
+                "The share of a table's rows from which a sequential scan beats an index, by timing and as the planner thinks:",
+                rows);
+    }
+
+    static Part changes(ProveResult result) {
+        List<CandidateResult> candidates = result.candidates();
+        CandidateNames names = new CandidateNames(result);
         List<Part.Entry> entries = new ArrayList<>();
         for (int index = 0; index < candidates.getFirst().queries().size(); index++) {
             Map<String, List<String>> timesByChange = new LinkedHashMap<>();
@@ -77,32 +87,22 @@ final class PlanParts {
                 query.planChange()
                         .ifPresent(change -> timesByChange
                                 .computeIfAbsent(query.name() + ": " + change, _ -> new ArrayList<>())
-                                .add(candidate.name()
-                                        + (query.cold().isPresent() ? " cold " + brief(query.cold()) + ", warm " : " ")
-                                        + brief(query.warm())));
+                                .add("Under “" + names.of(candidate) + "” it is "
+                                        + (query.cold().isPresent()
+                                                ? brief(query.cold()) + " cold, and " + brief(query.warm()) + " warm."
+                                                : brief(query.warm()) + ".")));
             }
-            timesByChange.forEach(
-                    (change, times) -> entries.add(Part.Entry.of(change, "Time: " + String.join("; ", times) + ".")));
+            timesByChange.forEach((change, times) -> entries.add(Part.Entry.of(change, String.join(" ", times))));
         }
-        return new Part.Entries(
-                entries.isEmpty()
-                        ? "Every candidate has the default's plans."
-                        : "Plans that differ from the default's:",
-                entries);
+        return new Part.Entries(entries.isEmpty() ? "No candidate changes a plan." : "These plans change:", entries);
     }
 
     static String brief(Optional<Ratio> ratio) {
         return ratio.map(Ratio::inWords).orElse("-");
     }
 
-    private static List<String> row(
-            String label,
-            List<PlanStudy.Slowdown> columns,
-            Function<PlanStudy.Slowdown, String> cell,
-            List<String> further) {
-        return Stream.of(Stream.of(label), columns.stream().map(cell), further.stream())
-                .flatMap(cells -> cells)
-                .toList();
+    private static List<String> row(String label, List<BreakEven> columns, Function<BreakEven, String> cell) {
+        return Stream.concat(Stream.of(label), columns.stream().map(cell)).toList();
     }
 
     private static String share(Optional<Double> share) {

@@ -27,10 +27,34 @@ public record ProveSection(ProveResult result) implements ReportSection {
 
     @Override
     public List<Part> verdict() {
-        String winner =
-                result.winner().map(name -> "The winner is “" + name + "”: ").orElse("No winner: ");
-        return List.of(
-                new Part.Verdict((result.changeRequest().isPresent() ? "Verdict: " : winner) + result.verdict() + "."));
+        String verdict = result.verdict();
+        List<Part> parts =
+                new ArrayList<>(List.of(new Part.Verdict((result.winner().isPresent()
+                                ? Character.toUpperCase(verdict.charAt(0)) + verdict.substring(1)
+                                : "There is no verdict: " + verdict)
+                        + ".")));
+        if (result.advice().stream().anyMatch(Advice::changes)) {
+            parts.add(new Part.Paragraph(AdviceParts.extent(result.setup().pgVersion(), result.advice())));
+        }
+        parts.addAll(AdviceParts.changes(result.advice(), result.machine()));
+        return parts;
+    }
+
+    @Override
+    public String nextStep() {
+        if (result.winner().isEmpty()) {
+            return result.trusted()
+                    ? "Run it again with a longer --time."
+                    : "Remove the cause that the notes name, and run it again.";
+        }
+        return result.advice().stream().anyMatch(Advice::changes)
+                ? "Make the change with pgahead apply FILE -d CONN, where FILE is this result as --save wrote it. pgahead apply --undo -d CONN takes it back."
+                : "Change nothing. If queries are slow all the same, pgahead watch -d CONN shows what they wait for, and what else can help.";
+    }
+
+    @Override
+    public boolean isTrusted() {
+        return result.trusted();
     }
 
     @Override
@@ -38,31 +62,17 @@ public record ProveSection(ProveResult result) implements ReportSection {
         return AdviceParts.toPaste(Snippets.of(result));
     }
 
-    /** A change request leads with its verdict. After the long tables of other proofs it comes last, where a terminal leaves it in view. */
+    /** The user's own queries are told one by one, which makes the tables needless in a terminal. */
     @Override
     public List<Part> forTerminal() {
-        if (result.changeRequest().isPresent()) {
-            List<Part> next = result.advice().stream().anyMatch(Advice::changes)
-                    ? List.of(
-                            new Part.Note(
-                                    "Next",
-                                    "pgahead apply FILE -d CONN makes the change from a result saved with --save FILE, and can undo it."))
-                    : List.of();
-            return Stream.of(
-                            verdict(),
-                            changeRequest(),
-                            adviceAndLeftOut(),
-                            List.of(extent()),
-                            Part.Note.all(result.warnings()),
-                            next)
-                    .<Part>flatMap(List::stream)
-                    .toList();
-        }
-        List<Part> parts = new ArrayList<>(evidence());
-        parts.removeIf(Part.Code.class::isInstance);
-        parts.addAll(Part.Note.all(result.warnings()));
-        parts.add(new Part.Note("Verdict", result.verdict() + "."));
-        return parts;
+        List<Part> evidence = result.changeRequest().isPresent()
+                ? Stream.of(changeRequest(), leftOut(), List.of(extent()))
+                        .flatMap(List::stream)
+                        .toList()
+                : timings();
+        return Stream.of(verdict(), Part.Note.all(result.warnings()), evidence, List.of(Part.Note.next(nextStep())))
+                .flatMap(List::stream)
+                .toList();
     }
 
     private List<Part> changeRequest() {
@@ -74,36 +84,37 @@ public record ProveSection(ProveResult result) implements ReportSection {
     private Part extent() {
         ProveResult.Setup setup = result.setup();
         return new Part.Paragraph(format(
-                "%s: PostgreSQL %d, workload %s%s; %d fresh rounds, %.0f s in all",
+                "This ran on %s, with PostgreSQL %d and the workload %s%s. It took %.0f s, and each candidate was timed in %d rounds.",
                 setup.server().orElse(result.machine().directory()),
                 setup.pgVersion(),
                 setup.workload(),
                 setup.dataBytes().map(bytes -> " on " + Units.size(bytes)).orElse(""),
-                result.rounds(),
-                setup.seconds()));
+                setup.seconds(),
+                result.rounds()));
     }
 
-    private List<Part> adviceAndLeftOut() {
-        List<Part> parts = new ArrayList<>();
-        if (!result.advice().isEmpty()) {
-            parts.add(new Part.Paragraph(AdviceParts.headline(result.setup().pgVersion(), result.advice())));
-            parts.addAll(AdviceParts.reasons(result.advice(), result.machine()));
-        }
+    private List<Part> leftOut() {
+        List<Part> parts = new ArrayList<>(AdviceParts.leftAlone(result.advice()));
         result.leftOut()
                 .forEach(statement ->
                         parts.add(new Part.Note("Left out", statement.name() + ": " + statement.reason())));
         return parts;
     }
 
+    private List<Part> timings() {
+        List<Part> parts = new ArrayList<>(new CandidateParts(result).all());
+        parts.addAll(PlanParts.study(result.planStudy(), result.candidates()));
+        parts.addAll(leftOut());
+        parts.add(extent());
+        return parts;
+    }
+
     @Override
     public List<Part> evidence() {
         List<Part> parts = new ArrayList<>(changeRequest());
-        parts.add(extent());
-        parts.addAll(PlanParts.study(result.planStudy(), result.candidates()));
-        result.planStudy().breakEven().forEach(even -> parts.addAll(PlanCharts.of(even, result)));
-        parts.addAll(new CandidateParts(result).all());
+        parts.addAll(timings());
         candidatesChart().ifPresent(parts::add);
-        parts.addAll(adviceAndLeftOut());
+        result.planStudy().breakEven().forEach(even -> parts.addAll(PlanCharts.of(even, result)));
         if (result.setup().server().isPresent() || result.setup().copy().isPresent()) {
             result.queries().forEach(query -> parts.add(new Part.Code("-- " + query.name() + "\n" + query.sql())));
         }
@@ -171,24 +182,25 @@ public record ProveSection(ProveResult result) implements ReportSection {
 
     private Optional<Chart> candidatesChart() {
         List<Chart.Series> series = Stream.of(
-                        intervals("All", CandidateResult::overall),
-                        intervals("Cold", CandidateResult::cold),
-                        intervals("Warm", CandidateResult::warm))
+                        intervals("Overall", CandidateResult::overall),
+                        intervals("Cold (uncached)", CandidateResult::cold),
+                        intervals("Warm (cached)", CandidateResult::warm))
                 .filter(line -> !line.points().isEmpty())
                 .toList();
         return series.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new Chart(
-                        "Candidates side by side",
-                        Chart.Axis.categories(
-                                "Candidate",
-                                result.candidates().stream()
-                                        .map(CandidateResult::name)
-                                        .toList()),
-                        Chart.Axis.linear("Time over the default's").asRelative(),
-                        series,
-                        List.of(),
-                        "With 95% intervals. Below 1 is faster; an interval that includes 1 shows no difference."));
+                : Optional.of(
+                        new Chart(
+                                "Candidates side by side",
+                                Chart.Axis.categories(
+                                        "Candidate",
+                                        result.candidates().stream()
+                                                .map(new CandidateNames(result)::of)
+                                                .toList()),
+                                Chart.Axis.speedAgainst("the first"),
+                                series,
+                                List.of(),
+                                "Higher is faster. The bars are 95% confidence intervals, and one that crosses the dashed line shows no difference."));
     }
 
     private Chart.Series intervals(String name, Function<CandidateResult, Optional<Ratio>> ratioOf) {

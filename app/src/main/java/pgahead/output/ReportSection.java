@@ -17,14 +17,17 @@ public interface ReportSection {
 
     CommandResult result();
 
-    /** The answer in a few sentences. */
+    /** The answer in a few sentences, then any changes that it advises. */
     List<Part> verdict();
 
     List<Part> evidence();
 
+    /** What to do now, in whole sentences. */
+    String nextStep();
+
     /** A terminal leaves out the charts, and what to paste, which {@code --format} prints. */
     default List<Part> forTerminal() {
-        return Stream.of(verdict(), evidence(), Part.Note.all(result().warnings()))
+        return Stream.of(verdict(), Part.Note.all(result().warnings()), evidence(), List.of(Part.Note.next(nextStep())))
                 .flatMap(List::stream)
                 .toList();
     }
@@ -40,6 +43,10 @@ public interface ReportSection {
 
     default Optional<Integer> pgVersion() {
         return Optional.empty();
+    }
+
+    default boolean isTrusted() {
+        return true;
     }
 
     default List<Advice> advice() {

@@ -33,8 +33,15 @@ public record Snippets(
     }
 
     /** For a page that has said the rest already. */
-    public Snippets onlyChanges() {
-        return new Snippets(version, false, List.of(), advice, machine);
+    Snippets onlyServerChanges() {
+        return new Snippets(
+                version,
+                false,
+                List.of(),
+                advice.stream()
+                        .filter(next -> next.changes() && next.scope() != Advice.Scope.KERNEL)
+                        .toList(),
+                machine);
     }
 
     public String conf() {
@@ -69,14 +76,6 @@ public record Snippets(
         return framed("--", lines + (lines.isEmpty() ? "" : "SELECT pg_reload_conf();\n") + tablespaceStatements(""));
     }
 
-    static List<String> kernelCommands(List<Advice> advice, Machine machine) {
-        return advice.stream()
-                .filter(next -> next.scope() == Advice.Scope.KERNEL && next.changes())
-                .map(next -> "echo " + next.value() + " | sudo tee '"
-                        + machine.readAheadFile().orElseThrow() + "'")
-                .toList();
-    }
-
     /** A YAML key with nothing under it would delete the settings that are there, so the header needs a line to follow. */
     private String render(String header, Function<Advice, String> line) {
         String lines = serverLines("#", line);
@@ -91,8 +90,10 @@ public record Snippets(
                 + (body.isEmpty() ? " No setting of the server needs changing.\n" : "\n"));
         cautions.forEach(caution -> out.append(comment + " " + Printable.of(caution) + "\n"));
         out.append(body);
-        kernelCommands(advice, machine)
-                .forEach(command -> out.append(comment + " In a shell, and again at each boot: " + command + "\n"));
+        advice.stream()
+                .filter(next -> next.scope() == Advice.Scope.KERNEL && next.changes())
+                .forEach(next -> out.append(comment + " Also raise read_ahead_kb.\n"
+                        + new ReadAheadCommands(next.value(), machine).asComments(comment)));
         List<Advice> defaults = advice.stream()
                 .filter(next ->
                         currentIsDefault && next.scope() == Advice.Scope.SERVER && next.kind() == Advice.Kind.KEEP)

@@ -6,12 +6,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.output.json.Provenance;
+import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 public record SweepSection(SweepResult result) implements ReportSection {
@@ -21,22 +21,33 @@ public record SweepSection(SweepResult result) implements ReportSection {
     @Override
     public List<Part> verdict() {
         if (result.results().isEmpty()) {
-            return List.of(new Part.Verdict("No cell finished."));
+            return List.of(new Part.Verdict("Nothing was timed before the sweep ended."));
         }
         SweepTable table = new SweepTable(result);
         Cell best = Collections.min(result.results(), Comparator.comparingDouble(Cell::relative));
         Cell worst = Collections.max(result.results(), Comparator.comparingDouble(Cell::relative));
         return List.of(new Part.Verdict((result.trusted() ? "" : "Not all of these figures can be trusted. ")
-                + "Against no prefetch, the best time is " + Units.number(best.relative()) + " ("
-                + describe(best, table)
-                + ") and the worst " + Units.number(worst.relative()) + " (" + describe(worst, table)
-                + "); below 1 is faster."));
+                + "Against reading without prefetch, the best way is " + Ratio.factor(best.relative()) + " ("
+                + describe(best, table) + "), and the worst is " + Ratio.factor(worst.relative()) + " ("
+                + describe(worst, table) + ")."));
+    }
+
+    @Override
+    public String nextStep() {
+        return "These are timings, and not advice. pgahead tune DIR advises PostgreSQL's settings for this disk.";
+    }
+
+    @Override
+    public boolean isTrusted() {
+        return result.trusted();
     }
 
     @Override
     public List<Part> evidence() {
         SweepTable table = new SweepTable(result);
-        List<Part> parts = new ArrayList<>(List.of(relativeTimes(table)));
+        List<Part> parts = new ArrayList<>(List.of(new Part.Paragraph(conditions())));
+        result.baselines().forEach(baseline -> parts.add(speeds(baseline, table)));
+        parts.addAll(Part.Entries.ifAny("The words in these tables:", SweepTerms.of(result)));
         result.baselines().stream()
                 .map(baseline -> overDepth(baseline, table))
                 .filter(chart -> !chart.series().isEmpty())
@@ -71,50 +82,37 @@ public record SweepSection(SweepResult result) implements ReportSection {
         return new Figure(name + ", ms", cell.medianMs(), cell.runs() > 1 ? cell.spread() : Double.NaN, false);
     }
 
-    private Part relativeTimes(SweepTable table) {
-        List<List<Part.Cell>> rows = new ArrayList<>();
-        rows.add(Stream.concat(
-                        Stream.of("Pattern", "Fraction", "Blocks", "No prefetch", "Read by"),
-                        table.columns().stream().map(SweepTable::heading))
-                .map(Part.Cell::plain)
-                .toList());
-        for (Cell baseline : result.baselines()) {
-            List<String> lead = List.of(
-                    baseline.pattern().toString(),
-                    Units.exactPercent(baseline.fraction()),
-                    format("%,d", baseline.blocks()),
-                    Units.number(baseline.medianMs()) + " ms");
-            for (Map.Entry<String, List<Cell>> way : table.rowsOf(baseline).entrySet()) {
-                rows.add(Stream.concat(
-                                Stream.concat(lead.stream(), Stream.of(way.getKey()))
-                                        .map(Part.Cell::plain),
-                                table.columns().stream()
-                                        .map(column -> SweepTable.cellIn(way.getValue(), column)
-                                                .map(SweepSection::toned)
-                                                .orElse(Part.Cell.plain(""))))
-                        .toList());
-                lead = Collections.nCopies(lead.size(), "");
-            }
-        }
-        return new Part.Table(
-                format(
-                        "%s: %s %s reads of a %s %s. Times relative to no prefetch, by depth; below 1 is faster.",
-                        result.machine().directory(),
-                        result.conditions().warm() ? "warm" : "cold",
-                        result.conditions().direct() ? "direct" : "buffered",
-                        Units.size(result.fileBytes()),
-                        result.results().stream().anyMatch(cell -> cell.policy() == PolicyKind.POSTGRES)
-                                ? "table"
-                                : "file"),
-                rows);
+    private String conditions() {
+        return format(
+                "These are %s reads, %s, of a %s of %s in %s.",
+                result.conditions().warm() ? "cached" : "uncached",
+                result.conditions().direct() ? "with O_DIRECT" : "through the page cache",
+                result.results().stream().anyMatch(cell -> cell.policy() == PolicyKind.POSTGRES) ? "table" : "file",
+                Units.size(result.fileBytes()),
+                result.machine().directory());
     }
 
-    private static Part.Cell toned(Cell cell) {
-        return new Part.Cell(
-                SweepTable.figure(cell),
-                !SweepTable.isNotable(cell)
-                        ? Part.Tone.PLAIN
-                        : cell.relative() < 1 ? Part.Tone.BETTER : Part.Tone.WORSE);
+    private static Part speeds(Cell baseline, SweepTable table) {
+        List<List<Part.Cell>> rows = new ArrayList<>();
+        rows.add(Stream.concat(Stream.of("Read by"), table.columns().stream().map(SweepTable::heading))
+                .map(Part.Cell::plain)
+                .toList());
+        table.rowsOf(baseline)
+                .forEach((way, cells) -> rows.add(Stream.concat(
+                                Stream.of(Part.Cell.plain(way)),
+                                table.columns().stream()
+                                        .map(column -> SweepTable.cellIn(cells, column)
+                                                .map(cell -> Part.Cell.ofRatio(
+                                                        SweepTable.figure(cell),
+                                                        cell.relative(),
+                                                        SweepTable.isNotable(cell)))
+                                                .orElse(Part.Cell.plain(""))))
+                        .toList()));
+        return new Part.Table(
+                format(
+                        "%s: %,d blocks, which take %s without prefetch. Against that:",
+                        workload(baseline), baseline.blocks(), Units.duration(baseline.medianMs())),
+                rows);
     }
 
     private static Chart overDepth(Cell baseline, SweepTable table) {
@@ -130,11 +128,13 @@ public record SweepSection(SweepResult result) implements ReportSection {
                 .toList();
         return Chart.overSteps(
                 workload(baseline),
-                "Depth",
-                Chart.Axis.log("Time over no prefetch").asRelative(),
+                "Depth, in reads at once",
+                Chart.Axis.speedAgainst("no prefetch"),
                 lines.stream().limit(MAX_LINES).toList(),
                 List.of(),
-                lines.size() > MAX_LINES ? "The first " + MAX_LINES + " rows of the table." : "");
+                lines.size() > MAX_LINES
+                        ? "Higher is faster. These are the first " + MAX_LINES + " rows of the table."
+                        : "Higher is faster.");
     }
 
     private static String workload(Cell cell) {

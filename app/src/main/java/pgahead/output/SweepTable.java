@@ -1,7 +1,5 @@
 package pgahead.output;
 
-import static pgahead.util.Units.format;
-
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +10,7 @@ import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.experiment.sweep.Variant;
+import pgahead.prove.Ratio;
 
 /** A sweep's cells, laid out with a row for each way of reading and a column for each depth. */
 final class SweepTable {
@@ -30,6 +29,10 @@ final class SweepTable {
         gapVaries = varies(Cell::gap);
     }
 
+    boolean combineVaries() {
+        return combineVaries;
+    }
+
     List<Integer> columns() {
         return result.results().stream()
                 .map(SweepTable::columnOf)
@@ -39,7 +42,7 @@ final class SweepTable {
     }
 
     static String heading(int column) {
-        return column == ADAPTIVE_COLUMN ? "adaptive" : String.valueOf(column);
+        return column == ADAPTIVE_COLUMN ? "Adaptive" : "Depth " + column;
     }
 
     /** Those for the same pattern and fraction as a baseline, by label. */
@@ -66,10 +69,9 @@ final class SweepTable {
         return row.stream().filter(cell -> columnOf(cell) == column).findFirst();
     }
 
-    /** Its time over that of no prefetch. */
+    /** Against no prefetch. */
     static String figure(Cell cell) {
-        return (cell.verified() ? "" : "?")
-                + format(cell.relative() < 0.1 ? "%.3f" : cell.relative() < 100 ? "%.2f" : "%.0f", cell.relative());
+        return (cell.verified() ? "" : "?") + Ratio.factor(cell.relative());
     }
 
     static boolean isNotable(Cell cell) {

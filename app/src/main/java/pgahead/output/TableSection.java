@@ -19,11 +19,14 @@ public record TableSection(
         Optional<Integer> pgVersion,
         String answer,
         Part.Table table,
+        List<String> explanations,
+        String nextStep,
         String method,
         String likelyCommandLine)
         implements ReportSection {
 
     private static final int MAX_RELATIONS = 20;
+    private static final double NEARLY_ALL = 0.99;
     /** A browser cannot lay out a table of every relation of a large cluster, nor a person read it. */
     private static final int MAX_STATUS_ROWS = 1000;
 
@@ -33,6 +36,10 @@ public record TableSection(
                 Optional.of(summary.pgVersion()),
                 summary.verdict(),
                 Part.Table.of(extent(summary), rows(summary)),
+                explanations(summary),
+                summary.prefetchHelps()
+                        ? "Run pgahead wal follow -D PGDATA beside the standby, or before crash recovery starts."
+                        : "If a standby lags all the same, pgahead watch -d CONN on it shows what replay waits for.",
                 "Each record was decoded, and each block reference counted by what replay does with it.",
                 "pgahead wal inspect PATH --start " + summary.startLsn() + " --end " + summary.endLsn());
     }
@@ -48,6 +55,8 @@ public record TableSection(
                                 .map(share -> " " + snapshotShare(share))
                                 .orElse(""),
                 Part.Table.of("", rows(status, withCatalogs)),
+                List.of("Shared buffers are not counted."),
+                afterStatus(status),
                 "The kernel was asked about every page, with mincore, which reads none. Shared buffers are not counted.",
                 "pgahead warm status -D " + Provenance.quoted(status.machine().directory()));
     }
@@ -57,23 +66,44 @@ public record TableSection(
         return List.of(new Part.Verdict(answer));
     }
 
-    /** The verdict follows a long table, where a terminal leaves it in view. Damaged WAL is reported on standard error. */
+    /** Damaged WAL is reported on standard error. */
     @Override
     public List<Part> forTerminal() {
-        return Stream.concat(
-                        Stream.of(table),
-                        (result instanceof WalSummary ? verdict() : Part.Note.all(result.warnings())).stream())
-                .toList();
+        List<Part> parts = new ArrayList<>(ReportSection.super.forTerminal());
+        if (result instanceof WalSummary) {
+            parts.removeAll(Part.Note.all(result.warnings()));
+        }
+        return parts;
     }
 
     @Override
     public List<Part> evidence() {
-        return List.of(table);
+        return Stream.<Part>concat(Stream.of(table), explanations.stream().map(Part.Paragraph::new))
+                .toList();
+    }
+
+    public static String afterStatus(CacheStatus status) {
+        return status.snapshotCachedShare()
+                .map(share -> share >= NEARLY_ALL
+                        ? "Nothing more needs loading."
+                        : "pgahead warm load FILE -D PGDATA loads the rest of the snapshot, as far as memory allows.")
+                .orElse(
+                        "pgahead warm save FILE -D PGDATA records what is cached, so that pgahead warm load can bring it back after a reboot, or onto a standby.");
+    }
+
+    private static List<String> explanations(WalSummary summary) {
+        return List.of(
+                "A block has to be read if its first change here comes with no full-page image, and does not make a new page. The last three columns count changes, of which a block can have many."
+                        + (summary.relations().stream()
+                                        .anyMatch(relation -> relation.name().isPresent())
+                                ? ""
+                                : " Relations are given as tablespace/database/file; add -d CONN to have them named."));
     }
 
     private static List<List<String>> rows(WalSummary summary) {
         List<List<String>> rows = new ArrayList<>();
-        rows.add(List.of("Relation", "Blocks to read", "Blocks changed", "Reads", "Images", "Inits"));
+        rows.add(List.of(
+                "Relation", "Blocks to read", "Blocks changed", "Without an image", "With an image", "New pages"));
         summary.relations().stream().limit(MAX_RELATIONS).map(TableSection::row).forEach(rows::add);
         if (summary.relations().size() > MAX_RELATIONS) {
             rows.add(List.of((summary.relations().size() - MAX_RELATIONS) + " more: see --json"));
@@ -84,7 +114,7 @@ public record TableSection(
 
     private static String extent(WalSummary summary) {
         return Units.format(
-                "PostgreSQL %d, timeline %d: %,d records from %s to %s (%s, %s of it images); %s.",
+                "This WAL of PostgreSQL %d, on timeline %d, has %,d records from %s to %s. Of its %s, %s is full-page images. Reading ended because %s.",
                 summary.pgVersion(),
                 summary.timeline(),
                 summary.records(),

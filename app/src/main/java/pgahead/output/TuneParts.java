@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.settings.Advice;
 import pgahead.tune.PlanChanges;
 import pgahead.tune.TuneResult;
 import pgahead.tune.advice.CacheMix;
@@ -31,17 +32,23 @@ final class TuneParts {
     }
 
     static String nextStep(TuneResult result) {
+        if (!result.storage().trusted()) {
+            return "Remove the cause that the notes name, and run tune again.";
+        }
+        if (result.advice().stream().noneMatch(Advice::changes)) {
+            return "If queries are slow all the same, pgahead watch -d CONN shows what they wait for.";
+        }
         if (result.storage()
                 .conditions()
                 .via()
                 .filter(Conditions.VIA_SQL::equals)
                 .isPresent()) {
-            return "add --format parameters for a managed service's parameter group, or --save FILE for pgahead apply FILE -d CONN.";
+            return "For a managed service's parameter group, print the values with --format parameters. Where ALTER SYSTEM is allowed, save this result with --save FILE and run pgahead apply FILE -d CONN.";
         }
-        return "add --format conf or --format sql for the lines to paste, or --save FILE for "
+        return "Save this result with --save FILE. Then pgahead tune --profile FILE --format conf (or sql) prints the lines to paste, and "
                 + (result.inForce().isPresent()
-                        ? "pgahead apply FILE -d CONN, which can be undone."
-                        : "pgahead prove --profile FILE, which times them.");
+                        ? "pgahead apply FILE -d CONN makes the changes in a way that can be undone."
+                        : "pgahead prove DIR --profile FILE times them on a scratch cluster.");
     }
 
     static List<Part> planChanges(PlanChanges plans) {
@@ -70,7 +77,7 @@ final class TuneParts {
                 : machine.directory() + " (" + machine.fileSystem()
                         + machine.device().map(name -> " on " + name).orElse("") + ")";
         return format(
-                "Measured %s, on a %s of %s, in %.0f s:",
+                "This was measured on %s, with a %s of %s, in %.0f s:",
                 place,
                 conditions.via().isPresent() ? "table" : "file",
                 Units.size(conditions.fileBytes()),
@@ -93,7 +100,7 @@ final class TuneParts {
                         Part.Entry.of(
                                 "Random reads",
                                 peak(storage, storage.peakIops(), storage.burstIops(), " IOPS") + ", with "
-                                        + storage.saturatingDepth() + " at once"),
+                                        + storage.saturatingDepth() + " reads at once"),
                         Part.Entry.of(
                                 "Long reads", peak(storage, storage.peakMbPerS(), storage.burstMbPerS(), " MB/s"))));
     }
@@ -128,7 +135,7 @@ final class TuneParts {
                 (facts.origin() == ServerFacts.Origin.SERVER
                                 ? "How long the server waits for its disk is not known. "
                                 : "")
-                        + "One query in twenty is taken to find its pages uncached."
+                        + "It assumes that one query in twenty finds its pages uncached."
                         + result.pageCostByCacheHit()
                                 .filter(costs -> costs.size() == 2)
                                 .map(costs -> format(

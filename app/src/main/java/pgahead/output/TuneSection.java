@@ -34,12 +34,14 @@ public record TuneSection(TuneResult result) implements ReportSection {
     @Override
     public List<Part> verdict() {
         if (!result.storage().trusted()) {
-            return List.of(new Part.Verdict("No advice: these figures cannot be trusted. The notes say why."));
+            return List.of(new Part.Verdict(
+                    "There is no advice, because this measurement cannot be trusted. The notes below say why."));
         }
         List<Part> parts =
                 new ArrayList<>(List.of(new Part.Verdict(AdviceParts.headline(result.pgVersion(), result.advice()))));
         result.cautions().forEach(caution -> parts.add(new Part.Paragraph(caution)));
         parts.add(new Part.Paragraph(TuneParts.basis(result)));
+        parts.addAll(AdviceParts.changes(result.advice(), result.machine()));
         return parts;
     }
 
@@ -49,17 +51,18 @@ public record TuneSection(TuneResult result) implements ReportSection {
     }
 
     @Override
-    public List<Part> forTerminal() {
-        List<Part> parts = new ArrayList<>(ReportSection.super.forTerminal());
-        if (result.advice().stream().anyMatch(Advice::changes)) {
-            parts.add(new Part.Note("Next", TuneParts.nextStep(result)));
-        }
-        return parts;
+    public String nextStep() {
+        return TuneParts.nextStep(result);
+    }
+
+    @Override
+    public boolean isTrusted() {
+        return result.storage().trusted();
     }
 
     @Override
     public List<Part> evidence() {
-        List<Part> parts = new ArrayList<>(AdviceParts.reasons(result.advice(), result.machine()));
+        List<Part> parts = new ArrayList<>(AdviceParts.leftAlone(result.advice()));
         result.inForce()
                 .flatMap(ServerReport::planChanges)
                 .ifPresent(plans -> parts.addAll(TuneParts.planChanges(plans)));
@@ -80,19 +83,20 @@ public record TuneSection(TuneResult result) implements ReportSection {
     @Override
     public List<Chart> curves() {
         List<Chart> charts = new ArrayList<>(depthCharts(result.storage()));
-        charts.add(new Chart(
-                "Cost ratio by cache-hit ratio",
-                Chart.Axis.linear("Cache hits, %"),
-                Chart.Axis.linear("Random over sequential"),
-                List.of(Chart.Series.line(
-                        "Ratio",
-                        result.costByCacheHit(),
-                        row -> Units.significant(100 * row.cacheHit()),
-                        CostRatio::ratio)),
-                result.cacheHit().stream()
-                        .map(share -> new Chart.Mark(100 * share, "advised for"))
-                        .toList(),
-                "Not itself the setting: random_page_cost must also suit warm queries, and scans that read ahead."));
+        charts.add(
+                new Chart(
+                        "What a random page costs, by how much is cached",
+                        Chart.Axis.linear("Pages found in the cache, %"),
+                        Chart.Axis.linear("Cost, in sequential pages"),
+                        List.of(Chart.Series.line(
+                                "A random page",
+                                result.costByCacheHit(),
+                                row -> Units.significant(100 * row.cacheHit()),
+                                CostRatio::ratio)),
+                        result.cacheHit().stream()
+                                .map(share -> new Chart.Mark(100 * share, "the share that the advice is for"))
+                                .toList(),
+                        "This is not the value for random_page_cost, which must also suit cached queries, and scans that read ahead."));
         return charts;
     }
 
@@ -124,8 +128,8 @@ public record TuneSection(TuneResult result) implements ReportSection {
     public String method() {
         Conditions conditions = result.storage().conditions();
         return format(
-                "Medians of %d rounds in %.0f s, on %s of %s. Random pages are read %s, and sequential ones through the page cache."
-                        + " At most %s of a cold trial's blocks were cached, and %s of its bytes came from the device.",
+                "Figures are medians of %d rounds in %.0f s, on %s of %s. Random pages are read %s, and sequential ones through the page cache."
+                        + " In the trials of uncached pages, at most %s of the pages were found cached, and at least %s of the bytes came from the device.",
                 conditions.rounds(),
                 conditions.seconds(),
                 Units.size(conditions.fileBytes()),
@@ -148,39 +152,46 @@ public record TuneSection(TuneResult result) implements ReportSection {
 
     static List<Chart> depthCharts(StorageProfile storage) {
         List<DepthPoint> curve = storage.depthCurve();
-        List<Chart.Mark> knee = List.of(new Chart.Mark(storage.saturatingDepth(), "knee"));
+        List<Chart.Mark> busy = List.of(new Chart.Mark(
+                storage.saturatingDepth(), "the fewest reads at once that reach 90% of the disk's peak"));
         return List.of(
                 Chart.overSteps(
-                        "IOPS by depth",
-                        "Reads in flight",
-                        Chart.Axis.linear("IOPS"),
-                        List.of(Chart.Series.line("IOPS", curve, DepthPoint::depth, DepthPoint::iops)),
-                        knee,
-                        "Random 8 kB reads. The knee is the least depth that reaches 90% of the peak."),
+                        "IOPS by the number of reads at once",
+                        "Reads at once",
+                        Chart.Axis.linear("Reads a second (IOPS)"),
+                        List.of(Chart.Series.line("Random reads of 8 kB", curve, DepthPoint::depth, DepthPoint::iops)),
+                        busy,
+                        "A scan that reads one page at a time gets only the leftmost figure."),
                 Chart.overSteps(
-                        "Latency by depth",
-                        "Reads in flight",
-                        Chart.Axis.log("µs"),
+                        "Latency by the number of reads at once",
+                        "Reads at once",
+                        Chart.Axis.log("Time for a read, µs"),
                         List.of(
                                 Chart.Series.line("Median", curve, DepthPoint::depth, DepthPoint::p50Us),
                                 Chart.Series.line("95th percentile", curve, DepthPoint::depth, DepthPoint::p95Us),
                                 Chart.Series.line("99th percentile", curve, DepthPoint::depth, DepthPoint::p99Us)),
-                        knee,
-                        "Past the knee, more depth only adds waiting."));
+                        busy,
+                        "To the right of the dashed line, more reads at once only wait longer."));
     }
 
     private List<Chart> throughput() {
         StorageProfile storage = result.storage();
         List<Chart.Series> lines = Stream.of(
                         Chart.Series.line(
-                                "By request size", storage.byRequestSize(), Throughput::kb, Throughput::mbPerS),
+                                "By the length of a read", storage.byRequestSize(), Throughput::kb, Throughput::mbPerS),
                         Chart.Series.line(
-                                "By read-ahead window", storage.byReadAhead(), Throughput::kb, Throughput::mbPerS))
+                                "By read_ahead_kb", storage.byReadAhead(), Throughput::kb, Throughput::mbPerS))
                 .filter(line -> !line.points().isEmpty())
                 .toList();
         return lines.isEmpty()
                 ? List.of()
-                : List.of(Chart.overSteps(
-                        "Throughput", "kB", Chart.Axis.linear("MB/s"), lines, List.of(), "What longer reads gain."));
+                : List.of(
+                        Chart.overSteps(
+                                "What longer reads gain",
+                                "Length, kB",
+                                Chart.Axis.linear("Throughput, MB/s"),
+                                lines,
+                                List.of(),
+                                "A sequential scan is as fast as the longer of its own reads and the kernel's read-ahead allows."));
     }
 }

@@ -21,10 +21,24 @@ public record WatchSection(WatchResult result) implements ReportSection {
     @Override
     public List<Part> verdict() {
         List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(result.answer())));
-        result.findings()
-                .forEach(finding -> parts.add(new Part.Entries(
-                        "", List.of(new Part.Entry(finding.summary(), List.of("Next: " + finding.remedy()))))));
+        for (WatchResult.Finding finding : result.findings()) {
+            // The largest finding's remedy is the next step.
+            parts.add(
+                    finding.equals(result.findings().getFirst())
+                            ? new Part.Paragraph(finding.summary())
+                            : Part.Entry.of(finding.summary(), "What helps: " + finding.remedy())
+                                    .alone());
+        }
         return parts;
+    }
+
+    @Override
+    public String nextStep() {
+        return result.findings().stream()
+                .map(WatchResult.Finding::remedy)
+                .findFirst()
+                .orElse(
+                        "Change no I/O setting on this evidence. If the server is slow at other times, watch it then, or all the time with --metrics PORT.");
     }
 
     @Override
@@ -37,7 +51,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
                         .count()
                 > 1;
         if (!queries.isEmpty()) {
-            parts.add(new Part.Paragraph("The queries that take most time:"));
+            parts.add(new Part.Entries("These queries take the largest shares of the sessions' time:", List.of()));
         }
         queries.forEach(query -> parts.add(new Part.Entries("", List.of(entry(query, severalDatabases)))));
         result.workers()
@@ -114,8 +128,8 @@ public record WatchSection(WatchResult result) implements ReportSection {
                     + ".");
         }
         sentences.add(query.explanation());
-        query.remedy().ifPresent(remedy -> sentences.add("Next: " + remedy));
-        return new Part.Entry(
+        query.remedy().ifPresent(remedy -> sentences.add("What helps: " + remedy));
+        return Part.Entry.of(
                 Units.percent(query.timeShare()) + (withDatabase ? " in " + query.database() : "") + ": "
                         + QueryText.brief(query.query()),
                 sentences);

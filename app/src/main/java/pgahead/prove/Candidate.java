@@ -8,10 +8,10 @@ import pgahead.tune.profile.StorageProfile;
 /** Settings with the name under which they are reported. */
 public record Candidate(String name, Settings settings) {
     public static final String DEFAULT = "default";
-    static final String RULE_OF_THUMB = "rule-of-thumb";
-    static final String ADVISED = "advised";
+    public static final String RULE_OF_THUMB = "rule-of-thumb";
+    public static final String ADVISED = "advised";
     /** What the search made of the advice. */
-    static final String MEASURED = "measured";
+    public static final String MEASURED = "measured";
 
     static final String IO_URING = "io_uring";
 

@@ -51,9 +51,7 @@ final class ProofAdvice {
     List<Advice> advice() {
         Settings tested = winner.settings().only(this::isTested);
         List<Advice> advice = new ArrayList<>();
-        tested.values()
-                .forEach((setting, value) ->
-                        advice.add(request.server().advise(setting, value, reason(setting, value))));
+        tested.values().forEach((setting, value) -> advice.add(judged(setting, value)));
         request.tuneAdvice().stream()
                 .filter(Advice::changes)
                 .filter(next -> switch (next.scope()) {
@@ -66,7 +64,9 @@ final class ProofAdvice {
                     // A running server may be on another machine.
                     case KERNEL -> controlsCache;
                 })
-                .forEach(next -> advice.add(next.because("From tune, and not tested. " + next.reason())));
+                .forEach(next -> advice.add(next.because(
+                        "This is from tune, and was not tested. " + next.gain().orElse(next.reason()),
+                        next.risk().orElse("It was not measured here."))));
         return advice;
     }
 
@@ -84,7 +84,8 @@ final class ProofAdvice {
         relativeTime(step -> Candidate.IO_URING.equals(step.settings().get(Setting.IO_METHOD.settingName())))
                 .ifPresent(
                         ring -> remarks.add(
-                                "In the search io_uring was " + Ratio.factor(ring / chosen) + " than the method chosen."
+                                "In the search, against the method that was chosen, io_uring was "
+                                        + Ratio.factor(ring / chosen) + "."
                                         + " It is never advised from a scratch cluster or a copy: under seccomp or a low memlock limit, production would not start."));
         if (!controlsCache && !runs.leftAdviceUntested() && !runs.sawDisk()) {
             remarks.add(
@@ -104,25 +105,31 @@ final class ProofAdvice {
     }
 
     /** The fresh runs compare whole candidates, so they show one setting's effect only if no other changed. */
-    private String reason(Setting setting, String value) {
+    private Advice judged(Setting setting, String value) {
         Optional<String> tunes = advised.map(settings -> settings.get(setting));
         String overruled = tunes.filter(other -> !other.equals(value))
                 .map(other -> " It replaces tune's " + other + ".")
                 .orElse("");
         if (value.equals(request.server().current(setting))) {
-            return overruled.isEmpty()
-                    ? "Unchanged."
-                    : "Unchanged: tune's " + tunes.orElseThrow() + " was part of a set that lost as a whole.";
+            return request.server()
+                    .advise(
+                            setting,
+                            value,
+                            overruled.isEmpty()
+                                    ? "No other value was clearly faster."
+                                    : "tune advised " + tunes.orElseThrow()
+                                            + ", but as part of a set of changes that lost as a whole.");
         }
         long changes = winner.settings().values().entrySet().stream()
                 .filter(entry -> !entry.getValue().equals(request.server().current(entry.getKey())))
                 .count();
         String total = runs.result(winner).overall().orElseThrow().inWords();
         String timed = runs.leftAdviceUntested()
-                ? "Its gain was not tested. Cached, the whole set's total was " + total + "."
+                ? "Its gain was not tested. With all the changes, the cached queries together were " + total + "."
                 : changes == 1
-                        ? "Timed as the only change: the total was " + total + "."
-                        : "One of " + changes + " changes timed as a set, whose total was " + total + ".";
+                        ? "With this as the only change, the queries together were " + total + "."
+                        : "It was timed as one of " + changes + " changes, with which the queries together were "
+                                + total + ".";
         String alone = steps.stream()
                 .filter(step -> step.chosen()
                         && step.relative() < 1
@@ -131,13 +138,30 @@ final class ProofAdvice {
                         + Ratio.factor(step.relative()) + ".")
                 .findFirst()
                 .orElse("");
-        String tunesReason = request.tuneAdvice().stream()
+        Optional<Advice> fromTune = request.tuneAdvice().stream()
                 .filter(next -> next.scope() == Advice.Scope.SERVER
                         && next.name().equals(setting.settingName())
                         && next.value().equals(value))
-                .map(next -> " From tune: " + next.reason())
-                .findFirst()
-                .orElse("");
-        return timed + overruled + alone + tunesReason;
+                .findFirst();
+        long losses = Verdict.countLosses(runs.result(winner));
+        return request.server()
+                .advise(setting, value, "")
+                .because(
+                        timed
+                                + overruled
+                                + alone
+                                + fromTune.flatMap(Advice::gain)
+                                        .map(gain -> " From tune: " + gain)
+                                        .orElse(""),
+                        (losses == 0
+                                        ? "No timed query was clearly slower. "
+                                        : (losses == 1 ? "One timed query was" : losses + " timed queries were")
+                                                + " slower, as the verdict says. ")
+                                + fromTune.flatMap(Advice::risk)
+                                        .orElse(
+                                                setting == Setting.RANDOM_PAGE_COST
+                                                                || setting == Setting.EFFECTIVE_CACHE_SIZE
+                                                        ? "Queries that were not timed may get other plans too, and some worse ones."
+                                                        : "Other queries, and more clients at once than were timed, may fare differently."));
     }
 }

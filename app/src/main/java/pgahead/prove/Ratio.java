@@ -114,9 +114,17 @@ public record Ratio(
                 : inWords();
     }
 
+    /** With its interval, if it has one, even where that includes "no difference". */
+    public String inFull() {
+        return low == high
+                ? factor(ratio)
+                : differs() ? withInterval() : inWords() + " (" + factor(low) + " to " + factor(high) + ")";
+    }
+
     /** One time over another, as "N× faster" or "N× slower". */
     public static String factor(double ratio) {
-        return ratio < 1 ? Units.number(1 / ratio) + "× faster" : Units.number(ratio) + "× slower";
+        String times = Units.number(Math.max(ratio, 1 / ratio));
+        return times.equals(Units.number(1)) ? "as fast" : times + (ratio < 1 ? "× faster" : "× slower");
     }
 
     private static double weight(List<Double> times, double total) {

@@ -9,8 +9,6 @@ import pgahead.util.Units;
 
 /** The outcome in a few sentences, with the tables' own figures: the totals, and every query that lost. */
 final class Verdict {
-    /** From here on, a slowdown beyond noise is named. */
-    private static final double SLOWER = 1.10;
 
     private Verdict() {}
 
@@ -27,29 +25,29 @@ final class Verdict {
         Candidate incumbent = runs.incumbent();
         if (winner.name().equals(Candidate.DEFAULT)) {
             return winner.equals(incumbent)
-                    ? "no difference: no candidate that may be advised was clearly better than " + baseline
+                    ? "keep " + baseline + ". No candidate that may be advised was clearly faster"
                     : "keep " + baseline + ". With tune's advice " + totals(runs.result(incumbent), baseline);
         }
         CandidateResult result = runs.result(winner);
         Ratio overall = result.overall().orElseThrow();
+        Map<String, String> now = runs.results().getFirst().settings();
+        String changes = result.settings().entrySet().stream()
+                .filter(entry -> !entry.getValue().equals(now.get(entry.getKey())))
+                .map(entry -> entry.getKey() + " from " + now.get(entry.getKey()) + " to " + entry.getValue())
+                .collect(Collectors.joining(", and ", "change ", ""));
         String lead;
         if (!winner.equals(incumbent)) {
-            Map<String, String> now = runs.results().getFirst().settings();
-            lead = change.isEmpty()
-                    ? "use the settings of the candidate named " + winner.name() + ". With them "
-                    : result.settings().entrySet().stream()
-                            .filter(entry -> !entry.getValue().equals(now.get(entry.getKey())))
-                            .map(entry ->
-                                    entry.getKey() + " from " + now.get(entry.getKey()) + " to " + entry.getValue())
-                            .collect(Collectors.joining(", and ", "change ", ". With that "));
+            lead = changes + ". With that ";
         } else if (runs.leftAdviceUntested()) {
-            lead = "tune's advice stands, but its gain was not tested: it is meant for uncached reads, and the repeats"
-                    + " were cached. With it, cached, ";
+            lead =
+                    "follow tune's advice, although its gain was not tested: it is meant for uncached reads, and the repeats"
+                            + " were cached. With it, cached, ";
         } else if (overall.faster()) {
-            lead = "use tune's advice. With it ";
+            lead = changes + ", as tune advises. With that ";
         } else if (overall.differs()) {
-            lead = "tune's advice stands only because no faster candidate matched it cold; give --cache-hit to judge"
-                    + " by your own mix alone. With it ";
+            lead =
+                    "follow tune's advice only if uncached queries matter most: it won because no faster candidate matched it on those. Give --cache-hit to judge"
+                            + " by your own mix alone. With it ";
         } else {
             lead = "no difference was measured, so tune's advice stands, unproved. With it ";
         }
@@ -58,15 +56,24 @@ final class Verdict {
                 + change.map(request -> "That is " + Units.duration(request.afterMs()) + " in place of "
                                 + Units.duration(request.beforeMs()) + ". ")
                         .orElse("")
-                + (losses.isEmpty() ? "No query was clearly over 10% slower" : "Losses: " + String.join("; ", losses));
+                + (losses.isEmpty()
+                        ? "No query was clearly slower"
+                        : "These were slower: " + String.join("; ", losses));
     }
 
     static String totals(CandidateResult result, String baseline) {
-        return "the queries' total was " + result.overall().orElseThrow().withInterval() + " compared with " + baseline
+        return "the queries together were " + result.overall().orElseThrow().withInterval() + " against " + baseline
                 + result.cold()
-                        .map(cold -> "; cold it was " + cold.inWords() + ", and warm "
+                        .map(cold -> ": cold (uncached) they were " + cold.inWords() + ", and warm (cached) "
                                 + result.warm().orElseThrow().inWords())
                         .orElse("");
+    }
+
+    static long countLosses(CandidateResult result) {
+        return result.queries().stream()
+                .filter(query ->
+                        loss("", query.cold()).or(() -> loss("", query.warm())).isPresent())
+                .count();
     }
 
     private static List<String> losses(CandidateResult result) {
@@ -80,7 +87,7 @@ final class Verdict {
     }
 
     private static Optional<String> loss(String what, Optional<Ratio> ratio) {
-        return ratio.filter(known -> known.mayBeMuchSlower() || (known.differs() && known.ratio() > SLOWER))
+        return ratio.filter(known -> known.mayBeMuchSlower() || (known.differs() && !known.faster()))
                 .map(known -> what + ", " + known.inWords());
     }
 }

@@ -76,7 +76,7 @@ public final class Units {
     }
 
     public static String times(double ratio) {
-        return format(ratio >= 9.95 ? "%.0fx" : "%.1fx", ratio);
+        return format(ratio >= 9.95 ? "%.0f×" : "%.1f×", ratio);
     }
 
     /** With all the digits that it has, such as 0.5%. */

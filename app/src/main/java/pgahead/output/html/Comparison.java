@@ -1,6 +1,7 @@
 package pgahead.output.html;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,10 +12,14 @@ import pgahead.output.Chart;
 import pgahead.output.Part;
 import pgahead.output.ReportSection;
 import pgahead.postgres.settings.Advice;
+import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** Results of one command side by side, each against the first. */
 final class Comparison {
+    /** One figure of a later result. Its time over the first result's is {@code ratio}. */
+    private record Judgement(Report.Subject subject, String figure, double ratio, boolean differs) {}
+
     /** The spread is that of rounds within a run. Whole runs on one disk differ by this much more. */
     private static final double LEAST_NOISE = 0.10;
 
@@ -23,10 +28,7 @@ final class Comparison {
 
     private final List<Report.Subject> subjects;
     private final List<List<Part.Cell>> figureRows = new ArrayList<>();
-    private int differences;
-    private int compared;
-    private double greatestLog;
-    private String greatest = "";
+    private final List<Judgement> judgements = new ArrayList<>();
 
     Comparison(List<Report.Subject> subjects) {
         this.subjects = subjects;
@@ -45,25 +47,82 @@ final class Comparison {
         return Math.abs(Math.log(other.value() / one.value())) > Math.log1p(Math.max(LEAST_NOISE, noise));
     }
 
-    Part verdict() {
-        String against = "Against " + subjects.getFirst().label() + ", ";
-        return new Part.Verdict(
-                compared == 0
-                        ? "These results of "
-                                + subjects.getFirst().section().result().command()
-                                + " have no measured figure in common."
-                        : differences == 0
-                                ? against + "none of " + compared + " figures differs beyond the noise."
-                                : against + differences + " of " + compared
-                                        + " figures differ beyond the noise. Most of all: " + greatest + ".");
+    List<Part> verdict() {
+        List<Part> parts = new ArrayList<>();
+        subjects.stream().skip(1).forEach(subject -> parts.add(new Part.Verdict(answer(subject))));
+        if (subjects.stream()
+                        .map(subject -> subject.section().pgVersion())
+                        .distinct()
+                        .count()
+                > 1) {
+            parts.add(
+                    new Part.Note(
+                            "Note",
+                            "These results are for different versions of PostgreSQL ("
+                                    + subjects.stream()
+                                            .map(subject -> subject.label() + ": "
+                                                    + subject.section()
+                                                            .pgVersion()
+                                                            .map(String::valueOf)
+                                                            .orElse("none"))
+                                            .collect(Collectors.joining("; "))
+                                    + "), so a difference in the advice or in a query's time may be due to the version, and not to the disk."));
+        }
+        return parts;
+    }
+
+    String nextStep() {
+        return subjects.stream().allMatch(subject -> subject.section().isTrusted())
+                ? "Follow the advice of the result that was made on the disk that you will use. pgahead report FILE prints one result in full."
+                : "Measure again where a result cannot be trusted. pgahead report FILE prints it with the reason.";
+    }
+
+    private String answer(Report.Subject subject) {
+        String first = "“" + subjects.getFirst().label() + "”";
+        String own = "“" + subject.label() + "”";
+        if (!subject.section().isTrusted() || !subjects.getFirst().section().isTrusted()) {
+            return "Which of " + first + " and " + own + " is better is not known, because the measurement of "
+                    + (subject.section().isTrusted() ? first : own) + " cannot be trusted.";
+        }
+        List<Judgement> all = judgements.stream()
+                .filter(judgement -> judgement.subject().equals(subject))
+                .toList();
+        if (all.isEmpty()) {
+            return first + " and " + own + " have no timing in common, so neither can be called better.";
+        }
+        List<Judgement> faster = all.stream()
+                .filter(judgement -> judgement.differs() && judgement.ratio() < 1)
+                .sorted(Comparator.comparingDouble(Judgement::ratio))
+                .toList();
+        List<Judgement> slower = all.stream()
+                .filter(judgement -> judgement.differs() && judgement.ratio() > 1)
+                .sorted(Comparator.comparingDouble(Judgement::ratio).reversed())
+                .toList();
+        if (faster.isEmpty() && slower.isEmpty()) {
+            return "Neither of " + first + " and " + own + " is better: none of " + all.size()
+                    + " figures differs beyond the noise.";
+        }
+        return (slower.isEmpty()
+                        ? own + " is better than " + first + ". It is "
+                        : faster.isEmpty()
+                                ? first + " is better than " + own + ", which is "
+                                : "Neither of " + first + " and " + own + " is better throughout. " + own + " is ")
+                + Stream.of(faster, slower)
+                        .filter(some -> !some.isEmpty())
+                        .map(some -> (some.getFirst().ratio() < 1 ? "faster" : "slower") + " in " + some.size() + " of "
+                                + all.size() + " figures (" + (some.size() > 1 ? "up to " : "")
+                                + Ratio.factor(some.getFirst().ratio()) + ", for “"
+                                + some.getFirst().figure() + "”)")
+                        .collect(Collectors.joining(", and "))
+                + ".";
     }
 
     List<Part> evidence() {
         List<Part> parts = new ArrayList<>();
-        if (compared > 0) {
+        if (!figureRows.isEmpty()) {
             parts.add(table(
                     "Figure",
-                    "Against the first: ✓ is better and ✗ worse, by more than both spreads together and by 10% at least",
+                    "Each figure against the first result's. A difference counts if it is 10% or more, and more than the rounds of the two runs varied.",
                     figureRows));
         }
         List<List<Part.Cell>> settings = subjects.stream()
@@ -73,7 +132,7 @@ final class Comparison {
                 .map(this::settingRow)
                 .toList();
         if (!settings.isEmpty()) {
-            parts.add(table("Setting", "Advised settings: ≠ differs from the first", settings));
+            parts.add(table("Setting", "The advised settings:", settings));
         }
         IntStream.range(0, subjects.getFirst().section().curves().size())
                 .mapToObj(this::overlay)
@@ -84,33 +143,24 @@ final class Comparison {
     private void compare(ReportSection.Figure base, List<Map<String, ReportSection.Figure>> figures) {
         List<Part.Cell> row =
                 new ArrayList<>(List.of(Part.Cell.plain(base.name()), Part.Cell.plain(Units.number(base.value()))));
-        int before = compared;
+        int before = judgements.size();
         for (int index = 1; index < subjects.size(); index++) {
             ReportSection.Figure other = figures.get(index).get(base.name());
-            row.add(
-                    other == null
-                            ? Part.Cell.plain("")
-                            : judge(base, other, subjects.get(index).label()));
+            row.add(other == null ? Part.Cell.plain("") : judge(base, other, subjects.get(index)));
         }
-        if (compared > before) {
+        if (judgements.size() > before) {
             figureRows.add(row);
         }
     }
 
-    private Part.Cell judge(ReportSection.Figure base, ReportSection.Figure other, String label) {
-        compared++;
-        double ratio = other.value() / base.value();
-        String text = Units.number(other.value()) + " (" + Units.number(ratio) + "×)";
-        if (!exceedsNoise(base, other)) {
-            return Part.Cell.plain(text);
-        }
-        differences++;
-        if (Math.abs(Math.log(ratio)) > greatestLog) {
-            greatestLog = Math.abs(Math.log(ratio));
-            greatest = "“" + base.name() + "” is " + Units.number(other.value()) + " in " + label + ", against "
-                    + Units.number(base.value());
-        }
-        return new Part.Cell(text, (ratio > 1) == base.higherIsBetter() ? Part.Tone.BETTER : Part.Tone.WORSE);
+    private Part.Cell judge(ReportSection.Figure base, ReportSection.Figure other, Report.Subject subject) {
+        double ratio = base.higherIsBetter() ? base.value() / other.value() : other.value() / base.value();
+        boolean differs = exceedsNoise(base, other);
+        judgements.add(new Judgement(subject, base.name(), ratio, differs));
+        return Part.Cell.ofRatio(
+                Units.number(other.value()) + " (" + (differs ? Ratio.factor(ratio) : "within noise") + ")",
+                ratio,
+                differs);
     }
 
     private List<Part.Cell> settingRow(String setting) {

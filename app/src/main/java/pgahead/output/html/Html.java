@@ -1,6 +1,7 @@
 package pgahead.output.html;
 
 import static j2html.TagCreator.body;
+import static j2html.TagCreator.button;
 import static j2html.TagCreator.code;
 import static j2html.TagCreator.dd;
 import static j2html.TagCreator.details;
@@ -17,6 +18,8 @@ import static j2html.TagCreator.h3;
 import static j2html.TagCreator.h4;
 import static j2html.TagCreator.head;
 import static j2html.TagCreator.html;
+import static j2html.TagCreator.iff;
+import static j2html.TagCreator.li;
 import static j2html.TagCreator.main;
 import static j2html.TagCreator.meta;
 import static j2html.TagCreator.p;
@@ -24,15 +27,13 @@ import static j2html.TagCreator.pre;
 import static j2html.TagCreator.rawHtml;
 import static j2html.TagCreator.script;
 import static j2html.TagCreator.section;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.strong;
 import static j2html.TagCreator.style;
 import static j2html.TagCreator.summary;
-import static j2html.TagCreator.table;
-import static j2html.TagCreator.tbody;
-import static j2html.TagCreator.td;
-import static j2html.TagCreator.th;
-import static j2html.TagCreator.thead;
+import static j2html.TagCreator.text;
 import static j2html.TagCreator.title;
-import static j2html.TagCreator.tr;
+import static j2html.TagCreator.ul;
 
 import j2html.tags.DomContent;
 import java.io.IOException;
@@ -42,27 +43,21 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.IntStream;
 import pgahead.output.Chart;
 import pgahead.output.Part;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The only place that makes markup. Every string goes through j2html's escaping; a chart's figures travel in an attribute;
+ * With {@link HtmlTable}, the only place that makes markup. Every string goes through j2html's escaping; a chart's figures travel in an attribute;
  * and the page's policy lets nothing load, and no script run but its own.
  */
 final class Html {
     record Section(String title, List<Part> parts) {}
 
-    /** Longer text is prose, which wraps and aligns left. */
-    private static final int LONGEST_FIGURE = 20;
-
-    private static final int MOST_NARROW_COLUMNS = 5;
+    /** The shapes that report.js gives the series, in order. */
+    private static final String SYMBOLS = "●■▲◆○□△◇";
 
     private Html() {}
 
@@ -98,16 +93,20 @@ final class Html {
             case Part.Paragraph paragraph -> p(paragraph.text());
             case Part.Verdict verdict -> p(verdict.text()).withClass("verdict");
             case Part.Note note ->
-                p((note.label().equals("Note") ? "" : note.label() + ": ") + note.text())
-                        .withClass("note");
-            case Part.Code text -> pre(code(text.text().stripTrailing()));
-            case Part.Table rows -> grid(rows);
+                p(strong(note.label() + ": "), text(note.text()))
+                        .withClass(note.label().equals(Part.Note.NEXT) ? "next" : "note");
+            case Part.Code block ->
+                div(
+                                pre(code(block.text().stripTrailing())),
+                                button("Copy").withType("button").attr("aria-live", "polite"))
+                        .withClass("code");
+            case Part.Table rows -> HtmlTable.of(rows);
             case Part.Entries list ->
                 div(
-                        p(list.caption()).withClass("caption"),
+                        iff(!list.caption().isEmpty(), p(list.caption()).withClass("caption")),
                         dl(each(
                                 list.entries(),
-                                entry -> each(dt(entry.term()), each(entry.sentences(), sentence -> dd(sentence))))));
+                                entry -> each(dt(entry.term()), each(entry.details(), detail -> dd(markup(detail)))))));
             case Chart chart ->
                 figure(
                         h4(chart.title()),
@@ -115,40 +114,26 @@ final class Html {
                                 .attr("role", "img")
                                 .attr("aria-label", chart.title() + "; the figures follow as a table")
                                 .withData("chart", JsonMapper.shared().writeValueAsString(chart)),
-                        details(summary("Figures"), grid(chart.figures())),
+                        key(chart),
+                        details(summary("Figures"), HtmlTable.of(chart.figures())),
                         figcaption(chart.caption()));
         };
     }
 
-    /** A table that is too wide for a phone scrolls by itself. */
-    private static DomContent grid(Part.Table content) {
-        List<List<Part.Cell>> rows = content.rows();
-        Set<Integer> prose = new HashSet<>();
-        rows.stream()
-                .skip(1)
-                .forEach(row -> IntStream.range(1, row.size())
-                        .filter(column -> row.get(column).text().length() > LONGEST_FIGURE)
-                        .forEach(prose::add));
-        return div(
-                        p(content.caption()).withClass("caption"),
-                        div(table(
-                                                thead(line(rows.getFirst(), true, prose)),
-                                                tbody(each(
-                                                        rows.subList(1, rows.size()), row -> line(row, false, prose))))
-                                        .attr("aria-label", content.caption()))
-                                .withClass("scroll")
-                                .withTabindex(0))
-                .withCondClass(prose.isEmpty() && rows.getFirst().size() <= MOST_NARROW_COLUMNS, "narrow");
-    }
-
-    private static DomContent line(List<Part.Cell> cells, boolean isHeader, Set<Integer> prose) {
-        return tr(each(cells, (column, cell) -> {
-            String text = cell.text() + cell.tone().mark;
-            String classes = cell.tone().name().toLowerCase(Locale.ROOT) + (prose.contains(column) ? " prose" : "");
-            return isHeader || column == 0
-                    ? th(text).withScope(isHeader ? "col" : "row").withClass(classes)
-                    : td(text).withClass(classes);
-        }));
+    /** As HTML, which wraps where a legend in the drawing would be cut off. */
+    private static DomContent key(Chart chart) {
+        return ul(
+                        each(
+                                chart.series(),
+                                (index, series) -> li(
+                                        span(String.valueOf(SYMBOLS.charAt(index % SYMBOLS.length())))
+                                                .withStyle("color: var(--series-" + index % SYMBOLS.length() + ")"),
+                                        text(" " + series.name()))),
+                        each(
+                                chart.marks(),
+                                (index, mark) -> li("Dashed line " + (char) ('A' + index) + ": " + mark.label() + ".")
+                                        .withClass("mark")))
+                .withClass("key");
     }
 
     private static String resource(String name) {

@@ -75,25 +75,28 @@ public final class Report {
             if (alike.size() == 1) {
                 parts.addAll(alike.getFirst().section().forTerminal());
             } else {
-                compare(alike, parts, parts);
+                Part next = compare(alike, parts, parts);
+                parts.add(next);
             }
         }
         return parts;
     }
 
-    private static void compare(List<Subject> alike, List<Part> verdict, List<Part> evidence) {
+    /** Returns the next step. */
+    private static Part compare(List<Subject> alike, List<Part> verdict, List<Part> evidence) {
         if (alike.getFirst().section().result() instanceof WatchResult before) {
-            alike.stream()
+            List<BeforeAfterParts> changes = alike.stream()
                     .skip(1)
-                    .forEach(later -> verdict.addAll(
-                            new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
-                                            later.section().result())
-                                    .all()));
-        } else {
-            Comparison comparison = new Comparison(alike);
-            verdict.add(comparison.verdict());
-            evidence.addAll(comparison.evidence());
+                    .map(later -> new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
+                            later.section().result()))
+                    .toList();
+            changes.forEach(change -> verdict.addAll(change.all()));
+            return Part.Note.next(changes.getLast().nextStep());
         }
+        Comparison comparison = new Comparison(alike);
+        verdict.addAll(comparison.verdict());
+        evidence.addAll(comparison.evidence());
+        return Part.Note.next(comparison.nextStep());
     }
 
     private static Map<String, List<Subject>> byCommand(List<Subject> subjects) {
@@ -150,9 +153,10 @@ public final class Report {
         List<Part> verdict = new ArrayList<>();
         List<Part> evidence = new ArrayList<>();
         List<Part> context = new ArrayList<>(List.of(machines(subjects)));
-        byCommand.values().stream()
-                .filter(alike -> alike.size() > 1)
-                .forEach(alike -> compare(alike, verdict, evidence));
+        byCommand.values().stream().filter(alike -> alike.size() > 1).forEach(alike -> {
+            Part next = compare(alike, verdict, evidence);
+            verdict.add(next);
+        });
         for (Subject subject : subjects) {
             ReportSection section = subject.section();
             if (subjects.size() > 1) {
@@ -161,6 +165,11 @@ public final class Report {
             verdict.addAll(section.verdict());
             verdict.addAll(section.toPaste());
             verdict.addAll(Part.Note.all(section.result().warnings()));
+            if (Objects.requireNonNull(byCommand.get(section.result().command()))
+                            .size()
+                    == 1) {
+                verdict.add(Part.Note.next(section.nextStep()));
+            }
             evidence.addAll(section.evidence());
             context.add(new Part.Paragraph(section.method()));
             context.add(new Part.Paragraph(

@@ -7,11 +7,11 @@ import pgahead.apply.ChangeWriter;
 import pgahead.apply.Proposal;
 import pgahead.apply.Undo;
 import pgahead.output.Part;
+import pgahead.postgres.settings.InForce;
 import pgahead.util.Printable;
 
 /** What {@code apply} would do, and has done. */
 public final class ApplyText {
-    private static final String NOT_SET = "not set";
 
     private ApplyText() {}
 
@@ -20,7 +20,11 @@ public final class ApplyText {
         if (proposal.changes().isEmpty()) {
             out.append(Printable.of("Nothing to change on " + address + ".")).append('\n');
         } else {
-            List<List<String>> rows = new ArrayList<>(List.of(List.of(address, "Now", "New", "Restart")));
+            List<List<String>> rows = new ArrayList<>(List.of(List.of("Setting", "Now", "New", "Needs a restart")));
+            out.append(Text.hanging(
+                    "",
+                    "This changes " + proposal.changes().size()
+                            + (proposal.changes().size() == 1 ? " setting" : " settings") + " on " + address + ":"));
             proposal.from()
                     .forEach((change, now) -> rows.add(List.of(
                             change.label(),
@@ -60,7 +64,11 @@ public final class ApplyText {
                                     case AWAITS_RESTART -> " awaits a restart, which is left to you.";
                                     case MASKED_HERE -> " is set, but this role or database has a value of its own.";
                                 })));
-        return out.append(Text.hanging("", "pgahead apply --undo reverses this, from " + outcome.undoRecord()))
+        return out.append(Text.hanging("", "The record for undoing it is " + outcome.undoRecord()))
+                .append(Text.next((outcome.effects().containsValue(ChangeWriter.Effect.AWAITS_RESTART)
+                                ? "Restart the server when it suits you. Then see"
+                                : "See")
+                        + " whether it helps with pgahead watch -d CONN. pgahead apply --undo -d CONN takes it back."))
                 .toString();
     }
 
@@ -71,18 +79,48 @@ public final class ApplyText {
                         step.change().label() + ": "
                                 + switch (step.state()) {
                                     case TO_RESTORE ->
-                                        step.change().after() + " -> "
-                                                + step.change().before().orElse(NOT_SET);
-                                    case ALREADY_RESTORED ->
-                                        "is as it was ("
-                                                + step.change().before().orElse(NOT_SET) + ")";
+                                        "goes from " + step.change().after() + " back to " + earlier(step) + ".";
+                                    case ALREADY_RESTORED -> "is as it was, at " + earlier(step) + ".";
                                     case CHANGED ->
-                                        "left alone, since someone has changed it from "
+                                        "is left alone, since someone has changed it from "
                                                 + step.change().after() + " to "
-                                                + step.now().orElse(NOT_SET);
+                                                + step.now().orElseGet(() -> unset(step)) + ".";
                                     case OUT_OF_REACH ->
-                                        "needs a running server; undo again with -d once it has started";
+                                        "needs a running server; undo again with -d once it has started.";
                                 }))
                 .collect(Collectors.joining());
+    }
+
+    public static String afterDryRun() {
+        return Text.next("Nothing was changed. Run it again without --dry-run to go ahead.");
+    }
+
+    public static String undone(List<Undo.Step> steps) {
+        boolean whole = steps.stream().noneMatch(step -> step.state() == Undo.State.OUT_OF_REACH);
+        boolean restart = steps.stream()
+                .anyMatch(step -> step.state() == Undo.State.TO_RESTORE
+                        && step.change().setting().needsRestart());
+        return (whole ? "Undone.\n" : "Undone but for the tablespaces.\n")
+                + Text.next(
+                        !whole
+                                ? "Start the server, and run pgahead apply --undo -d CONN."
+                                : restart
+                                        ? "A setting that needs a restart goes back at the next one, which is left to you."
+                                        : "Nothing more is needed. Running this again undoes the apply before that one, if there was one.");
+    }
+
+    private static String earlier(Undo.Step step) {
+        return step.change().before().orElseGet(() -> unset(step));
+    }
+
+    private static String unset(Undo.Step step) {
+        return step.change().tablespace().isPresent()
+                ? "the server's value"
+                : step.underneath()
+                        .map(value -> value.value()
+                                + (value.source().equals(InForce.DEFAULT)
+                                        ? ", the default"
+                                        : ", from " + value.source()))
+                        .orElse("the value in postgresql.conf, or else the default");
     }
 }

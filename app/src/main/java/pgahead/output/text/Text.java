@@ -30,11 +30,9 @@ public final class Text {
                     case Part.Heading(String text) -> "\n" + hanging("", text);
                     case Part.Paragraph(String text) -> hanging("", text);
                     case Part.Verdict(String text) -> hanging("", text);
-                    case Part.Note(String label, String text) -> hanging(label + ": ", text);
-                    case Part.Code(String text) ->
-                        text.lines()
-                                .map(line -> "  " + Printable.of(line) + "\n")
-                                .collect(Collectors.joining());
+                    case Part.Note(String label, String text) ->
+                        (label.equals(Part.Note.NEXT) ? "\n" : "") + hanging(label + ": ", text);
+                    case Part.Code(String text) -> code("  ", text);
                     case Part.Table table -> "\n" + caption(table.caption()) + table(table.rows(), coloured) + "\n";
                     case Part.Entries list -> "\n" + caption(list.caption()) + entries(list.entries()) + "\n";
                     case Chart _ -> "";
@@ -46,6 +44,15 @@ public final class Text {
 
     static String notes(List<String> notes) {
         return of(Part.Note.all(notes), false);
+    }
+
+    static String next(String step) {
+        return "\n" + hanging(Part.Note.NEXT + ": ", step);
+    }
+
+    /** Never wrapped, so that it can be pasted. */
+    private static String code(String indent, String text) {
+        return text.lines().map(line -> indent + Printable.of(line) + "\n").collect(Collectors.joining());
     }
 
     /** {@code lead}, then {@code text} wrapped into the columns to its right. */
@@ -63,7 +70,7 @@ public final class Text {
         return lead + String.join("\n" + " ".repeat(lead.length()), lines) + "\n";
     }
 
-    /** The first column is aligned left and the others right. A row may be shorter than the first. */
+    /** Columns that do not fit go on below, beside the first column again. A row may be shorter than the first. */
     static String table(List<List<Part.Cell>> rows, boolean coloured) {
         int[] widths = new int[rows.getFirst().size()];
         for (List<Part.Cell> row : rows) {
@@ -71,10 +78,27 @@ public final class Text {
                 widths[column] = Math.max(widths[column], row.get(column).text().length());
             }
         }
+        List<List<Integer>> pieces = new ArrayList<>();
+        int used = WIDTH;
+        for (int column = 1; column < widths.length; column++) {
+            used += 2 + widths[column];
+            if (used > WIDTH) {
+                pieces.add(new ArrayList<>(List.of(0)));
+                used = widths[0] + 2 + widths[column];
+            }
+            pieces.getLast().add(column);
+        }
+        return (pieces.isEmpty() ? List.of(List.of(0)) : pieces)
+                .stream().map(columns -> piece(rows, columns, widths, coloured)).collect(Collectors.joining("\n"));
+    }
+
+    /** The first column is aligned left and the others right. */
+    private static String piece(List<List<Part.Cell>> rows, List<Integer> columns, int[] widths, boolean coloured) {
         StringBuilder out = new StringBuilder();
         for (List<Part.Cell> row : rows) {
             StringBuilder line = new StringBuilder();
-            for (int column = 0; column < row.size(); column++) {
+            for (int column :
+                    columns.stream().filter(index -> index < row.size()).toList()) {
                 String text = Printable.of(row.get(column).text());
                 String padding = " ".repeat(widths[column] - text.length());
                 Part.Tone tone = coloured ? row.get(column).tone() : Part.Tone.PLAIN;
@@ -97,16 +121,22 @@ public final class Text {
         int width =
                 entries.stream().mapToInt(entry -> entry.term().length()).max().orElse(0);
         boolean columns = width <= MAX_TERM_COLUMNS
-                && entries.stream().allMatch(entry -> entry.sentences().size() == 1);
+                && entries.stream().allMatch(entry -> entry.details().size() == 1);
         return entries.stream()
                 .map(entry -> columns
-                        ? hanging(
+                        ? detail(
                                 Units.format("  %-" + width + "s  ", Printable.of(entry.term())),
-                                entry.sentences().getFirst())
+                                entry.details().getFirst())
                         : hanging("  ", entry.term())
-                                + entry.sentences().stream()
-                                        .map(sentence -> hanging("    ", sentence))
+                                + entry.details().stream()
+                                        .map(detail -> detail("    ", detail))
                                         .collect(Collectors.joining()))
                 .collect(Collectors.joining());
+    }
+
+    private static String detail(String lead, Part detail) {
+        return detail instanceof Part.Code(String text)
+                ? code(lead + "  ", text)
+                : hanging(lead, ((Part.Paragraph) detail).text());
     }
 }

@@ -2,7 +2,6 @@ package pgahead.output.text;
 
 import static pgahead.util.Units.format;
 
-import java.util.List;
 import pgahead.output.TableSection;
 import pgahead.util.Units;
 import pgahead.warm.CacheStatus;
@@ -17,15 +16,16 @@ public final class WarmText {
         return Text.hanging(
                         "",
                         format(
-                                        "Saved %s in %,d files to %s (%,d bytes); ",
+                                        "Saved a list of %s in %,d files to %s, which takes %,d bytes. ",
                                         blocks(result.blocks()), result.files(), snapshot, result.snapshotBytes())
                                 + result.sharedBuffersFrom()
                                         .map(source -> format(
-                                                "%,d are in shared buffers, by %s.",
+                                                "Of those blocks, %,d are in shared buffers, according to %s.",
                                                 result.sharedBufferBlocks(), source))
                                         .orElse(
-                                                "shared buffers are not included, which takes -d with pg_buffercache, or autoprewarm."))
-                + Text.notes(result.warnings());
+                                                "Shared buffers are not included; that takes -d CONN with the pg_buffercache extension, or autoprewarm."))
+                + Text.notes(result.warnings())
+                + Text.next("Give this snapshot to pgahead warm load after a reboot, or on a standby.");
     }
 
     public static String loaded(Loading.Result result) {
@@ -33,7 +33,11 @@ public final class WarmText {
                         "",
                         format(
                                         "%s %s in %s s and %,d reads; %,d were already cached.",
-                                        result.complete() ? "Loaded" : "Interrupted after loading",
+                                        result.complete()
+                                                ? (result.overBudgetBlocks() > 0
+                                                        ? "Not all of it fits in the memory allowed. Loaded only"
+                                                        : "Loaded")
+                                                : "Interrupted after loading",
                                         blocks(result.loadedBlocks()),
                                         Units.number(result.seconds()),
                                         result.requests(),
@@ -50,11 +54,18 @@ public final class WarmText {
                                 + (result.failedBlocks() == 0
                                         ? ""
                                         : format(" %,d could not be read.", result.failedBlocks())))
-                + Text.notes(result.warnings());
+                + Text.notes(result.warnings())
+                + Text.next(
+                        result.overBudgetBlocks() > 0
+                                ? "If the machine has room, run it again with a larger --memory."
+                                : !result.complete()
+                                        ? "Run it again to load the rest."
+                                        : "pgahead warm status -D PGDATA shows what has stayed cached, and with --snapshot FILE --at-least 90% fails if too little has.");
     }
 
-    public static String snapshotShare(double share, List<String> warnings) {
-        return TableSection.snapshotShare(share) + "\n" + Text.notes(warnings);
+    public static String snapshotShare(double share, CacheStatus status) {
+        return TableSection.snapshotShare(share) + "\n" + Text.notes(status.warnings())
+                + Text.next(TableSection.afterStatus(status));
     }
 
     public static String evicted(CacheStatus after) {
@@ -64,7 +75,9 @@ public final class WarmText {
                                 ? "Evicted."
                                 : "Evicted, but for " + Units.size(bytes) + " that are in use or not yet written.")
                         .orElse("Asked the kernel to evict them; it does not tell this user whether it has.")
-                + " Shared buffers keep what they have until the server restarts.\n";
+                + " Shared buffers keep what they have until the server restarts.\n"
+                + Text.next(
+                        "For a cold test, restart the server too. pgahead warm load --relation NAME brings the pages back.");
     }
 
     private static String blocks(long count) {

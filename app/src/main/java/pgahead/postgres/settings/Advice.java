@@ -49,12 +49,11 @@ public record Advice(
         }
     }
 
-    /** With a reason that is not split into a gain and a risk. */
-    public Advice because(String newReason) {
+    public Advice because(String newGain, String newRisk) {
         return AdviceBuilder.builder(this)
-                .reason(newReason)
-                .gain(Optional.empty())
-                .risk(Optional.empty())
+                .reason(newGain + " " + newRisk)
+                .gain(Optional.of(newGain))
+                .risk(Optional.of(newRisk))
                 .build();
     }
 

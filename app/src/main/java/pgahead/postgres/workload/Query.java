@@ -20,7 +20,7 @@ public record Query(
     /** A verdict names the kind that gained most. */
     public enum Kind {
         SCATTERED("scattered reads"),
-        DENSE("dense bitmap scans"),
+        DENSE("bitmap scans of much of a table"),
         FULL("full scans"),
         INDEX("index scans"),
         RANGE("range queries"),

@@ -2,7 +2,6 @@ package pgahead.postgres.workload;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,7 +18,7 @@ import pgahead.util.Units;
 
 /** A file of the user's queries, as for psql or pgbench. */
 public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
-    /** A statement that was not timed. Its name gives its line. */
+    /** A statement that was not timed. Its name is that of its comment, or else its line. */
     public record LeftOut(
             @JsonProperty("name") String name,
             @JsonProperty("reason") String reason) {}
@@ -41,6 +40,7 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
             throw new BadInputException(
                     file + " has " + statements.size() + " statements; it must have from 1 to " + MAX_STATEMENTS);
         }
+        List<String> names = StatementNames.of(text, statements);
         Map<String, Set<Call>> callsByName = new LinkedHashMap<>();
         Map<String, String> reasonByName = new LinkedHashMap<>();
         boolean drawsValues =
@@ -48,10 +48,9 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         SplittableRandom random = new SplittableRandom();
         for (long pass = drawsValues ? Math.clamp(MAX_DRAWN_BYTES / text.length(), 1, PASSES) : 1; pass > 0; pass--) {
             ScriptVariables variables = new ScriptVariables(random);
-            Map<Integer, Integer> statementsByLine = new HashMap<>();
-            for (SqlSplitter.Statement statement : statements) {
-                int onLine = statementsByLine.merge(statement.line(), 1, Integer::sum);
-                String name = prefix + "line " + statement.line() + (onLine > 1 ? " (" + onLine + ")" : "");
+            for (int index = 0; index < statements.size(); index++) {
+                SqlSplitter.Statement statement = statements.get(index);
+                String name = prefix + names.get(index);
                 if (!variables.assign(statement)) {
                     try {
                         Call call = callOf(statement, variables);

@@ -1,6 +1,5 @@
 package pgahead.replay.inspect;
 
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -68,7 +67,14 @@ public final class WalCensus {
     /** Until the decoder is compiled, further threads would fight over its profile, and take the compiler's processor. */
     private static void widenAfterWarmUp(ThreadPoolExecutor threads) {
         threads.shutdown();
-        try { if (!threads.awaitTermination(WARM_UP.toMillis(), TimeUnit.MILLISECONDS)) { threads.setCorePoolSize(threads.getMaximumPoolSize()); } } catch (InterruptedException interrupted) { Thread.currentThread().interrupt(); } }
+        try {
+            if (!threads.awaitTermination(WARM_UP.toMillis(), TimeUnit.MILLISECONDS)) {
+                threads.setCorePoolSize(threads.getMaximumPoolSize());
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
 
     private WalCensus count() throws IOException {
         try (range) {

@@ -26,7 +26,7 @@ final class Wording {
     }
 
     static String times(double ratio) {
-        return Units.times(ratio).replace('x', '×');
+        return Units.times(ratio);
     }
 
     /** To two digits, since a model supports no more. */

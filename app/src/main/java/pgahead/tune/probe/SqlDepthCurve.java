@@ -83,7 +83,7 @@ final class SqlDepthCurve implements AutoCloseable {
                             / uncachedShare
                             / Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops())));
             if (pagesEach * uncachedShare < 4) {
-                warnings.accept(table.name() + " has too few uncached pages to try a depth of " + depth + ".");
+                warnings.accept(table.name() + " has too few uncached pages to try " + depth + " reads at once.");
                 break;
             }
             List<List<PageReads.Batch>> rounds = rounds(depth, pagesEach);
@@ -94,8 +94,8 @@ final class SqlDepthCurve implements AutoCloseable {
             if (reached < depth) {
                 warnings.accept("Only " + reached + " of " + depth
                         + " connections were served at once, as happens behind a connection pooler, so the disk was"
-                        + " measured only to a depth of " + reached
-                        + " and may be faster. Connect to the server directly to measure it all.");
+                        + " measured with only " + reached
+                        + " reads at once, and may be faster. Connect to the server directly to measure it all.");
                 // The sessions that had to wait lengthened those rounds, so the depth reached is measured by itself.
                 if (reached > curve.getLast().depth()) {
                     long each = Math.min(pagesEach, (probe.unspentPages() - keptPages) / reached / roundCount);
