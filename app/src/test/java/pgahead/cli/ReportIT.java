@@ -7,21 +7,28 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.pdfbox.Loader;
+import org.apache.pdfbox.pdmodel.PDDocument;
+import org.apache.pdfbox.text.PDFTextStripper;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.print.PrintOptions;
 import pgahead.linux.Linux;
 import pgahead.testkit.Needs;
 import tools.jackson.databind.json.JsonMapper;
@@ -32,6 +39,20 @@ class ReportIT {
     private static final Path RESULTS = Path.of("src/test/resources/pgahead/result");
     private static final Path TUNE = RESULTS.resolve("tune-format-1.json");
     private static final String HOSTILE = "</script><img src=x onerror=\"window.injected=1\">'&amp; {a|b}";
+    private static final Path SCREENSHOTS = Path.of("target/screenshots");
+
+    /** The texts that reach beyond the page, or beyond their table's or their chart's box. */
+    private static final String CUT_OFF = """
+        (() => {
+          document.querySelectorAll('details').forEach(figures => { figures.open = true; });
+          return [...document.querySelectorAll('main :is(th, td, p, pre, dt, li, button, svg text)')].filter(element => {
+            const own = element.getBoundingClientRect();
+            const box = element.closest('.table, .chart, main').getBoundingClientRect();
+            return own.width > 0 && (own.left < box.left - 1 || own.right > Math.min(box.right, innerWidth) + 1
+                || (element instanceof HTMLElement && element.scrollWidth > element.clientWidth + 1));
+          }).map(element => element.textContent);
+        })()""";
+
     private static ChromeDriver browser;
 
     @TempDir
@@ -71,30 +92,80 @@ class ReportIT {
     @CsvSource(
             delimiter = '|',
             value = {
-                "tune | knee | ALTER SYSTEM SET",
-                "prove | cost 4 | Candidates side by side",
-                "sweep | Depth | ✓",
-                "ipc | Blocks ahead | Worker queue wait by distance"
+                "tune | Reads at once | Gain: ",
+                "tune-server | Reads at once | Risk: ",
+                "prove | log scale | Gain: ",
+                "prove-server | | Next: ",
+                "sweep | Reads at once | ✓",
+                "ipc | Blocks ahead | Next: ",
+                "watch | | Sessions wait for reads",
+                "wal-inspect | | Next: ",
+                "warm-status | | Next: "
             })
-    void drawsEveryChartInLightDarkPhoneAndPrint(String command, String inChart, String inText) throws Exception {
-        Path report = report(RESULTS.resolve(command + "-format-1.json"));
+    void showsEveryKindOfResultWhole(String kind, String inChart, String inText) throws Exception {
+        assertShownWhole(report(RESULTS.resolve(kind + "-format-1.json")), kind, inChart, inText);
+    }
+
+    @Test
+    void showsAnUntrustedResultWholeAndWithNothingToPaste() throws Exception {
+        assertShownWhole(
+                report(RESULTS.resolve("tune-untrusted-format-1.json")), "untrusted", null, "cannot be trusted");
+        assertThat(text()).doesNotContain("ALTER SYSTEM", "Gain: ");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tune, tune-server", "watch, watch-after", "prove, prove-server"})
+    void showsAComparisonWhole(String first, String second) throws Exception {
+        Path report = report(RESULTS.resolve(first + "-format-1.json"), RESULTS.resolve(second + "-format-1.json"));
+        assertShownWhole(report, "compare-" + first, null, "Next: ");
+    }
+
+    @Test
+    void copiesEachBlockByKeyboard() throws Exception {
+        open(report(TUNE), "copy", "light");
+        browser.executeScript("navigator.clipboard.writeText = async text => { (window.copied ??= []).push(text); }");
+        List<?> blocks = (List<?>) script("[...document.querySelectorAll('pre')].map(block => block.textContent)");
+        for (long left = (Long) script("document.querySelectorAll('button, summary').length"); left > 0; left--) {
+            new Actions(browser).sendKeys(Keys.TAB, Keys.ENTER).perform();
+        }
+        assertThat(script("window.copied")).isEqualTo(blocks);
+        assertThat(blocks)
+                .hasSizeGreaterThan(2)
+                .anyMatch(block -> block.toString().contains("ALTER SYSTEM SET"));
+    }
+
+    private static void assertShownWhole(Path report, String name, String inChart, String inText) throws IOException {
         for (String view : List.of("light", "dark", "phone", "print")) {
-            open(report, command, view);
+            open(report, name, view);
             assertThat(
                             script(
                                     "[...document.querySelectorAll('.chart')].every(chart => chart.querySelectorAll('svg path').length > 8)"))
                     .isEqualTo(true);
-            assertThat(script("[...document.querySelectorAll('svg text')].map(text => text.textContent).join('|')"))
-                    .asString()
-                    .contains(inChart);
+            if (inChart != null) {
+                assertThat(script("[...document.querySelectorAll('svg text')].map(text => text.textContent).join('|')"))
+                        .asString()
+                        .contains(inChart);
+            }
             assertThat(text())
-                    .containsSubsequence("Verdict", "Evidence", "Machine and method", "pgahead " + command)
+                    .containsSubsequence("Verdict", "Evidence", "Machine and method")
                     .contains(inText);
-            assertThat(script("document.documentElement.scrollWidth <= innerWidth"))
-                    .as("fits the " + view + " view")
-                    .isEqualTo(true);
+            assertThat((List<?>) script(CUT_OFF))
+                    .as("cut off in the " + view + " view")
+                    .isEmpty();
             assertThat(script("getComputedStyle(document.body).backgroundColor === 'rgb(255, 255, 255)'"))
                     .isEqualTo(!view.equals("dark"));
+        }
+        // From the screen, as a reader would print it, so that the charts are drawn again on the way.
+        open(report, name, "light");
+        browser.executeCdpCommand("Emulation.setEmulatedMedia", Map.of("media", ""));
+        String lastBlock = (String) script("[...document.querySelectorAll('pre')].at(-1).textContent");
+        byte[] pdf =
+                Base64.getDecoder().decode(browser.print(new PrintOptions()).getContent());
+        Files.write(SCREENSHOTS.resolve(name + ".pdf"), pdf);
+        try (PDDocument printed = Loader.loadPDF(pdf)) {
+            assertThat(new PDFTextStripper().getText(printed).replaceAll("\\s", ""))
+                    .contains("Machineandmethod")
+                    .endsWith(lastBlock.replaceAll("\\s", ""));
         }
     }
 
@@ -118,7 +189,7 @@ class ReportIT {
                                 "[...document.querySelectorAll('.worse, .better')].map(cell => cell.parentNode.firstChild.textContent + cell.className)"))
                 .isEqualTo(List.of("Random page, µsworse"));
         assertThat(text()).contains("1 of 5 figures differ", HOSTILE);
-        assertThat(script("document.querySelector('svg').textContent"))
+        assertThat(script("document.querySelector('ul.key').textContent"))
                 .asString()
                 .contains(label);
         assertThat(script("window.injected === undefined && document.images.length === 0"))
@@ -205,7 +276,7 @@ class ReportIT {
                 .as("errors, and anything that it tried to load")
                 .isEmpty();
         Files.write(
-                Files.createDirectories(Path.of("target/screenshots")).resolve(name + "-" + view + ".png"),
+                Files.createDirectories(SCREENSHOTS).resolve(name + "-" + view + ".png"),
                 browser.getScreenshotAs(OutputType.BYTES));
     }
 

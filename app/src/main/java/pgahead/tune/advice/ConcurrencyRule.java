@@ -10,6 +10,7 @@ final class ConcurrencyRule {
     /** They start at PostgreSQL 18's default, which suits any disk that can do more than one read at a time. */
     static final List<Integer> VALUES = List.of(16, 32, 64, 128, 256);
 
+    /** A smaller gain in the imitated scans would hardly be felt in a real query, which also computes. */
     static final double LEAST_GAIN = 1.3;
 
     /** A scan takes its pages in order, so one slow read holds up the refill of those behind it. */

@@ -12,6 +12,7 @@ import pgahead.tune.profile.Scan;
  * clearly faster than the present one under the best workers and concurrency, which need no restart, and slower at nothing.
  */
 final class IoMethodRule {
+    /** More than other settings need, since a restart costs downtime and empties shared buffers. */
     static final double LEAST_GAIN_FOR_RESTART = 1.5;
 
     /** A loss up to this is within what the imitation gets wrong. */

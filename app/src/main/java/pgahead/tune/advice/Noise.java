@@ -17,6 +17,7 @@ import pgahead.util.Units;
  * @param causes of noise, as clauses; none on a quiet host
  */
 public record Noise(double drift, List<String> causes) {
+    // From any of these on, noise alone could produce about the least gain for which a setting is changed.
     private static final double NOTABLE_DRIFT = 1.33;
     private static final double NOTABLE_SPREAD = 0.3;
     private static final double NOTABLE_DISK_SHARE = 0.25;

@@ -62,7 +62,8 @@ final class PlannerModel {
     /** Costs this close count as equal, and the plan that starts sooner wins. */
     private static final double FUZZ = 1.01;
 
-    // Processor time, fitted to PostgreSQL 18; see docs/tune.md.
+    // Processor time, in round figures fitted to PostgreSQL 18. A cached page is one from the kernel's cache, and a hit
+    // one in shared buffers.
     private static final double CACHED_PAGE_US = 3.5;
 
     private static final double HIT_US = 0.3;

@@ -53,6 +53,31 @@ class QueryFileTest {
     }
 
     @Test
+    void namesQueriesAsTheirCommentsDo() throws IOException {
+        String script = """
+            -- name: open_orders :many
+            -- Those that have not been shipped.
+
+            SELECT 1;
+            SELECT 2;
+            --NAME:Monthly totals
+            \\set month random(1, 12)
+            SELECT :month;
+            -- name: open_orders
+            SELECT 3;
+            -- name: purge
+            DELETE FROM t;
+            """;
+        for (String lineEnd : List.of("\n", "\r\n", "\r")) {
+            QueryFile file = read(script.replace("\n", lineEnd).getBytes(StandardCharsets.UTF_8));
+            assertThat(file.queries())
+                    .extracting(Query::name)
+                    .containsExactly("open_orders", "line 5", "Monthly totals", "open_orders (2)");
+            assertThat(file.leftOut()).extracting(QueryFile.LeftOut::name).containsExactly("purge");
+        }
+    }
+
+    @Test
     void readsTheSameHoweverItWasSaved() throws IOException {
         QueryFile clean = read(SCRIPT.getBytes(StandardCharsets.UTF_8));
         assertThat(read(("\uFEFF" + SCRIPT.replace("\n", "\r\n")).getBytes(StandardCharsets.UTF_8)))
