@@ -80,7 +80,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                         ? " Its first reads did not have to wait for the disk."
                         : "")
                 + (item.madeUpValues()
-                        ? " First reads used values near the logged ones, which were cached or used up."
+                        ? " The logged values were cached or used up, so its first reads used values near them."
                         : ""));
         after.planChange()
                 .ifPresent(change -> sentences.add("Its plan changes: " + QueryText.withoutRepeats(change) + "."));

@@ -114,7 +114,7 @@ public record TableSection(
 
     private static String extent(WalSummary summary) {
         return Units.format(
-                "This WAL of PostgreSQL %d, on timeline %d, has %,d records from %s to %s. Of its %s, %s is full-page images. Reading ended because %s.",
+                "This WAL of PostgreSQL %d, on timeline %d, has %,d records from %s to %s. Of its %s, %s is full-page images. Reading ended where replay would: %s.",
                 summary.pgVersion(),
                 summary.timeline(),
                 summary.records(),

@@ -19,6 +19,8 @@ import pgahead.util.Units;
 
 /** The sentences of a result of {@code tune}. */
 final class TuneParts {
+    private static final String ABOUT_FILE = " FILE is this result, as --save writes it.";
+
     private static final int QUERY_LENGTH = 100;
 
     private TuneParts() {}
@@ -43,12 +45,14 @@ final class TuneParts {
                 .via()
                 .filter(Conditions.VIA_SQL::equals)
                 .isPresent()) {
-            return "For a managed service's parameter group, print the values with --format parameters. Where ALTER SYSTEM is allowed, save this result with --save FILE and run pgahead apply FILE -d CONN.";
+            return "For a managed service's parameter group, pgahead tune --profile FILE --format parameters prints the values. Where ALTER SYSTEM is allowed, pgahead apply FILE -d CONN sets them."
+                    + ABOUT_FILE;
         }
-        return "Save this result with --save FILE. Then pgahead tune --profile FILE --format conf (or sql) prints the lines to paste, and "
+        return "pgahead tune --profile FILE --format conf (or sql) prints the lines to paste, and "
                 + (result.inForce().isPresent()
                         ? "pgahead apply FILE -d CONN makes the changes in a way that can be undone."
-                        : "pgahead prove DIR --profile FILE times them on a scratch cluster.");
+                        : "pgahead prove DIR --profile FILE times them on a scratch cluster.")
+                + ABOUT_FILE;
     }
 
     static List<Part> planChanges(PlanChanges plans) {
@@ -63,7 +67,7 @@ final class TuneParts {
                 ? "Which queries the new random_page_cost would plan otherwise is not known: "
                         + plans.limitation().orElse("pg_stat_statements holds none for this database")
                 : "With the new random_page_cost, " + plans.changes().size() + " of the " + plans.checked()
-                        + " queries that take most time get another generic plan"
+                        + " planned queries that take most time get another generic plan"
                         + plans.limitation().map(why -> ", and " + why).orElse("");
         return List.of(
                 new Part.Entries(summary + (queries.isEmpty() ? "." : ". By their share of the time:"), queries));

@@ -124,4 +124,12 @@ public record ChangeRequest(
                 .map(Item::name)
                 .toList();
     }
+
+    /** Those whose first reads were compared, and were no slower than repeats. */
+    List<String> namesOfCached() {
+        return queries.stream()
+                .filter(query -> query.firstReadsWaited.equals(Optional.of(false)))
+                .map(Item::name)
+                .toList();
+    }
 }

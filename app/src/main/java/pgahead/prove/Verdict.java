@@ -18,6 +18,12 @@ final class Verdict {
                 + change.map(request -> request.namesWith(ChangeRequest.Effect.NO_SETTING_HELPS))
                         .filter(names -> !names.isEmpty())
                         .map(names -> ". No setting helps " + String.join("; ", names))
+                        .orElse("")
+                + change.map(ChangeRequest::namesOfCached)
+                        .filter(names -> !names.isEmpty())
+                        .map(names ->
+                                ". A gain on uncached data could not show for these, whose first reads did not wait for the disk: "
+                                        + String.join("; ", names))
                         .orElse("");
     }
 

@@ -98,7 +98,7 @@ public record PlanChanges(
         return new PlanChanges(
                 top.size() - unplanned.size(),
                 changes,
-                unplanned.isEmpty() ? Optional.empty() : Optional.of(unplanned.size() + " could not be planned"),
+                unplanned.isEmpty() ? Optional.empty() : Optional.of(unplanned.size() + " more could not be planned"),
                 Optional.of(unplanned));
     }
 

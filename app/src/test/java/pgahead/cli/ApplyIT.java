@@ -93,7 +93,7 @@ class ApplyIT {
             Launcher.call(undo).assertRefused("is running");
             server.cluster.stop();
             assertThat(Launcher.call(undo).out())
-                    .contains("effective_cache_size: left alone", "needs a running server");
+                    .contains("effective_cache_size: is left alone", "needs a running server");
             assertThat(Files.getOwner(data.resolve("postgresql.auto.conf"))).isEqualTo(Files.getOwner(data));
 
             server.restart("", "");
@@ -188,7 +188,7 @@ class ApplyIT {
                             server.port,
                             server.sql("SELECT system_identifier FROM pg_control_system()"),
                             server.cluster.dataDirectory()));
-            assertThat(apply(server, "--undo", "--yes").out()).contains("3.50 -> not set");
+            assertThat(apply(server, "--undo", "--yes").out()).contains("goes from 3.50 back to 4, the default.");
             assertThat(server.sql(STATE)).isEqualTo("random_page_cost=2");
         }
     }

@@ -67,7 +67,7 @@ class ProveIT {
         Launcher.Ended ended = Launcher.run(prove(19, "--time", "4s"));
         assertThat(ended.status()).as(ended.err()).isZero();
         assertThat(ended.err()).containsSubsequence("This proof needs about", "creating the scratch cluster");
-        assertThat(ended.out()).contains("Verdict: ");
+        assertThat(ended.out()).contains("This ran on", "Next: ");
     }
 
     @Test

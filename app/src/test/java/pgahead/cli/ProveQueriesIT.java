@@ -60,7 +60,9 @@ class ProveQueriesIT {
                     .await();
             assertThat(ended.status()).as(ended.err()).isZero();
             assertThat(ended.out())
-                    .contains("Verdict: ", "Left out: line 11: it failed: relation \"absent\" does not exist");
+                    .contains(
+                            "Your queries, by their share of the time:",
+                            "Left out: line 11: it failed: relation \"absent\" does not exist");
             assertThat(ended.out() + ended.err() + Files.readString(saved)).doesNotContain("w@d");
 
             JsonNode result = new JsonMapper().readTree(saved);

@@ -92,11 +92,13 @@ class ReportIT {
     @CsvSource(
             delimiter = '|',
             value = {
-                "tune | Reads at once | Gain: ",
-                "tune-server | Reads at once | Risk: ",
-                "prove | log scale | Gain: ",
+                "tune | Reads at once | Next: ",
+                "tune-cloud | Reads at once | Gain: ",
+                "prove-log | | Risk: ",
+                "tune-server | Reads at once | Next: ",
+                "prove | log scale | Next: ",
                 "prove-server | | Next: ",
-                "sweep | Reads at once | ✓",
+                "sweep | in reads at once | ✓",
                 "ipc | Blocks ahead | Next: ",
                 "watch | | Sessions wait for reads",
                 "wal-inspect | | Next: ",
@@ -163,7 +165,9 @@ class ReportIT {
                 Base64.getDecoder().decode(browser.print(new PrintOptions()).getContent());
         Files.write(SCREENSHOTS.resolve(name + ".pdf"), pdf);
         try (PDDocument printed = Loader.loadPDF(pdf)) {
-            assertThat(new PDFTextStripper().getText(printed).replaceAll("\\s", ""))
+            PDFTextStripper reader = new PDFTextStripper();
+            reader.setSortByPosition(true);
+            assertThat(reader.getText(printed).replaceAll("\\s", ""))
                     .contains("Machineandmethod")
                     .endsWith(lastBlock.replaceAll("\\s", ""));
         }
@@ -188,7 +192,7 @@ class ReportIT {
                         script(
                                 "[...document.querySelectorAll('.worse, .better')].map(cell => cell.parentNode.firstChild.textContent + cell.className)"))
                 .isEqualTo(List.of("Random page, µsworse"));
-        assertThat(text()).contains("1 of 5 figures differ", HOSTILE);
+        assertThat(text()).contains("is better than", "slower in 1 of 5 figures (3.00× slower", HOSTILE);
         assertThat(script("document.querySelector('ul.key').textContent"))
                 .asString()
                 .contains(label);

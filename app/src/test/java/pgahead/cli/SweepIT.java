@@ -84,7 +84,7 @@ class SweepIT {
     void fitsTheDefaultPatternsToTheTimeAndColoursTheTable() throws Exception {
         Ended ended = sweep("--time 3s --fraction 5% --depth 16 --cached 0.5 --work 1us --color always");
         assertThat(ended.status()).as(ended.err()).isZero();
-        assertThat(ended.out()).contains("random-32", "alternating", "index", "adaptive", "No prefetch", "\033[3");
+        assertThat(ended.out()).contains("random-32", "alternating", "index", "adaptive", "without prefetch", "\033[3");
     }
 
     @Test

@@ -70,7 +70,8 @@ class TuneIT {
         assertThat(Launcher.run("tune", "--profile", saved, "--json").out()).isEqualTo(first.out());
         Ended text = new Launcher(List.of("env", "PGAHEAD_JAVA_OPTIONS=-Duser.language=de"), "tune", "--profile", saved)
                 .await();
-        assertThat(text.out().lines()).allMatch(line -> line.length() <= 120);
+        // A command stays on one line, so that it can be pasted.
+        assertThat(text.out().lines()).allMatch(line -> line.length() <= 120 || line.contains("| sudo tee"));
         assertThat(text.out())
                 .startsWith("Change ")
                 .contains("for PostgreSQL 18.", "For mostly cached data", "effective_io_concurrency", "cannot be seen");

@@ -115,7 +115,7 @@ class TuneServerIT {
                     "SELECT pg_reload_conf()");
             Launcher.Ended asSuperuser = Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE);
             assertThat(asSuperuser.out())
-                    .contains("random_page_cost: 4 -> 6", "awaits a restart", "Azure")
+                    .contains("random_page_cost: 4 (the default) -> 6", "awaits a restart", "Azure")
                     .doesNotContain("maintenance_io_concurrency:");
             assertThat(Launcher.call("tune", "-d", server.ann(), "--profile", PROFILE)
                             .out())

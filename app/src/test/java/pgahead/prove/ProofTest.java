@@ -141,7 +141,7 @@ class ProofTest {
         ProveResult outcome = prove();
         assertThat(changes(outcome)).containsExactly("io_min_workers=16", "io_max_workers=16");
         assertThat(reason(outcome, "io_min_workers"))
-                .contains("One of 2 changes")
+                .contains("one of 2 changes")
                 .doesNotContain("alone");
     }
 
@@ -159,7 +159,7 @@ class ProofTest {
         hashedWarm = 1.25;
         ProveResult outcome = prove();
         assertThat(Double.parseDouble(outcome.advice().getFirst().value())).isGreaterThan(7);
-        assertThat(outcome.verdict()).containsPattern("Losses: join warm, 1\\.2\\d× slower$");
+        assertThat(outcome.verdict()).containsPattern("These were slower: join warm, 1\\.2\\d× slower$");
         assertThat(reason(outcome, "random_page_cost")).contains("Varied alone");
         assertThat(outcome.planStudy().queries())
                 .singleElement()
@@ -199,7 +199,7 @@ class ProofTest {
         hashedWarm = 3;
         ProveResult cached = prove();
         assertThat(changes(cached)).containsExactly("random_page_cost=10");
-        assertThat(cached.verdict()).contains("gain was not tested", "Losses: join");
+        assertThat(cached.verdict()).contains("gain was not tested", "These were slower: join");
         readBlocks = 100;
         assertThat(changes(prove())).isEmpty();
     }

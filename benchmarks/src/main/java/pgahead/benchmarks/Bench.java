@@ -40,6 +40,9 @@ final class Bench implements AutoCloseable {
     private static final double CELL_MILLIS = 300;
     private static final double WARM_UP_MILLIS = 250;
 
+    /** A run whose cache state was disturbed, as when the kernel reclaims pages, measured something else and is made again. */
+    private static final int MOST_ATTEMPTS = 3;
+
     final ScratchFile file;
     final CacheState cache;
     private final Runner runner;
@@ -106,15 +109,20 @@ final class Bench implements AutoCloseable {
 
     /** Infinite if it has not finished within the limit. */
     double millis(Workload workload, Setup setup, double limitMillis) throws IOException {
-        long[] startNanos = {0};
-        Run run = runner.run(workload, setup, () -> {
-            startNanos[0] = startNanos[0] == 0 ? System.nanoTime() : startNanos[0];
-            return (System.nanoTime() - startNanos[0]) / 1e6 > limitMillis;
-        });
-        if (run.finished() && !run.verified()) {
-            throw new IOException("the cache was not in the state asked for");
+        for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+            long[] startNanos = {0};
+            Run run = runner.run(workload, setup, () -> {
+                startNanos[0] = startNanos[0] == 0 ? System.nanoTime() : startNanos[0];
+                return (System.nanoTime() - startNanos[0]) / 1e6 > limitMillis;
+            });
+            if (!run.finished()) {
+                return Double.POSITIVE_INFINITY;
+            }
+            if (run.verified()) {
+                return run.millis();
+            }
         }
-        return run.finished() ? run.millis() : Double.POSITIVE_INFINITY;
+        throw new IOException("the cache was not in the state asked for");
     }
 
     /** Times a reader other than the stream, from the same verified state. */

@@ -81,8 +81,7 @@ final class Records {
             int at = pages.page() + offset;
             int totalBytes = Bytes.i32(pages.bytes, at);
             if (totalBytes < WalRecord.HEADER_BYTES) {
-                return stop(
-                        lsn, totalBytes == 0 ? "nothing has been written there" : "the record's length is impossible");
+                return stop(lsn, totalBytes == 0 ? "nothing has been written" : "the record's length is impossible");
             }
             record.lsn = lsn;
             record.totalBytes = totalBytes;

@@ -120,7 +120,7 @@ public final class ApplyText {
                         .map(value -> value.value()
                                 + (value.source().equals(InForce.DEFAULT)
                                         ? ", the default"
-                                        : ", from " + value.source()))
+                                        : ", as set in " + value.source()))
                         .orElse("the value in postgresql.conf, or else the default");
     }
 }

@@ -2,6 +2,7 @@ package pgahead.output.text;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import pgahead.output.Chart;
 import pgahead.output.Part;
@@ -12,6 +13,10 @@ import pgahead.util.Units;
 /** Renders a result's parts for a terminal. */
 public final class Text {
     private static final int WIDTH = 120;
+
+    /** A number keeps its unit on its own line. */
+    private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<!\\d) | (?!(?:s|ms|µs|kB|MB|GB)\\b)");
+
     private static final int MAX_TERM_COLUMNS = 36;
     private static final String GREEN = "\033[32m";
     private static final String RED = "\033[31m";
@@ -59,7 +64,7 @@ public final class Text {
     static String hanging(String lead, String text) {
         List<String> lines = new ArrayList<>();
         StringBuilder line = new StringBuilder();
-        for (String word : Printable.of(text).split(" ", -1)) {
+        for (String word : BETWEEN_WORDS.split(Printable.of(text), -1)) {
             if (!line.isEmpty() && lead.length() + line.length() + 1 + word.length() > WIDTH) {
                 lines.add(line.toString());
                 line.setLength(0);

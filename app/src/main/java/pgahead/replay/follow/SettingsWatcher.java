@@ -54,7 +54,7 @@ final class SettingsWatcher {
         serverStart = replay.serverStart();
         OptionalLong bytes =
                 replay.postmaster().map(ServerProcess::bytesReturnedByReads).orElse(OptionalLong.empty());
-        boolean reloaded = bytes.isPresent() && postmasterBytes.isPresent()
+        boolean reloaded = (bytes.isPresent() && postmasterBytes.isPresent())
                 ? bytes.getAsLong() - postmasterBytes.getAsLong()
                         >= Math.max(
                                 1,

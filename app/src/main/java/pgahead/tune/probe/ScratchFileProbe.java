@@ -78,7 +78,7 @@ public final class ScratchFileProbe implements Probe {
 
     private Outcome measure(ScratchFile scratch, Flush flush, Disk disk, BufferedReads buffered, Pace pace)
             throws IOException {
-        progress.update("finding the depths to try", shareDone());
+        progress.update("finding how many reads at once to try", shareDone());
         Rounds rounds = new Rounds(pace.clock());
         RandomReads random = new RandomReads(disk, new SplittableRandom().nextInt());
         BufferedTrials bufferedTrials = new BufferedTrials(rounds, random, buffered, host, pace);

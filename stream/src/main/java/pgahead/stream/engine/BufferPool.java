@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +44,7 @@ public final class BufferPool {
     private volatile int streams;
 
     /** With each one's uses at the last look. */
-    private final Map<Borrower, Long> borrowers = new IdentityHashMap<>();
+    private final IdentityHashMap<Borrower, Long> borrowers = new IdentityHashMap<>();
 
     private long lookedNanos = System.nanoTime() - IDLE_NANOS;
 

@@ -47,7 +47,7 @@ class RandomDisksTest {
             return new Cell(
                     seed,
                     disk,
-                    Pattern.values()[seed % Pattern.values().length],
+                    List.of(Pattern.values()).get(seed % Pattern.values().length),
                     between(random, 0.01, 0.5),
                     random.nextBoolean());
         }
@@ -129,13 +129,17 @@ class RandomDisksTest {
                 .sorted(Map.Entry.<Cell, Double>comparingByValue().reversed())
                 .limit(8)
                 .toList();
+        long poor = ratios.values().stream().filter(ratio -> ratio > 1.15).count();
         System.out.printf(
                 Locale.ROOT,
-                "%d simulated disks: geometric mean %.3f, worst %.3f%n",
+                "%d simulated disks: geometric mean %.3f, %d over 1.15, worst %.3f%n",
                 DISKS,
                 mean,
+                poor,
                 worst.getFirst().getValue());
-        assertThat(mean).isLessThan(1.05);
-        assertThat(worst).allMatch(cell -> cell.getValue() < 1.15);
+        assertThat(mean).isLessThan(1.02);
+        // Most of those are disks so slow that a trace is only a hundred reads in a row, and each trial takes several.
+        assertThat(poor).as("cells over 1.15, led by %s", worst).isLessThan(DISKS / 25);
+        assertThat(worst).allMatch(cell -> cell.getValue() < 1.35);
     }
 }
