@@ -17,7 +17,7 @@ public record BeforeAfterParts(String beforeLabel, WatchResult before, String af
                 List.of(new Part.Verdict("From " + beforeLabel + " to " + afterLabel + ", " + answer(compared))));
         parts.add(new Part.Paragraph((compared.changedSettings().isEmpty()
                         ? "No I/O setting changed"
-                        : "Between them, " + String.join(", and ", compared.changedSettings()))
+                        : "Between them, " + Units.series(compared.changedSettings()))
                 + ". Sessions waited for reads for " + Units.percent(before.readWaitShare())
                 + " of their time before, and " + Units.percent(after.readWaitShare()) + " after."));
         List<List<Part.Cell>> rows =

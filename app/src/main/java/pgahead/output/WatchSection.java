@@ -78,7 +78,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
                         QueryText.brief(query.query(), QUERY_COLUMNS_ON_SCREEN),
                         Units.percent(query.timeShare()),
                         Units.percent(query.readWaitShare()),
-                        query.cause().map(Cause::toString).orElse("-"))));
+                        query.cause().map(WatchSection::inWords).orElse("-"))));
         List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(result.answer())));
         result.findings().forEach(finding -> parts.add(new Part.Paragraph(finding.summary())));
         parts.add(Part.Table.of("", rows));
@@ -152,5 +152,15 @@ public record WatchSection(WatchResult result) implements ReportSection {
                                                 + " because the workers' queue was full."
                                         : ".")
                         : "");
+    }
+
+    private static String inWords(Cause cause) {
+        return switch (cause) {
+            case SINGLE_READS -> "one page at a time";
+            case IO_WORKERS -> "too few I/O workers";
+            case LOW_CONCURRENCY -> "too little read-ahead";
+            case DISK_LIMIT -> "the disk's limit";
+            case REPLAY_PAUSED, REPLAY_CONFLICT, REPLAY_WAITS_FOR_WAL, REPLAY_READS, REPLAY_CPU -> "replay";
+        };
     }
 }

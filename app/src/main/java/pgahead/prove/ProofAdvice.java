@@ -65,7 +65,8 @@ final class ProofAdvice {
                     case KERNEL -> controlsCache;
                 })
                 .forEach(next -> advice.add(next.because(
-                        "This is from tune, and was not tested. " + next.gain().orElse(next.reason()),
+                        "This is from tune, and its own effect was not timed. "
+                                + next.gain().orElse(next.reason()),
                         next.risk().orElse("It was not measured here."))));
         return advice;
     }

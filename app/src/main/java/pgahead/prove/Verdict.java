@@ -40,7 +40,7 @@ final class Verdict {
         String changes = result.settings().entrySet().stream()
                 .filter(entry -> !entry.getValue().equals(now.get(entry.getKey())))
                 .map(entry -> entry.getKey() + " from " + now.get(entry.getKey()) + " to " + entry.getValue())
-                .collect(Collectors.joining(", and ", "change ", ""));
+                .collect(Collectors.collectingAndThen(Collectors.toList(), all -> "change " + Units.series(all)));
         String lead;
         if (!winner.equals(incumbent)) {
             lead = changes + ". With that ";

@@ -3,6 +3,7 @@ package pgahead.util;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -104,5 +105,12 @@ public final class Units {
             throw new BadInputException("'" + text + "' is too large");
         }
         return value.longValue();
+    }
+
+    /** Phrases in a sentence, as "a, b, and c". */
+    public static String series(List<String> phrases) {
+        return phrases.size() < 2
+                ? String.join("", phrases)
+                : String.join(", ", phrases.subList(0, phrases.size() - 1)) + ", and " + phrases.getLast();
     }
 }

@@ -142,7 +142,7 @@ final class ReplayTally {
             default ->
                 with.apply(
                         "is computing or writing, in the one process that it has.",
-                        "Reading ahead would not help. It needs a faster core, or less WAL from the primary, as with fewer indexes or smaller batches.");
+                        "Reading ahead cannot shorten the time that replay computes. That needs a faster core, or less WAL from the primary, as with fewer indexes or smaller batches.");
         };
     }
 

@@ -59,7 +59,7 @@ public record Noise(double drift, List<String> causes) {
     public Optional<String> warning() {
         return isHigh()
                 ? Optional.of(
-                        "This run was noisy: " + String.join(", and ", causes)
+                        "This run was noisy: " + Units.series(causes)
                                 + ". So only gains beyond that noise are advised, and no restart. A run at a quieter time may advise more.")
                 : Optional.empty();
     }
