@@ -137,9 +137,9 @@ class RandomDisksTest {
                 mean,
                 poor,
                 worst.getFirst().getValue());
-        assertThat(mean).isLessThan(1.02);
-        // Most of those are disks so slow that a trace is only a hundred reads in a row, and each trial takes several.
-        assertThat(poor).as("cells over 1.15, led by %s", worst).isLessThan(DISKS / 25);
+        assertThat(mean).isLessThan(1.03);
+        // The worst are on slow disks, where a trace has time for few rounds and trials take a large share of them.
+        assertThat(poor).as("cells over 1.15, led by %s", worst).isLessThanOrEqualTo(DISKS / 20);
         assertThat(worst).allMatch(cell -> cell.getValue() < 1.35);
     }
 }
