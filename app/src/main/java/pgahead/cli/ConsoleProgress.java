@@ -15,8 +15,8 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
     private static final int STANDARD_ERROR = 2;
 
-    /** Before this much is done, the time so far is mostly that of starting. */
-    private static final double LEAST_SHARE_FOR_ESTIMATE = 0.05;
+    /** Until then, the time so far is mostly that of starting, and foretells nothing. */
+    private static final double STARTING_SECONDS = 3;
 
     private static final String ENTER_OWN_SCREEN = "\033[?1049h";
     private static final String LEAVE_OWN_SCREEN = "\033[?1049l";
@@ -41,7 +41,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         }
         nextNanos = nowNanos + (terminal ? REDRAW_INTERVAL : LINE_INTERVAL).toNanos();
         double seconds = (nowNanos - startNanos) / 1e9;
-        String left = seconds > 1 && shareDone >= LEAST_SHARE_FOR_ESTIMATE
+        String left = seconds > STARTING_SECONDS && shareDone > 0
                 ? Units.format(", %.0f s left", seconds * (1 - shareDone) / shareDone)
                 : "";
         String line = "pgahead: " + activity + " (" + Units.percent(shareDone) + left + ")";
