@@ -21,6 +21,8 @@ final class DepthControl {
     private static final int READS_BEFORE_QUEUEING = 4;
     /** A read this slow may be a seek, and a drive shortens its seeks the more reads it has to choose from. */
     private static final long SEEK_NANOS = 3_000_000;
+    /** No drive seeks faster than this, however well it sorts. */
+    private static final long SORTED_SEEK_NANOS = 1_000_000;
 
     private static final int READS_BEFORE_SORTING_TRIAL = 512;
     private static final int READS_IN_SORTING_TRIAL = 48;
@@ -96,7 +98,9 @@ final class DepthControl {
         // Until reads queue, the product is only known to be greater than the depth.
         double products = hadEnough(round) ? PRODUCTS : 2 * PRODUCTS;
         ceiling = (int) Math.min(LEAST_CEILING + (products * delayNanos + ABSENCE_NANOS) / nanosPerRead, MAX_DEPTH);
-        if (presumesSorting(round)) {
+        // One slow read may have been a hiccup. Reads that come faster than seeks can have none to shorten, and a deep
+        // queue would only make the planner's trials of long reads last.
+        if (presumesSorting(round) && round.nanosPerRead() >= SORTED_SEEK_NANOS) {
             ceiling = Math.max(ceiling, DRIVE_QUEUE_DEPTH);
         }
         depth = Math.min(depth, ceiling);

@@ -30,10 +30,11 @@ public final class DeviceModel {
     /** Rounds at one length share most of their error, so more than this many prove no more. */
     private static final int MOST_VISITS = 4;
 
-    /** A round this much slower than its like is a hiccup. Several in a row are a change, as when burst credit runs out. */
+    /** A round this much slower than its like is a hiccup. Many in a row are a change, as when burst credit runs out. */
     private static final double SURPRISE = 1.4;
 
-    private static final int SURPRISES_PER_CHANGE = 3;
+    /** A round can be as short as 1.5 ms, and on a busy host one hiccup spans several. */
+    private static final int SURPRISES_PER_CHANGE = 12;
 
     /** A limit that does not bind can change unseen, so what has not been seen for this long is tried again. */
     private static final int MEMORY_ROUNDS = 256;

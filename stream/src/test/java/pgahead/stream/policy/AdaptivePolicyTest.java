@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -89,6 +90,32 @@ class AdaptivePolicyTest {
         device = new DeviceModel();
         assertThat(wastedShare(adapt(disk(NARROW_BUS), lazily(blocks), ReadMethod.IO_URING)))
                 .isLessThan(0.05);
+    }
+
+    @Test
+    void hiccupsDoNotMakeItReadThroughGapsOnADiskBoundByBandwidth() throws IOException {
+        BitSet blocks = bitmap(0.25, 5000);
+        double wasted = 0;
+        for (int seed = 1; seed <= 20; seed++) {
+            long firstSpell = seed * 1_000_003L;
+            device = new DeviceModel();
+            SimulatedDisk disk = disk(new Model(250, 16, 0, 110, 0.1))
+                    .withSlowdown(
+                            nanos -> new SplittableRandom(firstSpell + nanos / 4_000_000).nextDouble() < 0.15 ? 6 : 1);
+            wasted += wastedShare(adapt(disk, lazily(blocks), ReadMethod.IO_URING));
+        }
+        assertThat(wasted / 20).isLessThan(0.1);
+    }
+
+    @Test
+    void learnsAgainWhenBurstCreditRunsOut() throws IOException {
+        BitSet blocks = bitmap(0.1, 40_000);
+        Model model = new Model(250, 16, 2000, 300, 0.1);
+        SimulatedDisk unmerged = disk(model).withIopsCredit(5);
+        drain(unmerged, lazily(blocks), new FixedPolicy(64, 32, 0), ReadMethod.IO_URING);
+        SimulatedDisk disk = disk(model).withIopsCredit(5);
+        adapt(disk, lazily(blocks), ReadMethod.IO_URING);
+        assertThat((double) disk.nanos() / unmerged.nanos()).isLessThan(0.5);
     }
 
     @Test

@@ -140,6 +140,6 @@ class RandomDisksTest {
         assertThat(mean).isLessThan(1.03);
         // The worst are on slow disks, where a trace has time for few rounds and trials take a large share of them.
         assertThat(poor).as("cells over 1.15, led by %s", worst).isLessThanOrEqualTo(DISKS / 20);
-        assertThat(worst).allMatch(cell -> cell.getValue() < 1.35);
+        assertThat(worst).allMatch(cell -> cell.getValue() < 1.3);
     }
 }
