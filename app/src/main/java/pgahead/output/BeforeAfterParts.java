@@ -2,7 +2,7 @@ package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.List;
-import pgahead.prove.Ratio;
+import pgahead.measure.Ratio;
 import pgahead.util.Units;
 import pgahead.watch.BeforeAfter;
 import pgahead.watch.WatchResult;

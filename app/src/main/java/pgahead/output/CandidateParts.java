@@ -9,10 +9,10 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.postgres.testbed.Timing;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ProveResult;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** How the candidates of a proof did, query by query and in all. */

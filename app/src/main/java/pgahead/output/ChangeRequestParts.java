@@ -5,10 +5,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import pgahead.measure.Ratio;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ChangeRequest;
 import pgahead.prove.ProveResult;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** What a proof found for each of the user's queries. */

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
-import pgahead.prove.Ratio;
+import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
 /**

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.experiment.ipc.DistancePoint;
 import pgahead.experiment.ipc.IpcResult;
-import pgahead.prove.Ratio;
+import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
 public record IpcSection(IpcResult result) implements ReportSection {

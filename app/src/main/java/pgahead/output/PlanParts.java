@@ -11,12 +11,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Setting;
 import pgahead.prove.BreakEven;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.PlanStudy;
 import pgahead.prove.ProveResult;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** What {@code random_page_cost} does to plans. */

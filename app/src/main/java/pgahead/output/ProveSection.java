@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.output.json.Provenance;
 import pgahead.postgres.settings.Advice;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ProveResult;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 public record ProveSection(ProveResult result) implements ReportSection {

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
+import pgahead.measure.Ratio;
 import pgahead.output.json.Provenance;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 public record SweepSection(SweepResult result) implements ReportSection {

@@ -10,7 +10,7 @@ import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.experiment.sweep.Variant;
-import pgahead.prove.Ratio;
+import pgahead.measure.Ratio;
 
 /** A sweep's cells, laid out with a row for each way of reading and a column for each depth. */
 final class SweepTable {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import pgahead.measure.Ratio;
 import pgahead.postgres.testbed.Timing;
 
 /**

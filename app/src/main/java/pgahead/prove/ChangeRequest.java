@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.Testbed;
 import pgahead.postgres.testbed.Timing;

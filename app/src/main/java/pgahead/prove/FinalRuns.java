@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.measure.Samples;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Settings;

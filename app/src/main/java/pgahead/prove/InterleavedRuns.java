@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.measure.Samples;
 import pgahead.measure.Turns;
 import pgahead.postgres.settings.Settings;
@@ -155,14 +156,14 @@ final class InterleavedRuns {
     }
 
     Ratio ratio(Settings contender, Settings baseline, List<Query> over, Scoring by) {
-        return Ratio.of(
+        return Totals.of(
                 over.stream().map(query -> term(contender, baseline, query, by)).toList());
     }
 
-    private Ratio.Term term(Settings contender, Settings baseline, Query query, Scoring by) {
+    private Totals.Term term(Settings contender, Settings baseline, Query query, Scoring by) {
         List<Double> before = times(baseline, query, by);
         if (sharesLane(contender, baseline, query)) {
-            return Ratio.Term.shared(before);
+            return Totals.Term.shared(before);
         }
         List<List<Double>> all = distinctContenders(query).stream()
                 .map(any -> times(any, query, by))
@@ -172,8 +173,8 @@ final class InterleavedRuns {
                 && before.size() >= 3
                 && all.stream().allMatch(times -> times.size() == before.size());
         return paired
-                ? Ratio.Term.pairedByRound(times(contender, query, by), before, all)
-                : Ratio.Term.of(times(contender, query, by), before, all);
+                ? Totals.Term.pairedByRound(times(contender, query, by), before, all)
+                : Totals.Term.of(times(contender, query, by), before, all);
     }
 
     private boolean sharesLane(Settings one, Settings other, Query query) {

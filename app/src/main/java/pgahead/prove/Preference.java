@@ -1,6 +1,7 @@
 package pgahead.prove;
 
 import java.util.List;
+import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
 

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
+import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;

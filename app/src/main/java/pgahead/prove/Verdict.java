@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
 /** The outcome in a few sentences, with the tables' own figures: the totals, and every query that lost. */

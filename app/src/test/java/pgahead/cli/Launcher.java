@@ -36,7 +36,9 @@ final class Launcher {
         }
     }
 
-    static final Path SCRIPT = Path.of("../pgahead").toAbsolutePath().normalize();
+    static final Path SCRIPT = Path.of(System.getProperty("launcher", "../pgahead"))
+            .toAbsolutePath()
+            .normalize();
 
     final Process process;
     private final Path out = Files.createTempFile("out", "");

@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.measure.Ratio;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
@@ -297,11 +298,11 @@ class ProofTest {
                 .toList();
         for (int terms : List.of(1, 6)) {
             long misses = IntStream.range(0, 2000)
-                    .filter(_ -> Ratio.of(IntStream.range(0, terms)
+                    .filter(_ -> Totals.of(IntStream.range(0, terms)
                                     .mapToObj(query -> {
                                         List<List<Double>> entrants =
                                                 List.of(runs.apply(query), runs.apply(query), runs.apply(query));
-                                        return Ratio.Term.of(entrants.get(0), entrants.get(1), entrants);
+                                        return Totals.Term.of(entrants.get(0), entrants.get(1), entrants);
                                     })
                                     .toList())
                             .differs())

@@ -8,11 +8,11 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import pgahead.measure.Ratio;
 import pgahead.output.Chart;
 import pgahead.output.Part;
 import pgahead.output.ReportSection;
 import pgahead.postgres.settings.Advice;
-import pgahead.prove.Ratio;
 import pgahead.util.Units;
 
 /** Results of one command side by side, each against the first. */

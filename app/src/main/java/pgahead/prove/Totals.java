@@ -1,17 +1,15 @@
 package pgahead.prove;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.statistics.distribution.TDistribution;
+import pgahead.measure.Ratio;
 import pgahead.measure.Samples;
 import pgahead.util.Units;
 
-/** One total time over another, with its 95% confidence interval. Below 1 is faster. */
-public record Ratio(
-        @JsonProperty("ratio") double ratio,
-        @JsonProperty("low") double low,
-        @JsonProperty("high") double high) {
+final class Totals {
+    private Totals() {}
+
     /** One query's times under both settings, with the variance of a run's logarithm and its degrees of freedom. */
     record Term(List<Double> times, List<Double> baseline, double logVariance, double freedom) {
         /** The noise is judged from every contender's times, since two or three of one contender say little. */
@@ -57,9 +55,6 @@ public record Ratio(
         }
     }
 
-    /** From here on, a slowdown is named even if the noise could explain it. */
-    private static final double PERHAPS_SLOWER = 1.5;
-
     /**
      * By the delta method, a query adds to the variance of a total's logarithm by the square of its share of that
      * total. The interval is Student's, with Satterthwaite's degrees of freedom.
@@ -84,47 +79,6 @@ public record Ratio(
                         * Math.sqrt(variance);
         double difference = Math.log(total / baseline);
         return new Ratio(rounded(difference), rounded(difference - margin), rounded(difference + margin));
-    }
-
-    /** Whether the interval leaves out "no difference". */
-    public boolean differs() {
-        return low > 1 || high < 1;
-    }
-
-    public boolean faster() {
-        return high < 1;
-    }
-
-    boolean mayBeMuchSlower() {
-        return ratio > PERHAPS_SLOWER;
-    }
-
-    /** The verdict, the reasons and the tables all use these words, so that their figures agree. */
-    public String inWords() {
-        if (differs()) {
-            return factor(ratio);
-        }
-        return mayBeMuchSlower() ? "perhaps " + factor(ratio) : "no different";
-    }
-
-    public String withInterval() {
-        return differs()
-                ? inWords() + " (" + Units.number(faster() ? 1 / high : low) + " to "
-                        + Units.number(faster() ? 1 / low : high) + ")"
-                : inWords();
-    }
-
-    /** With its interval, if it has one, even where that includes "no difference". */
-    public String inFull() {
-        return low == high
-                ? factor(ratio)
-                : differs() ? withInterval() : inWords() + " (" + factor(low) + " to " + factor(high) + ")";
-    }
-
-    /** One time over another, as "N× faster" or "N× slower". */
-    public static String factor(double ratio) {
-        String times = Units.number(Math.max(ratio, 1 / ratio));
-        return times.equals(Units.number(1)) ? "as fast" : times + (ratio < 1 ? "× faster" : "× slower");
     }
 
     private static double weight(List<Double> times, double total) {

@@ -1,0 +1,119 @@
+package pgahead.measure;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.commons.statistics.descriptive.Mean;
+import org.apache.commons.statistics.descriptive.Variance;
+import org.apache.commons.statistics.distribution.TDistribution;
+import pgahead.util.Units;
+
+/**
+ * The one test of "did it differ?": the logarithm of one time over another, and how uncertain that is.
+ *
+ * <p>Three things make a difference appear where there is none, and each has its place here.
+ *
+ * <ul>
+ *   <li>Noise between runs. It multiplies times, so it is judged on their logarithms, with Student's interval.
+ *   <li>A host whose load drifts. Runs that took turns share the drift of their round, which {@link #ofPairs} cancels.
+ *       Runs made at different times do not, and no number of them shows it: {@link #withDrift} adds it.
+ *   <li>Looking many times. Of twenty intervals of 95%, one is wrong. {@link #among} widens each, so that all that
+ *       one result claims holds together.
+ * </ul>
+ *
+ * @param variance of {@code logRatio}
+ * @param freedom the degrees of freedom with which the variance is known
+ */
+public record Difference(double logRatio, double variance, double freedom) {
+    /** The chance that a result claims a difference, anywhere, although there is none. */
+    private static final double FALSE_CLAIM_CHANCE = 0.02;
+
+    /** For a variance that is assumed, not estimated. Student's distribution is the normal one by then. */
+    private static final double KNOWN_FREEDOM = 1000;
+
+    /** The same runs stand on both sides. */
+    public static final Difference NONE = new Difference(0, 0, KNOWN_FREEDOM);
+
+    /** One part of a total, with its time before, in any unit that all parts share. */
+    public record Part(double baseline, Difference difference) {
+        double after() {
+            return baseline * Math.exp(difference.logRatio);
+        }
+    }
+
+    /** Times that were taken side by side, round by round. It needs two rounds. */
+    public static Difference ofPairs(List<Double> times, List<Double> baseline) {
+        return ofLogarithms(IntStream.range(0, times.size())
+                .mapToDouble(round -> Math.log(times.get(round) / baseline.get(round)))
+                .toArray());
+    }
+
+    /** Times that have no partners. It needs two of each. */
+    public static Difference ofGroups(List<Double> times, List<Double> baseline) {
+        return logMean(times).over(logMean(baseline));
+    }
+
+    /**
+     * A figure of which only a summary is left, to be set {@link #over} another.
+     *
+     * @param spread the standard deviation of the runs, as a share of their mean
+     */
+    public static Difference ofSummary(double mean, double spread, long count) {
+        return new Difference(Math.log(mean), spread * spread / (double) count, (double) Math.max(1, count - 1));
+    }
+
+    /** By the delta method, a part adds to the variance of a total's logarithm by the square of its share. */
+    public static Difference ofTotal(List<Part> parts) {
+        double before = parts.stream().mapToDouble(Part::baseline).sum();
+        double after = parts.stream().mapToDouble(Part::after).sum();
+        Difference total = new Difference(Math.log(after / before), 0, KNOWN_FREEDOM);
+        for (Part part : parts) {
+            double share = Math.max(part.baseline / before, part.after() / after);
+            total = total.widened(share * share * part.difference.variance, part.difference.freedom);
+        }
+        return total;
+    }
+
+    /** This figure over an independent one. */
+    public Difference over(Difference baseline) {
+        return new Difference(logRatio - baseline.logRatio, variance, freedom)
+                .widened(baseline.variance, baseline.freedom);
+    }
+
+    /** The drift is the standard deviation of the ratio's logarithm when nothing has changed, beyond the runs' own noise. */
+    public Difference withDrift(double drift) {
+        return widened(drift * drift, KNOWN_FREEDOM);
+    }
+
+    /** The interval for one of so many comparisons, any of which could have been claimed (Bonferroni). */
+    public Ratio among(int comparisons) {
+        double margin = Math.sqrt(variance)
+                * TDistribution.of(freedom)
+                        .inverseSurvivalProbability(FALSE_CLAIM_CHANCE / 2 / Math.max(1, comparisons));
+        return new Ratio(rounded(logRatio), rounded(logRatio - margin), rounded(logRatio + margin));
+    }
+
+    /** With Satterthwaite's degrees of freedom. */
+    private Difference widened(double moreVariance, double itsFreedom) {
+        double sum = variance + moreVariance;
+        return sum == 0
+                ? this
+                : new Difference(
+                        logRatio,
+                        sum,
+                        sum * sum / (variance * variance / freedom + moreVariance * moreVariance / itsFreedom));
+    }
+
+    private static Difference logMean(List<Double> times) {
+        return ofLogarithms(times.stream().mapToDouble(Math::log).toArray());
+    }
+
+    private static Difference ofLogarithms(double[] values) {
+        return new Difference(
+                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0);
+    }
+
+    /** Two wild runs can give an interval beyond what a number holds, and past a millionfold it says nothing more. */
+    private static double rounded(double logarithm) {
+        return Units.significant(Math.clamp(Math.exp(logarithm), 1e-6, 1e6));
+    }
+}
