@@ -22,7 +22,7 @@ import pgahead.postgres.scratch.NetworkServer;
 import pgahead.postgres.scratch.Servers;
 import pgahead.util.BadInputException;
 
-class ConnectorTest {
+class ConnectorIT {
     private static final String TLS_IN_USE = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
 
     @TempDir

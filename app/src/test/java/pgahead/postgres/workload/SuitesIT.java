@@ -19,7 +19,7 @@ import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.util.Units;
 
-class SuitesTest {
+class SuitesIT {
     @ParameterizedTest
     @ValueSource(ints = {13, 19})
     void theModelTableHasThePublishedLayouts(int version) throws IOException {

@@ -24,7 +24,7 @@ import pgahead.tune.profile.DepthPoint;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 
-class SqlDepthCurveTest {
+class SqlDepthCurveIT {
     private static final Path PGBOUNCER = Path.of("/usr/sbin/pgbouncer");
     private static final Probe.Request REQUEST = new Probe.Request(
             18, Duration.ofHours(1), OptionalLong.empty(), LoadLimit.UNLIMITED, true, OptionalInt.empty());

@@ -10,7 +10,7 @@ import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 
-class PlanChangesTest {
+class PlanChangesIT {
     private static final List<String> PLANNABLE = List.of(
             "SELECT sum(kind) FROM events WHERE account = 7 AND at > timestamptz '2026-12-26' - interval '200 days'",
             "SELECT 1 FROM plain WHERE at > date '2026-01-01' + interval '3' day LIMIT 5",

@@ -38,7 +38,7 @@ import pgahead.wal.WalReader;
 import pgahead.wal.WalRecord;
 
 /** Real servers write the WAL, and their own pg_waldump says what is in it. */
-class AgainstWaldumpTest {
+class AgainstWaldumpIT {
     private static final Pattern RECORD =
             Pattern.compile("len \\(rec/tot\\): +\\d+/ *(\\d+), tx: +(\\d+), lsn: (\\S+),");
     private static final Pattern BLOCK =

@@ -25,7 +25,7 @@ import pgahead.postgres.scratch.Servers;
 import pgahead.util.BadInputException;
 
 /** Logs as real servers write them, for pgbench, psql and pgjdbc. */
-class UserQueriesTest {
+class UserQueriesIT {
     private static final String AWKWARD = "it's, $2 = 'x'\n\"two\" lines";
 
     @TempDir

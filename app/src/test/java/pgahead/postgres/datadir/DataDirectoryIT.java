@@ -28,7 +28,7 @@ import pgahead.postgres.settings.InForce;
 import pgahead.tune.Tune;
 import pgahead.util.BadInputException;
 
-class DataDirectoryTest {
+class DataDirectoryIT {
     @TempDir
     Path directory;
 

@@ -34,7 +34,7 @@ import pgahead.testkit.SimulatedDisk.Call;
 /** Traces real servers, and requires the policies to make the same system calls in the same order. */
 @ParameterizedClass(name = "PostgreSQL {0}")
 @ValueSource(ints = {13, 16, 17, 18, 19})
-class RealServerRulesTest {
+class RealServerRulesIT {
     private static final int TABLE_BLOCKS = 3000;
     private static final int ROWS_PER_BLOCK = 27;
     /** Few process slots make the pin share large enough not to bind, while the table still needs a ring. */
@@ -58,7 +58,7 @@ class RealServerRulesTest {
 
     private final int version;
 
-    RealServerRulesTest(int version) {
+    RealServerRulesIT(int version) {
         this.version = version;
     }
 

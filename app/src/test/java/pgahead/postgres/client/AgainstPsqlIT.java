@@ -16,7 +16,7 @@ import pgahead.postgres.scratch.Servers;
 import pgahead.util.BadInputException;
 
 /** psql and pgahead side by side: both get the same session, or both are turned away. */
-class AgainstPsqlTest {
+class AgainstPsqlIT {
     private static final String SESSION =
             "SELECT current_user || ' ' || ('2026-01-02 03:04'::timestamptz AT TIME ZONE 'UTC') || ' ' || current_setting('TimeZone')"
                     + " || ' ' || extract(month FROM '01/02/2026'::date) || ' ' || current_setting('extra_float_digits') || ' ' || current_setting('work_mem')"

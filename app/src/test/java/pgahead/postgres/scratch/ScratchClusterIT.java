@@ -12,7 +12,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 import pgahead.postgres.datadir.PostmasterPid;
 
 @Isolated("any other test's cluster would remove these orphans")
-class ScratchClusterTest {
+class ScratchClusterIT {
     /** Starts a cluster, says where, and waits to be ended. */
     static final class Owner {
         public static void main(String[] arguments) throws Exception {

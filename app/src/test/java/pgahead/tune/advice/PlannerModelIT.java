@@ -15,7 +15,7 @@ import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 
 /** Builds the model's table on a real server, and compares the model's costs with the planner's. */
-class PlannerModelTest {
+class PlannerModelIT {
     private static final Pattern TOTAL_COST = Pattern.compile("\\.\\.([\\d.]+) rows=(\\d+)");
     private static final PlannerModel MODEL = new PlannerModel(
             new ColdPageTimes(800, 60, 16),
