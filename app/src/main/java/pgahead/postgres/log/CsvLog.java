@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 final class CsvLog implements LogFormat {
     private static final Pattern START =
             Pattern.compile("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d{3} [^\\s,]+,");
+    private static final int ROLE = 1;
     private static final int DATABASE = 2;
     private static final int MESSAGE = 13;
     private static final int DETAIL = 14;
@@ -49,7 +50,7 @@ final class CsvLog implements LogFormat {
     public void finish() {
         List<String> fields = whole ? fieldsOf(record.toString().stripTrailing()) : List.of();
         if (fields.size() >= LEAST_FIELDS && fields.size() <= MOST_FIELDS) {
-            messages.take(fields.get(MESSAGE), fields.get(DETAIL), Optional.of(fields.get(DATABASE)));
+            messages.take(fields.get(MESSAGE), fields.get(DETAIL), Optional.of(fields.get(DATABASE)), Optional.of(fields.get(ROLE)));
         } else if (!record.isEmpty()) {
             tally.damaged++;
         }

@@ -11,7 +11,8 @@ final class JsonLog implements LogFormat {
     private record Entry(
             @JsonProperty("message") Optional<String> message,
             @JsonProperty("detail") Optional<String> detail,
-            @JsonProperty("dbname") Optional<String> database) {}
+            @JsonProperty("dbname") Optional<String> database,
+            @JsonProperty("user") Optional<String> role) {}
 
     private final ObjectReader reader = JsonMapper.shared().readerFor(Entry.class);
     private final LogMessages messages;
@@ -31,7 +32,7 @@ final class JsonLog implements LogFormat {
         try {
             Optional.<Entry>ofNullable(reader.readValue(line))
                     .ifPresent(entry -> messages.take(
-                            entry.message().orElse(""), entry.detail().orElse(""), entry.database()));
+                            entry.message().orElse(""), entry.detail().orElse(""), entry.database(), entry.role()));
         } catch (JacksonException damaged) {
             tally.damaged++;
         }

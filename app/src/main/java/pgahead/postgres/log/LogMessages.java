@@ -24,7 +24,7 @@ final class LogMessages {
     }
 
     /** The detail is empty if there is none. */
-    void take(String message, String detail, Optional<String> database) {
+    void take(String message, String detail, Optional<String> database, Optional<String> role) {
         int at = 0;
         OptionalDouble ms = OptionalDouble.empty();
         if (message.startsWith(DURATION)) {
@@ -42,7 +42,7 @@ final class LogMessages {
         }
         if (message.startsWith("statement: ", at)) {
             sink.accept(new LoggedStatement(
-                    message.substring(at + "statement: ".length()), List.of(), ms, true, false, database));
+                    message.substring(at + "statement: ".length()), List.of(), ms, true, false, database, role));
             return;
         }
         for (String step : STEPS) {
@@ -57,7 +57,8 @@ final class LogMessages {
                             ms,
                             isRun,
                             !message.startsWith("<unnamed>", at + step.length()),
-                            database));
+                            database,
+                            role));
                 }
                 return;
             }

@@ -18,4 +18,5 @@ public record LoggedStatement(
         OptionalDouble ms,
         boolean isRun,
         boolean prepared,
-        Optional<String> database) {}
+        Optional<String> database,
+        Optional<String> role) {}

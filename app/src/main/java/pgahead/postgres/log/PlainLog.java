@@ -91,7 +91,7 @@ final class PlainLog implements LogFormat {
 
     private void deliver(Entry entry) {
         if (entry.whole) {
-            messages.take(entry.message.toString(), entry.detail.toString(), Optional.empty());
+            messages.take(entry.message.toString(), entry.detail.toString(), Optional.empty(), Optional.empty());
         } else {
             tally.damaged++;
         }

@@ -7,13 +7,29 @@ import java.util.stream.IntStream;
 import pgahead.util.Printable;
 
 /**
- * A query with one set of values.
+ * A query with one set of values. Two are equal if they send the same, whatever a log says of them.
  *
  * @param parameters for {@code $1} and so on, each empty for NULL; none if the values are in the text
+ * @param loggedMs how long this very call took the application; empty for a file's, and for values that were made up
+ * @param role who ran it, where a log tells
  */
-public record Call(String sql, List<Optional<String>> parameters) {
+public record Call(String sql, List<Optional<String>> parameters, Optional<Double> loggedMs, Optional<String> role) {
+    public Call(String sql, List<Optional<String>> parameters) {
+        this(sql, parameters, Optional.empty(), Optional.empty());
+    }
+
     public static Call of(String sql) {
         return new Call(sql, List.of());
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Call call && sql.equals(call.sql) && parameters.equals(call.parameters);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * sql.hashCode() + parameters.hashCode();
     }
 
     /** For a reader, with the parameters in a comment. */

@@ -188,7 +188,8 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             group.count++;
             group.preparedCount += statement.prepared() ? 1 : 0;
             if (parsed.isQuery() && statement.parameters().size() == parsed.parameterCount()) {
-                keep(group, new Call(sql, statement.parameters()));
+                Optional<Double> ownMs = statement.ms().stream().boxed().findFirst().filter(_ -> shareOfTime == 1);
+                keep(group, new Call(sql, statement.parameters(), ownMs, statement.role()));
             } else if (parsed.isQuery()) {
                 withoutValues++;
             }

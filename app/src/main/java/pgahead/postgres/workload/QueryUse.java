@@ -31,6 +31,15 @@ public record QueryUse(List<Call> calls, boolean prepared, double count, Optiona
         return new QueryUse(List.of(Call.of(sql)), false, 1, Optional.empty(), Source.FILE);
     }
 
+    /** Who ran its calls, in the order of their names. None where no log tells. */
+    public List<String> roles() {
+        return calls.stream()
+                .flatMap(call -> call.role().stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
     /** Whether each candidate can be given values that no other has used. */
     public boolean hasValuesToSpare() {
         return calls.size() >= LEAST_CALLS_FOR_FIRST_READS || nearbyValues().isPresent();
