@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgahead.output.Sections;
 import pgahead.output.html.Report;
 import pgahead.output.json.Provenance;
 import pgahead.output.json.ResultJson;
@@ -85,15 +86,16 @@ final class ResultOptions {
     /** Prints first, so that a failure to save does not lose the measurement. */
     void deliver(Record result, String text) throws IOException {
         Provenance provenance = inherited.orElseGet(this::provenance);
+        Object document = ResultJson.of(Sections.of(result).forJson(), provenance);
         PrintWriter out = command.commandLine().getOut();
         if (json) {
-            ResultFile.write(ResultJson.of(result, provenance), out);
+            ResultFile.write(document, out);
         } else {
             out.print(text);
         }
         out.flush();
         if (saveFile != null) {
-            ResultFile.saveJson(ResultJson.of(result, provenance), saveFile);
+            ResultFile.saveJson(document, saveFile);
         }
         if (reportFile != null) {
             ResultFile.save(Report.of(result, provenance), reportFile);

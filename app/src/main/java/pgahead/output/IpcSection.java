@@ -120,11 +120,6 @@ public record IpcSection(IpcResult result) implements ReportSection {
                 result.workers(), Units.number(result.workUs()));
     }
 
-    @Override
-    public String likelyCommandLine() {
-        return "pgahead ipc --workers " + result.workers();
-    }
-
     private static List<String> trips(String name, double sleepingUs, Optional<Double> spinningUs, double afterIdleUs) {
         return List.of(
                 name, Units.number(sleepingUs), spinningUs.map(Units::number).orElse("-"), Units.number(afterIdleUs));

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
-import pgahead.output.json.Provenance;
 import pgahead.postgres.settings.Advice;
 import pgahead.prove.CandidateResult;
 import pgahead.prove.ProveResult;
@@ -169,15 +168,6 @@ public record ProveSection(ProveResult result) implements ReportSection {
                                                 + " warm and the rest cold"
                                         : ""))
                         .orElse("geometric means"));
-    }
-
-    @Override
-    public String likelyCommandLine() {
-        ProveResult.Setup setup = result.setup();
-        return setup.server().isPresent()
-                ? "pgahead prove -d CONN --queries " + Provenance.quoted(setup.workload())
-                : "pgahead prove " + Provenance.quoted(result.machine().directory()) + " --pg-version "
-                        + setup.pgVersion() + " --workload " + Provenance.quoted(setup.workload());
     }
 
     private Optional<Chart> candidatesChart() {

@@ -17,6 +17,14 @@ public interface ReportSection {
 
     CommandResult result();
 
+    /**
+     * What {@code --json} prints and {@code --save} saves. To add sentences to a result's facts, return a record that holds the result as
+     * {@code JsonUnwrapped}, or the tree from {@code ResultFile.toTree}.
+     */
+    default Object forJson() {
+        return result();
+    }
+
     /** The answer in a few sentences, then any changes that it advises. */
     List<Part> verdict();
 
@@ -37,9 +45,6 @@ public interface ReportSection {
     }
 
     String method();
-
-    /** For a result that does not hold the command that made it. */
-    String likelyCommandLine();
 
     default Optional<Integer> pgVersion() {
         return Optional.empty();

@@ -11,7 +11,6 @@ import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.measure.Ratio;
-import pgahead.output.json.Provenance;
 import pgahead.util.Units;
 
 public record SweepSection(SweepResult result) implements ReportSection {
@@ -71,11 +70,6 @@ public record SweepSection(SweepResult result) implements ReportSection {
                 result.conditions().warm() ? "Warm" : "Cold",
                 result.conditions().direct() ? "direct" : "buffered",
                 Units.size(result.fileBytes()));
-    }
-
-    @Override
-    public String likelyCommandLine() {
-        return "pgahead sweep " + Provenance.quoted(result.machine().directory());
     }
 
     private static Figure figure(String name, Cell cell) {

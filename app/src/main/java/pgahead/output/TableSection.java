@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import pgahead.output.json.Provenance;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.result.CommandResult;
 import pgahead.util.Units;
@@ -21,8 +20,7 @@ public record TableSection(
         Part.Table table,
         List<String> explanations,
         String nextStep,
-        String method,
-        String likelyCommandLine)
+        String method)
         implements ReportSection {
 
     private static final int MAX_RELATIONS = 20;
@@ -40,8 +38,7 @@ public record TableSection(
                 summary.prefetchHelps()
                         ? "Run pgahead wal follow -D PGDATA beside the standby, or before crash recovery starts."
                         : "If a standby lags all the same, pgahead watch -d CONN on it shows what replay waits for.",
-                "Each record was decoded, and each block reference counted by what replay does with it.",
-                "pgahead wal inspect PATH --start " + summary.startLsn() + " --end " + summary.endLsn());
+                "Each record was decoded, and each block reference counted by what replay does with it.");
     }
 
     public static TableSection of(CacheStatus status, boolean withCatalogs) {
@@ -57,8 +54,7 @@ public record TableSection(
                 Part.Table.of("", rows(status, withCatalogs)),
                 List.of("Shared buffers are not counted."),
                 afterStatus(status),
-                "The kernel was asked about every page, with mincore, which reads none. Shared buffers are not counted.",
-                "pgahead warm status -D " + Provenance.quoted(status.machine().directory()));
+                "The kernel was asked about every page, with mincore, which reads none. Shared buffers are not counted.");
     }
 
     @Override

@@ -8,7 +8,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import pgahead.output.json.Provenance;
 import pgahead.postgres.settings.Advice;
 import pgahead.tune.ServerReport;
 import pgahead.tune.TuneResult;
@@ -140,14 +139,6 @@ public record TuneSection(TuneResult result) implements ReportSection {
                 conditions.direct() ? "with O_DIRECT" : "through the page cache",
                 Units.percent(conditions.residentBefore()),
                 Units.percent(conditions.reachedDevice()));
-    }
-
-    @Override
-    public String likelyCommandLine() {
-        return "pgahead tune "
-                + (result.server().isPresent()
-                        ? "-d CONN"
-                        : Provenance.quoted(result.machine().directory()) + " --pg-version " + result.pgVersion());
     }
 
     static List<Chart> depthCharts(StorageProfile storage) {

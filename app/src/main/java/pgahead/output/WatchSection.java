@@ -95,11 +95,6 @@ public record WatchSection(WatchResult result) implements ReportSection {
         return "Each sample reads pg_stat_activity, and from PostgreSQL 18 on pg_aios. Shares are of the time of client sessions and parallel workers that were running a query. Queries are shown without their values.";
     }
 
-    @Override
-    public String likelyCommandLine() {
-        return "pgahead watch -d CONN";
-    }
-
     private List<WatchResult.QueryWaits> heaviest(int count) {
         return result.queries().stream()
                 .filter(query -> query.timeShare() >= LEAST_SHARE_SHOWN)

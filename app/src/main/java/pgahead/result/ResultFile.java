@@ -150,7 +150,7 @@ public final class ResultFile {
         return open(file, commands).as(type);
     }
 
-    /** Reads the file once, since it may be a pipe. */
+    /** Reads the file once, since it may be a pipe. What an earlier release saved is brought up to date. */
     public static Saved open(Path file, List<String> commands) {
         String damaged = file + " is not a whole result of pgahead "
                 + (commands.size() > 2 ? "that can be reported" : String.join(" or ", commands)) + ": ";
@@ -169,10 +169,20 @@ public final class ResultFile {
                     || !commands.contains(tree.path("command").asString())) {
                 throw new BadInputException(damaged + "its command is " + tree.get("command"));
             }
-            return new Saved(text, damaged, commands);
+            return new Saved(migrated(text, tree.path("command").asString()), damaged, commands);
         } catch (JacksonException failure) {
             throw refusal(damaged, failure, commands);
         }
+    }
+
+    private static String migrated(String text, String command) {
+        return Migrations.of(command)
+                .map(migration -> {
+                    ObjectNode result = JSON.readValue(text, ObjectNode.class);
+                    migration.accept(result);
+                    return JSON.writeValueAsString(result);
+                })
+                .orElse(text);
     }
 
     /** Checks the syntax of all, and keeps only the simple fields at the top, since a tree takes many times its text's memory. */

@@ -16,14 +16,9 @@ import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.host.Machine;
 import pgahead.output.BeforeAfterParts;
-import pgahead.output.IpcSection;
 import pgahead.output.Part;
-import pgahead.output.ProveSection;
 import pgahead.output.ReportSection;
-import pgahead.output.SweepSection;
-import pgahead.output.TableSection;
-import pgahead.output.TuneSection;
-import pgahead.output.WatchSection;
+import pgahead.output.Sections;
 import pgahead.output.json.Provenance;
 import pgahead.prove.ProveResult;
 import pgahead.replay.inspect.WalSummary;
@@ -60,7 +55,7 @@ public final class Report {
     private Report() {}
 
     public static String of(Record result, Provenance provenance) {
-        return render(List.of(new Subject("", sectionOf(result), Optional.of(provenance))));
+        return render(List.of(new Subject("", Sections.of(result), Optional.of(provenance))));
     }
 
     public static String ofSaved(List<Path> files) {
@@ -114,7 +109,7 @@ public final class Report {
             String label = namesDiffer ? String.valueOf(file.getFileName()) : (subjects.size() + 1) + ": " + file;
             subjects.add(new Subject(
                     label.replaceFirst("(?i)\\.json$", ""),
-                    sectionOf(saved.as(Objects.requireNonNull(TYPES.get(envelope.command())))),
+                    Sections.of(saved.as(Objects.requireNonNull(TYPES.get(envelope.command())))),
                     envelope.run()));
             requireConsistent(subjects.getLast(), file);
         }
@@ -133,19 +128,6 @@ public final class Report {
                             + ": its parts do not fit together. If nobody has edited it, this is a bug in pgahead; run again with --verbose and report it",
                     broken);
         }
-    }
-
-    private static ReportSection sectionOf(Record result) {
-        return switch (result) {
-            case TuneResult tune -> new TuneSection(tune);
-            case ProveResult prove -> new ProveSection(prove);
-            case SweepResult sweep -> new SweepSection(sweep);
-            case WatchResult watch -> new WatchSection(watch);
-            case IpcResult ipc -> new IpcSection(ipc);
-            case WalSummary wal -> TableSection.of(wal);
-            case CacheStatus status -> TableSection.of(status, false);
-            default -> throw new IllegalStateException("no report for " + result.getClass());
-        };
     }
 
     private static String render(List<Subject> subjects) {
@@ -172,12 +154,10 @@ public final class Report {
             }
             evidence.addAll(section.evidence());
             context.add(new Part.Paragraph(section.method()));
-            context.add(new Part.Paragraph(
-                    subject.provenance().isPresent()
-                            ? "To reproduce it:"
-                            : "This result does not hold its options. Without them, run:"));
-            context.add(new Part.Code(
-                    subject.provenance().map(Provenance::commandLine).orElseGet(section::likelyCommandLine)));
+            subject.provenance().ifPresent(run -> {
+                context.add(new Part.Paragraph("To reproduce it:"));
+                context.add(new Part.Code(run.commandLine()));
+            });
         }
         return Html.page(
                 "pgahead " + String.join(", ", byCommand.keySet()),

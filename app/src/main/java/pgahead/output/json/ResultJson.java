@@ -18,8 +18,10 @@ public final class ResultJson {
     private ResultJson() {}
 
     /** For {@link ResultFile} to write. */
-    public static Object of(Record result, Provenance provenance) {
-        return new WithRun(result, provenance);
+    public static Object of(Object result, Provenance provenance) {
+        return result instanceof ObjectNode tree
+                ? tree.deepCopy().set("run", ResultFile.toTree(provenance))
+                : new WithRun(result, provenance);
     }
 
     /** Flat records, with the JSON's field names as the header. They hold only numbers and our own words, so nothing is quoted. */

@@ -1,0 +1,25 @@
+package pgahead.result;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The one place that knows what earlier releases saved. A migration adds the fields that a result lacks, so that the rest of pgahead
+ * sees only today's shape.
+ *
+ * <p>Every result of its command passes through it, so it must leave a current one as it is. The file may be damaged: a migration skips
+ * what is of the wrong kind, and the reading that follows names the field.
+ */
+final class Migrations {
+    private static final Map<String, Consumer<ObjectNode>> BY_COMMAND =
+            Map.of("tune", TuneMigration::migrate, "prove", ProveMigration::migrate, "watch", WatchMigration::migrate);
+
+    private Migrations() {}
+
+    /** Empty for a command whose result has not changed, which is then read without a tree. */
+    static Optional<Consumer<ObjectNode>> of(String command) {
+        return Optional.ofNullable(BY_COMMAND.get(command));
+    }
+}
