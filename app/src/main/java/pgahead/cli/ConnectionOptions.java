@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Connector;
@@ -15,15 +14,34 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
 import pgahead.util.BadInputException;
 import pgahead.util.Printable;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
 /** psql's options for reaching a server. */
 final class ConnectionOptions {
+    /** It may hold a password. Whatever repeats a command line knows it by this type. */
+    record ConnectionString(String text) {
+        static final String PLACEHOLDER = "CONN";
+
+        @Override
+        public String toString() {
+            return PLACEHOLDER;
+        }
+    }
+
+    static final class AsConnectionString implements ITypeConverter<ConnectionString> {
+        @Override
+        public ConnectionString convert(String text) {
+            return new ConnectionString(text);
+        }
+    }
+
     @Option(
             names = {"-d", "--dbname"},
-            paramLabel = "CONN",
+            paramLabel = ConnectionString.PLACEHOLDER,
+            converter = AsConnectionString.class,
             description = "A database name, a URL or key=value pairs. PG* variables, .pgpass and services apply.")
-    private @Nullable String connectionString;
+    private @Nullable ConnectionString connectionString;
 
     @Option(
             names = {"-h", "--host"},
@@ -58,10 +76,10 @@ final class ConnectionOptions {
 
     /** For a server that pgahead starts itself. */
     Optional<String> plainDatabase() {
-        if (connectionString != null && connectionString.matches("(?s).*(=|://).*")) {
+        if (connectionString != null && connectionString.text().matches("(?s).*(=|://).*")) {
             throw new BadInputException("with -D, -d takes only the name of one of the copy's databases");
         }
-        return Optional.ofNullable(connectionString);
+        return Optional.ofNullable(connectionString).map(ConnectionString::text);
     }
 
     Optional<Connector> connectorIfGiven(PrintWriter err) {
@@ -75,7 +93,7 @@ final class ConnectionOptions {
 
     Connector connector(PrintWriter err) {
         Target target = Target.resolve(
-                Objects.requireNonNullElse(connectionString, ""),
+                connectionString == null ? "" : connectionString.text(),
                 flags(),
                 System.getenv(),
                 warning -> err.println("pgahead: " + Printable.of(warning)));

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgahead.cli.ConnectionOptions.ConnectionString;
 import pgahead.output.Sections;
 import pgahead.output.html.Report;
 import pgahead.output.json.Provenance;
@@ -103,6 +104,13 @@ final class ResultOptions {
     }
 
     /** A connection string may hold a password, and a file's name means nothing to a reader, so both become placeholders. */
+    private static String shown(ArgSpec argument, String value) {
+        if (List.of(argument.auxiliaryTypes()).contains(ConnectionString.class)) {
+            return ConnectionString.PLACEHOLDER;
+        }
+        return argument.paramLabel().equals("FILE") ? "FILE" : Provenance.quoted(value);
+    }
+
     private Provenance provenance() {
         List<String> words = new ArrayList<>(List.of(command.qualifiedName()));
         for (ArgSpec argument :
@@ -115,10 +123,7 @@ final class ResultOptions {
             for (String value : argument.originalStringValues()) {
                 words.addAll(name.isEmpty() ? List.of() : List.of(name));
                 if (argument.arity().max() > 0) {
-                    words.add(
-                            List.of("CONN", "FILE").contains(argument.paramLabel())
-                                    ? argument.paramLabel()
-                                    : Provenance.quoted(value));
+                    words.add(shown(argument, value));
                 }
             }
         }

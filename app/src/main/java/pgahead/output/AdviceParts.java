@@ -83,7 +83,7 @@ final class AdviceParts {
         return Part.Entries.ifAny(
                 caption,
                 advice.stream()
-                        .filter(next -> next.kind() == kind)
+                        .filter(next -> next.outcome() == kind)
                         .map(next -> Part.Entry.of(next.label() + " = " + next.current(), next.reason())));
     }
 }

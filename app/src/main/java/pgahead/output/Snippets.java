@@ -96,7 +96,7 @@ public record Snippets(
                         + new ReadAheadCommands(next.value(), machine).asComments(comment)));
         List<Advice> defaults = advice.stream()
                 .filter(next ->
-                        currentIsDefault && next.scope() == Advice.Scope.SERVER && next.kind() == Advice.Kind.KEEP)
+                        currentIsDefault && next.scope() == Advice.Scope.SERVER && next.outcome() == Advice.Kind.KEEP)
                 .toList();
         if (!defaults.isEmpty()) {
             out.append(comment

@@ -11,6 +11,7 @@ import pgahead.postgres.live.ServerIdentity;
 import pgahead.postgres.settings.Advice;
 import pgahead.tune.PlanChanges;
 import pgahead.tune.TuneResult;
+import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.CacheMix;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.Conditions;
@@ -30,7 +31,7 @@ final class TuneParts {
         String start = result.currentIsDefault()
                 ? "No server was seen, so the advice starts from the version's defaults. "
                 : "";
-        return (start + result.facts().map(facts -> cacheState(result, facts)).orElse("")).strip();
+        return (start + cacheState(result, result.facts())).strip();
     }
 
     static String nextStep(TuneResult result) {
@@ -139,16 +140,18 @@ final class TuneParts {
                 (facts.origin() == ServerFacts.Origin.SERVER
                                 ? "How long the server waits for its disk is not known. "
                                 : "")
-                        + "It assumes that one query in twenty finds its pages uncached."
-                        + result.pageCostByCacheHit()
-                                .filter(costs -> costs.size() == 2)
-                                .map(costs -> format(
-                                        " For mostly cached data (--cache-hit %s), random_page_cost would be %s; for mostly uncached data (--cache-hit %s), %s.",
-                                        Units.plain(costs.getFirst().cacheHit()),
-                                        costs.getFirst().value(),
-                                        Units.plain(costs.getLast().cacheHit()),
-                                        costs.getLast().value()))
-                                .orElse("");
+                        + assumption(result.pageCostByCacheHit());
         };
+    }
+
+    private static String assumption(List<Advisor.PageCost> costs) {
+        return costs.isEmpty()
+                ? ""
+                : format(
+                        "It assumes that one query in twenty finds its pages uncached. For mostly cached data (--cache-hit %s), random_page_cost would be %s; for mostly uncached data (--cache-hit %s), %s.",
+                        Units.plain(costs.getFirst().cacheHit()),
+                        costs.getFirst().value(),
+                        Units.plain(costs.getLast().cacheHit()),
+                        costs.getLast().value());
     }
 }

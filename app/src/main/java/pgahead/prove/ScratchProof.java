@@ -79,7 +79,7 @@ final class ScratchProof {
                         options.saved().get(), Optional.of(cluster.majorVersion()), request.cacheHit(), false)
                 : probe(warnings);
         StorageProfile storage = tuned.storage();
-        ServerFacts server = tuned.facts().orElseThrow();
+        ServerFacts server = tuned.facts();
         warnings.addAll(tuned.cautions());
         warnings.addAll(tuned.notes());
         for (ContextSetting cost : ContextSetting.PLANNER_COSTS) {

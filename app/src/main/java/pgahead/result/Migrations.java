@@ -13,8 +13,9 @@ import tools.jackson.databind.node.ObjectNode;
  * what is of the wrong kind, and the reading that follows names the field.
  */
 final class Migrations {
+    private static final Consumer<ObjectNode> ADVICE = AdviceMigration::migrate;
     private static final Map<String, Consumer<ObjectNode>> BY_COMMAND =
-            Map.of("tune", TuneMigration::migrate, "prove", ProveMigration::migrate, "watch", WatchMigration::migrate);
+            Map.of("tune", ADVICE.andThen(TuneMigration::migrate), "prove", ADVICE.andThen(ProveMigration::migrate), "watch", WatchMigration::migrate);
 
     private Migrations() {}
 

@@ -28,7 +28,6 @@ import pgahead.tune.profile.TablespaceDisk;
  * @param notes about this advice
  * @param server the one through which it was measured
  * @param inForce on the running server that the advice is for
- * @param facts empty, like {@code pageCostByCacheHit}, only in results that were saved before it was added
  */
 @RecordBuilder
 public record TuneResult(
@@ -46,8 +45,8 @@ public record TuneResult(
         @JsonProperty("server") Optional<ServerIdentity> server,
         @JsonProperty("in_force") Optional<ServerReport> inForce,
         @JsonProperty("current_is_default") boolean currentIsDefault,
-        @JsonProperty("facts") Optional<ServerFacts> facts,
-        @JsonProperty("page_cost_by_cache_hit") Optional<List<Advisor.PageCost>> pageCostByCacheHit)
+        @JsonProperty("facts") ServerFacts facts,
+        @JsonProperty("page_cost_by_cache_hit") List<Advisor.PageCost> pageCostByCacheHit)
         implements CommandResult {
     public static final String COMMAND = "tune";
 
@@ -76,8 +75,8 @@ public record TuneResult(
                 .server(measured.server())
                 .inForce(inForce)
                 .currentIsDefault(facts.origin() == ServerFacts.Origin.DEFAULTS)
-                .facts(Optional.of(facts))
-                .pageCostByCacheHit(Optional.of(advised.pageCosts()))
+                .facts(facts)
+                .pageCostByCacheHit(advised.pageCosts())
                 .build();
     }
 
@@ -90,11 +89,11 @@ public record TuneResult(
     /** What limits all of the advice, and so goes at the top. */
     public List<String> cautions() {
         return Stream.of(
-                        facts.flatMap(ServerFacts::versionAssumed)
+                        facts.versionAssumed()
                                 .map(
                                         why -> "PostgreSQL " + pgVersion + " was assumed, as " + why
                                                 + ". For another version give --pg-version, since settings differ between them."),
-                        Noise.of(storage).warning().filter(_ -> storage.trusted() && facts.isPresent()))
+                        Noise.of(storage).warning().filter(_ -> storage.trusted()))
                 .flatMap(Optional::stream)
                 .toList();
     }

@@ -12,7 +12,7 @@ import java.util.Optional;
  * @param source where the current value comes from: {@code default}, or {@code file:line}
  * @param restart whether a change takes effect only when the server restarts
  * @param reason all that there is to say, the gain and the risk included
- * @param outcome empty in results that were saved before it was added
+ * @param outcome what the headline, the snippets and {@code apply} all obey
  */
 @RecordBuilder
 public record Advice(
@@ -24,7 +24,7 @@ public record Advice(
         @JsonProperty("tablespace") Optional<String> tablespace,
         @JsonProperty("restart") boolean restart,
         @JsonProperty("reason") String reason,
-        @JsonProperty("outcome") Optional<Kind> outcome,
+        @JsonProperty("outcome") Kind outcome,
         @JsonProperty("gain") Optional<String> gain,
         @JsonProperty("risk") Optional<String> risk) {
     public enum Scope {
@@ -49,6 +49,20 @@ public record Advice(
         }
     }
 
+    /** A file may have been edited. Where its value and its outcome contradict each other, nobody can tell which was meant. */
+    public Advice {
+        if (value.equals(current)) {
+            outcome = outcome == Kind.CHANGE ? Kind.KEEP : outcome;
+        } else if (outcome != Kind.CHANGE) {
+            throw new IllegalArgumentException("the outcome for " + name + " is " + outcome
+                    + ", yet its value differs from current. To have it changed, make the outcome change");
+        }
+        // It goes into a command that the user is invited to run as root.
+        if (scope == Scope.KERNEL && !value.matches("\\d{1,10}")) {
+            throw new IllegalArgumentException("the value of " + name + " must be a whole number");
+        }
+    }
+
     public Advice because(String newGain, String newRisk) {
         return AdviceBuilder.builder(this)
                 .reason(newGain + " " + newRisk)
@@ -58,7 +72,7 @@ public record Advice(
     }
 
     public Advice withValue(String newValue) {
-        Optional<Kind> kind = Optional.of(newValue.equals(current) ? Kind.KEEP : Kind.CHANGE);
+        Kind kind = newValue.equals(current) ? Kind.KEEP : Kind.CHANGE;
         return AdviceBuilder.builder(this).value(newValue).outcome(kind).build();
     }
 
@@ -68,14 +82,7 @@ public record Advice(
     }
 
     public boolean changes() {
-        return !value.equals(current);
-    }
-
-    /** The values decide, since a saved result may be older than {@code outcome}, or edited. */
-    public Kind kind() {
-        return changes()
-                ? Kind.CHANGE
-                : outcome.filter(Kind.NOT_MEASURED::equals).orElse(Kind.KEEP);
+        return outcome == Kind.CHANGE;
     }
 
     public String label() {

@@ -25,6 +25,9 @@ public enum Setting {
     public static final int DEFAULT_WORKERS = 3;
     public static final int MAX_WORKERS = 32;
 
+    /** How many times faster a change that needs a restart must be, since a restart costs downtime and empties shared buffers. */
+    public static final double LEAST_GAIN_FOR_RESTART = 1.5;
+
     private final int firstVersion;
     private final String firstDefault;
 

@@ -42,7 +42,7 @@ final class CombineLimitRule {
                 .best()
                 .orElse(curve.at(current));
         Speedup gain = curve.at(wanted).speedupOver(now);
-        double least = wanted > cap ? IoMethodRule.LEAST_GAIN_FOR_RESTART : ConcurrencyRule.LEAST_GAIN;
+        double least = wanted > cap ? Setting.LEAST_GAIN_FOR_RESTART : ConcurrencyRule.LEAST_GAIN;
         String scan = "With reads of " + size(wanted) + ", a sequential scan of an uncached table is ";
         return gain.isCertain(least, evidence.noise())
                 ? new Outcome.Change(

@@ -12,9 +12,6 @@ import pgahead.tune.profile.Scan;
  * clearly faster than the present one under the best workers and concurrency, which need no restart, and slower at nothing.
  */
 final class IoMethodRule {
-    /** More than other settings need, since a restart costs downtime and empties shared buffers. */
-    static final double LEAST_GAIN_FOR_RESTART = 1.5;
-
     /** A loss up to this is within what the imitation gets wrong. */
     private static final double TOLERATED_LOSS = 1.1;
 
@@ -57,7 +54,7 @@ final class IoMethodRule {
         return !evidence.noise().isHigh()
                 && !evidence.cache().isAllCached()
                 && gain(evidence, method)
-                        .filter(all -> all.isCertain(LEAST_GAIN_FOR_RESTART, evidence.noise()))
+                        .filter(all -> all.isCertain(Setting.LEAST_GAIN_FOR_RESTART, evidence.noise()))
                         .isPresent()
                 && Stream.of(Scan.Pattern.values())
                         .flatMap(pattern -> gain(evidence, method, pattern).stream())

@@ -60,7 +60,7 @@ public record Noise(double drift, List<String> causes) {
         return isHigh()
                 ? Optional.of(
                         "This run was noisy: " + Units.series(causes)
-                                + ". So only gains beyond that noise are advised, and no restart. A run at a quieter time may advise more.")
+                                + ". Noise can hide a gain, so a run at a quieter time may advise more.")
                 : Optional.empty();
     }
 

@@ -42,7 +42,7 @@ sealed interface Outcome {
                 .tablespace(tablespace)
                 .restart(Setting.named(name).filter(Setting::needsRestart).isPresent())
                 .reason(reason())
-                .outcome(Optional.of(kind))
+                .outcome(kind)
                 .gain(asChange().map(Change::gain))
                 .risk(asChange().map(Change::risk))
                 .build();

@@ -5,7 +5,6 @@ import static pgahead.util.Units.significant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import pgahead.host.Host;
 import pgahead.measure.Pace;
@@ -81,7 +80,7 @@ final class BufferedTrials {
             case WARM -> measuredUs;
         };
         return new ScanTime(
-                scan, significant(us.median()), significant(us.spread()), Optional.of(significant(us.quantile(0.1))));
+                scan, significant(us.median()), significant(us.spread()), significant(us.quantile(0.1)));
     }
 
     /** These reads bypass the disk's rate limit, and so are rested for afterwards. */

@@ -75,7 +75,7 @@ class AdvisorTest {
     @Test
     void noChangeWhereTheTimedScansShowALoss() {
         StorageProfile disk = Profiles.disk(800, 16, 16, scan -> scan.ioConcurrency() > 1 ? 1200 : 800);
-        assertThat(named("effective_io_concurrency", disk, ServerFacts.of(15)).kind())
+        assertThat(named("effective_io_concurrency", disk, ServerFacts.of(15)).outcome())
                 .isEqualTo(Advice.Kind.KEEP);
     }
 
@@ -175,7 +175,7 @@ class AdvisorTest {
         assertThat(Advisor.advise(CLOUD, limited, List.of(), ServerFacts.of(18).build())
                         .advice())
                 .anyMatch(advice ->
-                        advice.name().equals("effective_cache_size") && advice.kind() == Advice.Kind.NOT_MEASURED);
+                        advice.name().equals("effective_cache_size") && advice.outcome() == Advice.Kind.NOT_MEASURED);
         assertThat(Advisor.advise(
                                 CLOUD,
                                 limited,

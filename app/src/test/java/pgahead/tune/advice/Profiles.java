@@ -56,7 +56,7 @@ public final class Profiles {
                 randomUs,
                 sequentialUs,
                 channels,
-                scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, Optional.empty()));
+                scan -> new ScanTime(scan, scanUs.applyAsDouble(scan), 0, scanUs.applyAsDouble(scan)));
     }
 
     static StorageProfile timedDisk(

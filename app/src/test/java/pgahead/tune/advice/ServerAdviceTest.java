@@ -44,7 +44,7 @@ class ServerAdviceTest {
     @Test
     void lowersThePageCostAtTheExpenseOfUncachedQueriesOnlyOnTheUsersWord() {
         Advice kept = named("random_page_cost", CLOUD, waiting(0, server(18, "")));
-        assertThat(kept.kind()).isEqualTo(Advice.Kind.KEEP);
+        assertThat(kept.outcome()).isEqualTo(Advice.Kind.KEEP);
         assertThat(kept.reason()).contains("as after a restart");
         assertThat(named("random_page_cost", CLOUD, server(18, "").givenCacheHit(Optional.of(1.0)))
                         .value())
@@ -70,7 +70,7 @@ class ServerAdviceTest {
                         .value())
                 .isEqualTo("0.6");
         assertThat(named("random_page_cost", CLOUD, server(18, "seq_page_cost=0"))
-                        .kind())
+                        .outcome())
                 .isEqualTo(Advice.Kind.NOT_MEASURED);
     }
 
@@ -161,7 +161,7 @@ class ServerAdviceTest {
     void aDepthCurveAloneGivesTheSameAnswer() {
         List<Advice> advice = advice(Profiles.throughSql(CLOUD), waiting(0.86, server(18, PGTUNE)));
         assertThat(changes(advice)).isEqualTo("random_page_cost=6 io_workers=16");
-        assertThat(advice).anyMatch(next -> next.name().equals("io_method") && next.kind() == Advice.Kind.NOT_MEASURED);
+        assertThat(advice).anyMatch(next -> next.name().equals("io_method") && next.outcome() == Advice.Kind.NOT_MEASURED);
     }
 
     @Test
