@@ -6,6 +6,7 @@ import java.util.BitSet;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import pgahead.host.Host;
+import pgahead.measure.ReadSource;
 import pgahead.pagecache.CachedFile;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
@@ -23,9 +24,6 @@ import pgahead.util.Units;
 record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShare) {
     /** The same evidence, as advice and as a reader want it. */
     record Verdict(DiskWait diskWait, CacheHit cacheHit) {}
-
-    /** A read from the kernel's cache takes 2 to 5 µs, and a few times that where sessions outnumber processors. */
-    private static final double CACHED_READ_US = 15;
 
     /** What a query spends on a page beside reading it, where the version does not count its time. */
     private static final double PAGE_WORK_US = 2;
@@ -53,7 +51,8 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
 
     /** Empty if nothing tells. */
     Optional<Verdict> judge(StorageProfile storage) {
-        return judge(storage.randomReadUs());
+        return judge(
+                storage.randomReadUs(), Optional.of(new ReadSource.Disk(storage.randomReadUs(), storage.peakMbPerS())));
     }
 
     /** A read from the disk is taken to last as long as the mean read did, which errs towards more misses. */
@@ -61,10 +60,10 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
         return judge(Math.max(
                 FAST_DISK_READ_US,
                 readTime.map(time -> time.readUs() / Math.max(1, time.blocksRead()))
-                        .orElse(0.0)));
+                        .orElse(0.0)), Optional.empty());
     }
 
-    private Optional<Verdict> judge(double randomReadUs) {
+    private Optional<Verdict> judge(double randomReadUs, Optional<ReadSource.Disk> disk) {
         // Counters hold the past, such as the hours after a restart, and files that are cached now outweigh that.
         if (filesCachedShare.orElse(0) >= (readTime.isPresent() ? ALL_CACHED_FROM : NEARLY_ALL_CACHED_FROM)) {
             double share = filesCachedShare.getAsDouble();
@@ -72,18 +71,21 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
                     + " of its tables and indexes are in the kernel's cache.";
             return Optional.of(new Verdict(new DiskWait(0, basis), new CacheHit(Units.significant(share), basis)));
         }
-        return readTime.map(time -> judge(time, randomReadUs));
+        return readTime.map(time -> judge(time, randomReadUs, disk));
     }
 
-    private static Verdict judge(ReadTime time, double randomReadUs) {
+    private static Verdict judge(ReadTime time, double randomReadUs, Optional<ReadSource.Disk> disk) {
         double blocks = (double) time.blocksRead() + time.blocksHit();
         double activeUs =
                 Math.max(time.readUs(), time.activeUs() > 0 ? time.activeUs() : time.readUs() + blocks * PAGE_WORK_US);
-        double diskUs = Math.max(0, time.readUs() - time.blocksRead() * Math.min(CACHED_READ_US, randomReadUs / 4));
-        if (time.blocksFromDisk().isPresent() && time.blocksFromDisk().getAsLong() * randomReadUs < diskUs / 10) {
-            // The kernel read far too little to explain the wait, so the sessions were queueing for a processor.
-            diskUs = time.blocksFromDisk().getAsLong() * randomReadUs;
-        }
+        double diskUs = new ReadSource(
+                        activeUs,
+                        time.readUs(),
+                        (double) time.blocksRead(),
+                        time.blocksFromDisk().stream().asDoubleStream().findFirst(),
+                        time.sampled() ? ReadTime.SAMPLING_TIME.toNanos() / 1e3 : activeUs,
+                        disk)
+                .diskUs();
         double share = diskUs / activeUs;
         String basis = (time.sampled()
                         ? "In a sample of " + ReadTime.SAMPLING_TIME.toSeconds() + " s, queries spent "
