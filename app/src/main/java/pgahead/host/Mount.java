@@ -38,6 +38,14 @@ public record Mount(String deviceNumber, String root, Path point, String type, S
                 .max(Comparator.comparingInt(mount -> mount.point.getNameCount()));
     }
 
+    /** The mount points at or below a path without links. */
+    public static List<Path> pointsIn(Path realPath, SystemFiles files) {
+        return readAll(files).stream()
+                .map(Mount::point)
+                .filter(point -> point.startsWith(realPath))
+                .toList();
+    }
+
     /** The paths under which this process may see a path of another that has mounts of its own. */
     public static Stream<Path> pathsOutside(Path inside, long pid, SystemFiles files) {
         return holding(inside, readAll(files, String.valueOf(pid))).stream().flatMap(theirs -> {

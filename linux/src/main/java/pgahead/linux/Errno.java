@@ -16,6 +16,7 @@ public final class Errno {
     public static final int EIO = 5;
     public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
+    public static final int EACCES = 13;
 
     public static final int EBUSY = 16;
     public static final int ENODEV = 19;

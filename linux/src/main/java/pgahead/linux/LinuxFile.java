@@ -6,7 +6,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
@@ -76,9 +75,8 @@ public final class LinuxFile implements AutoCloseable {
     }
 
     private static LinuxFile open(Path path, int flags, String action) throws ErrnoException {
-        byte[] name = path.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment terminated = arena.allocate(name.length + 1L).copyFrom(MemorySegment.ofArray(name));
+            MemorySegment terminated = Syscall.text(path.toString(), arena);
             long result = Syscall.callUninterrupted(
                     Syscall.OPENAT, AT_FDCWD, terminated.address(), flags | O_CLOEXEC, OWNER_ONLY, 0, 0);
             return new LinuxFile((int) ErrnoException.check(result, action));

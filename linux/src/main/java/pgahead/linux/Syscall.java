@@ -9,6 +9,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.charset.Charset;
 
 /**
  * The one door to the kernel. Going through libc's {@code syscall} needs a single downcall stub, and works where libc
@@ -24,11 +25,15 @@ final class Syscall {
     static final long PWRITE = number(18, 68);
     static final long MINCORE = number(27, 232);
     static final long SENDFILE = number(40, 71);
+    static final long SOCKET = number(41, 198);
+    static final long CONNECT = number(42, 203);
+    static final long WAIT4 = number(61, 260);
     static final long KILL = number(62, 129);
     static final long FDATASYNC = number(75, 83);
     static final long GETEUID = number(107, 175);
     static final long SIGTIMEDWAIT = number(128, 137);
     static final long FSTATFS = number(138, 44);
+    static final long PRCTL = number(157, 167);
     static final long GETTID = number(186, 178);
     static final long FADVISE = number(221, 223);
     static final long TGKILL = number(234, 131);
@@ -37,6 +42,9 @@ final class Syscall {
     static final long PREADV2 = number(327, 286);
     static final long IO_URING_SETUP = 425;
     static final long IO_URING_ENTER = 426;
+    static final long LANDLOCK_CREATE_RULESET = 444;
+    static final long LANDLOCK_ADD_RULE = 445;
+    static final long LANDLOCK_RESTRICT_SELF = 446;
 
     private static final MemoryLayout CALL_STATE = Linker.Option.captureStateLayout();
     private static final long ERRNO_OFFSET = CALL_STATE.byteOffset(MemoryLayout.PathElement.groupElement("errno"));
@@ -94,6 +102,12 @@ final class Syscall {
                             + " (ALL-UNNAMED on the class path)",
                     denied);
         }
+    }
+
+    /** A path or an argument as C takes it, in the encoding that Java uses for file names. */
+    static MemorySegment text(String text, Arena arena) {
+        byte[] bytes = text.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
+        return arena.allocate(bytes.length + 1L).copyFrom(MemorySegment.ofArray(bytes));
     }
 
     /** A downcall throws no checked exception, although its method handle must declare one. */

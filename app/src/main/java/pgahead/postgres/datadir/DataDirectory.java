@@ -139,12 +139,22 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         return values;
     }
 
+    /** The absolute paths that its last start and its configuration give for its data. In a copy they are the original's. */
+    public List<Path> recordedLocations() {
+        return Stream.concat(
+                        StartOptions.in(path).directory().stream(),
+                        configured(List.of("data_directory")).values().stream())
+                .map(Path::of)
+                .filter(Path::isAbsolute)
+                .toList();
+    }
+
     public boolean isAt(Path other) {
         return isSame(path, other);
     }
 
     /** False if either is missing or hidden. */
-    static boolean isSame(Path one, Path other) {
+    public static boolean isSame(Path one, Path other) {
         try {
             return Files.isSameFile(one, other);
         } catch (IOException absent) {

@@ -10,42 +10,44 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgahead.linux.ConfinedProcess;
+import pgahead.linux.Confinement;
 import pgahead.linux.Linux;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.Target;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.settings.Feature;
-import pgahead.postgres.settings.Versions;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 
 /**
- * A stopped copy of a server that the user has handed over. It is started cut off from everything: it listens only on a private
- * socket, and does not archive, replicate, subscribe or run jobs. All of that is on its command line, so its files stay as they are.
+ * A stopped copy of a server that the user has handed over. Three guards keep it from reaching anything else: {@link CopyCheck}
+ * refuses one that shares files, {@link CopySettings} switches off what reaches out, and the kernel confines its server, for the
+ * routes that those two miss.
  */
 public final class CopiedCluster implements AutoCloseable {
+    /** A setting of the copy's server: the libraries that its configuration would have preloaded, with commas between. */
+    public static final String UNLOADED_LIBRARIES = "pgahead.unloaded_libraries";
+
     /** A copy of a running server has first to recover. */
     private static final Duration START_TIME = Duration.ofMinutes(30);
-
-    private static final List<String> CUT_OFF = List.of("""
-            listen_addresses= port=5432 unix_socket_group= ssl=off external_pid_file= huge_pages=try
-            archive_mode=off archive_cleanup_command= recovery_end_command= restore_command= primary_conninfo= hot_standby=on
-            synchronous_standby_names= max_logical_replication_workers=0 autovacuum=off shared_preload_libraries=
-            default_transaction_read_only=on logging_collector=off log_destination=stderr
-            log_min_duration_statement=-1 log_statement=none log_min_error_statement=panic""".split("\\s", -1));
 
     private final DataDirectory data;
     private final Installation installation;
     private final ServerAccount account;
     private final ScratchDirectory home;
     private final Path socketDirectory;
+    private final List<String> cutOff;
     private final Optional<byte[]> startOptions;
     private final Thread exitHook = new Thread(this::stop, "pgahead-copy-stop");
-    private volatile @Nullable Process server;
+    private volatile @Nullable ConfinedProcess server;
+    private volatile Set<Confinement.Gap> gaps = Set.of();
     private volatile boolean closed;
+    private boolean hasRun;
 
     /** Nothing is started yet. */
     public CopiedCluster(DataDirectory data, Installation installation) throws IOException {
@@ -60,45 +62,38 @@ public final class CopiedCluster implements AutoCloseable {
                             : " belongs to another user; run this as that user"));
         }
         startOptions = Files.exists(optionsFile()) ? Optional.of(Files.readAllBytes(optionsFile())) : Optional.empty();
+        List<String> unloaded = CopySettings.preloadedLibraries(data);
         home = ScratchDirectory.create(Path.of("/tmp"), _ -> {});
         socketDirectory = home.createPrivate("socket", account);
         account.giveTo(Files.writeString(socketDirectory.resolve("hba.conf"), "local all all trust\n"));
         account.giveTo(Files.writeString(socketDirectory.resolve("ident.conf"), ""));
+        cutOff = CopySettings.of(data, socketDirectory, unloaded);
         Runtime.getRuntime().addShutdownHook(exitHook);
     }
 
     /** Refuses whatever could be, or could lead into, a server that is in use. */
     public static DataDirectory check(Path given) throws IOException {
-        DataDirectory data = DataDirectory.at(given);
-        if (!data.isAt(given)) {
-            throw new BadInputException(given + " holds only a configuration, for the server in " + data.path()
-                    + "; name the copy's own data directory");
-        }
-        Versions.requireKnown(data.version(), given.toString());
-        // A server in a container or on another host cannot be seen from here, so the file alone decides.
-        if (Files.exists(data.path().resolve("postmaster.pid"))) {
-            throw new BadInputException(
-                    data.isRunning()
-                            ? "a server is running in " + given
-                                    + ". prove -D restarts what it is given, so give it a stopped copy; for a running server, use -d"
-                            : given
-                                    + " has a postmaster.pid, so a server may be running there. If it is a copy that was taken from a running server, remove that file from it");
-        }
-        if (Files.exists(data.path().resolve("recovery.signal"))) {
-            throw new BadInputException(given
-                    + " has a recovery.signal, and the copy may not read an archive; let it finish its recovery first");
-        }
-        try (Stream<Path> tree = Files.find(data.path(), 2, (_, attributes) -> attributes.isSymbolicLink())) {
-            for (Path link : tree.filter(Files::isDirectory).toList()) {
-                if (!link.toRealPath().startsWith(data.path())
-                        && !data.path().relativize(link).toString().matches("(pg_)?log")) {
-                    throw new BadInputException(link + " leads out of the copy, to " + link.toRealPath()
-                            + ", which the original may be using. Copy that into " + given
-                            + " too, and point the link there");
-                }
-            }
-        }
-        return data;
+        return CopyCheck.require(given);
+    }
+
+    /** What the kernel could not forbid its server, once that has been started. */
+    public List<String> warnings() {
+        return gaps.isEmpty() ? List.of() : List.of(warningOf(gaps));
+    }
+
+    static String warningOf(Set<Confinement.Gap> gaps) {
+        return gaps.stream()
+                .sorted()
+                .map(gap -> switch (gap) {
+                    case WRITES -> "writing outside the copy (that takes Landlock, from Linux 5.13)";
+                    case TRUNCATION -> "truncating files outside the copy (that takes Linux 6.2)";
+                    case CONNECTIONS -> "opening connections (that takes seccomp)";
+                    case SIGNALS -> "signalling other processes (that takes Landlock, from Linux 6.12)";
+                })
+                .collect(Collectors.joining(
+                        ", or from ",
+                        "This kernel could not keep the copy's server from ",
+                        ". There, only pgahead's checks of the copy and of the queries stood guard."));
     }
 
     public DataDirectory data() {
@@ -111,21 +106,7 @@ public final class CopiedCluster implements AutoCloseable {
             throw new InterruptedIOException("the copy has been stopped");
         }
         shutDown();
-        List<String> options = new ArrayList<>(CUT_OFF);
-        options.add("log_line_prefix=[%p] ");
-        // The configuration may be the original's, and name its directories.
-        options.addAll(List.of(
-                "data_directory=" + data.path(),
-                "unix_socket_directories=" + socketDirectory,
-                "hba_file=" + socketDirectory.resolve("hba.conf"),
-                "ident_file=" + socketDirectory.resolve("ident.conf")));
-        data.configFile().filter(Files::exists).ifPresent(file -> options.add("config_file=" + file));
-        if (!Feature.STATISTICS_IN_MEMORY.isIn(data.version())) {
-            options.add("stats_temp_directory=pg_stat_tmp");
-        }
-        if (Feature.SLOT_SYNCHRONISATION.isIn(data.version())) {
-            options.add("sync_replication_slots=off");
-        }
+        List<String> options = new ArrayList<>(cutOff);
         settings.forEach((name, value) -> options.add(name + "=" + value));
         // The kernel tells it to shut down if pgahead is killed.
         List<String> command = new ArrayList<>(List.of(
@@ -138,12 +119,18 @@ public final class CopiedCluster implements AutoCloseable {
                 data.path().toString()));
         options.forEach(option -> command.addAll(List.of("-c", option)));
         Path log = home.path().resolve("server.log");
-        Process started = account.command(command, Path.of("/"))
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
+        ConfinedProcess started = account.startConfined(
+                command,
+                log,
+                new Confinement(
+                        List.of(data.path(), socketDirectory, Path.of("/dev/null")),
+                        // The statistics collector talks to itself by UDP, and without it a look at its views takes ten seconds.
+                        !Feature.STATISTICS_IN_MEMORY.isIn(data.version()),
+                        Confinement.kernelsLandlockAbi()));
         server = started;
-        if (!Postmaster.awaitReady(data.path(), started, START_TIME)) {
+        hasRun = true;
+        gaps = started.gaps();
+        if (!Postmaster.awaitReady(data.path(), pid -> pid == started.processId(), started::isAlive, START_TIME)) {
             shutDown();
             throw Postmaster.notStarted(installation, Files.readString(log, StandardCharsets.ISO_8859_1));
         }
@@ -188,14 +175,18 @@ public final class CopiedCluster implements AutoCloseable {
 
     private void stop() {
         // A start that is still waiting holds the lock, and ends when its server does.
-        if (!closed && server != null) {
-            Postmaster.shutDown(data.path());
+        ConfinedProcess starting = server;
+        if (starting != null) {
+            starting.end(Postmaster.QUIT_TIME);
         }
         synchronized (this) {
             if (!closed) {
                 closed = true;
                 shutDown();
                 try (home) {
+                    if (!hasRun) {
+                        return;
+                    }
                     // Or pg_ctl restart would take over pgahead's command line.
                     if (startOptions.isPresent()) {
                         Files.write(optionsFile(), startOptions.get());
@@ -211,10 +202,8 @@ public final class CopiedCluster implements AutoCloseable {
 
     private void shutDown() {
         if (server != null) {
-            Postmaster.shutDown(data.path());
-            Postmaster.quit(data.path());
-            server.destroy();
-            server.onExit().join();
+            // By its own id, and not by postmaster.pid, which may be that of a server that somebody has started since the check.
+            server.end(Postmaster.QUIT_TIME);
             server = null;
         }
     }

@@ -7,13 +7,15 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import java.util.function.LongPredicate;
 import pgahead.linux.Signals;
 import pgahead.postgres.datadir.PostmasterPid;
 
 /** The main process of a scratch cluster or a copy, known by its data directory. */
 final class Postmaster {
-    private static final Duration QUIT_TIME = Duration.ofSeconds(15);
+    static final Duration QUIT_TIME = Duration.ofSeconds(15);
     private static final Duration POLL_TIME = Duration.ofMillis(2);
 
     private Postmaster() {}
@@ -29,13 +31,14 @@ final class Postmaster {
     }
 
     /** False if it has ended, or is not ready in time. */
-    static boolean awaitReady(Path dataDirectory, Process started, Duration patience) {
+    static boolean awaitReady(Path dataDirectory, LongPredicate isOurs, BooleanSupplier alive, Duration patience) {
         Instant deadline = Instant.now().plus(patience);
         // A crash leaves the last run's file, which says "ready" too.
         while (PostmasterPid.in(dataDirectory)
+                .filter(lock -> isOurs.test(lock.pid()))
                 .filter(lock -> List.of("ready", "standby").contains(lock.status()) && lock.isHeldIn(dataDirectory))
                 .isEmpty()) {
-            if (!started.isAlive() || Instant.now().isAfter(deadline)) {
+            if (!alive.getAsBoolean() || Instant.now().isAfter(deadline)) {
                 return false;
             }
             LockSupport.parkNanos(POLL_TIME.toNanos());

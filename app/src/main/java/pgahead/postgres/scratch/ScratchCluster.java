@@ -118,7 +118,7 @@ public final class ScratchCluster implements AutoCloseable {
     }
 
     public synchronized void awaitReady(Duration patience) throws IOException {
-        if (!Postmaster.awaitReady(dataDirectory(), Objects.requireNonNull(server), patience)) {
+        if (!Postmaster.awaitReady(dataDirectory(), _ -> true, Objects.requireNonNull(server)::isAlive, patience)) {
             kill();
             throw Postmaster.notStarted(installation, log());
         }

@@ -6,6 +6,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import pgahead.linux.ConfinedProcess;
+import pgahead.linux.Confinement;
 import pgahead.linux.Linux;
 
 /**
@@ -36,6 +38,13 @@ public record ServerAccount(int userId, int groupId, List<String> limits) {
         builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
         builder.environment().put("LC_ALL", "C");
         return builder;
+    }
+
+    /** As {@link #command}, in the root directory. */
+    ConfinedProcess startConfined(List<String> arguments, Path log, Confinement confinement) throws IOException {
+        ProcessBuilder builder = command(arguments, Path.of("/"));
+        builder.command().addAll(0, List.of("sh", "-c", "cd / && exec \"$@\"", "sh"));
+        return ConfinedProcess.start(builder.command(), builder.environment(), log, confinement);
     }
 
     /** Whether it is let through every directory on the way. */
