@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import pgahead.postgres.client.Session;
+import pgahead.postgres.scratch.Originals;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.postgres.scratch.Standbys;
@@ -83,6 +84,86 @@ class ProveGuardsIT {
     }
 
     @Test
+    void leavesOutWhatReachesAnotherServerBeforePlanningIt() throws Exception {
+        Servers.sql(server, "CREATE DATABASE remote");
+        String remote = server.connectionString() + " dbname=remote";
+        server.run("psql", List.of(remote, "-c", "CREATE SEQUENCE s; CREATE VIEW counter AS SELECT nextval('s') AS n"));
+        Servers.sql(
+                server,
+                "CREATE EXTENSION postgres_fdw",
+                "CREATE EXTENSION file_fdw",
+                "CREATE EXTENSION dblink",
+                "CREATE SERVER there FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '" + server.socketDirectory()
+                        + "', dbname 'remote', use_remote_estimate 'on')",
+                "CREATE USER MAPPING FOR PUBLIC SERVER there OPTIONS (user 'pgahead')",
+                "CREATE SERVER files FOREIGN DATA WRAPPER file_fdw",
+                "CREATE FOREIGN TABLE program (n int) SERVER files OPTIONS (program 'echo 1')",
+                "CREATE SCHEMA away",
+                "CREATE FOREIGN TABLE away.t (n bigint) SERVER there OPTIONS (schema_name 'public', table_name 'counter')",
+                "CREATE VIEW Ärger AS TABLE away.t",
+                "CREATE TABLE parted (n bigint) PARTITION BY RANGE (n)",
+                "CREATE TABLE middle PARTITION OF parted DEFAULT PARTITION BY RANGE (n)",
+                "CREATE FOREIGN TABLE leaf PARTITION OF middle DEFAULT SERVER there OPTIONS (table_name 'counter')",
+                "CREATE TABLE parent (n bigint)",
+                "CREATE FOREIGN TABLE child () INHERITS (parent) SERVER there OPTIONS (table_name 'counter')",
+                "CREATE TABLE guarded (n bigint)",
+                "CREATE POLICY p ON guarded USING (n IN (TABLE away.t))",
+                "CREATE FUNCTION own_path() RETURNS bigint IMMUTABLE LANGUAGE sql SET search_path = away AS 'TABLE t'",
+                "CREATE TABLE ruled (n bigint)",
+                "CREATE RULE r AS ON INSERT TO ruled DO INSTEAD TABLE away.t",
+                "CREATE FUNCTION by_rule() RETURNS void LANGUAGE sql AS 'INSERT INTO ruled VALUES (1)'",
+                "CREATE MATERIALIZED VIEW stored AS TABLE away.t");
+        String sessions = "SELECT sessions FROM pg_stat_database WHERE datname = 'remote'";
+        Standbys.await(server, "(" + sessions + ") = 2");
+        String queries = """
+                select * from t where k = 1;
+                select * from stored;
+                select * from AWAY . "t";
+                select * from Ärger;
+                select * from parted;
+                select * from parent;
+                select * from guarded;
+                select own_path();
+                select by_rule();
+                select * from program;
+                select * from dblink('%s', 'TABLE counter') AS r (n bigint);
+                select table_to_xml('away.t', true, true, '');
+                select * from away.U&"\\0074";
+                """.formatted(remote);
+
+        JsonNode result = prove(queries, "--allow-function", "dblink", "--allow-function", "own_path")
+                .json();
+
+        assertThat(ProveIT.strings(result.get("queries"), "name")).containsExactlyInAnyOrder("line 1", "line 2");
+        assertThat(result.get("left_out").valueStream().map(JsonNode::toString))
+                .filteredOn(entry -> entry.contains("foreign table"))
+                .hasSize(8);
+        assertThat(result.get("left_out").toString())
+                .contains("table away.t (server there)", "table leaf", "table child", "table program")
+                .contains("dblink(), which reaches another server", "table_to_xml()", "Unicode escapes");
+        assertThat(Servers.sql(server, sessions)).isEqualTo("2");
+    }
+
+    /** The catalogs are made by hand, after those of the two extensions. */
+    @Test
+    void leavesOutTablesWhoseRowsAnExtensionKeeps() throws Exception {
+        Servers.sql(
+                server,
+                "CREATE TABLE readings (n int)",
+                "CREATE TABLE shards (n int)",
+                "CREATE SCHEMA _timescaledb_catalog",
+                "CREATE TABLE _timescaledb_catalog.hypertable AS SELECT 'public'::name AS schema_name, 'readings'::name AS table_name",
+                "SET allow_system_table_mods = on",
+                "CREATE TABLE pg_catalog.pg_dist_partition AS SELECT 'shards'::regclass AS logicalrelid");
+
+        JsonNode result = prove("select * from t where k = 1;\ntable readings;\ntable shards;")
+                .json();
+
+        assertThat(ProveIT.strings(result.get("queries"), "name")).containsExactly("line 1");
+        assertThat(result.get("left_out").toString()).contains("the hypertable readings", "shards, whose rows Citus");
+    }
+
+    @Test
     void manyQueriesMakeFewEntriesInTheServersStatistics() throws Exception {
         Servers.sql(
                 server, "CREATE ROLE plain LOGIN", "GRANT SELECT ON t TO plain", "SELECT pg_stat_statements_reset()");
@@ -146,7 +227,8 @@ class ProveGuardsIT {
 
     @Test
     void aCopyIsTakenOnlyStoppedAndWithConsentAndRunsCutOff() throws Exception {
-        Path data = server.dataDirectory();
+        Path work = Originals.directoryBeside(server, "work");
+        Path data = work.resolve("copy");
         Path archived = server.socketDirectory().resolve("archived");
         Path script = Files.writeString(directory.resolve("q.sql"), """
                 \\set k random(1, 900)
@@ -155,13 +237,23 @@ class ProveGuardsIT {
                 """);
         List<Object> arguments =
                 List.of("prove", "-D", data, "-U", "pgahead", "--queries", script, "--time", "20s", "--json");
-        Launcher.call(arguments.toArray()).assertRefused("a server is running");
+        Launcher.call("prove", "-D", server.dataDirectory(), "--queries", script).assertRefused("a server is running");
         Servers.sql(
                 server,
                 "ALTER SYSTEM SET archive_mode = on",
                 "ALTER SYSTEM SET archive_command = 'touch " + archived + "'",
                 "ALTER SYSTEM SET listen_addresses = '127.0.0.1'");
+        Originals.shell(server, work, "cp ../settings.conf .; cp -a $PGDATA live");
+        Launcher.call("prove", "-D", work.resolve("live"), "--queries", script)
+                .assertRefused("Remove the duplicate: rm " + work.resolve("live/postmaster.pid"));
         server.stop();
+        // As pg_ctl leaves it.
+        Files.writeString(
+                server.dataDirectory().resolve("postmaster.opts"),
+                "postgres \"-D\" \"" + server.dataDirectory() + "\"\n");
+        Launcher.call("prove", "-D", server.dataDirectory(), "--queries", script)
+                .assertRefused("may be the original");
+        Originals.shell(server, work, "cp -a $PGDATA copy");
         String configuration = Files.readString(data.resolve("postgresql.auto.conf"))
                 + Files.readString(data.resolve("postmaster.opts"));
 

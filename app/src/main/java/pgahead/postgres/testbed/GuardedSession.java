@@ -76,7 +76,7 @@ public final class GuardedSession implements AutoCloseable {
     boolean vet(Query query) throws IOException {
         Call call = query.use().orElseThrow().calls().getFirst();
         boolean hidesQueries = guarded(
-                query, PLANNING_TIME, Map.of(), open -> FunctionCheck.require(open, call.sql(), limits.functions()));
+                query, PLANNING_TIME, Map.of(), open -> FunctionCheck.require(open, query, limits.functions()));
         // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A subquery takes only what merely reads.
         guarded(query, PLANNING_TIME, Map.of(), open -> {
             try {
