@@ -2,9 +2,11 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import pgahead.output.text.WarmText;
 import pgahead.postgres.client.Session;
 import pgahead.result.ResultFile;
+import pgahead.util.BadInputException;
 import pgahead.warm.Saving;
 import pgahead.warm.Warm;
 import picocli.CommandLine.Command;
@@ -27,6 +29,13 @@ final class WarmSaveCommand extends SnapshotCommand {
             description = "Replace the file even if the cache now holds under half of what it lists.")
     private boolean force;
 
+    @Option(
+            names = "--from",
+            paramLabel = "FILE",
+            description =
+                    "Store this snapshot of another server, such as the primary, unless it looks cold; - is standard input.")
+    private @Nullable Path from;
+
     @Override
     public Integer call() throws IOException {
         Saving.Result result = save(SnapshotArgument.destination(snapshot, force));
@@ -40,6 +49,13 @@ final class WarmSaveCommand extends SnapshotCommand {
     }
 
     private Saving.Result save(Saving.Destination destination) throws IOException {
+        if (from != null) {
+            if (connection.isGiven() || worksThroughSql() || SnapshotArgument.isPipe(snapshot)) {
+                throw new BadInputException(
+                        "--from stores a snapshot in a file, and takes this server's -D; it cannot go with -d, --sql-only or standard output");
+            }
+            return warm().saveFrom(SnapshotArgument.source(from), destination);
+        }
         if (!worksThroughSql()) {
             return warm().save(destination, connection.isGiven());
         }

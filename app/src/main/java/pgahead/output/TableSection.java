@@ -49,7 +49,7 @@ public record TableSection(
                         + status.total().cachedBytes().map(Units::size).orElse("an unknown share")
                         + " is in the page cache."
                         + status.snapshotCachedShare()
-                                .map(share -> " " + snapshotShare(share))
+                                .map(share -> " " + snapshotShare(share, status))
                                 .orElse(""),
                 Part.Table.of("", rows(status, withCatalogs)),
                 List.of("Shared buffers are not counted."),
@@ -82,7 +82,9 @@ public record TableSection(
         return status.snapshotCachedShare()
                 .map(share -> share >= NEARLY_ALL
                         ? "Nothing more needs loading."
-                        : "pgahead warm load FILE -D PGDATA loads the rest of the snapshot, as far as memory allows.")
+                        : status.snapshotMissingShare().orElse(0.0) > 1 - NEARLY_ALL
+                                ? "If this is a standby, let its replay catch up. Then save a new snapshot, and load that."
+                                : "pgahead warm load FILE -D PGDATA loads the rest of the snapshot, as far as memory allows.")
                 .orElse(
                         "pgahead warm save FILE -D PGDATA records what is cached, so that pgahead warm load can bring it back after a reboot, or onto a standby.");
     }
@@ -154,8 +156,13 @@ public record TableSection(
     }
 
     /** Rounded down, so that a share just short of a gate does not read as enough. */
-    public static String snapshotShare(double share) {
-        return "Of the snapshot, " + Units.exactPercent(Math.floor(1000 * share) / 1000) + " is cached.";
+    public static String snapshotShare(double share, CacheStatus status) {
+        return "Of the snapshot, " + Units.exactPercent(Math.floor(1000 * share) / 1000) + " is cached."
+                + status.snapshotMissingShare()
+                        .filter(missing -> missing > 0)
+                        .map(missing -> " Another " + Units.exactPercent(Math.ceil(1000 * missing) / 1000)
+                                + " does not exist here: replay has not reached it, or it has been dropped, truncated or rewritten since.")
+                        .orElse("");
     }
 
     private static List<String> cells(CacheStatus.Row row) {

@@ -26,6 +26,7 @@ import pgahead.util.Units;
  *
  * @param relations the most cached first
  * @param snapshotCachedShare of the blocks of a snapshot, if one was given
+ * @param snapshotMissingShare those of them that do not exist here, and so are not cached
  */
 public record CacheStatus(
         @JsonProperty("format") int format,
@@ -34,7 +35,8 @@ public record CacheStatus(
         @JsonProperty("warnings") List<String> warnings,
         @JsonProperty("total") Row total,
         @JsonProperty("relations") List<Row> relations,
-        @JsonProperty("snapshot_cached_share") Optional<Double> snapshotCachedShare)
+        @JsonProperty("snapshot_cached_share") Optional<Double> snapshotCachedShare,
+        @JsonProperty("snapshot_missing_share") Optional<Double> snapshotMissingShare)
         implements CommandResult {
     /**
      * A relation with all its forks, or a sum of relations.
@@ -119,6 +121,7 @@ public record CacheStatus(
                 total.cachedBytes().isEmpty() ? List.of(UNKNOWN) : List.of(),
                 total,
                 sorted,
+                Optional.empty(),
                 Optional.empty());
     }
 
@@ -130,7 +133,8 @@ public record CacheStatus(
                 Stream.concat(warnings.stream(), coverage.warning().stream()).toList(),
                 total,
                 relations,
-                Optional.of(Units.significant(coverage.cachedShare())));
+                Optional.of(Units.significant(coverage.cachedShare())),
+                Optional.of(Units.significant(coverage.missingShare())));
     }
 
     private static Optional<Long> plus(Optional<Long> one, Optional<Long> other) {

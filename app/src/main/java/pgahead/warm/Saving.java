@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
@@ -42,7 +42,7 @@ public final class Saving {
     /**
      * What {@code warm save} prints.
      *
-     * @param sharedBuffersFrom {@code pg_buffercache} or {@code autoprewarm.blocks}
+     * @param sharedBuffersFrom {@code pg_buffercache}, {@code autoprewarm.blocks}, or the snapshot that was given
      * @param unknownFiles those of which the kernel would not tell what is cached
      */
     public record Result(
@@ -61,27 +61,48 @@ public final class Saving {
     private static final double WARM_SHARE = 0.5;
 
     private final Snapshot.Origin origin;
-    private final SharedBuffers buffers;
     private final List<String> warnings;
     private long blocks;
     private long files;
     private long bufferedBlocks;
     private long unknownFiles;
 
-    private Saving(Snapshot.Origin origin, SharedBuffers buffers, List<String> warnings) {
+    private Saving(Snapshot.Origin origin, List<String> warnings) {
         this.origin = origin;
-        this.buffers = buffers;
         this.warnings = warnings;
     }
 
     static Result save(DataDirectory data, Optional<Session> session, Destination destination) throws IOException {
         ClusterFiles cluster = ClusterFiles.of(data);
         List<String> warnings = new ArrayList<>();
-        Saving saving =
-                new Saving(Snapshot.Origin.of(data), SharedBuffers.read(cluster, session, warnings::add), warnings);
+        SharedBuffers buffers = SharedBuffers.read(cluster, session, warnings::add);
+        Saving saving = new Saving(Snapshot.Origin.of(data), warnings);
         long bytes = saving.write(
-                destination, sink -> saving.listCached(cluster, sink), file -> Files.exists(cluster.pathOf(file)));
-        return saving.result(Host.inspect(data.path(), SystemFiles.REAL).machine(), bytes);
+                destination, sink -> saving.listCached(cluster, buffers, sink), entry -> blocksThatExist(entry, cluster));
+        return saving.result(Host.inspect(data.path(), SystemFiles.REAL).machine(), buffers.source(), bytes);
+    }
+
+    static Result saveFrom(SnapshotSource source, DataDirectory data, Destination destination) throws IOException {
+        Snapshot.verify(source);
+        ClusterFiles cluster = ClusterFiles.of(data);
+        Saving saving = new Saving(Snapshot.Origin.of(data), new ArrayList<>());
+        long bytes = saving.write(
+                destination,
+                sink -> Snapshot.forEach(source, saving.origin, entry -> {
+                    saving.add(entry, sink);
+                    return true;
+                }),
+                entry -> blocksThatExist(entry, cluster));
+        return saving.result(
+                Host.inspect(data.path(), SystemFiles.REAL).machine(),
+                Optional.of(source.name()).filter(_ -> saving.bufferedBlocks > 0),
+                bytes);
+    }
+
+    /** A table that has been dropped or truncated must not make every later snapshot look cold. */
+    private static int blocksThatExist(Snapshot.Entry entry, ClusterFiles cluster) {
+        long length = cluster.pathOf(entry.file()).toFile().length() / Units.BLOCK_BYTES;
+        return entry.cached().get(0, Math.toIntExact(length)).cardinality();
     }
 
     /** Of shared buffers alone, where the server's files are out of reach. */
@@ -95,7 +116,7 @@ public final class Saving {
                             ? "without -D, saving needs pg_buffercache in this database. Run CREATE EXTENSION pg_buffercache, on the primary if this is a standby"
                             : warnings.getFirst());
         }
-        Saving saving = new Saving(origin, buffers, warnings);
+        Saving saving = new Saving(origin, warnings);
         long bytes = saving.write(
                 destination,
                 sink -> {
@@ -103,15 +124,15 @@ public final class Saving {
                         saving.add(new Snapshot.Entry(file.getKey(), file.getValue(), file.getValue()), sink);
                     }
                 },
-                _ -> true);
-        return saving.result(Host.withoutDisk(), bytes);
+                entry -> entry.cached().cardinality());
+        return saving.result(Host.withoutDisk(), buffers.source(), bytes);
     }
 
     /** Returns the snapshot's size. */
     private long write(
             Destination destination,
             Io.Consumer<Io.Consumer<Snapshot.Entry>> content,
-            Predicate<RelationFile> stillExists)
+            ToIntFunction<Snapshot.Entry> stillThere)
             throws IOException {
         return switch (destination) {
             case ToPipe(OutputStream stream) -> {
@@ -127,7 +148,7 @@ public final class Saving {
                     throw new BadInputException(
                             "cannot save to " + path + ": a snapshot must be a regular file, or - for standard output");
                 }
-                long earlierBlocks = force ? 0 : blocksIn(path, stillExists);
+                long earlierBlocks = force ? 0 : blocksIn(path, stillThere);
                 DurableFiles.replace(path, file -> {
                     Snapshot.write(file, origin, content);
                     if ((double) blocks < WARM_SHARE * (double) earlierBlocks) {
@@ -143,13 +164,13 @@ public final class Saving {
     }
 
     /** None unless it is a whole snapshot of this cluster. */
-    private long blocksIn(Path path, Predicate<RelationFile> stillExists) throws IOException {
+    private long blocksIn(Path path, ToIntFunction<Snapshot.Entry> stillThere) throws IOException {
         long[] count = {0};
         try {
             SnapshotSource source = SnapshotSource.of(path);
             Snapshot.verify(source);
             Snapshot.forEach(source, origin, entry -> {
-                count[0] += stillExists.test(entry.file()) ? entry.cached().cardinality() : 0;
+                count[0] += stillThere.applyAsInt(entry);
                 return true;
             });
             return count[0];
@@ -158,7 +179,7 @@ public final class Saving {
         }
     }
 
-    private Result result(Machine machine, long bytes) {
+    private Result result(Machine machine, Optional<String> sharedBuffersFrom, long bytes) {
         if (unknownFiles > 0) {
             warnings.add(
                     Units.format("The page cache of %,d files is left out. %s", unknownFiles, CacheStatus.UNKNOWN));
@@ -171,7 +192,7 @@ public final class Saving {
                 blocks,
                 files,
                 bufferedBlocks,
-                buffers.source(),
+                sharedBuffersFrom,
                 unknownFiles,
                 bytes);
     }
@@ -183,7 +204,7 @@ public final class Saving {
         bufferedBlocks += entry.buffered().cardinality();
     }
 
-    private void listCached(ClusterFiles cluster, Io.Consumer<Snapshot.Entry> sink) throws IOException {
+    private void listCached(ClusterFiles cluster, SharedBuffers buffers, Io.Consumer<Snapshot.Entry> sink) throws IOException {
         cluster.forEach(name -> CachedFile.with(cluster.pathOf(name), file -> {
             Optional<BitSet> inPageCache = file.cached();
             BitSet buffered = buffers.blocks().getOrDefault(name, new BitSet()).get(0, file.blockCount());

@@ -1,6 +1,7 @@
 package pgahead.warm;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
@@ -12,14 +13,11 @@ import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.Catalog;
-import pgahead.util.Units;
 import pgahead.util.UntrustedException;
+import pgahead.wal.Fork;
 
 /** How much of a snapshot is in the page cache. Looking reads nothing. */
 final class SnapshotCoverage {
-    /** A little always goes, with temporary and rewritten tables. */
-    private static final double NOTABLE_MISSING_SHARE = 0.1;
-
     private long listedBlocks;
     private long existingBlocks;
     private long cachedBlocks;
@@ -33,8 +31,10 @@ final class SnapshotCoverage {
         SnapshotCoverage coverage = new SnapshotCoverage();
         Set<RelationFile> relations =
                 chosen.stream().map(Catalog.Relation::file).collect(Collectors.toSet());
+        boolean standby = data.recoversFromElsewhere();
         Snapshot.forEach(snapshot, Snapshot.Origin.of(data), entry -> {
-            if (relations.isEmpty() || relations.contains(entry.file().relation())) {
+            if ((relations.isEmpty() || relations.contains(entry.file().relation()))
+                    && !(standby && isUnlogged(entry.file(), cluster))) {
                 coverage.count(cluster.pathOf(entry.file()), entry.cached());
             }
             return true;
@@ -42,19 +42,23 @@ final class SnapshotCoverage {
         return coverage;
     }
 
-    /** 0 if none of its blocks exists, so that no gate opens on a useless snapshot. */
+    /** A block that does not exist here is not cached. 0 if none is listed, so that no gate opens on a useless snapshot. */
     double cachedShare() {
-        return (double) cachedBlocks / (double) Math.max(1, existingBlocks);
+        return (double) cachedBlocks / (double) Math.max(1, listedBlocks);
+    }
+
+    double missingShare() {
+        return (double) (listedBlocks - existingBlocks) / (double) Math.max(1, listedBlocks);
     }
 
     Optional<String> warning() {
-        long missingBlocks = listedBlocks - existingBlocks;
-        return listedBlocks == 0
-                ? Optional.of("The snapshot lists no blocks.")
-                : Optional.of(
-                                Units.percent((double) missingBlocks / (double) listedBlocks)
-                                        + " of the snapshot's blocks do not exist here, and are not counted. The snapshot is old, or this standby lags.")
-                        .filter(_ -> (double) missingBlocks >= NOTABLE_MISSING_SHARE * (double) listedBlocks);
+        return Optional.of("The snapshot lists no blocks.").filter(_ -> listedBlocks == 0);
+    }
+
+    /** A standby never gets such a table's rows, and it is empty after a promotion, so waiting for it would be in vain. */
+    private static boolean isUnlogged(RelationFile file, ClusterFiles cluster) {
+        return Files.exists(
+                cluster.pathOf(new RelationFile(file.tablespace(), file.database(), file.fileNumber(), Fork.INIT, 0)));
     }
 
     private void count(Path path, BitSet blocks) throws IOException {

@@ -61,7 +61,7 @@ public final class Warm {
         }
     }
 
-    /** Adds how much of a snapshot is cached, counting the blocks that still exist. */
+    /** Adds how much of a snapshot is cached. */
     public CacheStatus status(List<Catalog.Relation> chosen, boolean withServer, SnapshotSource snapshot)
             throws IOException {
         Snapshot.verify(snapshot);
@@ -73,6 +73,11 @@ public final class Warm {
         try (Session session = withServer ? connect.get() : null) {
             return Saving.save(data, Optional.ofNullable(session), destination);
         }
+    }
+
+    /** Stores a snapshot that another server of this cluster has made, under the same guard against a cold one. */
+    public Saving.Result saveFrom(SnapshotSource source, Saving.Destination destination) throws IOException {
+        return Saving.saveFrom(source, data, destination);
     }
 
     public static Saving.Result saveThroughSql(Session session, Saving.Destination destination) throws IOException {

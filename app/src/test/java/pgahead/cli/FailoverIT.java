@@ -82,6 +82,106 @@ class FailoverIT {
         }
     }
 
+    @Test
+    void theGateStaysShutWhileTheStandbyLacksPartOfTheSnapshot() throws Exception {
+        try (ScratchCluster primary = filled(18);
+                ScratchCluster standby = Standbys.of(primary)) {
+            standby.start(Standbys.settings(primary));
+            Standbys.awaitReplay(primary, standby);
+            Servers.sql(standby, "SELECT pg_wal_replay_pause()");
+            Standbys.await(standby, "pg_get_wal_replay_pause_state() = 'paused'");
+            Servers.sql(
+                    primary,
+                    "CREATE TABLE late WITH (fillfactor = 10) AS TABLE big",
+                    "CREATE UNLOGGED TABLE never_replayed WITH (fillfactor = 10) AS TABLE big",
+                    "CHECKPOINT");
+            Path snapshot = directory.resolve("snapshot");
+            Object[] save = {"warm", "save", snapshot, "-D", primary.dataDirectory()};
+            Launcher.call(save);
+
+            Launcher.Ended lagging = loadAndAsk(snapshot, standby, "--json");
+            lagging.assertFailed(1, "less than 90%");
+            assertThat(lagging.json().get("snapshot_missing_share").asDouble()).isGreaterThan(0.4);
+
+            Servers.sql(standby, "SELECT pg_wal_replay_resume()");
+            Standbys.awaitReplay(primary, standby);
+            assertThat(loadAndAsk(snapshot, standby).status()).isZero();
+
+            // The old files stay, empty, until the next checkpoint.
+            Servers.sql(primary, "TRUNCATE late", "DROP TABLE never_replayed");
+            Standbys.awaitReplay(primary, standby);
+            Launcher.Ended outdated = loadAndAsk(snapshot, standby);
+            assertThat(outdated.status()).isOne();
+            assertThat(outdated.out()).contains("does not exist here", "truncated", "save a new snapshot");
+            assertThat(Launcher.call(save).status()).isZero();
+            assertThat(loadAndAsk(snapshot, standby).status()).isZero();
+        }
+    }
+
+    /** Both are run as they are written, with stand-ins for ssh and patronictl. */
+    @Test
+    void theRecipeAndTheUnitKeepTheirSnapshotWhenTheLeaderIsCold() throws Exception {
+        try (ScratchCluster primary = filled(18);
+                ScratchCluster standby = Standbys.of(primary)) {
+            String big = Servers.sql(primary, "SELECT pg_relation_filepath('big')");
+            Path leaders = directory.resolve("leaders");
+            Launcher.call("warm", "save", leaders, "-D", primary.dataDirectory());
+            String recipe = Files.readString(Path.of("../docs/switchover.md"))
+                    .replaceFirst("(?s).*?## With Patroni.*?```sh\n(.*?)```.*", "$1");
+            String unit = Files.readString(Path.of("../packaging/pgahead-warm-standby@.service"))
+                    .replaceFirst("(?s).*\nExecStart=([^\n]*).*", "$1")
+                    .replace("$$", "$")
+                    .replace("%f", "$PGDATA")
+                    .replace("%S/pgahead-warm-standby/%i", "leader");
+            Launcher.Ended switched = asStandby(standby, recipe);
+            assertThat(switched.out()).as(switched.err()).contains("patronictl ran");
+            byte[] good = Files.readAllBytes(directory.resolve("leader.snapshot"));
+
+            primary.stop();
+            for (ScratchCluster server : List.of(primary, standby)) {
+                PageCache.evict(server.dataDirectory().resolve(big));
+            }
+            Launcher.call("warm", "save", leaders, "-D", primary.dataDirectory(), "--force");
+            Launcher.Ended stopped = asStandby(standby, recipe);
+            Launcher.Ended service = asStandby(standby, unit);
+
+            stopped.assertFailed(3, "the cache looks cold");
+            assertThat(stopped.out()).doesNotContain("patronictl ran");
+            service.assertFailed(3, "the cache looks cold");
+            assertThat(directory.resolve("leader.snapshot")).hasBinaryContent(good);
+            assertThat(ask(directory.resolve("leader.snapshot"), standby).status())
+                    .isZero();
+        }
+    }
+
+    private Launcher.Ended asStandby(ScratchCluster standby, String script) throws Exception {
+        String standIns = """
+                cd "$0"; export PGDATA=$1 LAUNCHER=$2 SNAPSHOT_COMMAND=ssh
+                pgahead() { "$LAUNCHER" "$@"; }; ssh() { cat leaders; }; patronictl() { echo patronictl ran; }
+                export -f pgahead ssh
+                """;
+        return new Launcher(List.of(
+                        "bash",
+                        "-c",
+                        standIns + script,
+                        directory.toString(),
+                        standby.dataDirectory().toString()))
+                .await();
+    }
+
+    private static Launcher.Ended loadAndAsk(Path snapshot, ScratchCluster standby, Object... options) {
+        Launcher.call("warm", "load", snapshot, "-D", standby.dataDirectory());
+        return ask(snapshot, standby, options);
+    }
+
+    private static Launcher.Ended ask(Path snapshot, ScratchCluster standby, Object... options) {
+        return Launcher.call(Stream.concat(
+                        Stream.of(
+                                "warm", "status", "--snapshot", snapshot, "--at-least", "90%", "-D", standby.dataDirectory()),
+                        Stream.of(options))
+                .toArray());
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {13, 19})
     void sqlAloneSavesAndLoadsWithinTheBudget(int version) throws Exception {
