@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 import org.postgresql.PGProperty;
 import pgahead.util.BadInputException;
 
@@ -140,6 +141,11 @@ public final class Connector {
         try {
             Connection connection = new Driver().connect(DriverProperties.url(target, endpoint), properties);
             Objects.requireNonNull(connection).setNetworkTimeout(Runnable::run, 0);
+            if ("SQL_ASCII".equals(connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"))
+                    && takeBytesAsTheyAre()) {
+                connection.close();
+                return logIn(endpoint, address);
+            }
             Session session = new Session(connection, endpoint.toString());
             reached = endpoint;
             return session;
@@ -166,6 +172,9 @@ public final class Connector {
             adjustments.setProperty(DriverProperties.DATE_STYLE, "ISO, " + dateStyle.group(1));
             return true;
         }
+        if (String.valueOf(failure.getMessage()).contains("MULE_INTERNAL") && takeBytesAsTheyAre()) {
+            return true;
+        }
         if ("prefer".equals(PGProperty.SSL_MODE.getOrDefault(tried))
                 && causeOf(failure, SSLHandshakeException.class).isPresent()) {
             // That is what prefer means to libpq.
@@ -173,6 +182,15 @@ public final class Connector {
             return true;
         }
         return false;
+    }
+
+    /**
+     * A database in SQL_ASCII holds any bytes, and fails a statement whose result is not valid in the client's encoding. One in
+     * MULE_INTERNAL refuses a client in UTF-8. Returns false if this has been done already.
+     */
+    private boolean takeBytesAsTheyAre() {
+        PGProperty.ALLOW_ENCODING_CHANGES.set(adjustments, true);
+        return adjustments.setProperty(DriverProperties.CLIENT_ENCODING, "SQL_ASCII") == null;
     }
 
     private static <T extends Throwable> Optional<T> causeOf(Throwable failure, Class<T> type) {

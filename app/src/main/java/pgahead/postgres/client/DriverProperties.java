@@ -13,6 +13,7 @@ import pgahead.util.BadInputException;
 /** Says in the driver's terms what libpq's parameters ask for. */
 final class DriverProperties {
     static final String DATE_STYLE = StartupPacket.PROPERTY_PREFIX + "datestyle";
+    static final String CLIENT_ENCODING = StartupPacket.PROPERTY_PREFIX + "client_encoding";
 
     /** libpq waits for ever, which here would look like a slow measurement. */
     private static final String CONNECT_SECONDS = "10";

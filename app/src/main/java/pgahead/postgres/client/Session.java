@@ -3,6 +3,7 @@ package pgahead.postgres.client;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -270,10 +271,19 @@ public final class Session implements AutoCloseable {
         while (result.next()) {
             List<Optional<String>> values = new ArrayList<>(count);
             for (int column = 1; column <= count; column++) {
-                values.add(Optional.ofNullable(result.getString(column)));
+                values.add(textOf(result, column));
             }
             rows.add(new Row(columns, values));
         }
         return rows;
+    }
+
+    /** Where the server sends bytes as they are, the driver reads them as ASCII, though most will be UTF-8. */
+    private static Optional<String> textOf(ResultSet result, int column) throws SQLException {
+        String text = result.getString(column);
+        return Optional.ofNullable(
+                text == null || text.indexOf('\uFFFD') < 0
+                        ? text
+                        : new String(result.getBytes(column), StandardCharsets.UTF_8));
     }
 }

@@ -55,7 +55,7 @@ final class StartupPacket extends FilterOutputStream {
         String[] words = parameters.split("\0", -1);
         StringBuilder rewritten = new StringBuilder();
         for (int index = 0; !words[index].isEmpty(); index += 2) {
-            if (!DRIVERS_OWN.contains(words[index])) {
+            if (!DRIVERS_OWN.contains(words[index]) && !properties.containsKey(PROPERTY_PREFIX + words[index])) {
                 rewritten.append(words[index] + "\0" + words[index + 1] + "\0");
             }
         }
