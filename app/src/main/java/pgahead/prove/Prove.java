@@ -144,7 +144,7 @@ public final class Prove {
     public ProveResult run(OnServer request) throws IOException {
         UsersWork work = request.work();
         UserQueries queries =
-                UserQueries.read(work.sources(), Optional.of(request.connector().database()), progress::note);
+                UserQueries.read(work.sources(), request.connector(), progress::note);
         Duration budget = LeastTime.onServer(options.time(), queries.queries().size(), progress);
         try (Session session = request.connector().open()) {
             LiveServer live = new LiveServer(session);

@@ -11,11 +11,13 @@ import org.postgresql.util.ServerErrorMessage;
 /** What the server or the driver refused, in one line. */
 public final class SqlFailure extends IOException {
     private final String state;
+    private final String said;
     private final boolean connectionLost;
 
     SqlFailure(SQLException cause, boolean connectionLost) {
         super((connectionLost ? "the connection to the server was lost: " : "") + reason(cause), cause);
         state = Objects.requireNonNullElse(cause.getSQLState(), "");
+        said = reason(cause);
         this.connectionLost = connectionLost;
     }
 
@@ -27,14 +29,19 @@ public final class SqlFailure extends IOException {
         return state.equals("25006");
     }
 
-    /** Such a message may quote a value. */
-    public boolean isAboutData() {
-        return state.startsWith("22") || state.equals("42601") || state.startsWith("P0");
+    /** Whether the network failed, so that the message is neither the server's nor about the statement. */
+    public boolean isOfNetwork() {
+        return connectionLost && !(getCause() instanceof PSQLException known && known.getServerErrorMessage() != null);
     }
 
     /** The type of a parameter, or the operator or function for it, could not be told from the statement alone. */
     public boolean isUnknownType() {
         return List.of("42P18", "42725", "42P08", "42883", "42804").contains(state);
+    }
+
+    /** What the server or the driver said, which may quote a value. */
+    public String said() {
+        return said;
     }
 
     public String state() {

@@ -9,7 +9,7 @@ public final class SqlLexer {
     public enum Kind {
         WORD,
         QUOTED_NAME,
-        /** In any kind of quotes, with its prefix. */
+        /** In any kind of quotes, with its prefix, and with its parts on further lines. */
         STRING,
         NUMBER,
         /** Such as {@code $1}. */
@@ -34,6 +34,26 @@ public final class SqlLexer {
 
         public boolean isName() {
             return kind == Kind.WORD || kind == Kind.QUOTED_NAME;
+        }
+
+        /** Whether it is a string that would end elsewhere under {@code standard_conforming_strings = off}. */
+        public boolean mayEndElsewhere() {
+            if (kind != Kind.STRING || "eE$".indexOf(source.charAt(start)) >= 0) {
+                return false;
+            }
+            for (int at = start; at + 1 < end; at++) {
+                if (source.charAt(at) == '\\' && source.charAt(++at) == '\'') {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        /** Whether it is a string that would have another value under {@code standard_conforming_strings = off}. */
+        public boolean dependsOnStringSetting() {
+            return kind == Kind.STRING
+                    && "'nN".indexOf(source.charAt(start)) >= 0
+                    && source.indexOf('\\', start, end) >= 0;
         }
 
         /** As the catalogs hold it. */
@@ -66,10 +86,10 @@ public final class SqlLexer {
     private void step() {
         char first = text.charAt(at);
         char second = charAt(at + 1);
-        if (Character.isWhitespace(first)) {
+        if (isBlank(first)) {
             at++;
         } else if (first == '-' && second == '-') {
-            at = endOfLine();
+            at = endOfLine(at);
         } else if (first == '/' && second == '*') {
             int end = endOfComment();
             if (end == NONE) {
@@ -77,10 +97,14 @@ public final class SqlLexer {
             } else {
                 at = end;
             }
-        } else if (first == '\'' || first == '"') {
-            take(first == '"' ? Kind.QUOTED_NAME : Kind.STRING, endOfQuote(at, false));
+        } else if (first == '"') {
+            take(Kind.QUOTED_NAME, endOfQuote(at, false));
+        } else if (first == '\'') {
+            take(Kind.STRING, endOfString(at, false));
         } else if (second == '\'' && "eEbBxXnN".indexOf(first) >= 0) {
-            take(Kind.STRING, endOfQuote(at + 1, first == 'e' || first == 'E'));
+            take(Kind.STRING, endOfString(at + 1, first == 'e' || first == 'E'));
+        } else if (second == '&' && (first == 'u' || first == 'U') && charAt(at + 2) == '\'') {
+            take(Kind.STRING, endOfString(at + 2, false));
         } else if (isDigit(first) || (first == '.' && isDigit(second))) {
             take(Kind.NUMBER, endOfNumber());
         } else if (isWordPart(first)) {
@@ -88,7 +112,7 @@ public final class SqlLexer {
         } else if (first == '$') {
             takeDollar();
         } else if (first == '\\') {
-            take(Kind.BACKSLASH, second == ';' ? at + 2 : endOfLine());
+            take(Kind.BACKSLASH, second == ';' ? at + 2 : endOfLine(at));
         } else if (OPERATOR_SIGNS.indexOf(first) >= 0) {
             take(Kind.OPERATOR, endOfOperator());
         } else {
@@ -154,6 +178,28 @@ public final class SqlLexer {
         return end;
     }
 
+    /** A quote on a later line, after nothing but blanks and line comments, goes on with the same string and its escapes. */
+    private int endOfString(int opening, boolean backslashEscapes) {
+        int end = endOfQuote(opening, backslashEscapes);
+        boolean onLaterLine = false;
+        for (int next = end; end != NONE && next < text.length(); ) {
+            char character = text.charAt(next);
+            if (isBlank(character)) {
+                onLaterLine |= character == '\n' || character == '\r';
+                next++;
+            } else if (text.startsWith("--", next)) {
+                next = endOfLine(next);
+            } else if (character == '\'' && onLaterLine) {
+                end = endOfQuote(next, backslashEscapes);
+                next = end;
+                onLaterLine = false;
+            } else {
+                break;
+            }
+        }
+        return end;
+    }
+
     private int endOfQuote(int opening, boolean backslashEscapes) {
         char quote = text.charAt(opening);
         for (int index = opening + 1; index < text.length(); index++) {
@@ -181,8 +227,8 @@ public final class SqlLexer {
         return NONE;
     }
 
-    private int endOfLine() {
-        int end = at;
+    private int endOfLine(int from) {
+        int end = from;
         while (end < text.length() && text.charAt(end) != '\n' && text.charAt(end) != '\r') {
             end++;
         }
@@ -191,6 +237,11 @@ public final class SqlLexer {
 
     private char charAt(int index) {
         return index < text.length() ? text.charAt(index) : ' ';
+    }
+
+    /** To the server, Unicode's other blanks are letters. */
+    private static boolean isBlank(char character) {
+        return character == ' ' || (character >= '\t' && character <= '\r');
     }
 
     private static boolean isDigit(char character) {

@@ -50,7 +50,11 @@ final class CsvLog implements LogFormat {
     public void finish() {
         List<String> fields = whole ? fieldsOf(record.toString().stripTrailing()) : List.of();
         if (fields.size() >= LEAST_FIELDS && fields.size() <= MOST_FIELDS) {
-            messages.take(fields.get(MESSAGE), fields.get(DETAIL), Optional.of(fields.get(DATABASE)), Optional.of(fields.get(ROLE)));
+            messages.take(
+                    fields.get(MESSAGE),
+                    fields.get(DETAIL),
+                    new LoggedStatement.Sender(Optional.of(fields.get(DATABASE)), Optional.of(fields.get(ROLE))),
+                    LoggedStatement.End.MARKED);
         } else if (!record.isEmpty()) {
             tally.damaged++;
         }

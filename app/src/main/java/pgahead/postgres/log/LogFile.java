@@ -6,8 +6,10 @@ import java.io.InputStream;
 import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import pgahead.util.InputFiles;
@@ -20,21 +22,34 @@ public final class LogFile {
     private final LogFormat format;
     private final StringBuilder line = new StringBuilder();
 
-    private LogFile(String head, LogTally tally, Consumer<LoggedStatement> sink) {
+    private LogFile(String head, LogTally tally, LogMessages messages, FileEnds.OfFile ends, TargetDatabase target) {
         this.tally = tally;
-        LogMessages messages = new LogMessages(tally, sink);
         format = head.lines().anyMatch(JsonLog::begins)
                 ? new JsonLog(messages, tally)
-                : head.lines().anyMatch(CsvLog::begins) ? new CsvLog(messages, tally) : new PlainLog(messages, tally);
+                : head.lines().anyMatch(CsvLog::begins)
+                        ? new CsvLog(messages, tally)
+                        : new TextLog(messages, tally, ends, new LinePrefixes(target, head));
     }
 
-    public static void read(Path file, LogTally tally, Consumer<LoggedStatement> sink) {
+    /** The files are read together, since an entry may have been split between two. */
+    public static LogTally readAll(List<Path> files, TargetDatabase target, Consumer<LoggedStatement> sink) {
+        LogTally tally = new LogTally();
+        LogMessages messages = new LogMessages(tally, sink);
+        FileEnds ends = new FileEnds(tally);
+        for (Path file : files) {
+            read(file, tally, head -> new LogFile(head, tally, messages, ends.nextFile(), target));
+        }
+        ends.finish();
+        return tally;
+    }
+
+    private static void read(Path file, LogTally tally, Function<String, LogFile> byHead) {
         boolean compressed = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
         try (InputStream stored = Files.newInputStream(file);
                 Reader text = InputFiles.open(compressed ? new GZIPInputStream(stored, CHUNK_CHARACTERS) : stored)) {
             char[] chunk = new char[CHUNK_CHARACTERS];
             int count = text.read(chunk);
-            LogFile log = new LogFile(new String(chunk, 0, Math.max(0, count)), tally, sink);
+            LogFile log = byHead.apply(new String(chunk, 0, Math.max(0, count)));
             try {
                 for (; count >= 0; count = text.read(chunk)) {
                     log.take(chunk, count);

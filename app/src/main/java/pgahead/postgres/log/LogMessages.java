@@ -12,6 +12,7 @@ final class LogMessages {
     private static final String DURATION = "duration: ";
     private static final String MILLISECONDS = " ms";
     private static final List<String> STEPS = List.of("execute fetch from ", "execute ", "bind ", "parse ");
+    private static final Pattern WITH_STATEMENT = Pattern.compile("duration: |statement:|execute |bind |parse ");
     /** A word, a colon and a time with three decimals. */
     private static final Pattern FOREIGN_DURATION = Pattern.compile("[^:\\d]{1,30}[:：] ?\\d{1,12}[.,]\\d{3}(?![\\d.])");
 
@@ -23,14 +24,19 @@ final class LogMessages {
         this.sink = sink;
     }
 
+    /** Whether it begins as a message with a statement does. */
+    static boolean holdsStatement(CharSequence message) {
+        return WITH_STATEMENT.matcher(message).lookingAt();
+    }
+
     /** The detail is empty if there is none. */
-    void take(String message, String detail, Optional<String> database, Optional<String> role) {
+    void take(String message, String detail, LoggedStatement.Sender sender, LoggedStatement.End end) {
         int at = 0;
         OptionalDouble ms = OptionalDouble.empty();
         if (message.startsWith(DURATION)) {
-            int end = message.indexOf(MILLISECONDS);
-            ms = end < 0 ? ms : number(message.substring(DURATION.length(), end));
-            at = end + MILLISECONDS.length() + 2;
+            int unit = message.indexOf(MILLISECONDS);
+            ms = unit < 0 ? ms : number(message.substring(DURATION.length(), unit));
+            at = unit + MILLISECONDS.length() + 2;
             if (ms.isEmpty()) {
                 tally.damaged++;
                 return;
@@ -40,25 +46,25 @@ final class LogMessages {
                 return;
             }
         }
-        if (message.startsWith("statement: ", at)) {
+        if (message.startsWith("statement:", at)) {
             sink.accept(new LoggedStatement(
-                    message.substring(at + "statement: ".length()), List.of(), ms, true, false, database, role));
+                    message.substring(at + "statement:".length()).stripLeading(), List.of(), ms, true, false, sender, end));
             return;
         }
         for (String step : STEPS) {
-            int colon = message.startsWith(step, at) ? message.indexOf(": ", at) : -1;
+            int colon = message.startsWith(step, at) ? endOfName(message, at) : -1;
             if (colon >= 0) {
                 boolean isRun = step.equals("execute ");
                 Optional<List<Optional<String>>> parameters = isRun ? parameters(detail) : Optional.of(List.of());
                 if (parameters.isPresent()) {
                     sink.accept(new LoggedStatement(
-                            message.substring(colon + 2),
+                            message.substring(colon + 1).stripLeading(),
                             parameters.get(),
                             ms,
                             isRun,
                             !message.startsWith("<unnamed>", at + step.length()),
-                            database,
-                            role));
+                            sender,
+                            end));
                 }
                 return;
             }
@@ -68,6 +74,15 @@ final class LogMessages {
         } else if (FOREIGN_DURATION.matcher(message).lookingAt()) {
             tally.translated++;
         }
+    }
+
+    /** The blank after it is gone where a statement begins on the next line and a daemon has trimmed the first. */
+    private static int endOfName(String message, int from) {
+        int colon = message.indexOf(':', from);
+        while (colon >= 0 && colon + 1 < message.length() && !Character.isWhitespace(message.charAt(colon + 1))) {
+            colon = message.indexOf(':', colon + 1);
+        }
+        return colon;
     }
 
     /** Reads {@code Parameters: $1 = 'it''s', $2 = NULL}. Empty, and counted, if they are cut or damaged. */

@@ -4,6 +4,8 @@ package pgahead.postgres.log;
 public final class LogTally {
     long lines;
     long damaged;
+    long strayLines;
+    long unclearDatabase;
     long cutValues;
     long translated;
     long durationsOnly;
@@ -15,6 +17,16 @@ public final class LogTally {
     /** Cut short, run together, too long, or parted from the line that they belong to. */
     public long damaged() {
         return damaged;
+    }
+
+    /** In a log of lines, those that are part of no entry. */
+    public long strayLines() {
+        return strayLines;
+    }
+
+    /** Whose prefix names no database though others in its file do, or could name either of two. */
+    public long unclearDatabase() {
+        return unclearDatabase;
     }
 
     /** By {@code log_parameter_max_length}. */

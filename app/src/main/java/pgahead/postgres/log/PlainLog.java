@@ -1,80 +1,136 @@
 package pgahead.postgres.log;
 
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import pgahead.postgres.log.LoggedStatement.End;
 
-/** The {@code stderr} format, with any {@code log_line_prefix}. A line that begins with a tab continues the one before. */
+/**
+ * The {@code stderr} format, with any {@code log_line_prefix}. A line that begins with a tab continues the one before. Nothing
+ * marks where an entry ends, so one is damaged by any line after it that could be its own and is not in that form.
+ */
 final class PlainLog implements LogFormat {
-    private static final class Entry {
+    /** A message, with the prefix of its first line. */
+    static final class Entry {
         final String prefix;
         final StringBuilder message = new StringBuilder();
         final StringBuilder detail = new StringBuilder();
         boolean whole = true;
+        End end = End.IMPLIED;
 
         Entry(String prefix) {
             this.prefix = prefix;
         }
     }
 
-    /** What follows a severity, in every language. */
-    private static final String MARK = ":  ";
     /** Other sessions' lines may come between a statement and its parameters. */
     private static final int WAITING_ENTRIES = 32;
 
-    private static final List<String> FURTHER_FIELDS = List.of("HINT", "CONTEXT", "STATEMENT", "QUERY", "LOCATION");
     private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
+    /** Of a syslog whose header is of no known form. */
+    private static final Pattern FURTHER_CHUNK = Pattern.compile("\\[(\\d{1,18})-(?!1])\\d{1,9}] ");
+    /** What shippers of logs put for a line's end and the tab after it. */
+    private static final Pattern FOLDED_LINE_END = Pattern.compile("\t|#01[12]|\\\\n|\\\\01[12]|\\^[IJ]| {8}");
+    /** Of the line of a statement that has a severity's word in a string or a comment. */
+    private static final Pattern SQL_BEFORE_SEVERITY = Pattern.compile("'|-- |/\\*|\\$\\$");
 
-    private final LogMessages messages;
+    private final Consumer<Entry> sink;
     private final LogTally tally;
     private final ArrayDeque<Entry> waiting = new ArrayDeque<>();
     private @Nullable Entry continued;
     private boolean inDetail;
+    private boolean begun;
+    private boolean beganInEntry;
 
-    PlainLog(LogMessages messages, LogTally tally) {
-        this.messages = messages;
+    /** The sink gets damaged entries too. */
+    PlainLog(Consumer<Entry> sink, LogTally tally) {
+        this.sink = sink;
         this.tally = tally;
     }
 
     @Override
     public void take(String line, boolean whole) {
+        Optional<Severity> severity = line.startsWith("\t") ? Optional.empty() : Severity.in(line);
+        beganInEntry |= !begun && severity.isEmpty();
+        begun = true;
         if (line.startsWith("\t")) {
             append("\n" + line.substring(1), whole);
-            return;
+        } else if (severity.isPresent()) {
+            takeFirstLine(line, severity.get(), whole);
+        } else if (!line.isBlank()) {
+            takeStray(line);
         }
-        int mark = line.indexOf(MARK);
-        // A prefix may itself end in a colon and blanks.
-        int known = Math.min(unsigned(line.indexOf("LOG" + MARK)), unsigned(line.indexOf("DETAIL" + MARK)));
-        mark = known < line.length() && (mark < 1 || !Character.isUpperCase(line.charAt(mark - 1)))
-                ? line.indexOf(MARK, known)
-                : mark;
+    }
+
+    @Override
+    public void finish() {
+        if (continued != null && !inDetail) {
+            continued.end = End.UNKNOWN;
+        }
+        flush();
+    }
+
+    /** Whether the first line was the rest of an entry, whose start may end another file. */
+    boolean beganInEntry() {
+        return beganInEntry;
+    }
+
+    /** Passes on all that waits, for when no further line can belong to it. */
+    void flush() {
+        while (!waiting.isEmpty()) {
+            deliver(waiting.removeFirst());
+        }
         continued = null;
-        if (mark < 0) {
-            tally.damaged++;
-            return;
+    }
+
+    private void takeFirstLine(String line, Severity severity, boolean whole) {
+        String prefix = line.substring(0, severity.start());
+        if (continued != null
+                && (!severity.isEnglish() || (mayBeSql(prefix) && !mayBeSql(continued.prefix)))
+                && LogMessages.holdsStatement(continued.message)) {
+            damageContinued();
         }
-        String lead = line.substring(0, mark);
-        inDetail = lead.endsWith("DETAIL");
-        String text = line.substring(mark + MARK.length());
-        if (inDetail) {
-            continued = ownerOf(lead.substring(0, lead.length() - "DETAIL".length()));
-        } else if (lead.endsWith("LOG") || FURTHER_FIELDS.stream().noneMatch(lead::endsWith)) {
-            continued = new Entry(lead.endsWith("LOG") ? lead.substring(0, lead.length() - "LOG".length()) : lead);
+        inDetail = severity.word().equals("DETAIL");
+        continued = inDetail ? ownerOf(prefix) : null;
+        if (!severity.isOfField()) {
+            continued = new Entry(prefix);
+            // An open quote means that the line is a field of JSON or CSV, with escapes of its own.
+            continued.whole = prefix.indexOf('"') < 0
+                    || prefix.chars().filter(next -> next == '"').count() % 2 == 0;
             waiting.addLast(continued);
             if (waiting.size() > WAITING_ENTRIES) {
                 deliver(waiting.removeFirst());
             }
         }
+        String text = line.substring(severity.textStart());
         // With log_error_verbosity = verbose, the SQLSTATE comes first.
         append(text.startsWith("00000: ") ? text.substring("00000: ".length()) : text, whole);
     }
 
-    @Override
-    public void finish() {
-        waiting.forEach(this::deliver);
+    private static boolean mayBeSql(String prefix) {
+        return SQL_BEFORE_SEVERITY.matcher(prefix).find();
+    }
+
+    /** It has lost its tab, or has a prefix of another program's, or is the rest of a line that another session broke into. */
+    private void takeStray(String line) {
+        tally.strayLines++;
+        damageContinued();
+        continued = null;
+        Matcher chunk = FURTHER_CHUNK.matcher(line);
+        if (chunk.find()) {
+            String first = "[" + chunk.group(1) + "-1] ";
+            waiting.forEach(entry -> entry.whole &= !entry.prefix.contains(first));
+        }
+    }
+
+    /** Parameters show by their own quotes and numbers whether they are whole. */
+    private void damageContinued() {
+        if (continued != null && !inDetail) {
+            continued.whole = false;
+        }
     }
 
     private void append(String text, boolean whole) {
@@ -83,18 +139,19 @@ final class PlainLog implements LogFormat {
             // A second severity means that a line was cut, and another session's written straight after it.
             continued.whole &= whole
                     && field.length() + text.length() <= MAX_CHARACTERS
-                    && !text.contains("LOG" + MARK)
-                    && !text.contains("DETAIL" + MARK);
-            field.append(continued.whole ? text : "");
+                    && Severity.englishIn(text).isEmpty();
+            // The start of a damaged one is kept, to tell whether it was a statement.
+            field.append(continued.whole || field.isEmpty() ? text : "");
         }
     }
 
+    /** Where lines were folded into one, a comment that ended its own line would swallow all the rest. */
     private void deliver(Entry entry) {
-        if (entry.whole) {
-            messages.take(entry.message.toString(), entry.detail.toString(), Optional.empty(), Optional.empty());
-        } else {
-            tally.damaged++;
+        int comment = entry.message.indexOf("--");
+        if (comment >= 0 && entry.message.indexOf("\n") < 0) {
+            entry.whole &= !FOLDED_LINE_END.matcher(entry.message).find(comment);
         }
+        sink.accept(entry);
     }
 
     /** All lines of a message have the same prefix, but for the line number that {@code %l} puts in it. */
@@ -125,9 +182,5 @@ final class PlainLog implements LogFormat {
                 && later.equals(earlier.substring(0, start)
                         + (Long.parseLong(number.group()) + 1)
                         + earlier.substring(number.end()));
-    }
-
-    private static int unsigned(int index) {
-        return index < 0 ? Integer.MAX_VALUE : index;
     }
 }

@@ -21,6 +21,7 @@ import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryUse;
+import pgahead.postgres.workload.ValueFreeError;
 import pgahead.util.Io;
 import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
@@ -188,7 +189,8 @@ public final class GuardedSession implements AutoCloseable {
                     open();
                 }
                 if (!again || tries == TRIES || abandoned) {
-                    throw new UnfitQuery(reason(query, failure), failure);
+                    // Without its cause, whose message a stack trace would show.
+                    throw new UnfitQuery(reason(query, failure));
                 }
                 LockSupport.parkNanos(PAUSE.toNanos());
             }
@@ -274,17 +276,18 @@ public final class GuardedSession implements AutoCloseable {
                             ? ", which is the server's temp_file_limit"
                             : "; --max-temp raises that limit");
         }
-        if (failure.isAboutData()
-                && !limits.showValues()
-                && query.use().orElseThrow().source() == QueryUse.Source.LOG) {
-            return "it failed with SQLSTATE " + failure.state()
-                    + "; the message may hold a value, so only --show-values shows it";
-        }
+        String said = limits.showValues() || failure.isOfNetwork()
+                ? failure.said()
+                : ValueFreeError.of(
+                        failure.state(),
+                        failure.said(),
+                        query.use().orElseThrow().calls().getFirst().sql());
         return (failure.isWriteRefused()
                         ? "it writes: "
                         : failure.isConflict()
                                 ? "other sessions stood in its way " + TRIES + " times: "
                                 : "it failed: ")
-                + failure.getMessage();
+                + (failure.isConnectionLost() ? "the connection to the server was lost: " : "")
+                + said;
     }
 }

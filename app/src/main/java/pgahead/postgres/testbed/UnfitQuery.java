@@ -7,8 +7,4 @@ public final class UnfitQuery extends IOException {
     UnfitQuery(String reason) {
         super(reason);
     }
-
-    UnfitQuery(String reason, Throwable cause) {
-        super(reason, cause);
-    }
 }

@@ -2,6 +2,7 @@ package pgahead.postgres.workload;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.client.SqlSplitter;
 import pgahead.postgres.log.LoggedStatement;
+import pgahead.postgres.log.LoggedStatement.End;
+import pgahead.postgres.log.TargetDatabase;
+import pgahead.util.Printable;
 import pgahead.util.Units;
 
 /** Groups a log's statements by their shape, and keeps some sets of values for each, in bounded memory. */
@@ -23,22 +27,62 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     /** The statements of one shape. */
     static final class Group {
         /** By the order in which they were logged. */
-        private final TreeMap<Long, Call> calls = new TreeMap<>();
+        private final TreeMap<Long, Kept> calls = new TreeMap<>();
 
         private final List<Long> places = new ArrayList<>();
+        private final long[] countByEnd = new long[End.values().length];
         private long count;
         private long withValues;
         private long preparedCount;
         private double ms;
         private long characters;
+        /** Why a call of it could not be sent as the application did. */
+        private Optional<Unsendable> unsendable = Optional.empty();
+
+        private Optional<String> table = Optional.empty();
 
         boolean hasValues() {
             return !calls.isEmpty();
         }
+
+        /** If that is why it has no calls. */
+        Optional<QueryFile.LeftOut> asUnsendable() {
+            return unsendable
+                    .filter(_ -> !hasValues())
+                    .map(why -> new QueryFile.LeftOut(
+                            "a logged query" + table.map(name -> " on " + name).orElse(""), why.reason));
+        }
     }
 
+    /** What keeps a whole statement from being sent as the application sent it. */
+    enum Unsendable {
+        ENCODING(
+                "with letters in another encoding than UTF-8",
+                "it has letters in another encoding than UTF-8, and pgahead cannot send the bytes that the application sent"),
+        BACKSLASHES(
+                "with backslashes that depend on standard_conforming_strings = off",
+                "its strings have backslashes that depend on standard_conforming_strings = off, which pgahead does not use");
+
+        final String ofEntries;
+        final String reason;
+
+        Unsendable(String ofEntries, String reason) {
+            this.ofEntries = ofEntries;
+            this.reason = reason;
+        }
+    }
+
+    private record Kept(Call call, End end) {}
+
     /** What a statement's text says; most statements of a log repeat a few texts. */
-    private record Parsed(String shape, int parameterCount, boolean isQuery, boolean isWhole, boolean isSeveral) {}
+    private record Parsed(
+            String shape,
+            int parameterCount,
+            boolean isQuery,
+            boolean isWhole,
+            boolean isSeveral,
+            boolean isClosed,
+            boolean needsBackslashes) {}
 
     private static final int CALLS_KEPT = 200;
     private static final int MAX_GROUPS = 20_000;
@@ -49,8 +93,11 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     /** Monitoring, drivers' own look-ups, and pgahead. */
     private static final Pattern ABOUT_THE_SERVER = Pattern.compile(
             "\\b(from|join) (pg_catalog \\. |information_schema \\. |pg_(stat|settings|class|type|locks))|^select pg_catalog \\. ");
+    private static final Pattern TAKES_NO_TIME = Pattern.compile("(?i)(begin|start|set|reset|commit|end|rollback)\\b");
 
-    private final Optional<String> database;
+    private final TargetDatabase target;
+    private final LostLines lostLines = new LostLines();
+    private final Map<Unsendable, Long> unsendable = new EnumMap<>(Unsendable.class);
     private final Map<String, Group> groups = new HashMap<>();
     private final Map<String, Parsed> parsedByText = new HashMap<>();
     private final Set<String> otherDatabases = new TreeSet<>();
@@ -62,35 +109,89 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     private long timedStatements;
     private long damaged;
     private long withoutValues;
+    private long withoutDatabase;
+    private long ofOtherDatabases;
+    private long doubted;
 
     /** Only that database's statements are kept, where the log tells. */
-    LoggedQueries(Optional<String> database) {
-        this.database = database;
+    LoggedQueries(TargetDatabase target) {
+        this.target = target;
     }
 
     @Override
     public void accept(LoggedStatement statement) {
-        if (database.isPresent() && statement.database().isPresent() && !database.equals(statement.database())) {
+        Optional<String> database = statement.sender().database();
+        if (target.name().isPresent() && database.isPresent() && !target.name().equals(database)) {
+            ofOtherDatabases += statement.isRun() ? 1 : 0;
             if (otherDatabases.size() < 10) {
-                otherDatabases.add(statement.database().get());
+                otherDatabases.add(Printable.of(database.get()));
             }
             return;
         }
+        withoutDatabase += statement.isRun() && database.isEmpty() ? 1 : 0;
         Parsed parsed = parse(statement.sql());
+        End end = parsed.isClosed() ? End.MARKED : statement.end();
         if (!parsed.isWhole()) {
             damaged++;
+            // A backslash may be why its quotes seem open.
+            if (parsed.isQuery() && end != End.MARKED && statement.sql().indexOf('\\') < 0) {
+                lostLines.sawUnfinished(parsed.shape());
+            }
         } else if (parsed.isSeveral()) {
             List<SqlSplitter.Statement> parts = SqlSplitter.split(statement.sql());
-            long queries =
-                    parts.stream().filter(part -> parse(part.sql()).isQuery()).count();
-            for (SqlSplitter.Statement part : parts) {
-                // The log has one time for all, and BEGIN and SET take next to none of it.
-                Parsed own = parse(part.sql());
-                add(statement, part.sql(), own, queries == 0 ? 1.0 / parts.size() : own.isQuery() ? 1.0 / queries : 0);
+            List<Parsed> each = parts.stream().map(part -> parse(part.sql())).toList();
+            long queries = each.stream().filter(Parsed::isQuery).count();
+            // The log has one time for all, and BEGIN and SET take next to none of it.
+            boolean ownTime = queries == 1
+                    && parts.stream().filter(part -> !TAKES_NO_TIME.matcher(part.sql()).lookingAt()).count() == 1;
+            for (int index = 0; index < parts.size(); index++) {
+                Parsed own = each.get(index);
+                double share = queries == 0 ? 1.0 / parts.size() : own.isQuery() ? 1.0 / queries : 0;
+                add(statement, parts.get(index).sql(), own, share, ownTime, index + 1 < parts.size() ? End.MARKED : end);
             }
         } else {
-            add(statement, statement.sql(), parsed, 1);
+            add(statement, statement.sql(), parsed, 1, true, end);
         }
+    }
+
+    /** Once all has been read, leaves out the calls that may be only the first lines of a statement. */
+    void finish() {
+        groups.values().stream()
+                .filter(Group::hasValues)
+                .forEach(group -> lostLines.sawWhole(
+                        group.calls.firstEntry().getValue().call().sql(), groups.keySet()));
+        groups.forEach((shape, group) -> {
+            boolean seenClosed = group.countByEnd[End.MARKED.ordinal()] > 0;
+            boolean seenFollowed = group.countByEnd[End.IMPLIED.ordinal()] > 0;
+            for (End end : End.values()) {
+                if (!seenClosed && lostLines.doubts(shape, seenFollowed && end == End.UNKNOWN ? End.IMPLIED : end)) {
+                    doubted += group.countByEnd[end.ordinal()];
+                    group.calls.values().removeIf(kept -> kept.end() == end);
+                }
+            }
+        });
+    }
+
+    /** Whether lines were taken out all through the log, as by grep. */
+    boolean wasFiltered() {
+        return lostLines.isFiltered();
+    }
+
+    /** How many were left out by {@link #finish}. */
+    long doubted() {
+        return doubted;
+    }
+
+    long withoutDatabase() {
+        return withoutDatabase;
+    }
+
+    long ofOtherDatabases() {
+        return ofOtherDatabases;
+    }
+
+    Map<Unsendable, Long> unsendable() {
+        return unsendable;
     }
 
     /** Whether most statements came with a duration. If not, they are weighed by their counts. */
@@ -142,7 +243,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
 
     QueryUse useOf(Group group) {
         return new QueryUse(
-                group.calls.values().stream().distinct().toList(),
+                group.calls.values().stream().map(Kept::call).distinct().toList(),
                 2 * group.preparedCount > group.count,
                 (double) group.count,
                 // A total of nothing would have no ratio.
@@ -165,8 +266,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                 isQuery ? text.shape() : "",
                 text.parameterCount(),
                 isQuery,
-                text.isWhole() && sql.indexOf('\uFFFD') < 0,
-                text.hasSemicolon());
+                text.isEmpty() || (text.isWhole() && !text.maySplitElsewhere()),
+                text.hasSemicolon(),
+                text.endsInSemicolon(),
+                target.backslashesEscape() && text.dependsOnStringSetting());
         if (parsed.parameterCount() > 0 && sql.length() <= MAX_PARSED_CHARACTERS) {
             if (parsedByText.size() == PARSED_KEPT) {
                 parsedByText.clear();
@@ -176,7 +279,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return parsed;
     }
 
-    private void add(LoggedStatement statement, String sql, Parsed parsed, double shareOfTime) {
+    private void add(LoggedStatement statement, String sql, Parsed parsed, double shareOfTime, boolean ownTime, End end) {
         Group group = parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new Group()) : notQueries;
         if (parsed.isQuery() && group.characters == 0) {
             charge(group, parsed.shape().length());
@@ -187,11 +290,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             timedStatements += statement.ms().isPresent() ? 1 : 0;
             group.count++;
             group.preparedCount += statement.prepared() ? 1 : 0;
-            if (parsed.isQuery() && statement.parameters().size() == parsed.parameterCount()) {
-                Optional<Double> ownMs = statement.ms().stream().boxed().findFirst().filter(_ -> shareOfTime == 1);
-                keep(group, new Call(sql, statement.parameters(), ownMs, statement.role()));
-            } else if (parsed.isQuery()) {
-                withoutValues++;
+            if (parsed.isQuery()) {
+                Optional<Double> ms = statement.ms().stream().boxed().findFirst().filter(_ -> ownTime);
+                Call call = new Call(sql, statement.parameters(), ms, statement.sender().role());
+                consider(group, new Kept(call, end), parsed);
             }
         }
         if (groups.size() > MAX_GROUPS || keptCharacters > MAX_KEPT_CHARACTERS) {
@@ -199,8 +301,36 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         }
     }
 
+    private void consider(Group group, Kept kept, Parsed parsed) {
+        Call call = kept.call();
+        boolean garbled = isGarbled(call.sql())
+                || call.parameters().stream().flatMap(Optional::stream).anyMatch(this::isGarbled);
+        if (garbled || parsed.needsBackslashes()) {
+            if (group.unsendable.isEmpty()) {
+                group.table = new StatementText(call.sql()).mainTable().map(Printable::of);
+            }
+            Unsendable why = garbled ? Unsendable.ENCODING : Unsendable.BACKSLASHES;
+            group.unsendable = Optional.of(why);
+            unsendable.merge(why, 1L, Long::sum);
+        } else if (call.parameters().size() == parsed.parameterCount()) {
+            group.countByEnd[kept.end().ordinal()]++;
+            keep(group, kept);
+        } else {
+            withoutValues++;
+            // Values for placeholders that it does not have were for its lost lines.
+            if (call.parameters().size() > parsed.parameterCount() && kept.end() != End.MARKED) {
+                lostLines.sawUnfinished(parsed.shape());
+            }
+        }
+    }
+
+    /** A log is in its database's encoding, so where the server recodes, even bytes that read as UTF-8 would not come back. */
+    private boolean isGarbled(String text) {
+        return target.recodes() ? text.chars().anyMatch(next -> next >= 0x80) : text.indexOf('\uFFFD') >= 0;
+    }
+
     /** Every call has the same chance of being among those that are kept. */
-    private void keep(Group group, Call call) {
+    private void keep(Group group, Kept kept) {
         long place = group.withValues++;
         if (group.places.size() < CALLS_KEPT && group.characters < MAX_GROUP_CHARACTERS) {
             group.places.add(place);
@@ -211,10 +341,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             }
             charge(
                     group,
-                    -charactersOf(Objects.requireNonNull(group.calls.remove(group.places.set((int) slot, place)))));
+                    -charactersOf(Objects.requireNonNull(group.calls.remove(group.places.set((int) slot, place))).call()));
         }
-        group.calls.put(place, call);
-        charge(group, charactersOf(call));
+        group.calls.put(place, kept);
+        charge(group, charactersOf(kept.call()));
     }
 
     private void charge(Group group, long characters) {

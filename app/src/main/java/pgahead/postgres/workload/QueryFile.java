@@ -31,7 +31,9 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
 
     private static final long MAX_DRAWN_BYTES = 2 * Units.MB;
 
-    /** Each name begins with the prefix. The weight is how often this file runs for each time that another does. */
+    private static final Pattern SETS_FROM_RESULTS = Pattern.compile("(?i)\\\\(gset|aset|setshell)\\b");
+
+    /** Each name begins with the prefix. The weight is how often this file runs for each time that another does. The queries still show their values. */
     static QueryFile read(Path file, String prefix, double weight) {
         String text = readText(file);
         // In pgbench, a backslash at the end of a line continues its command.
@@ -45,9 +47,12 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         Map<String, String> reasonByName = new LinkedHashMap<>();
         boolean drawsValues =
                 statements.stream().anyMatch(statement -> statement.sql().matches("(?is)\\\\set\\b.*random.*"));
+        boolean forPgbench =
+                drawsValues || String.valueOf(file.getFileName()).matches("(?is).*\\.(pg)?bench");
+        boolean setsFromResults = SETS_FROM_RESULTS.matcher(text).find();
         SplittableRandom random = new SplittableRandom();
         for (long pass = drawsValues ? Math.clamp(MAX_DRAWN_BYTES / text.length(), 1, PASSES) : 1; pass > 0; pass--) {
-            ScriptVariables variables = new ScriptVariables(random);
+            ScriptVariables variables = new ScriptVariables(random, forPgbench, setsFromResults);
             for (int index = 0; index < statements.size(); index++) {
                 SqlSplitter.Statement statement = statements.get(index);
                 String name = prefix + names.get(index);
@@ -79,7 +84,7 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         statement
                 .flaw()
                 .or(text::whyNoQuery)
-                .or(() -> Optional.of("it is not whole: its parentheses do not match, or it ends in an operator")
+                .or(() -> Optional.of("it is not whole: its brackets do not match, or it ends in mid-clause")
                         .filter(_ -> !text.isWhole()))
                 .ifPresent(reason -> {
                     throw new IllegalArgumentException(reason);
@@ -89,10 +94,9 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
 
     private static Query queryOf(String name, List<Call> calls, double weight) {
         boolean drawn = calls.size() > 1;
-        String sql = calls.getFirst().sql();
         return Query.ofUser(
                 name,
-                drawn ? new StatementText(sql).withoutValues() : sql,
+                calls.getFirst().sql(),
                 new QueryUse(
                         calls, false, weight, Optional.empty(), drawn ? QueryUse.Source.SCRIPT : QueryUse.Source.FILE));
     }

@@ -38,6 +38,9 @@ final class ScriptExpression {
                 throw expression.unexpected();
             }
             return value;
+        } catch (NumberFormatException failure) {
+            // Its own message quotes the value.
+            throw new IllegalArgumentException("it has a number that is malformed or too large", failure);
         } catch (ArithmeticException failure) {
             throw new IllegalArgumentException("it overflows or divides by zero", failure);
         }
@@ -186,8 +189,6 @@ final class ScriptExpression {
 
     private IllegalArgumentException unexpected() {
         return new IllegalArgumentException(
-                at == tokens.size()
-                        ? "it ends too soon"
-                        : "pgahead does not understand " + tokens.get(at).text() + " in it");
+                at == tokens.size() ? "it ends too soon" : "pgahead understands only arithmetic on numbers there");
     }
 }

@@ -1,5 +1,8 @@
 package pgahead.postgres.workload;
 
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +18,25 @@ import pgahead.postgres.client.SqlSplitter;
 final class ScriptVariables {
     private static final Pattern SET =
             Pattern.compile("\\\\set\\s+(\\S+)\\s+(.+)", Pattern.DOTALL | Pattern.CASE_INSENSITIVE);
+    /** As pgbench finds them, which is wherever they are. A run of colons is a cast. */
+    private static final Pattern VARIABLE = Pattern.compile("(?<!:):([A-Za-z_\\P{ASCII}][\\w\\P{ASCII}]*)");
+    /** pgbench writes a double with so many digits. */
+    private static final MathContext DOUBLE_DIGITS = new MathContext(15, RoundingMode.HALF_EVEN);
 
     private final Map<String, Number> values = new HashMap<>();
     private final Map<String, String> whyUnset = new HashMap<>();
     private final RandomGenerator random;
+    private final boolean forPgbench;
+    private final boolean setsFromResults;
 
-    ScriptVariables(RandomGenerator random) {
+    /**
+     * @param forPgbench whether the script is known to be one for pgbench, and not for psql
+     * @param setsFromResults whether it sets variables that only running it would give, as with {@code \gset}
+     */
+    ScriptVariables(RandomGenerator random, boolean forPgbench, boolean setsFromResults) {
         this.random = random;
+        this.forPgbench = forPgbench;
+        this.setsFromResults = setsFromResults;
         values.put("client_id", 0L);
         whyUnset.put("scale", "pgbench takes it from -s, so add a line such as \\set scale 100");
     }
@@ -50,21 +65,56 @@ final class ScriptVariables {
         StringBuilder out = new StringBuilder();
         int copied = 0;
         int brackets = 0;
-        for (int index = 0; index + 1 < tokens.size(); index++) {
-            Token colon = tokens.get(index);
-            Token name = tokens.get(index + 1);
-            brackets += colon.is("[") ? 1 : colon.is("]") ? -1 : 0;
-            if (colon.is(":") && name.kind() == Kind.WORD && name.start() == colon.end()) {
+        for (int index = 0; index < tokens.size(); index++) {
+            Token token = tokens.get(index);
+            Token name = tokens.get(Math.min(index + 1, tokens.size() - 1));
+            brackets += token.is("[") ? 1 : token.is("]") ? -1 : 0;
+            if (token.kind() == Kind.STRING || token.kind() == Kind.QUOTED_NAME) {
+                out.append(sql, copied, token.start()).append(substituteInQuotes(token.text()));
+                copied = token.end();
+            } else if (token.is(":") && name.kind() == Kind.WORD && name.start() == token.end()) {
                 Number value = values.get(name.text());
                 if (value != null) {
-                    out.append(sql, copied, colon.start()).append(value.doubleValue() < 0 ? "(" + value + ")" : value);
+                    out.append(sql, copied, token.start())
+                            .append(value.doubleValue() < 0 ? "(" + textOf(value) + ")" : textOf(value));
                     copied = name.end();
                 } else if (brackets == 0) {
-                    throw new IllegalArgumentException(":" + name.text() + " has no value; "
-                            + whyUnset.getOrDefault(name.text(), "give it one with \\set"));
+                    throw unset(name.text());
                 }
             }
         }
         return out.append(sql, copied, sql.length()).toString();
+    }
+
+    /** pgbench replaces a variable even in quotes, and leaves a name that is no variable's. psql leaves both. */
+    private String substituteInQuotes(String quoted) {
+        return VARIABLE.matcher(quoted).replaceAll(found -> {
+            String name = found.group(1);
+            Number value = values.get(name);
+            if (value == null && forPgbench && whyUnset.containsKey(name)) {
+                throw unset(name);
+            }
+            if (value == null && forPgbench && setsFromResults) {
+                throw new IllegalArgumentException(
+                        "it may have a variable in quotes that \\gset or \\setshell sets, and those are not run");
+            }
+            if (value != null && !forPgbench) {
+                throw new IllegalArgumentException("it has :" + name
+                        + " in quotes, which pgbench replaces and psql does not; for pgbench's way, end the file's name in .pgbench");
+            }
+            return value == null ? Matcher.quoteReplacement(found.group()) : textOf(value);
+        });
+    }
+
+    private IllegalArgumentException unset(String name) {
+        return new IllegalArgumentException(
+                ":" + name + " has no value; " + whyUnset.getOrDefault(name, "give it one with \\set"));
+    }
+
+    /** A whole double has no decimals, as in pgbench; with them it would be a numeric, for which an index may not serve. */
+    private static String textOf(Number value) {
+        return value instanceof Double decimal && Double.isFinite(decimal)
+                ? new BigDecimal(decimal).round(DOUBLE_DIGITS).stripTrailingZeros().toPlainString()
+                : value.toString();
     }
 }

@@ -1,9 +1,11 @@
 package pgahead.postgres.workload;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.client.SqlLexer.Kind;
@@ -17,6 +19,11 @@ public final class StatementText {
             grant revoke vacuum refresh reindex cluster""".split("\\s", -1));
     private static final Set<String> EXPLAIN_WORDS = Set.of("analyze", "analyse", "verbose");
     private static final int MAX_PARAMETER_DIGITS = 5;
+    private static final int MAX_FIRST_LINES = 300;
+    /** Reserved words with which no query can end. */
+    private static final Set<String> LEADING_ON = Set.of("""
+            select from where and or not on join in as having when then else case union intersect except limit offset
+            using like ilike distinct with left right inner outer cross lateral group order""".split("\\s", -1));
 
     private final String sql;
     private final List<Token> tokens;
@@ -61,18 +68,51 @@ public final class StatementText {
                         : "it is not a query (SELECT, WITH, VALUES or TABLE)");
     }
 
-    /** Whether every quote and parenthesis is closed, and none that was not opened. */
+    /** Whether every quote and bracket is closed, none that was not opened, and its last word does not call for more. */
     public boolean isWhole() {
         int depth = 0;
         for (Token token : tokens) {
-            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            depth += token.is("(") || token.is("[") ? 1 : token.is(")") || token.is("]") ? -1 : 0;
             if (depth < 0 || token.kind() == Kind.UNCLOSED || token.kind() == Kind.BACKSLASH) {
                 return false;
             }
         }
-        return depth == 0
-                && !tokens.isEmpty()
-                && (tokens.getLast().kind() != Kind.OPERATOR || tokens.getLast().is("*"));
+        return depth == 0 && !tokens.isEmpty() && !callsForMore();
+    }
+
+    private boolean callsForMore() {
+        Token last = tokens.getLast();
+        Token before = tokens.get(Math.max(0, tokens.size() - 2));
+        if (last.kind() != Kind.WORD) {
+            return (last.kind() == Kind.OPERATOR && !last.is("*")) || last.is(",") || last.is(".") || last.is("::");
+        }
+        // After AS or a dot, any word is a name.
+        return whyNoQuery().isEmpty()
+                && (LEADING_ON.contains(last.name()) || (last.is("by") && LEADING_ON.contains(before.name())))
+                && !before.is("as")
+                && !before.is(".");
+    }
+
+    /** Whether it has nothing but blanks and comments, as when a pool tries its connection. */
+    boolean isEmpty() {
+        return tokens.isEmpty();
+    }
+
+    boolean endsInSemicolon() {
+        return !tokens.isEmpty() && tokens.getLast().is(";");
+    }
+
+    /** Whether it would say something else under {@code standard_conforming_strings = off}. */
+    boolean dependsOnStringSetting() {
+        return tokens.stream().anyMatch(Token::dependsOnStringSetting);
+    }
+
+    /** Whether under {@code standard_conforming_strings = off}, what looks like a further statement could be in a string. */
+    boolean maySplitElsewhere() {
+        return tokens.stream()
+                .limit(Math.max(0, tokens.size() - 1))
+                .dropWhile(token -> !token.mayEndElsewhere())
+                .anyMatch(token -> token.is(";"));
     }
 
     boolean hasSemicolon() {
@@ -90,13 +130,34 @@ public final class StatementText {
         return count;
     }
 
-    /** The same for statements that differ only in their values, the lengths of their lists, letter case, blanks and comments. */
+    /**
+     * The same for statements that differ only in their values, the lengths of their lists, letter case, blanks and comments.
+     * It is a key, and not for showing: where it is uncertain how a string ends, it may hold a part of one.
+     */
     public String shape() {
-        StringBuilder shape = new StringBuilder(sql.length());
+        return tokens.isEmpty() || ValueFreeText.beginsQuery(tokens.getFirst())
+                ? shapeOf(tokens, _ -> {})
+                : shapeOf(SqlLexer.tokens(withoutValues()), _ -> {});
+    }
+
+    /** The shapes that a query would have if a log had lost its lines from the second on, or the third, and so on. */
+    List<String> shapesOfFirstLines() {
+        List<String> shapes = new ArrayList<>();
+        shapeOf(tokens, sofar -> {
+            if (shapes.size() < MAX_FIRST_LINES) {
+                shapes.add(sofar.toString());
+            }
+        });
+        return shapes;
+    }
+
+    private static String shapeOf(List<Token> tokens, Consumer<CharSequence> atLineEnd) {
+        StringBuilder shape = new StringBuilder();
         for (int index = 0; index < tokens.size(); index++) {
             Token token = tokens.get(index);
+            boolean hasNext = index + 1 < tokens.size();
             boolean leadsValue = (token.is(",") || token.is("-"))
-                    && index + 1 < tokens.size()
+                    && hasNext
                     && (isValue(tokens.get(index + 1)) || tokens.get(index + 1).is("-"));
             boolean afterValue = shape.length() > 1 && shape.charAt(shape.length() - 2) == '\0';
             if (isValue(token)) {
@@ -104,37 +165,30 @@ public final class StatementText {
             } else if (!token.is(";") && !(leadsValue && (afterValue || token.is("-")))) {
                 shape.append(token.isName() ? token.name() : token.text()).append(' ');
             }
+            if (hasNext && token.source().indexOf('\n', token.end(), tokens.get(index + 1).start()) >= 0) {
+                atLineEnd.accept(shape);
+            }
         }
         return shape.toString();
     }
 
-    /** On one line, with placeholders for its constants and without its comments, which may both hold what a report must not. */
+    /** On one line, and with nothing that may hold a value: see {@link ValueFreeText}. */
     public String withoutValues() {
-        StringBuilder shown = new StringBuilder();
-        int number = parameterCount();
-        int end = tokens.isEmpty() ? 0 : tokens.getFirst().start();
-        for (Token token : tokens) {
-            boolean constant = token.kind() == Kind.NUMBER
-                    || token.kind() == Kind.STRING
-                    || token.kind() == Kind.UNCLOSED
-                    || token.kind() == Kind.BACKSLASH;
-            shown.append(token.start() > end ? " " : "").append(constant ? "$" + ++number : token.text());
-            end = token.end();
-        }
-        return shown.toString();
+        return valueFree().text();
     }
 
     /** The first name after a FROM that is not in parentheses, or failing that after any. */
     public Optional<String> mainTable() {
+        List<Token> shown = valueFree().tokens();
         Optional<String> nested = Optional.empty();
         int depth = 0;
-        for (int index = 0; index + 1 < tokens.size(); index++) {
-            depth += tokens.get(index).is("(") ? 1 : tokens.get(index).is(")") ? -1 : 0;
-            if (tokens.get(index).is("from") && tokens.get(index + 1).isName()) {
+        for (int index = 0; index + 1 < shown.size(); index++) {
+            depth += shown.get(index).is("(") ? 1 : shown.get(index).is(")") ? -1 : 0;
+            if (shown.get(index).is("from") && shown.get(index + 1).isName()) {
                 boolean qualified =
-                        index + 3 < tokens.size() && tokens.get(index + 2).is(".");
+                        index + 3 < shown.size() && shown.get(index + 2).is(".");
                 Optional<String> name =
-                        Optional.of(tokens.get(index + (qualified ? 3 : 1)).name());
+                        Optional.of(shown.get(index + (qualified ? 3 : 1)).name());
                 if (depth == 0) {
                     return name;
                 }
@@ -144,9 +198,13 @@ public final class StatementText {
         return nested;
     }
 
-    /** Its keywords, and the names of its tables, columns and functions. */
+    /** Its keywords, and the names of its tables, columns and functions, as far as {@link #withoutValues} shows them. */
     public Set<String> words() {
-        return tokens.stream().filter(Token::isName).map(Token::name).collect(Collectors.toSet());
+        return valueFree().tokens().stream().filter(Token::isName).map(Token::name).collect(Collectors.toSet());
+    }
+
+    private ValueFreeText valueFree() {
+        return new ValueFreeText(tokens, parameterCount());
     }
 
     private static boolean isValue(Token token) {

@@ -14,8 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import pgahead.postgres.client.Connector;
 import pgahead.postgres.log.LogFile;
-import pgahead.postgres.log.LogTally;
+import pgahead.postgres.log.TargetDatabase;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 import pgahead.util.Units;
@@ -30,7 +31,7 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
      * Where it is. A directory stands for the files in it.
      *
      * @param files each may end in {@code @} and a weight, as for pgbench
-     * @param showValues whether a result may hold values from the logs
+     * @param showValues whether a result may hold the values in statements
      */
     public record Sources(List<Path> files, List<Path> logs, boolean showValues) {
         @Override
@@ -47,19 +48,29 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
     private static final int MAX_LOGGED_QUERIES = 20;
 
     private static final Pattern WEIGHTED = Pattern.compile("(.+)@(\\d{1,9})", Pattern.DOTALL);
-    private static final String HOW_TO_LOG =
-            "set log_min_duration_statement (or log_min_duration_sample) and log_parameter_max_length = -1, let the application run, and give the log to --log";
 
-    /** Refuses a workload with nothing to run. Where a log names databases, only this one's statements count. */
+    /** For when no server can be asked. */
     public static UserQueries read(Sources sources, Optional<String> database, Consumer<String> onLeftOut) {
+        return read(sources, TargetDatabase.named(database), onLeftOut);
+    }
+
+    /** Asks the server how to read its logs, in a session that ends before they are read. */
+    public static UserQueries read(Sources sources, Connector server, Consumer<String> onLeftOut) throws IOException {
+        // Without a log, or with one that is missing, there is nothing to ask.
+        return sources.logs().isEmpty() || sources.logs().stream().anyMatch(Files::notExists)
+                ? read(sources, Optional.of(server.database()), onLeftOut)
+                : read(sources, TargetDatabase.of(server), onLeftOut);
+    }
+
+    /** Refuses a workload with nothing to run. Where a log names databases, only the target's statements count. */
+    static UserQueries read(Sources sources, TargetDatabase target, Consumer<String> onLeftOut) {
         List<Query> queries = new ArrayList<>();
         List<QueryFile.LeftOut> leftOut = new ArrayList<>();
         for (QueryFile file : readFiles(sources.files())) {
             queries.addAll(file.queries());
             leftOut.addAll(file.leftOut());
         }
-        LogTally tally = new LogTally();
-        LoggedQueries logged = new LoggedQueries(database);
+        List<Path> logs = new ArrayList<>();
         for (Path given : sources.logs()) {
             // A server that writes several formats at once has each statement in all of them.
             List<Path> files = filesIn(given, "(?i).*\\.(log|csv|json)([.-][\\w.-]+)?");
@@ -70,16 +81,19 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                     .filter(alike -> !alike.isEmpty())
                     .findFirst()
                     .orElseThrow()
-                    .forEach(file -> LogFile.read(file, tally, logged));
+                    .forEach(logs::add);
         }
+        LoggedQueries logged = new LoggedQueries(target);
+        LogNotes notes = new LogNotes(LogFile.readAll(logs, target, logged), logged, target);
+        logged.finish();
         List<LoggedQueries.Group> unused = new ArrayList<>(logged.applicationQueries());
         List<Query> all = new ArrayList<>();
         for (Query query : queries) {
-            StatementText text = new StatementText(
-                    query.use().orElseThrow().calls().getFirst().sql());
+            QueryUse own = query.use().orElseThrow();
+            StatementText text = new StatementText(own.calls().getFirst().sql());
             Optional<LoggedQueries.Group> match = logged.withShape(text.shape()).filter(LoggedQueries.Group::hasValues);
             if (text.parameterCount() == 0) {
-                all.add(query);
+                all.add(queryOf(query.name(), own, sources));
             } else if (match.isPresent()) {
                 unused.remove(match.get());
                 all.add(queryOf(query.name(), logged.useOf(match.get()), sources));
@@ -87,7 +101,7 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                 leftOut.add(new QueryFile.LeftOut(
                         query.name(),
                         "it has $1 and " + (sources.logs().isEmpty() ? "no values" : "the log has no values for it")
-                                + ". To get some, " + HOW_TO_LOG));
+                                + ". To get some, " + LogNotes.HOW_TO_LOG));
             }
         }
         List<LoggedQueries.Group> chosen = unused.stream()
@@ -102,14 +116,18 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                     .orElse("");
             all.add(queryOf("query " + (chosen.indexOf(group) + 1) + table, use, sources));
         }
+        unused.stream()
+                .limit(MAX_LOGGED_QUERIES)
+                .flatMap(group -> group.asUnsendable().stream())
+                .distinct()
+                .forEach(leftOut::add);
         unused.removeAll(chosen);
         leftOut.forEach(statement -> onLeftOut.accept(statement.name() + " is left out: " + statement.reason()));
         if (all.isEmpty()) {
             throw new BadInputException(sources + " has no query that could be run"
-                    + (sources.logs().isEmpty() ? "" : ": " + whyNone(tally, logged)));
+                    + (sources.logs().isEmpty() ? "" : ": " + notes.whyNone()));
         }
-        return new UserQueries(
-                weighedAlike(all), leftOut, sources.logs().isEmpty() ? List.of() : notes(tally, logged, unused));
+        return new UserQueries(weighedAlike(all), leftOut, sources.logs().isEmpty() ? List.of() : notes.of(unused));
     }
 
     private static Query queryOf(String name, QueryUse use, Sources sources) {
@@ -192,66 +210,5 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         } catch (IOException failure) {
             throw InputFiles.unreadable(path, failure);
         }
-    }
-
-    private static String whyNone(LogTally tally, LoggedQueries logged) {
-        if (tally.lines() == 0) {
-            return "it is empty";
-        }
-        if (logged.withoutValues() + tally.cutValues() > 0) {
-            return "the values of its queries are missing or cut short; set log_parameter_max_length = -1";
-        }
-        if (tally.translated() > 0) {
-            return "its messages are not in English; set lc_messages = 'C'";
-        }
-        if (!logged.otherDatabases().isEmpty()) {
-            return "its statements are of other databases (" + String.join(", ", logged.otherDatabases())
-                    + "); name one with -d";
-        }
-        if (logged.statements() > 0) {
-            return "its statements all write, control transactions or read the system's catalogs";
-        }
-        if (2 * (tally.damaged() + logged.damaged()) > tally.lines()) {
-            return "it is damaged, or is not a PostgreSQL log in the stderr, csvlog or jsonlog format, plain or with a name that ends in .gz";
-        }
-        return (tally.durationsOnly() > 0
-                        ? "it has durations without their statements; "
-                        : "no statements were logged; ")
-                + HOW_TO_LOG;
-    }
-
-    private static List<String> notes(LogTally tally, LoggedQueries logged, List<LoggedQueries.Group> unused) {
-        String of = logged.hasTimes() ? " of the logged time" : " of the logged statements";
-        String limits =
-                (logged.hasTimes() ? "" : " Most have no duration, so queries are weighed by how often they ran.")
-                        + (logged.shareOfNotQueries() < 0.005
-                                ? ""
-                                : " Those that write or are no queries are not run; they are "
-                                        + Units.percent(logged.shareOfNotQueries()) + of + ".")
-                        + (unused.isEmpty()
-                                ? ""
-                                : Units.format(
-                                        " %,d further queries are not run either; they are %s%s.",
-                                        unused.size(), Units.percent(logged.shareOf(unused)), of))
-                        + (logged.otherDatabases().isEmpty() ? "" : " Other databases' statements are left out.");
-        List<String> notes = new ArrayList<>(
-                limits.isEmpty()
-                        ? List.of()
-                        : List.of(Units.format("The log has %,d statements.", logged.statements()) + limits));
-        Map<String, Long> skipped = new LinkedHashMap<>();
-        skipped.put("cut or damaged", tally.damaged() + logged.damaged());
-        skipped.put(
-                "with values that are missing or cut short (see log_parameter_max_length)",
-                tally.cutValues() + logged.withoutValues());
-        skipped.put("not in English (see lc_messages)", tally.translated());
-        skipped.values().removeIf(count -> count == 0);
-        if (!skipped.isEmpty()) {
-            notes.add("Entries of the log that were skipped: "
-                    + skipped.entrySet().stream()
-                            .map(entry -> Units.format("%,d %s", entry.getValue(), entry.getKey()))
-                            .collect(Collectors.joining("; "))
-                    + ".");
-        }
-        return notes;
     }
 }

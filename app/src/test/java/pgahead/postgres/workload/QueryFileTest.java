@@ -17,6 +17,7 @@ import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.postgres.client.SqlSplitter;
 import pgahead.util.BadInputException;
@@ -106,6 +107,17 @@ class QueryFileTest {
                 .forEach((text, words) -> assertThatThrownBy(() -> read(text.getBytes(StandardCharsets.ISO_8859_1)))
                         .isInstanceOf(BadInputException.class)
                         .hasMessageContaining(words));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            \\set n 5                       | pgbench replaces and psql does not
+            \\set n random(1, 10 * :scale)  | :n has no value
+            \\set k random(1, 9)~SELECT :k AS n \\gset | \\gset
+            """)
+    void leavesOutAVariableInQuotesWhoseValueIsNotCertain(String lines, String words) throws IOException {
+        QueryFile file = read((lines.replace('~', '\n') + "\nSELECT 'user_:n';").getBytes(StandardCharsets.UTF_8));
+        assertThat(file.leftOut()).singleElement().asString().contains(words);
     }
 
     @Property(seed = "4", tries = 500)
