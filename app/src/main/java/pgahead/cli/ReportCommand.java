@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgahead.output.SavedResults;
 import pgahead.output.html.Report;
 import pgahead.output.text.Text;
 import pgahead.result.ResultFile;
@@ -29,18 +30,18 @@ final class ReportCommand extends Subcommand {
 
     @Override
     public Integer call() throws IOException {
-        if (results.size() > Report.MAX_RESULTS) {
+        if (results.size() > SavedResults.MAX_RESULTS) {
             throw new BadInputException(
-                    "a report compares at most " + Report.MAX_RESULTS + " results, not " + results.size());
+                    "a report compares at most " + SavedResults.MAX_RESULTS + " results, not " + results.size());
         }
         Path file = output;
         if (file == null) {
-            print(Text.of(Report.summaryOf(results), false));
+            print(Text.of(SavedResults.read(results).forTerminal(), false));
             return ExitStatus.DONE;
         }
         ResultFile.checkSavable(file);
         results.forEach(result -> Usage.requireDistinct("-o", file, result));
-        ResultFile.save(Report.ofSaved(results), file);
+        ResultFile.save(Report.of(SavedResults.read(results)), file);
         say("wrote " + file + "; open it in a browser");
         return ExitStatus.DONE;
     }

@@ -10,6 +10,7 @@ import pgahead.output.Snippets;
 import pgahead.output.TuneSection;
 import pgahead.output.json.Provenance;
 import pgahead.output.text.Text;
+import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Versions;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
@@ -109,7 +110,7 @@ final class TuneCommand extends Subcommand {
         try (ConsoleProgress progress = new ConsoleProgress(err())) {
             result = Tune.run(request, progress);
         }
-        boolean trusted = result.storage().trusted();
+        boolean trusted = result.outcome() != Advice.Kind.NOT_MEASURED;
         if (format.isSnippet() || (output.json && !trusted)) {
             result.notesAndWarnings().forEach(this::say);
         }

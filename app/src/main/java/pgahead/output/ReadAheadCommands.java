@@ -8,17 +8,16 @@ import java.util.stream.Collectors;
 import pgahead.host.Machine;
 import pgahead.util.Units;
 
-/** How root sets the kernel's {@code read_ahead_kb}, now and at every boot. {@link Machine} has checked the file's name. */
+/** How root sets the kernel's {@code read_ahead_kb}, now and at every boot. {@link Machine} has checked the file's name, and {@code Advice} the value. */
 record ReadAheadCommands(String kb, Machine machine) {
     private static final Pattern BLOCK_DEVICE = Pattern.compile("/sys/block/([^/]+)/.*");
 
-    ReadAheadCommands {
-        kb = String.valueOf(Integer.parseUnsignedInt(kb));
-    }
-
     /** Sentences, each followed by its command if there is one. */
     List<Part> parts() {
-        String file = machine.readAheadFile().orElseThrow();
+        return machine.readAheadFile().map(this::partsFor).orElse(List.of());
+    }
+
+    private List<Part> partsFor(String file) {
         List<Part> parts = new ArrayList<>(List.of(
                 new Part.Paragraph("This is a setting of the kernel. To change it now, run:"),
                 new Part.Code("echo " + kb + " | sudo tee '" + file + "'")));

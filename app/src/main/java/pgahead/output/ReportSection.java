@@ -3,6 +3,7 @@ package pgahead.output;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import pgahead.measure.Difference;
 import pgahead.postgres.settings.Advice;
 import pgahead.result.CommandResult;
 
@@ -11,9 +12,35 @@ public interface ReportSection {
     /**
      * A figure that can be compared with another result's of the same name.
      *
+     * @param value a median
      * @param spread the distance between the quartiles as a share of the value; NaN if it was measured once
+     * @param runs how many the median is of
      */
-    record Figure(String name, double value, double spread, boolean higherIsBetter) {}
+    record Figure(String name, double value, double spread, int runs, boolean higherIsBetter) {
+        /** What runs are taken to vary by where there was only one. */
+        private static final double UNKNOWN_SPREAD = 0.25;
+
+        /** The fewest that give quartiles apart from the extremes. */
+        private static final int FEW_RUNS = 3;
+
+        /** Where the number of runs is not known. */
+        public Figure(String name, double value, double spread, boolean higherIsBetter) {
+            this(name, value, spread, FEW_RUNS, higherIsBetter);
+        }
+
+        /** This figure's time over that of another. */
+        Difference over(Figure baseline) {
+            return asTime().over(baseline.asTime());
+        }
+
+        /** The quartiles are 1.35 standard deviations apart, and a median is 1.25 times as uncertain as a mean, which about cancels. */
+        private Difference asTime() {
+            double time = higherIsBetter ? 1 / value : value;
+            return Double.isNaN(spread) || runs < 2
+                    ? Difference.ofSummary(time, 0, 1).withDrift(UNKNOWN_SPREAD)
+                    : Difference.ofSummary(time, spread, runs);
+        }
+    }
 
     CommandResult result();
 

@@ -3,7 +3,6 @@ package pgahead.output;
 import static pgahead.util.Units.format;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,13 +21,31 @@ public record SweepSection(SweepResult result) implements ReportSection {
         if (result.results().isEmpty()) {
             return List.of(new Part.Verdict("Nothing was timed before the sweep ended."));
         }
+        String caution = result.trusted() ? "" : "Not all of these figures can be trusted. ";
+        if (result.results().stream().allMatch(cell -> cell.runs() < 2)) {
+            return List.of(
+                    new Part.Verdict(
+                            caution
+                                    + "Each way of reading was timed once, so a difference below may be noise. With --runs 3, that is tested."));
+        }
         SweepTable table = new SweepTable(result);
-        Cell best = Collections.min(result.results(), Comparator.comparingDouble(Cell::relative));
-        Cell worst = Collections.max(result.results(), Comparator.comparingDouble(Cell::relative));
-        return List.of(new Part.Verdict((result.trusted() ? "" : "Not all of these figures can be trusted. ")
-                + "Against reading without prefetch, the best way is " + Ratio.factor(best.relative()) + " ("
-                + describe(best, table) + "), and the worst is " + Ratio.factor(worst.relative()) + " ("
-                + describe(worst, table) + ")."));
+        List<Cell> differing = result.results().stream()
+                .filter(table::differs)
+                .sorted(Comparator.comparingDouble(Cell::relative))
+                .toList();
+        return List.of(new Part.Verdict(caution
+                + "Against reading without prefetch, "
+                + extreme(differing.stream().filter(cell -> cell.relative() < 1), "best", "faster", table)
+                + ", and "
+                + extreme(differing.reversed().stream().filter(cell -> cell.relative() > 1), "worst", "slower", table)
+                + "."));
+    }
+
+    private static String extreme(Stream<Cell> ordered, String superlative, String comparative, SweepTable table) {
+        return ordered.findFirst()
+                .map(cell -> "the " + superlative + " way is " + Ratio.factor(cell.relative()) + " ("
+                        + describe(cell, table) + ")")
+                .orElse("no way is " + comparative + " beyond the noise");
     }
 
     @Override
@@ -73,7 +90,7 @@ public record SweepSection(SweepResult result) implements ReportSection {
     }
 
     private static Figure figure(String name, Cell cell) {
-        return new Figure(name + ", ms", cell.medianMs(), cell.runs() > 1 ? cell.spread() : Double.NaN, false);
+        return new Figure(name + ", ms", cell.medianMs(), cell.spread(), cell.runs(), false);
     }
 
     private String conditions() {
@@ -97,9 +114,7 @@ public record SweepSection(SweepResult result) implements ReportSection {
                                 table.columns().stream()
                                         .map(column -> SweepTable.cellIn(cells, column)
                                                 .map(cell -> Part.Cell.ofRatio(
-                                                        SweepTable.figure(cell),
-                                                        cell.relative(),
-                                                        SweepTable.isNotable(cell)))
+                                                        SweepTable.figure(cell), cell.relative(), table.differs(cell)))
                                                 .orElse(Part.Cell.plain(""))))
                         .toList()));
         return new Part.Table(

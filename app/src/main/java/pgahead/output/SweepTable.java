@@ -10,23 +10,30 @@ import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.experiment.sweep.Variant;
+import pgahead.measure.Difference;
 import pgahead.measure.Ratio;
+import pgahead.measure.Samples;
 
 /** A sweep's cells, laid out with a row for each way of reading and a column for each depth. */
 final class SweepTable {
-    /** Smaller differences get no colour. */
-    private static final double NOTABLE = 1.1;
+    /** Runs that happen to agree must not make every per cent count. */
+    private static final double LEAST_SPREAD = 0.03;
 
     private static final int ADAPTIVE_COLUMN = Integer.MAX_VALUE;
 
     private final SweepResult result;
     private final boolean combineVaries;
     private final boolean gapVaries;
+    private final double usualSpread;
 
     SweepTable(SweepResult result) {
         this.result = result;
         combineVaries = varies(Cell::combine);
         gapVaries = varies(Cell::gap);
+        List<Double> spreads = result.results().stream().map(Cell::spread).toList();
+        usualSpread = spreads.isEmpty()
+                ? LEAST_SPREAD
+                : Math.max(LEAST_SPREAD, Samples.of(spreads).median());
     }
 
     boolean combineVaries() {
@@ -74,8 +81,24 @@ final class SweepTable {
         return (cell.verified() ? "" : "?") + Ratio.factor(cell.relative());
     }
 
-    static boolean isNotable(Cell cell) {
-        return Math.max(cell.relative(), 1 / cell.relative()) >= NOTABLE;
+    /** From no prefetch. A cell that was run once shows nothing of its noise. */
+    boolean differs(Cell cell) {
+        return result.baselines().stream()
+                .filter(baseline -> baseline.pattern() == cell.pattern() && baseline.fraction() == cell.fraction())
+                .filter(baseline -> baseline.runs() > 1 && cell.runs() > 1)
+                .anyMatch(baseline -> timeOf(cell)
+                        .over(timeOf(baseline))
+                        .among(result.results().size())
+                        .differs());
+    }
+
+    /** A cell's few runs say little of its noise, and all cells' together say much. So none is taken to be steadier than the usual one. */
+    private Difference timeOf(Cell cell) {
+        double spread = Math.max(cell.spread(), usualSpread);
+        return new Difference(
+                Math.log(cell.medianMs()),
+                spread * spread / cell.runs(),
+                (cell.runs() - 1.0) * result.results().size());
     }
 
     String label(Cell cell) {

@@ -80,11 +80,12 @@ public record TableSection(
 
     public static String afterStatus(CacheStatus status) {
         return status.snapshotCachedShare()
-                .map(share -> share >= NEARLY_ALL
-                        ? "Nothing more needs loading."
-                        : status.snapshotMissingShare().orElse(0.0) > 1 - NEARLY_ALL
-                                ? "If this is a standby, let its replay catch up. Then save a new snapshot, and load that."
-                                : "pgahead warm load FILE -D PGDATA loads the rest of the snapshot, as far as memory allows.")
+                .map(
+                        share -> share >= NEARLY_ALL
+                                ? "Nothing more needs loading."
+                                : status.snapshotMissingShare().orElse(0.0) > 1 - NEARLY_ALL
+                                        ? "If this is a standby, let its replay catch up. Then save a new snapshot, and load that."
+                                        : "pgahead warm load FILE -D PGDATA loads the rest of the snapshot, as far as memory allows.")
                 .orElse(
                         "pgahead warm save FILE -D PGDATA records what is cached, so that pgahead warm load can bring it back after a reboot, or onto a standby.");
     }
@@ -160,8 +161,9 @@ public record TableSection(
         return "Of the snapshot, " + Units.exactPercent(Math.floor(1000 * share) / 1000) + " is cached."
                 + status.snapshotMissingShare()
                         .filter(missing -> missing > 0)
-                        .map(missing -> " Another " + Units.exactPercent(Math.ceil(1000 * missing) / 1000)
-                                + " does not exist here: replay has not reached it, or it has been dropped, truncated or rewritten since.")
+                        .map(
+                                missing -> " Another " + Units.exactPercent(Math.ceil(1000 * missing) / 1000)
+                                        + " does not exist here: replay has not reached it, or it has been dropped, truncated or rewritten since.")
                         .orElse("");
     }
 

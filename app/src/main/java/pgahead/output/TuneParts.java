@@ -13,6 +13,7 @@ import pgahead.tune.PlanChanges;
 import pgahead.tune.TuneResult;
 import pgahead.tune.advice.Advisor;
 import pgahead.tune.advice.CacheMix;
+import pgahead.tune.advice.ChosenValues;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.Conditions;
 import pgahead.tune.profile.StorageProfile;
@@ -26,21 +27,57 @@ final class TuneParts {
 
     private TuneParts() {}
 
+    static String headline(TuneResult result) {
+        long unmeasured = result.advice().stream()
+                .filter(next -> next.outcome() == Advice.Kind.NOT_MEASURED)
+                .count();
+        return AdviceParts.headline(result.pgVersion(), result.advice())
+                + (unmeasured == 0
+                        ? ""
+                        : unmeasured == 1
+                                ? " 1 setting was not measured."
+                                : " " + unmeasured + " settings were not measured.");
+    }
+
     /** What the advice starts from, and the state of the cache that it is weighed for. */
     static String basis(TuneResult result) {
+        ChosenValues chosen = new ChosenValues(result.facts());
+        if (chosen.allStand()) {
+            return sizes(chosen)
+                    + "No query was seen to wait for the disk, so the values that were chosen for this server stay.";
+        }
         String start = result.currentIsDefault()
                 ? "No server was seen, so the advice starts from the version's defaults. "
                 : "";
-        return (start + cacheState(result, result.facts())).strip();
+        return (start + sizes(chosen) + cacheState(result, result.facts())).strip();
+    }
+
+    private static String sizes(ChosenValues chosen) {
+        return chosen.server()
+                .dataSize()
+                .filter(_ -> chosen.server().givenCacheHit().isEmpty())
+                .map(size -> "The server's " + Units.size(size.totalBytes()) + " of data "
+                        + (chosen.dataFits() ? "fit" : "do not fit") + " in "
+                        + (size.memoryBytes().isPresent()
+                                ? "its " + Units.size(chosen.memoryBytes()) + " of memory. "
+                                : "the " + Units.size(chosen.memoryBytes())
+                                        + " of memory that its settings count on. "))
+                .orElse("");
     }
 
     static String nextStep(TuneResult result) {
-        if (!result.storage().trusted()) {
-            return "Remove the cause that the notes name, and run tune again.";
-        }
-        if (result.advice().stream().noneMatch(Advice::changes)) {
-            return "If queries are slow all the same, pgahead watch -d CONN shows what they wait for.";
-        }
+        return switch (result.outcome()) {
+            case NOT_MEASURED -> "Remove the cause that the notes name, and run tune again.";
+            case KEEP ->
+                "If queries are slow all the same, pgahead watch -d CONN shows what they wait for."
+                        + (new ChosenValues(result.facts()).allStand()
+                                ? " If that is the disk, run tune again while they do."
+                                : "");
+            case CHANGE -> howToChange(result);
+        };
+    }
+
+    private static String howToChange(TuneResult result) {
         if (result.storage()
                 .conditions()
                 .via()
@@ -82,7 +119,10 @@ final class TuneParts {
                 : machine.directory() + " (" + machine.fileSystem()
                         + machine.device().map(name -> " on " + name).orElse("") + ")";
         return format(
-                "This was measured on %s, with a %s of %s, in %.0f s:",
+                "%s on %s, with a %s of %s, in %.0f s:",
+                result.storage().trusted()
+                        ? "This was measured"
+                        : "These figures, which may not be the disk's, were taken",
                 place,
                 conditions.via().isPresent() ? "table" : "file",
                 Units.size(conditions.fileBytes()),
@@ -102,12 +142,16 @@ final class TuneParts {
                                 number(storage.sequentialReadUs()) + " µs, ±"
                                         + Units.percent(storage.sequentialReadSpread() / 2)),
                         Part.Entry.of("Cached page", number(storage.cachedReadUs()) + " µs"),
-                        Part.Entry.of(
-                                "Random reads",
-                                peak(storage, storage.peakIops(), storage.burstIops(), " IOPS") + ", with "
-                                        + storage.saturatingDepth() + " reads at once"),
+                        Part.Entry.of("Random reads", randomReads(storage)),
                         Part.Entry.of(
                                 "Long reads", peak(storage, storage.peakMbPerS(), storage.burstMbPerS(), " MB/s"))));
+    }
+
+    private static String randomReads(StorageProfile storage) {
+        return storage.depthCurve().size() < 2
+                ? "not measured with more than one at once"
+                : peak(storage, storage.peakIops(), storage.burstIops(), " IOPS") + ", and 90% of that with "
+                        + storage.saturatingDepth() + " at once";
     }
 
     private static Part.Entry query(double shareOfTime, String text, String finding) {
@@ -124,7 +168,8 @@ final class TuneParts {
         String measured = facts.diskWait().map(wait -> wait.basis() + " ").orElse("");
         return switch (cache.kind()) {
             case GIVEN ->
-                "It is weighed for the " + Units.exactPercent(cache.hitShare()) + " of cache hits that you gave.";
+                "The advice is weighed for the " + Units.exactPercent(cache.hitShare())
+                        + " of cache hits that you gave.";
             case CACHED -> measured + "So the advice is for data that is cached.";
             case SOMETIMES_WAITS -> measured + "So the advice is for data that is mostly cached.";
             case MOSTLY_WAITS ->
@@ -148,7 +193,7 @@ final class TuneParts {
         return costs.isEmpty()
                 ? ""
                 : format(
-                        "It assumes that one query in twenty finds its pages uncached. For mostly cached data (--cache-hit %s), random_page_cost would be %s; for mostly uncached data (--cache-hit %s), %s.",
+                        "The advice assumes that one query in twenty finds its pages uncached. For mostly cached data (--cache-hit %s), random_page_cost would be %s; for mostly uncached data (--cache-hit %s), %s.",
                         Units.plain(costs.getFirst().cacheHit()),
                         costs.getFirst().value(),
                         Units.plain(costs.getLast().cacheHit()),

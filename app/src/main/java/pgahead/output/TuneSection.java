@@ -32,12 +32,12 @@ public record TuneSection(TuneResult result) implements ReportSection {
 
     @Override
     public List<Part> verdict() {
-        if (!result.storage().trusted()) {
-            return List.of(new Part.Verdict(
-                    "There is no advice, because this measurement cannot be trusted. The notes below say why."));
+        if (result.outcome() == Advice.Kind.NOT_MEASURED) {
+            return List.of(
+                    new Part.Verdict(
+                            "Not measured: there is no advice, because this measurement cannot be trusted. The notes below say why."));
         }
-        List<Part> parts =
-                new ArrayList<>(List.of(new Part.Verdict(AdviceParts.headline(result.pgVersion(), result.advice()))));
+        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(TuneParts.headline(result))));
         result.cautions().forEach(caution -> parts.add(new Part.Paragraph(caution)));
         parts.add(new Part.Paragraph(TuneParts.basis(result)));
         parts.addAll(AdviceParts.changes(result.advice(), result.machine()));
@@ -99,27 +99,29 @@ public record TuneSection(TuneResult result) implements ReportSection {
         return charts;
     }
 
+    /** Of the disk only: a cached page times the processor, and a peak that is a lower bound says how it was measured. */
     @Override
     public List<Figure> figures() {
         StorageProfile storage = result.storage();
+        int rounds = storage.conditions().rounds();
         List<Figure> figures = new ArrayList<>(List.of(
-                new Figure("Random page, µs", storage.randomReadUs(), storage.randomReadSpread(), false),
-                new Figure("Sequential page, µs", storage.sequentialReadUs(), storage.sequentialReadSpread(), false),
-                new Figure("Cached page, µs", storage.cachedReadUs(), storage.cachedReadSpread(), false),
+                new Figure("Random page, µs", storage.randomReadUs(), storage.randomReadSpread(), rounds, false),
                 new Figure(
-                        "Peak IOPS",
-                        storage.peakIops(),
-                        Collections.max(storage.depthCurve(), Comparator.comparingDouble(DepthPoint::iops))
-                                .spread(),
-                        true)));
-        figures.add(new Figure(
-                "Peak MB/s",
-                storage.peakMbPerS(),
-                storage.byRequestSize().stream()
-                        .max(Comparator.comparingDouble(Throughput::mbPerS))
-                        .map(Throughput::spread)
-                        .orElse(storage.sequentialReadSpread()),
-                true));
+                        "Sequential page, µs",
+                        storage.sequentialReadUs(),
+                        storage.sequentialReadSpread(),
+                        rounds,
+                        false)));
+        if (!storage.lowerBound()) {
+            double iopsSpread = Collections.max(storage.depthCurve(), Comparator.comparingDouble(DepthPoint::iops))
+                    .spread();
+            double throughputSpread = storage.byRequestSize().stream()
+                    .max(Comparator.comparingDouble(Throughput::mbPerS))
+                    .map(Throughput::spread)
+                    .orElse(storage.sequentialReadSpread());
+            figures.add(new Figure("Peak IOPS", storage.peakIops(), iopsSpread, rounds, true));
+            figures.add(new Figure("Peak MB/s", storage.peakMbPerS(), throughputSpread, rounds, true));
+        }
         return figures;
     }
 

@@ -14,8 +14,13 @@ import tools.jackson.databind.node.ObjectNode;
  */
 final class Migrations {
     private static final Consumer<ObjectNode> ADVICE = AdviceMigration::migrate;
-    private static final Map<String, Consumer<ObjectNode>> BY_COMMAND =
-            Map.of("tune", ADVICE.andThen(TuneMigration::migrate), "prove", ADVICE.andThen(ProveMigration::migrate), "watch", WatchMigration::migrate);
+    private static final Map<String, Consumer<ObjectNode>> BY_COMMAND = Map.of(
+            "tune",
+            ADVICE.andThen(TuneMigration::migrate),
+            "prove",
+            ADVICE.andThen(ProveMigration::migrate),
+            "watch",
+            WatchMigration::migrate);
 
     private Migrations() {}
 

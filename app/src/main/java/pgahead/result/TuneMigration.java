@@ -46,7 +46,8 @@ final class TuneMigration {
         if (!result.path("cache_hit").equals(result.at("/in_force/cache_hit_estimate/share"))) {
             facts.set("given_cache_hit", result.get("cache_hit"));
         }
-        facts.put("standby", objectsIn(result.path("advice")).anyMatch(next -> FOR_REPLAY.contains(text(next, "name"))));
+        facts.put(
+                "standby", objectsIn(result.path("advice")).anyMatch(next -> FOR_REPLAY.contains(text(next, "name"))));
         facts.put("io_uring_proved", false);
         facts.putObject("fixed");
         facts.putArray("caveats");

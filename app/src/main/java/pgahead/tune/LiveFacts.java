@@ -16,7 +16,7 @@ final class LiveFacts {
     private LiveFacts() {}
 
     static ServerFactsBuilder of(ServerFacts inSession, LiveServer server, Measurement measured) throws IOException {
-        ServerFactsBuilder facts = inSession.toBuilder();
+        ServerFactsBuilder facts = inSession.toBuilder().dataSize(DataSizes.of(server));
         boolean sameServer = measured.server().filter(server.identity()::equals).isPresent();
         if (!sameServer) {
             facts.addCaveats("The profile was not measured through this server, so it may be of another disk.");

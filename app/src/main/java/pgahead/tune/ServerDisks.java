@@ -57,7 +57,8 @@ final class ServerDisks {
             progress.note(unproved);
         }
         ProbedTable table = ProbedTable.choose(server.session(), options.table());
-        Probe.Outcome outcome = new SqlProbe(connector, server.session(), table, request, progress).run();
+        Probe.Outcome outcome =
+                new SqlProbe(connector, server.session(), table, volumeOf(table), request, progress).run();
         if (server.tablespaces().stream()
                 .anyMatch(tablespace -> !tablespace.location().isEmpty())) {
             warnings.add("The server has tablespaces, and only the disk under " + table.name() + " was measured.");
@@ -70,6 +71,26 @@ final class ServerDisks {
                 outcome.profile(),
                 Optional.empty(),
                 Optional.of(server.identity()));
+    }
+
+    /** With {@code --sql-only} on the server's host, the device's counters still show what other programs ask of it. */
+    private Optional<Volume> volumeOf(ProbedTable table) throws IOException {
+        Optional<ServerProcess> process = server.process();
+        if (process.isEmpty()) {
+            return Optional.empty();
+        }
+        String location = server
+                .session()
+                .rows(
+                        "SELECT pg_catalog.pg_tablespace_location(coalesce(nullif(reltablespace, 0), dattablespace)) AS location"
+                                + " FROM pg_catalog.pg_class c, pg_catalog.pg_database WHERE c.oid = pg_catalog.to_regclass(?) AND datname = pg_catalog.current_database()",
+                        List.of(table.name()))
+                .stream()
+                .findFirst()
+                .flatMap(row -> row.optional("location"))
+                .filter(path -> path.startsWith("/"))
+                .orElse(server.raw("data_directory"));
+        return process.get().pathOutside(Path.of(location)).map(outside -> Volume.holding(outside, SystemFiles.REAL));
     }
 
     /** None if the server's files are not in sight. */

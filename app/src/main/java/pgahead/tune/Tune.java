@@ -22,6 +22,8 @@ import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
+import pgahead.tune.advice.Advisor;
+import pgahead.tune.advice.ChosenValues;
 import pgahead.tune.advice.ReplayActivity;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.advice.ServerFactsBuilder;
@@ -162,7 +164,7 @@ public final class Tune {
                 : other;
     }
 
-    /** The saved advice if it was for a server of this version, and otherwise advice for these facts from the saved measurement. */
+    /** Values for a proof to try: for the saved facts if they are of a server of this version, and otherwise for these. */
     public static List<Advice> adviceOn(ServerFacts server, SavedTune saved) {
         ServerFacts old = saved.serverFacts();
         ServerFacts facts = old.origin() != ServerFacts.Origin.DEFAULTS && old.version() == server.version()
@@ -171,7 +173,8 @@ public final class Tune {
                         .givenCacheHit(old.givenCacheHit())
                         .diskWait(old.diskWait())
                         .build();
-        return TuneResult.of(saved.measurement(), facts, Optional.empty()).advice();
+        return Advisor.candidates(
+                saved.storage(), saved.machine(), saved.tablespaces().orElse(List.of()), facts);
     }
 
     private static ServerFactsBuilder forAnotherVersion(ServerFacts old, int version) {
@@ -216,6 +219,7 @@ public final class Tune {
         Versions.requireKnown(data.version(), data.path().toString());
         ServerFactsBuilder found = ServerFacts.of(data.version())
                 .origin(ServerFacts.Origin.FILES)
+                .dataSize(DataSizes.of(data))
                 .standby(data.recoversFromElsewhere())
                 .addCaveats("Current values are from the files and the last start's command line"
                         + (data.isRunning() ? ", though the server is running" : "")
@@ -262,7 +266,7 @@ public final class Tune {
             ServerFactsBuilder found = LiveFacts.of(factsOf(server), server, measured)
                     .diskWait(verdict.map(CacheEvidence.Verdict::diskWait))
                     .replay(replay);
-            if (verdict.isEmpty() && request.cacheHit().isEmpty()) {
+            if (verdict.isEmpty() && request.cacheHit().isEmpty() && !new ChosenValues(found.build()).allStand()) {
                 found.addCaveats(
                         "The server was idle, and has no timed reads to go by. To have its wait for the disk measured, run this while it is busy, or turn track_io_timing on.");
             }

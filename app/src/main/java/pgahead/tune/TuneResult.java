@@ -50,6 +50,27 @@ public record TuneResult(
         implements CommandResult {
     public static final String COMMAND = "tune";
 
+    public TuneResult {
+        warnings = List.copyOf(warnings);
+        costByCacheHit = List.copyOf(costByCacheHit);
+        advice = List.copyOf(advice);
+        notes = List.copyOf(notes);
+        tablespaces = List.copyOf(tablespaces);
+        pageCostByCacheHit = List.copyOf(pageCostByCacheHit);
+        if (!storage.trusted() && !advice.isEmpty()) {
+            throw new IllegalArgumentException("it has advice, although its measurement is not trusted");
+        }
+    }
+
+    /** Of the whole result. The headline, the next step and the exit status all go by it. */
+    @JsonProperty(value = "outcome", access = JsonProperty.Access.READ_ONLY)
+    public Advice.Kind outcome() {
+        if (!storage.trusted()) {
+            return Advice.Kind.NOT_MEASURED;
+        }
+        return advice.stream().anyMatch(Advice::changes) ? Advice.Kind.CHANGE : Advice.Kind.KEEP;
+    }
+
     public static TuneResult of(Measurement measured, ServerFacts facts, Optional<ServerReport> inForce) {
         List<TablespaceDisk> tablespaces = measured.tablespaces().orElse(List.of());
         Advisor.Result advised = Advisor.advise(measured.storage(), measured.machine(), tablespaces, facts);
@@ -92,7 +113,7 @@ public record TuneResult(
                         facts.versionAssumed()
                                 .map(
                                         why -> "PostgreSQL " + pgVersion + " was assumed, as " + why
-                                                + ". For another version give --pg-version, since settings differ between them."),
+                                                + ". Give --pg-version to get all of the advice for yours: until then, what to paste has the settings that some versions lack as comments."),
                         Noise.of(storage).warning().filter(_ -> storage.trusted()))
                 .flatMap(Optional::stream)
                 .toList();

@@ -21,6 +21,12 @@ public final class Checks {
         }
     }
 
+    public static void share(String field, double value) {
+        if (!(value >= 0 && value <= 1)) {
+            throw new IllegalArgumentException(field + " must be from 0 to 1, not " + value);
+        }
+    }
+
     public static void range(String field, long value, long least, long most) {
         if (value < least || value > most) {
             throw new IllegalArgumentException(field + " must be from " + least + " to " + most + ", not " + value);

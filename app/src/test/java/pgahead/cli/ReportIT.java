@@ -197,7 +197,7 @@ class ReportIT {
                         script(
                                 "[...document.querySelectorAll('.worse, .better')].map(cell => cell.parentNode.firstChild.textContent + cell.className)"))
                 .isEqualTo(List.of("Random page, µsworse"));
-        assertThat(text()).contains("is better than", "slower in 1 of 5 figures (3.00× slower", HOSTILE);
+        assertThat(text()).contains("is better than", "slower in 1 of 4 figures (3.00× slower", HOSTILE);
         assertThat(script("document.querySelector('ul.key').textContent"))
                 .asString()
                 .contains(label);

@@ -105,6 +105,18 @@ class TuneIT {
     }
 
     @Test
+    void aSnippetForAnAssumedVersionStartsAnother() throws Exception {
+        // This result does not say that its version, 18, was given.
+        String conf =
+                Launcher.call("tune", "--profile", CLOUD, "--format", "conf").out();
+        assertThat(conf).contains("io_workers = 16");
+        try (ScratchCluster cluster = Servers.cluster(19)) {
+            cluster.start(conf);
+            assertThat(Servers.sql(cluster, "show random_page_cost")).isEqualTo("6");
+        }
+    }
+
+    @Test
     void namesAnAssumedVersionAndRefusesAnUnknownOne() throws Exception {
         Ended assumed = Launcher.run("tune", directory, "--time", "1s", "--size", "16MB", "--format", "conf");
         assertThat(assumed.out()).contains("\n# PostgreSQL " + Servers.newest().majorVersion() + " was assumed");

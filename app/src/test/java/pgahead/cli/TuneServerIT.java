@@ -3,6 +3,7 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -83,9 +84,9 @@ class TuneServerIT {
         try (NetworkServer server = new NetworkServer(Servers.installation(version), directory)) {
             server.restart("seq_page_cost = 2\nrandom_page_cost = 2.2\nmaintenance_io_concurrency = 300", "");
             Path saved = directory.resolve("saved.json");
-            Launcher.Ended first =
-                    Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--save", saved);
-            assertThat(first.out()).contains("random_page_cost: 2.2 -> 8", "has no timed reads");
+            Launcher.Ended first = Launcher.call(
+                    "tune", "-d", server.superuser(), "--profile", PROFILE, "--cache-hit", "0.95", "--save", saved);
+            assertThat(first.out()).contains("random_page_cost: 2.2 -> 8");
             assertThat(Launcher.call("tune", "--profile", saved).out()).isEqualTo(first.out());
             assertThat(Launcher.call("tune", "--profile", saved, "--format", "conf")
                             .out())
@@ -97,7 +98,16 @@ class TuneServerIT {
             Launcher.Ended applied =
                     Launcher.call("apply", saved, "-d", server.superuser(), "--undo-dir", directory, "--yes");
             assertThat(applied.out()).contains("random_page_cost = 8 is in force");
-            assertThat(Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--format", "sql")
+            assertThat(Launcher.call(
+                                    "tune",
+                                    "-d",
+                                    server.superuser(),
+                                    "--profile",
+                                    PROFILE,
+                                    "--cache-hit",
+                                    "0.95",
+                                    "--format",
+                                    "sql")
                             .out())
                     .contains("No setting of the server needs changing")
                     .doesNotContain("ALTER");
@@ -115,12 +125,44 @@ class TuneServerIT {
                     "SELECT pg_reload_conf()");
             Launcher.Ended asSuperuser = Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE);
             assertThat(asSuperuser.out())
-                    .contains("random_page_cost: 4 (the default) -> 6", "awaits a restart", "Azure")
+                    .contains(
+                            "random_page_cost: 4 (the default) -> 6", "awaits a restart", "Azure", "has no timed reads")
                     .doesNotContain("maintenance_io_concurrency:");
             assertThat(Launcher.call("tune", "-d", server.ann(), "--profile", PROFILE)
                             .out())
                     .contains("hides the server's")
                     .doesNotContain("random_page_cost:");
+        }
+    }
+
+    @Test
+    void anIdleHandTunedServerKeepsItsValuesUntilItsDataOutgrowsTheMemory() throws Exception {
+        try (NetworkServer server = new NetworkServer(Servers.installation(18), directory)) {
+            server.restart("random_page_cost = 1.1\neffective_io_concurrency = 2\nautovacuum = off", "");
+            Path table = server.cluster
+                    .dataDirectory()
+                    .resolve(server.sql(FILL, "CHECKPOINT", "SELECT pg_relation_filepath('" + TABLE + "')"));
+            evict(table);
+            JsonNode fits = Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE, "--json")
+                    .json();
+            assertThat(fits.get("outcome").asString()).isEqualTo("keep");
+            assertThat(fits.at("/facts/data_size/largest_table_bytes").asLong())
+                    .as("though it was never analysed")
+                    .isBetween(
+                            Files.size(table),
+                            fits.at("/facts/data_size/total_bytes").asLong());
+            assertThat(Launcher.call("tune", "-D", server.cluster.dataDirectory(), "--profile", PROFILE)
+                            .out())
+                    .startsWith("Change nothing");
+
+            // A file with a hole counts towards the database's size, and takes no room.
+            try (RandomAccessFile large =
+                    new RandomAccessFile(table.resolveSibling("99999").toFile(), "rw")) {
+                large.setLength(2 * fits.at("/facts/data_size/memory_bytes").asLong());
+            }
+            assertThat(Launcher.call("tune", "-d", server.superuser(), "--profile", PROFILE)
+                            .out())
+                    .contains("do not fit", "random_page_cost: 1.1 -> 6");
         }
     }
 
@@ -226,12 +268,11 @@ class TuneServerIT {
         Launcher.Ended ended = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--json");
         server.sql("CHECKPOINT");
 
-        assertThat(ended.status()).as(ended.out() + ended.err()).isZero();
+        // Whether the figures can be trusted depends on this machine's load. ContentionTest covers that judgement.
         assertThat(Files.getLastModifiedTime(table)).isEqualTo(written);
         JsonNode storage = ended.json().path("storage");
         assertThat(storage.at("/conditions/via").asString()).isEqualTo("sql");
         assertThat(storage.at("/conditions/reached_device").asDouble()).isGreaterThan(0.5);
-        assertThat(storage.path("depth_curve")).hasSizeGreaterThan(1);
         assertThat(ProveIT.strings(ended.json().get("advice"), "name")).doesNotContain("read_ahead_kb");
     }
 

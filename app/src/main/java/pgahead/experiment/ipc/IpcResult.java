@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.host.Machine;
 import pgahead.result.CommandResult;
+import pgahead.util.Checks;
 
 /**
  * What {@code ipc} prints and saves. The plain round trips have both sides sleeping. The spinning ones are missing on a
@@ -42,4 +43,11 @@ public record IpcResult(
         @JsonProperty("payoff_distance") Optional<Integer> payoffDistance)
         implements CommandResult {
     public static final String COMMAND = "ipc";
+
+    public IpcResult {
+        Checks.figure("signal_round_trip_us", signalRoundTripUs);
+        Checks.figure("signal_after_idle_us", signalAfterIdleUs);
+        Checks.figure("thread_round_trip_us", threadRoundTripUs);
+        Checks.figure("thread_after_idle_us", threadAfterIdleUs);
+    }
 }

@@ -11,6 +11,7 @@ import pgahead.measure.BlockPattern;
 import pgahead.measure.Samples;
 import pgahead.stream.StreamStatistics;
 import pgahead.stream.policy.Merging;
+import pgahead.util.Checks;
 
 /**
  * The runs of one setup on one workload. Counts are those of the median run. For the adaptive policy, depth, combine
@@ -46,6 +47,12 @@ public record Cell(
         @JsonProperty("mean_distance") double meanDistance,
         @JsonProperty("queue_wait_us") double queueWaitUs,
         @JsonProperty("worker_busy_share") double workerBusyShare) {
+    public Cell {
+        Checks.spread("fraction", fraction);
+        Checks.figure("median_ms", medianMs);
+        Checks.spread("spread", spread);
+        Checks.spread("relative", relative);
+    }
 
     static Cell of(Workload workload, Setup setup, List<Run> runs) {
         Run middle = runs.stream()

@@ -1,143 +1,41 @@
 package pgahead.output.html;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import pgahead.experiment.ipc.IpcResult;
-import pgahead.experiment.sweep.SweepResult;
 import pgahead.host.Machine;
-import pgahead.output.BeforeAfterParts;
 import pgahead.output.Part;
 import pgahead.output.ReportSection;
+import pgahead.output.SavedResults;
+import pgahead.output.SavedResults.Subject;
 import pgahead.output.Sections;
 import pgahead.output.json.Provenance;
-import pgahead.prove.ProveResult;
-import pgahead.replay.inspect.WalSummary;
-import pgahead.result.ResultFile;
-import pgahead.tune.TuneResult;
-import pgahead.util.BadInputException;
 import pgahead.util.Units;
-import pgahead.warm.CacheStatus;
-import pgahead.watch.WatchResult;
 
 /** Results as one HTML file that needs nothing else: the verdict, the evidence, and how to reproduce it. */
 public final class Report {
-    /** A result, under the name by which the report refers to it. */
-    record Subject(String label, ReportSection section, Optional<Provenance> provenance) {}
-
-    public static final int MAX_RESULTS = 8;
-
-    private static final Map<String, Class<? extends Record>> TYPES = new TreeMap<>(Map.of(
-            TuneResult.COMMAND,
-            TuneResult.class,
-            ProveResult.COMMAND,
-            ProveResult.class,
-            SweepResult.COMMAND,
-            SweepResult.class,
-            IpcResult.COMMAND,
-            IpcResult.class,
-            WalSummary.COMMAND,
-            WalSummary.class,
-            CacheStatus.COMMAND,
-            CacheStatus.class,
-            WatchResult.COMMAND,
-            WatchResult.class));
-
     private Report() {}
 
     public static String of(Record result, Provenance provenance) {
-        return render(List.of(new Subject("", Sections.of(result), Optional.of(provenance))));
+        return of(new SavedResults(List.of(new Subject("", Sections.of(result), Optional.of(provenance)))));
     }
 
-    public static String ofSaved(List<Path> files) {
-        return render(read(files));
-    }
-
-    /** What a report leads with, for a terminal: the comparisons, or where there are none, each result's own answer. */
-    public static List<Part> summaryOf(List<Path> files) {
-        List<Subject> subjects = read(files);
-        List<Part> parts = new ArrayList<>();
-        for (List<Subject> alike : byCommand(subjects).values()) {
-            if (alike.size() == 1) {
-                parts.addAll(alike.getFirst().section().forTerminal());
-            } else {
-                Part next = compare(alike, parts, parts);
-                parts.add(next);
-            }
-        }
-        return parts;
-    }
-
-    /** Returns the next step. */
-    private static Part compare(List<Subject> alike, List<Part> verdict, List<Part> evidence) {
-        if (alike.getFirst().section().result() instanceof WatchResult before) {
-            List<BeforeAfterParts> changes = alike.stream()
-                    .skip(1)
-                    .map(later -> new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
-                            later.section().result()))
-                    .toList();
-            changes.forEach(change -> verdict.addAll(change.all()));
-            return Part.Note.next(changes.getLast().nextStep());
-        }
-        Comparison comparison = new Comparison(alike);
-        verdict.addAll(comparison.verdict());
-        evidence.addAll(comparison.evidence());
-        return Part.Note.next(comparison.nextStep());
-    }
-
-    private static Map<String, List<Subject>> byCommand(List<Subject> subjects) {
-        return subjects.stream()
-                .collect(Collectors.groupingBy(
-                        subject -> subject.section().result().command(), LinkedHashMap::new, Collectors.toList()));
-    }
-
-    private static List<Subject> read(List<Path> files) {
-        boolean namesDiffer = files.stream().map(Path::getFileName).distinct().count() == files.size();
-        List<Subject> subjects = new ArrayList<>();
-        for (Path file : files) {
-            ResultFile.Saved saved = ResultFile.open(file, List.copyOf(TYPES.keySet()));
-            Provenance.Envelope envelope = saved.as(Provenance.Envelope.class);
-            String label = namesDiffer ? String.valueOf(file.getFileName()) : (subjects.size() + 1) + ": " + file;
-            subjects.add(new Subject(
-                    label.replaceFirst("(?i)\\.json$", ""),
-                    Sections.of(saved.as(Objects.requireNonNull(TYPES.get(envelope.command())))),
-                    envelope.run()));
-            requireConsistent(subjects.getLast(), file);
-        }
-        return subjects;
-    }
-
-    /** Each field may be of the right kind while lists that belong together disagree, or a figure is no number. */
-    private static void requireConsistent(Subject subject, Path file) {
-        try {
-            render(List.of(subject));
-            subject.section().figures();
-        } catch (IndexOutOfBoundsException | NoSuchElementException | IllegalArgumentException broken) {
-            throw new BadInputException(
-                    file + " is not a whole result of pgahead "
-                            + subject.section().result().command()
-                            + ": its parts do not fit together. If nobody has edited it, this is a bug in pgahead; run again with --verbose and report it",
-                    broken);
-        }
-    }
-
-    private static String render(List<Subject> subjects) {
-        Map<String, List<Subject>> byCommand = byCommand(subjects);
+    public static String of(SavedResults results) {
+        List<Subject> subjects = results.subjects();
+        Map<String, List<Subject>> byCommand = results.byCommand();
         List<Part> verdict = new ArrayList<>();
         List<Part> evidence = new ArrayList<>();
         List<Part> context = new ArrayList<>(List.of(machines(subjects)));
         byCommand.values().stream().filter(alike -> alike.size() > 1).forEach(alike -> {
-            Part next = compare(alike, verdict, evidence);
-            verdict.add(next);
+            SavedResults.Compared compared = SavedResults.compare(alike);
+            verdict.addAll(compared.verdict());
+            verdict.add(Part.Note.next(compared.nextStep()));
+            evidence.addAll(compared.evidence());
         });
         for (Subject subject : subjects) {
             ReportSection section = subject.section();

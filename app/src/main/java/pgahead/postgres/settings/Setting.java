@@ -61,6 +61,11 @@ public enum Setting {
         return version >= firstVersion && !(this == IO_WORKERS && Feature.WORKER_POOL.isIn(version));
     }
 
+    /** Whether every server has it, even one that is older than pgahead knows. */
+    public boolean existsInAnyVersion() {
+        return this == RANDOM_PAGE_COST || this == EFFECTIVE_IO_CONCURRENCY || this == EFFECTIVE_CACHE_SIZE;
+    }
+
     public String defaultIn(int version) {
         return isConcurrency() && Feature.ASYNCHRONOUS_IO.isIn(version) ? "16" : firstDefault;
     }

@@ -16,6 +16,7 @@ import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
+import pgahead.util.Checks;
 
 /** Turns measurements into settings, with one rule for each. A pure function: the same profile and facts always give the same advice. */
 public final class Advisor {
@@ -29,7 +30,11 @@ public final class Advisor {
 
     public record PageCost(
             @JsonProperty("cache_hit") double cacheHit,
-            @JsonProperty("value") String value) {}
+            @JsonProperty("value") String value) {
+        public PageCost {
+            Checks.share("cache_hit", cacheHit);
+        }
+    }
 
     /** Each rule comes after those whose values it depends on. */
     static final List<Setting> ORDER = List.of(
@@ -51,11 +56,27 @@ public final class Advisor {
 
     public static Result advise(
             StorageProfile storage, Machine machine, List<TablespaceDisk> otherDisks, ServerFacts server) {
+        return advise(storage, machine, otherDisks, server, true);
+    }
+
+    /** What is worth timing. A proof assumes nothing, so it may try another value than one that was chosen. */
+    public static List<Advice> candidates(
+            StorageProfile storage, Machine machine, List<TablespaceDisk> otherDisks, ServerFacts server) {
+        return advise(storage, machine, otherDisks, server, false).advice();
+    }
+
+    private static Result advise(
+            StorageProfile storage,
+            Machine machine,
+            List<TablespaceDisk> otherDisks,
+            ServerFacts server,
+            boolean respectChosen) {
         if (!storage.trusted()) {
             return new Result(List.of(), List.of(), List.of());
         }
         List<TablespaceDisk> trusted =
                 otherDisks.stream().filter(disk -> disk.storage().trusted()).toList();
+        ChosenValues chosen = new ChosenValues(server);
         Map<Setting, Advice> bySetting = new EnumMap<>(Setting.class);
         Map<Setting, String> changed = new EnumMap<>(Setting.class);
         for (Setting setting : ORDER) {
@@ -64,6 +85,7 @@ public final class Advisor {
                 Outcome outcome = whyFixed != null
                         ? new Outcome.Keep(whyFixed)
                         : ruleFor(setting).decide(new Evidence(storage, machine, trusted, server, changed));
+                outcome = respectChosen ? chosen.respecting(setting, outcome) : outcome;
                 outcome.asChange().ifPresent(change -> changed.put(setting, change.value()));
                 bySetting.put(setting, server.advice(setting, outcome));
             }
@@ -82,7 +104,7 @@ public final class Advisor {
             InForce now = new InForce(
                     machine.readAheadKb().get().toString(),
                     machine.readAheadFile().get() + ":1");
-            advice.add(ReadAheadRule.decide(evidence)
+            advice.add(chosen.respectingAll(ReadAheadRule.decide(evidence))
                     .toAdvice(ReadAheadRule.NAME, now, Advice.Scope.KERNEL, Optional.empty()));
         }
         advice.addAll(TablespaceAdvice.of(evidence));

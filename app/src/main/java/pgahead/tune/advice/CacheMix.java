@@ -25,7 +25,7 @@ public record CacheMix(Kind kind, double hitShare) {
     public static final double MOSTLY_UNCACHED_HIT_SHARE = 0.1;
 
     // Shares of the queries' time. There are only three states, so that advice does not move with every sample.
-    private static final double SOMETIMES_WAITS_FROM = 0.1;
+    static final double SOMETIMES_WAITS_FROM = 0.1;
     private static final double MOSTLY_WAITS_FROM = 0.5;
 
     /** About what a query spends on a page that it looks up, beside any wait for it. */

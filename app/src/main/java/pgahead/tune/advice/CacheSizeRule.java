@@ -22,7 +22,7 @@ final class CacheSizeRule {
         long memoryBytes = machine.usableMemoryBytes();
         boolean limited = memoryBytes < machine.memoryBytes();
         if (memoryBytes < 2 * Units.MB) {
-            return new Outcome.NotMeasured("The server's memory cannot be seen from here.");
+            return new Outcome.NotMeasured("A measurement through SQL does not include the server's memory.");
         }
         if (limited && evidence.server().origin() != ServerFacts.Origin.SERVER) {
             return new Outcome.NotMeasured("A cgroup limits pgahead to " + Units.size(memoryBytes)

@@ -22,7 +22,7 @@ final class ConcurrencyRule {
     private ConcurrencyRule() {}
 
     static Outcome decide(Evidence evidence) {
-        return evidence.withoutDepthCurve().orElseGet(() -> choose(evidence));
+        return evidence.byDepthCurve(() -> choose(evidence));
     }
 
     /** How many reads a bitmap scan has under way once the advice so far is followed. */
@@ -37,7 +37,9 @@ final class ConcurrencyRule {
                 scans.enough(VALUES, HEADROOM),
                 Feature.ASYNCHRONOUS_IO.isIn(evidence.version()) ? MAX_READS_PER_PROCESS : Integer.MAX_VALUE);
         Speedup gain = scans.between(readsAtOnce(evidence, current), readsAtOnce(evidence, wanted));
-        if (gain.isCertain(LEAST_GAIN, evidence.noise())) {
+        // Where a curve of lower bounds falls, it need not be the disk that got slower.
+        if (gain.isCertain(LEAST_GAIN, evidence.noise())
+                && (wanted > current || !evidence.storage().lowerBound())) {
             return new Outcome.Change(
                     String.valueOf(wanted),
                     "A bitmap scan asks the disk for up to this many pages at once. With " + wanted

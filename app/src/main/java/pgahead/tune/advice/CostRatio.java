@@ -5,11 +5,17 @@ import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.DoubleStream;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Checks;
 
 /** How many times a random page costs what a sequential one does, when a share of both comes from the page cache. */
 public record CostRatio(
         @JsonProperty("cache_hit") double cacheHit,
         @JsonProperty("ratio") double ratio) {
+    public CostRatio {
+        Checks.share("cache_hit", cacheHit);
+        Checks.figure("ratio", ratio);
+    }
+
     static CostRatio at(double cacheHit, double cachedUs, double sequentialUs, double randomUs) {
         double fromCacheUs = cacheHit * cachedUs;
         return new CostRatio(

@@ -25,6 +25,11 @@ public record DiskWait(
         }
     }
 
+    /** Whether queries were seen to read just now, and not only counted to have done so since some time. */
+    boolean isSampled() {
+        return readAheadShare.isPresent();
+    }
+
     public boolean isMostlyInReadAhead() {
         return readAheadShare.filter(part -> part > 0.5).isPresent();
     }

@@ -3,9 +3,10 @@ package pgahead.tune.advice;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Supplier;
 import pgahead.host.Machine;
 import pgahead.postgres.settings.Setting;
+import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.TablespaceDisk;
@@ -22,6 +23,12 @@ record Evidence(
         List<TablespaceDisk> otherDisks,
         ServerFacts server,
         Map<Setting, String> changed) {
+    /** Two points are too few to tell a level curve from one bad trial. */
+    private static final int LEAST_TELLING_DEPTH = 4;
+
+    /** Twice the reads at once that give less than this factor have found the disk's limit. */
+    private static final double LEVEL = 1.3;
+
     Evidence {
         changed = Map.copyOf(changed);
     }
@@ -63,14 +70,28 @@ record Evidence(
         return CacheMix.of(server, storage);
     }
 
-    /** Why nothing can be said about reading ahead, if so. */
-    Optional<Outcome> withoutDepthCurve() {
+    /** For a rule about reading ahead. A curve that ends while it rises can show a gain, but not that there is none. */
+    Outcome byDepthCurve(Supplier<Outcome> rule) {
         boolean cappedByUser =
                 storage.lowerBound() && storage.conditions().via().isEmpty();
-        return cappedByUser || storage.depthCurve().size() < 2
-                ? Optional.of(new Outcome.NotMeasured(
-                        "The disk could not be given enough reads at once to show what it can do."))
-                : Optional.empty();
+        if (cappedByUser || storage.depthCurve().size() < 2) {
+            return new Outcome.NotMeasured("How many reads the disk serves at once is not known.");
+        }
+        Outcome outcome = rule.get();
+        return outcome instanceof Outcome.Keep && !showsDisksLimit()
+                ? new Outcome.NotMeasured("The disk was measured with no more than "
+                        + storage.depthCurve().getLast().depth() + " reads at once, which does not show its limit.")
+                : outcome;
+    }
+
+    /** A probe of files goes on until reads only queue. One through SQL may run out of pages, connections or time before that. */
+    boolean showsDisksLimit() {
+        DepthPoint last = storage.depthCurve().getLast();
+        return !storage.lowerBound()
+                || (last.depth() >= LEAST_TELLING_DEPTH
+                        && storage.depthCurve().stream()
+                                .anyMatch(point ->
+                                        2 * point.depth() <= last.depth() && LEVEL * point.iops() > last.iops()));
     }
 
     /** As if this were the only disk. */

@@ -21,8 +21,7 @@ final class MaintenanceConcurrencyRule {
             return new Outcome.NotMeasured(
                     "In this version it governs only the clean-up of index entries, which tune does not time.");
         }
-        return evidence.withoutDepthCurve()
-                .orElseGet(() -> governsReplay(evidence) ? forReplay(evidence) : forMaintenance(evidence));
+        return evidence.byDepthCurve(() -> governsReplay(evidence) ? forReplay(evidence) : forMaintenance(evidence));
     }
 
     static boolean governsReplay(Evidence evidence) {

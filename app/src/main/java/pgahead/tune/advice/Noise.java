@@ -58,9 +58,8 @@ public record Noise(double drift, List<String> causes) {
     /** For the top of a result; empty on a quiet host. */
     public Optional<String> warning() {
         return isHigh()
-                ? Optional.of(
-                        "This run was noisy: " + Units.series(causes)
-                                + ". Noise can hide a gain, so a run at a quieter time may advise more.")
+                ? Optional.of("This run was noisy: " + Units.series(causes)
+                        + ". Noise can hide a gain, so a run at a quieter time may advise more.")
                 : Optional.empty();
     }
 

@@ -30,6 +30,10 @@ public final class PageCostRule {
 
     private static final double NOTABLE_LOSS_US = 10_000;
 
+    /** A server with no table of this size has yet to get its data, so its sizes say nothing. */
+    private static final long LEAST_TABLE_BYTES = 16 * Units.MB;
+
+    private final long tableBytes;
     private final ColdPageTimes cold;
     private final PlannerModel.CpuCosts cpu;
     private final PlannerModel model;
@@ -45,7 +49,11 @@ public final class PageCostRule {
         current = Double.parseDouble(server.current(Setting.RANDOM_PAGE_COST)) / seqPageCost;
         cpu = PlannerModel.CpuCosts.of(server);
         cold = ColdPageTimes.of(evidence.storage(), ConcurrencyRule.plannedReadsAtOnce(evidence));
-        model = new PlannerModel(cold, cpu);
+        tableBytes = server.dataSize()
+                .map(DataSize::largestTableBytes)
+                .filter(bytes -> bytes >= LEAST_TABLE_BYTES && bytes < PlannerModel.USUAL_BYTES)
+                .orElse(PlannerModel.USUAL_BYTES);
+        model = modelWithRandomReadsTimes(1);
         // The median lies midway, so it is off by half of the spread or the drift at most.
         uncertainty = Math.sqrt(evidence.noise().ratio(evidence.storage().randomReadSpread()));
     }
@@ -63,7 +71,7 @@ public final class PageCostRule {
     private Outcome choose() {
         double hit = cache.hitShare();
         // Noise makes a disk seem slower, so of two values it has to be certain that the higher is the better.
-        PlannerModel cautious = new PlannerModel(cold.withRandomReadsTimes(1 / uncertainty), cpu);
+        PlannerModel cautious = modelWithRandomReadsTimes(1 / uncertainty);
         List<Double> faster = RATIOS.stream()
                 .filter(ratio -> Math.max(ratio / current, current / ratio) >= LEAST_STEP)
                 .filter(ratio -> gains(model, ratio, hit) && !(cache.isAllCached() && ratio > current))
@@ -81,7 +89,7 @@ public final class PageCostRule {
         }
         if (!faster.isEmpty()) {
             double lower = faster.getFirst();
-            return new Outcome.Keep("On a model table of 1 GB, " + value(lower)
+            return new Outcome.Keep("On " + table() + ", " + value(lower)
                     + " would save some cached queries up to "
                     + Wording.duration(model.mostSavedUs(current, lower, 1))
                     + ", but cost uncached ones up to "
@@ -90,7 +98,7 @@ public final class PageCostRule {
         }
         return new Outcome.Keep(
                 cache.isAllCached()
-                        ? "The data is cached, and a higher value would only move queries to plans that suit a disk."
+                        ? "Queries were not seen to wait for the disk, and a higher value would only move them to plans that suit one."
                         : "No other value saves time on this disk, counting cached and uncached queries together.");
     }
 
@@ -100,7 +108,7 @@ public final class PageCostRule {
 
     private boolean gainsDespiteNoise(double ratio) {
         double against = ratio > current ? 1 / uncertainty : uncertainty;
-        return gains(new PlannerModel(cold.withRandomReadsTimes(against), cpu), ratio, cache.hitShare());
+        return gains(modelWithRandomReadsTimes(against), ratio, cache.hitShare());
     }
 
     private Outcome change(double ratio) {
@@ -122,12 +130,22 @@ public final class PageCostRule {
         double uncachedLossUs = model.mostSavedUs(ratio, current, 0);
         return new Outcome.Change(
                 value(ratio),
-                cause + " With " + value(ratio) + units + ", on a model table of 1 GB, " + gains + ".",
+                cause + " With " + value(ratio) + units + ", on " + table() + ", " + gains + ".",
                 "Plans change, and some for the worse. On that table a cached query can lose up to "
                         + Wording.duration(model.mostSavedUs(ratio, current, 1))
                         + (uncachedLossUs > NOTABLE_LOSS_US
                                 ? ", and an uncached one " + Wording.duration(uncachedLossUs) + "."
                                 : "."));
+    }
+
+    private PlannerModel modelWithRandomReadsTimes(double factor) {
+        return new PlannerModel(cold.withRandomReadsTimes(factor), cpu, tableBytes);
+    }
+
+    private String table() {
+        return tableBytes == PlannerModel.USUAL_BYTES
+                ? "a model table of 1 GB"
+                : "a model table of " + Units.size(tableBytes) + " (this server has none larger)";
     }
 
     private String value(double ratio) {

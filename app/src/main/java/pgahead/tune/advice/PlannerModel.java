@@ -8,6 +8,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import pgahead.postgres.readahead.ScanSettings;
 import pgahead.postgres.settings.ContextSetting;
+import pgahead.util.Units;
 
 /**
  * The planner's choices on a model table, beside the time that each choice really takes on the measured disk.
@@ -17,7 +18,7 @@ import pgahead.postgres.settings.ContextSetting;
  * loops on a cold disk, a high one into scanning a whole table that a few cached look-ups would have served. This model
  * finds how badly, by running the planner's cost formulas over queries of every size.
  *
- * <p>The table has 1 GB, and a B-tree on a column that is unrelated to its order. A column in table order is left out:
+ * <p>The table has 1 GB, or the size of the server's largest if that is less, and a B-tree on a column that is unrelated to its order. A column in table order is left out:
  * all plans then read the same pages in a row, whatever the setting. Parallel plans are left out too.
  */
 final class PlannerModel {
@@ -37,10 +38,6 @@ final class PlannerModel {
                     server.number(ContextSetting.CPU_INDEX_TUPLE_COST) / page,
                     server.number(ContextSetting.CPU_OPERATOR_COST) / page);
         }
-
-        double descent() {
-            return (Math.log(ROWS) / Math.log(2) + 50 * INDEX_LEVELS) * operator;
-        }
     }
 
     /** One query's time under two values of the setting. */
@@ -50,11 +47,10 @@ final class PlannerModel {
         }
     }
 
-    static final double TABLE_PAGES = 131_072;
-    static final double ROWS = TABLE_PAGES * ScanSettings.ROWS_PER_BLOCK;
+    /** A larger table would only make the same gains larger. */
+    static final long USUAL_BYTES = Units.GB;
 
     private static final double ENTRIES_PER_LEAF = 400;
-    private static final double LEAF_PAGES = ROWS / ENTRIES_PER_LEAF;
     private static final double INDEX_LEVELS = 3;
     private static final double SMALLEST_QUERY_ROWS = 30;
     private static final double QUERY_STEP = Math.pow(10, 1.0 / 32);
@@ -76,18 +72,26 @@ final class PlannerModel {
     /** Half of the pages that are looked up are found in shared buffers. A large scan uses a ring, and finds none. */
     private static final double LOOK_UP_US = (HIT_US + CACHED_PAGE_US) / 2;
 
-    /** Each tenfold range of sizes has as many queries. */
-    private static final List<Double> QUERY_ROWS = DoubleStream.iterate(
-                    SMALLEST_QUERY_ROWS, rows -> rows < ROWS, rows -> rows * QUERY_STEP)
-            .boxed()
-            .toList();
-
     private final ColdPageTimes cold;
     private final CpuCosts cpu;
+    private final double tablePages;
+    private final double tableRows;
+    private final double leafPages;
+    private final double descentCost;
 
-    PlannerModel(ColdPageTimes cold, CpuCosts cpu) {
+    /** Each tenfold range of sizes has as many queries. */
+    private final List<Double> queryRows;
+
+    PlannerModel(ColdPageTimes cold, CpuCosts cpu, long tableBytes) {
         this.cold = cold;
         this.cpu = cpu;
+        tablePages = (double) tableBytes / Units.BLOCK_BYTES;
+        tableRows = tablePages * ScanSettings.ROWS_PER_BLOCK;
+        leafPages = tableRows / ENTRIES_PER_LEAF;
+        descentCost = (Math.log(tableRows) / Math.log(2) + 50 * INDEX_LEVELS) * cpu.operator();
+        queryRows = DoubleStream.iterate(SMALLEST_QUERY_ROWS, rows -> rows < tableRows, rows -> rows * QUERY_STEP)
+                .boxed()
+                .toList();
     }
 
     /** The mean time of all queries under the plans that the planner picks. The cost is in sequential pages. */
@@ -120,7 +124,7 @@ final class PlannerModel {
     }
 
     private Stream<Difference> differences(double before, double after, double cacheHit) {
-        return QUERY_ROWS.stream()
+        return queryRows.stream()
                 .flatMap(rows -> Stream.of(
                         new Difference(
                                 "range query",
@@ -146,11 +150,11 @@ final class PlannerModel {
     /** The ways to fetch a range of the indexed column. */
     List<Plan> rangePlans(double rows, double randomPageCost) {
         double leaves = Math.ceil(rows / ENTRIES_PER_LEAF);
-        double indexCost = leaves * randomPageCost + cpu.descent() + rows * (cpu.indexTuple() + 2 * cpu.operator());
+        double indexCost = leaves * randomPageCost + descentCost + rows * (cpu.indexTuple() + 2 * cpu.operator());
         // Leaves that were built in order lie in a row, and the kernel reads ahead through them.
         double indexColdUs = INDEX_LEVELS * cold.blockingUs() + leaves * cold.fullScanUs();
-        double estimatedPages = estimatedPages(rows, TABLE_PAGES);
-        double pages = distinctPages(rows, TABLE_PAGES);
+        double estimatedPages = estimatedPages(rows, tablePages);
+        double pages = distinctPages(rows, tablePages);
         double rowsUs = leaves * LOOK_UP_US + rows * FETCH_ROW_US;
 
         List<Plan> plans = new ArrayList<>();
@@ -160,41 +164,41 @@ final class PlannerModel {
                 indexCost + estimatedPages * randomPageCost + rows * cpu.tuple(),
                 indexWarmUs + indexColdUs + pages * cold.blockingUs(),
                 indexWarmUs));
-        plans.add(fullScan("sequential scan", ROWS * 2 * cpu.operator(), 0));
-        double pageCost = randomPageCost - (randomPageCost - 1) * Math.sqrt(estimatedPages / TABLE_PAGES);
+        plans.add(fullScan("sequential scan", tableRows * 2 * cpu.operator(), 0));
+        double pageCost = randomPageCost - (randomPageCost - 1) * Math.sqrt(estimatedPages / tablePages);
         double bitmapWarmUs = rowsUs + pages * LOOK_UP_US;
         plans.add(new Plan(
                 "bitmap scan",
                 indexCost + estimatedPages * pageCost + rows * (cpu.tuple() + 2.1 * cpu.operator()),
-                indexColdUs + cold.blockingUs() + Math.max(bitmapWarmUs, pages * cold.bitmapUs(pages / TABLE_PAGES)),
+                indexColdUs + cold.blockingUs() + Math.max(bitmapWarmUs, pages * cold.bitmapUs(pages / tablePages)),
                 bitmapWarmUs));
         return plans;
     }
 
     /** The ways to join keys that each match one row. */
     List<Plan> joinPlans(double keys, double randomPageCost) {
-        double estimatedReads = estimatedPages(keys, TABLE_PAGES) + estimatedPages(keys, LEAF_PAGES);
-        double reads = distinctPages(keys, TABLE_PAGES) + distinctPages(keys, LEAF_PAGES);
-        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, LEAF_PAGES)) * LOOK_UP_US;
+        double estimatedReads = estimatedPages(keys, tablePages) + estimatedPages(keys, leafPages);
+        double reads = distinctPages(keys, tablePages) + distinctPages(keys, leafPages);
+        double loopWarmUs = keys * (DESCENT_US + FETCH_ROW_US) + (keys + distinctPages(keys, leafPages)) * LOOK_UP_US;
         return List.of(
                 new Plan(
                         "nested loop",
                         estimatedReads * randomPageCost
-                                + keys * (cpu.descent() + cpu.indexTuple() + cpu.operator() + 2 * cpu.tuple()),
+                                + keys * (descentCost + cpu.indexTuple() + cpu.operator() + 2 * cpu.tuple()),
                         loopWarmUs + reads * cold.blockingUs(),
                         loopWarmUs),
                 fullScan(
                         "hash join",
-                        ROWS * 1.5 * cpu.operator() + keys * (cpu.operator() + 2 * cpu.tuple()),
-                        (ROWS + keys) * HASH_ROW_US));
+                        tableRows * 1.5 * cpu.operator() + keys * (cpu.operator() + 2 * cpu.tuple()),
+                        (tableRows + keys) * HASH_ROW_US));
     }
 
     private Plan fullScan(String name, double furtherCost, double furtherUs) {
-        double warmUs = TABLE_PAGES * CACHED_PAGE_US + ROWS * FILTER_ROW_US + furtherUs;
+        double warmUs = tablePages * CACHED_PAGE_US + tableRows * FILTER_ROW_US + furtherUs;
         return new Plan(
                 name,
-                TABLE_PAGES + ROWS * cpu.tuple() + furtherCost,
-                Math.max(warmUs, TABLE_PAGES * cold.fullScanUs()),
+                tablePages + tableRows * cpu.tuple() + furtherCost,
+                Math.max(warmUs, tablePages * cold.fullScanUs()),
                 warmUs);
     }
 

@@ -7,10 +7,13 @@ import pgahead.util.Units;
  * {@code recovery_prefetch}. With {@code full_page_writes} on, the server skips an image but then asks the disk for the same
  * page when the next record changes it, which can halve replay's speed. Yet without it, every page that has been evicted is
  * waited for in turn, which costs far more. So it is turned off only on evidence that nothing needs it.
+ *
+ * <p>{@code wal follow} is no such evidence, since it can die or go blind unnoticed. While one runs, replay's waits do not even show what
+ * they would be without it.
  */
 final class RecoveryPrefetchRule {
     /** Reads from the kernel's cache alone take up to a tenth of a busy replay's time. */
-    private static final double WAITING_SHARE = 0.25;
+    static final double WAITING_SHARE = 0.25;
 
     private static final long LEAST_PREFETCHED_PAGES = 10_000;
     private static final double WASTEFUL_SHARE = 0.5;
@@ -18,12 +21,9 @@ final class RecoveryPrefetchRule {
     /** With this few of the prefetched pages needed, the changed data fits in shared buffers. */
     private static final double NEGLIGIBLE_SHARE = 0.05;
 
-    private static final String IF_FOLLOWER_STOPS =
-            "If pgahead wal follow stops, replay waits for each uncached page in turn, and can be several times slower until"
-                    + " it is restarted or this is set to try, which takes only a reload.";
     private static final String IF_EVICTED =
             "If changed pages start to be evicted, replay waits for each in turn and can be several times slower; then set this to try,"
-                    + " which takes only a reload, or run pgahead wal follow.";
+                    + " which takes only a reload.";
     private static final String COST_OF_IMAGES =
             "With full_page_writes on, it also reads pages that an image in the WAL is about to replace.";
 
@@ -61,9 +61,11 @@ final class RecoveryPrefetchRule {
                     "It adds a system call for each page that is not in shared buffers.");
         }
         if (replay.followerRuns()) {
-            return new Outcome.Keep(
-                    "pgahead wal follow reads ahead for this standby, without the needless reads that try makes with full_page_writes on. "
-                            + IF_FOLLOWER_STOPS);
+            return new Outcome.Change(
+                    "try",
+                    "Only pgahead wal follow reads ahead for this standby. If it stops, replay waits for each uncached page in turn,"
+                            + " and can be several times slower. With try, replay asks for them ahead by itself.",
+                    COST_OF_IMAGES);
         }
         return replay.readWaitShare().isEmpty()
                 ? new Outcome.NotMeasured(
@@ -86,14 +88,8 @@ final class RecoveryPrefetchRule {
         String waste = Units.format(
                 "Of the %,d pages that replay has asked for ahead, %s were never needed, since full-page images supplied them.",
                 replay.pagesPrefetched(), Units.percent(1 - neededShare));
-        if (replay.followerRuns()) {
-            return new Outcome.Change(
-                    "off",
-                    waste
-                            + " With off, those reads stop, and pgahead wal follow, which is running, makes only the others.",
-                    IF_FOLLOWER_STOPS);
-        }
-        if (replay.readWaitShare().orElse(0.0) < WAITING_SHARE
+        if (!replay.followerRuns()
+                && replay.readWaitShare().orElse(0.0) < WAITING_SHARE
                 && (replay.dataIsCached() || neededShare <= NEGLIGIBLE_SHARE)) {
             return new Outcome.Change(
                     "off",
@@ -101,7 +97,6 @@ final class RecoveryPrefetchRule {
                             + " With off, those requests stop.",
                     IF_EVICTED);
         }
-        return new Outcome.Keep(
-                waste + " But replay may depend on the others, so off is safe only with pgahead wal follow running.");
+        return new Outcome.Keep(waste + " But replay may depend on the others, so off is not safe.");
     }
 }

@@ -24,6 +24,7 @@ import pgahead.postgres.settings.SettingValues;
  *
  * @param versionAssumed why this version, if neither the user nor a server gave it
  * @param givenCacheHit by the user; it overrides {@code diskWait}
+ * @param dataSize empty if no server was seen, or it would not tell
  * @param settings by name; any other is at its version's default
  * @param fixed for each setting that cannot be advised on this server, why not
  * @param ioUringProved whether the server is known to start with io_uring
@@ -38,6 +39,7 @@ public record ServerFacts(
         @JsonProperty("origin") Origin origin,
         @JsonProperty("given_cache_hit") Optional<Double> givenCacheHit,
         @JsonProperty("disk_wait") Optional<DiskWait> diskWait,
+        @JsonProperty("data_size") Optional<DataSize> dataSize,
         @JsonProperty("settings") Map<String, InForce> settings,
         @JsonProperty("fixed") Map<String, String> fixed,
         @JsonProperty("tablespaces") List<Tablespace> tablespaces,

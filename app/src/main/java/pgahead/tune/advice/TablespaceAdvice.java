@@ -44,8 +44,11 @@ final class TablespaceAdvice {
             if (!setting.isTablespaceOption() || (facts.standby() && setting == Setting.MAINTENANCE_IO_CONCURRENCY)) {
                 continue;
             }
-            Outcome outcome =
-                    Advisor.ruleFor(setting).decide(new Evidence(disk, server.machine(), List.of(), facts, changed));
+            Outcome outcome = new ChosenValues(facts)
+                    .respecting(
+                            setting,
+                            Advisor.ruleFor(setting)
+                                    .decide(new Evidence(disk, server.machine(), List.of(), facts, changed)));
             outcome.asChange().ifPresent(change -> changed.put(setting, change.value()));
             (options.containsKey(setting.settingName())
                             ? Optional.of(row(setting, name, facts.now(setting), outcome))

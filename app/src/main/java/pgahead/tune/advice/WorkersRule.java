@@ -40,9 +40,8 @@ final class WorkersRule {
                         Stream.of(evidence.storage()),
                         evidence.otherDisks().stream().map(TablespaceDisk::storage))
                 .map(disk -> evidence.on(disk, evidence.server()))
-                .map(disk -> disk.withoutDepthCurve()
-                        .orElseGet(() -> choose(
-                                disk, disk.storage().equals(evidence.storage()) ? "this disk" : "a tablespace's disk")))
+                .map(disk -> disk.byDepthCurve(() ->
+                        choose(disk, disk.storage().equals(evidence.storage()) ? "this disk" : "a tablespace's disk")))
                 .max(Comparator.comparingInt(outcome -> outcome.asChange()
                         .map(change -> Integer.parseInt(change.value()))
                         .orElse(0)))
@@ -90,7 +89,8 @@ final class WorkersRule {
                 : "";
         return new Outcome.Change(
                 String.valueOf(wanted),
-                cause + "Each worker makes one read at a time, and " + disk + " serves about "
+                cause + "Each worker makes one read at a time, and " + disk
+                        + (evidence.showsDisksLimit() ? " serves about " : " serves at least ")
                         + Math.round(scans.usefulDepth()) + " at once. With " + wanted + ", " + scan + " is about "
                         + Wording.speedup(gain.ratio()) + ".",
                 risk(evidence, current, wanted));

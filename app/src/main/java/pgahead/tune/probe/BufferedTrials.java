@@ -79,8 +79,7 @@ final class BufferedTrials {
             case DENSE, FULL -> ceiling.sequentialPageUs(measuredUs);
             case WARM -> measuredUs;
         };
-        return new ScanTime(
-                scan, significant(us.median()), significant(us.spread()), significant(us.quantile(0.1)));
+        return new ScanTime(scan, significant(us.median()), significant(us.spread()), significant(us.quantile(0.1)));
     }
 
     /** These reads bypass the disk's rate limit, and so are rested for afterwards. */

@@ -28,6 +28,9 @@ final class SqlDepthCurve implements AutoCloseable {
     /** The curve takes this many pages if it can, and beyond that leaves two thirds for the sustained trial. */
     private static final long ENOUGH_CURVE_PAGES = 6000;
 
+    /** For each session, or there is no rate to speak of. */
+    private static final int LEAST_UNCACHED_PAGES = 4;
+
     private static final int MAX_BURST_PAGES = 512;
     private static final double BURST_US = 250_000;
     private static final double LEAD_US = 60_000;
@@ -75,17 +78,17 @@ final class SqlDepthCurve implements AutoCloseable {
         roundCount = Math.clamp(curvePages / (2L * mostConnections * LEAST_BURST_PAGES), 1, ROUNDS);
         for (int depth = 2; depth <= mostConnections && probe.shareUsed() < 1 && open(depth); depth *= 2) {
             // Each depth takes as many pages as all before it, so that every session has enough to do.
-            long pagesEach = Math.min(
-                    Math.min(
-                            MAX_BURST_PAGES,
-                            (probe.unspentPages() - keptPages) / (2L * mostConnections - depth) / roundCount),
-                    (long) (BURST_US
-                            / uncachedShare
-                            / Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops())));
-            if (pagesEach * uncachedShare < 4) {
-                warnings.accept(table.name() + " has too few uncached pages to try " + depth + " reads at once.");
+            long sparePages = Math.min(
+                    MAX_BURST_PAGES, (probe.unspentPages() - keptPages) / (2L * mostConnections - depth) / roundCount);
+            if (sparePages * uncachedShare < LEAST_UNCACHED_PAGES) {
+                warnings.accept(
+                        "The disk was not measured with " + depth + " reads at once, since that takes more pages than "
+                                + table.name() + " has uncached, or than shared buffers can spare.");
                 break;
             }
+            double readUs = Math.max(randomUs, 0.5e6 * depth / curve.getLast().iops());
+            long pagesEach = Math.min(
+                    sparePages, (long) Math.ceil(Math.max(LEAST_UNCACHED_PAGES, BURST_US / readUs) / uncachedShare));
             List<List<PageReads.Batch>> rounds = rounds(depth, pagesEach);
             int reached = rounds.stream()
                     .mapToInt(SqlDepthCurve::greatestOverlap)

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
+import pgahead.host.Volume;
 import pgahead.measure.Samples;
 import pgahead.measure.Shuffle;
 import pgahead.postgres.client.Connector;
@@ -60,6 +61,7 @@ public final class SqlProbe implements Probe {
     private final Probe.Request request;
     private final Progress progress;
     private final PageReads reads;
+    private final ContentionGauge gauge;
     private final boolean capped;
     private final long budgetPages;
     private final int stretches;
@@ -77,7 +79,14 @@ public final class SqlProbe implements Probe {
     private long unspentPages;
     private int stretchesTried;
 
-    public SqlProbe(Connector connector, Session session, ProbedTable table, Probe.Request request, Progress progress)
+    /** The volume is the table's, where that is in sight. */
+    public SqlProbe(
+            Connector connector,
+            Session session,
+            ProbedTable table,
+            Optional<Volume> volume,
+            Probe.Request request,
+            Progress progress)
             throws IOException {
         this.connector = connector;
         this.session = session;
@@ -85,6 +94,7 @@ public final class SqlProbe implements Probe {
         this.request = request;
         this.progress = progress;
         reads = new PageReads(session, table);
+        gauge = new ContentionGauge(session, request.version(), volume);
         capped = !request.limit().equals(LoadLimit.UNLIMITED);
         budgetPages = Math.max(LEAST_BUDGET_PAGES, (long) (BUFFERS_SHARE
                 * Long.parseLong(
@@ -162,7 +172,15 @@ public final class SqlProbe implements Probe {
         }
         try (SqlDepthCurve depths = new SqlDepthCurve(this, connector, table, uncached, uncachedShare, warnings::add)) {
             List<DepthPoint> curve = depths.climb(connections, randomUs.median());
-            SqlDepthCurve.Curve sustained = depths.sustain(curve, request.time(), progress::note);
+            Optional<String> spoiledPage = gauge.seen().spoilsPage(curve, randomUs.median());
+            if (spoiledPage.isPresent()) {
+                warnings.addFirst(spoiledPage.get());
+                return outcome(false, cachedUs, randomUs, NO_CURVE, uncachedShare);
+            }
+            Optional<String> spoiledCurve = gauge.seen().spoilsCurve(curve, randomUs.median());
+            spoiledCurve.ifPresent(warnings::addFirst);
+            SqlDepthCurve.Curve sustained =
+                    spoiledCurve.isPresent() ? NO_CURVE : depths.sustain(curve, request.time(), progress::note);
             timeStretches(uncached, stretches);
             return outcome(true, cachedUs, randomUs, sustained, uncachedShare);
         }
@@ -199,6 +217,7 @@ public final class SqlProbe implements Probe {
         long burstStartNanos = System.nanoTime();
         T result = burst.get();
         long endNanos = System.nanoTime();
+        gauge.look();
         Clock.SYSTEM.sleepUntil(endNanos + Math.max(endNanos - burstStartNanos, capped ? CAP_PERIOD.toNanos() : 0));
         return result;
     }

@@ -11,15 +11,18 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.postgres.readahead.ScanSettings;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
+import pgahead.util.Units;
 
 /** Builds the model's table on a real server, and compares the model's costs with the planner's. */
 class PlannerModelIT {
     private static final Pattern TOTAL_COST = Pattern.compile("\\.\\.([\\d.]+) rows=(\\d+)");
     private static final PlannerModel MODEL = new PlannerModel(
             new ColdPageTimes(800, 60, 16),
-            PlannerModel.CpuCosts.of(ServerFacts.of(18).build()));
+            PlannerModel.CpuCosts.of(ServerFacts.of(18).build()),
+            PlannerModel.USUAL_BYTES);
 
     private static ScratchCluster cluster;
 
@@ -28,7 +31,7 @@ class PlannerModelIT {
         cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT);
         cluster.start(
                 "fsync = off\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\nwork_mem = 256MB");
-        long rows = (long) PlannerModel.ROWS;
+        long rows = PlannerModel.USUAL_BYTES / Units.BLOCK_BYTES * ScanSettings.ROWS_PER_BLOCK;
         Servers.sql(
                 cluster,
                 "create unlogged table t as select (i * 1000003 % " + rows

@@ -21,12 +21,13 @@ import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.tune.profile.StorageProfileBuilder;
 import pgahead.tune.profile.TablespaceDisk;
 import pgahead.util.Units;
 
 /** Advice that starts from a real server's settings. */
 class ServerAdviceTest {
-    private static final String PGTUNE =
+    static final String PGTUNE =
             "random_page_cost=1.1 effective_io_concurrency=200 maintenance_io_concurrency=100 effective_cache_size=18GB";
 
     @ParameterizedTest
@@ -161,7 +162,28 @@ class ServerAdviceTest {
     void aDepthCurveAloneGivesTheSameAnswer() {
         List<Advice> advice = advice(Profiles.throughSql(CLOUD), waiting(0.86, server(18, PGTUNE)));
         assertThat(changes(advice)).isEqualTo("random_page_cost=6 io_workers=16");
-        assertThat(advice).anyMatch(next -> next.name().equals("io_method") && next.outcome() == Advice.Kind.NOT_MEASURED);
+        assertThat(advice)
+                .anyMatch(next -> next.name().equals("io_method") && next.outcome() == Advice.Kind.NOT_MEASURED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, NOT_MEASURED", "2, NOT_MEASURED", "3, NOT_MEASURED", "5, CHANGE"})
+    void aCurveThatEndsWhileItRisesNeverShowsThatMoreGainsNothing(int points, Advice.Kind workers) {
+        StorageProfile cut = StorageProfileBuilder.builder(Profiles.throughSql(CLOUD))
+                .depthCurve(CLOUD.depthCurve().subList(0, points))
+                .build();
+        assertThat(named("io_workers", cut, server(18, "")).outcome()).isEqualTo(workers);
+        assertThat(advice(cut, server(18, "")))
+                .filteredOn(next -> next.name().endsWith("concurrency"))
+                .hasSize(2)
+                .allMatch(next -> next.outcome() == Advice.Kind.NOT_MEASURED);
+    }
+
+    @Test
+    void aLevelCurveThroughSqlShowsThatTheWorkersAreEnough() {
+        assertThat(named("io_workers", Profiles.throughSql(Profiles.disk(800, 16, 2)), server(18, ""))
+                        .outcome())
+                .isEqualTo(Advice.Kind.KEEP);
     }
 
     @Test
@@ -232,12 +254,13 @@ class ServerAdviceTest {
                 "off | true  | 0.8  | 0     |       | false | false | try | 80% of its time",
                 "off | false | 0    | 0     |       | true  | true  | try | full_page_writes off",
                 "off | true  | 0.05 | 0     |       | false | false | off | start to be evicted",
-                "off | true  | 0.05 | 0     |       | false | true  | off | If pgahead wal follow stops",
+                "off | true  | 0.05 | 0     |       | false | true  | try | If it stops",
                 "off | true  |      | 0     |       | false | false | off | no WAL to replay",
-                "try | true  | 0.05 | 50000 | 15000 | false | true  | off | If pgahead wal follow stops",
+                "try | true  | 0.05 | 50000 | 15000 | false | true  | try | off is not safe",
+                "try | true  | 0.05 | 50000 | 500   | true  | true  | try | off is not safe",
                 "try | true  | 0.05 | 50000 | 15000 | true  | false | off | start to be evicted",
                 "try | true  | 0.05 | 50000 | 500   | false | false | off | start to be evicted",
-                "try | true  | 0.05 | 50000 | 15000 | false | false | try | only with pgahead wal follow",
+                "try | true  | 0.05 | 50000 | 15000 | false | false | try | off is not safe",
                 "try | true  | 0.05 | 50000 | 45000 | false | true  | try | already reads ahead",
                 "try | true  | 0.05 | 50000 |       | true  | true  | try | already reads ahead",
                 "try | false | 0.05 | 50000 | 500   | true  | true  | try | already reads ahead"
@@ -268,8 +291,11 @@ class ServerAdviceTest {
         assertThat(advice.reason()).contains(words);
     }
 
-    private static ServerFactsBuilder server(int version, String settings) {
-        ServerFactsBuilder facts = ServerFacts.of(version).origin(ServerFacts.Origin.SERVER);
+    /** Its data does not fit in its memory. */
+    static ServerFactsBuilder server(int version, String settings) {
+        ServerFactsBuilder facts = ServerFacts.of(version)
+                .origin(ServerFacts.Origin.SERVER)
+                .dataSize(Optional.of(new DataSize(500 * Units.GB, 100 * Units.GB, Optional.of(64 * Units.GB))));
         Stream.of(settings.split(" ", -1))
                 .filter(line -> !line.isEmpty())
                 .map(line -> line.split("=", 2))
@@ -281,7 +307,7 @@ class ServerAdviceTest {
         return facts.diskWait(Optional.of(new DiskWait(share, "")));
     }
 
-    private static String changes(List<Advice> advice) {
+    static String changes(List<Advice> advice) {
         return advice.stream()
                 .filter(next -> next.changes() && next.scope() != Advice.Scope.KERNEL)
                 .map(next -> next.label() + "=" + next.value())

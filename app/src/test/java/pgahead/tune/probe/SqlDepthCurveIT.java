@@ -100,7 +100,7 @@ class SqlDepthCurveIT {
                 Target.privateSocket(socketDirectory, ScratchCluster.USER, "postgres"), Connector.PasswordPrompt.NONE);
         try (Session session = connector.open()) {
             ProbedTable table = ProbedTable.choose(session, Optional.empty());
-            SqlProbe probe = new SqlProbe(connector, session, table, REQUEST, QUIET);
+            SqlProbe probe = new SqlProbe(connector, session, table, Optional.empty(), REQUEST, QUIET);
             try (SqlDepthCurve depths =
                     new SqlDepthCurve(probe, connector, table, new Uncached(-1), 1, warnings::add)) {
                 return depths.climb(16, 100);

@@ -1,4 +1,4 @@
-package pgahead.output.html;
+package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -9,42 +9,38 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
-import pgahead.output.Chart;
-import pgahead.output.Part;
-import pgahead.output.ReportSection;
+import pgahead.output.SavedResults.Subject;
 import pgahead.postgres.settings.Advice;
 import pgahead.util.Units;
 
 /** Results of one command side by side, each against the first. */
 final class Comparison {
     /** One figure of a later result. Its time over the first result's is {@code ratio}. */
-    private record Judgement(Report.Subject subject, String figure, double ratio, boolean differs) {}
+    private record Judgement(Subject subject, String figure, double ratio, boolean differs) {}
 
-    /** The spread is that of rounds within a run. Whole runs on one disk differ by this much more. */
-    private static final double LEAST_NOISE = 0.10;
+    /** The rounds of one run share the host's load of that minute. Whole runs with nothing changed differ by about this share. */
+    private static final double DRIFT_BETWEEN_RUNS = 0.15;
 
-    /** Where a figure was measured only once. */
-    private static final double UNKNOWN_SPREAD = 0.25;
-
-    private final List<Report.Subject> subjects;
+    private final List<Subject> subjects;
+    private final int comparisons;
     private final List<List<Part.Cell>> figureRows = new ArrayList<>();
     private final List<Judgement> judgements = new ArrayList<>();
 
-    Comparison(List<Report.Subject> subjects) {
+    Comparison(List<Subject> subjects) {
         this.subjects = subjects;
         List<Map<String, ReportSection.Figure>> figures = subjects.stream()
                 .<Map<String, ReportSection.Figure>>map(subject -> subject.section().figures().stream()
+                        // A time too short for its clock has no ratio to another.
+                        .filter(figure -> figure.value() > 0)
                         .collect(Collectors.toMap(
                                 ReportSection.Figure::name, figure -> figure, (first, _) -> first, LinkedHashMap::new)))
                 .toList();
+        comparisons = (int) figures.stream()
+                .skip(1)
+                .flatMap(later -> later.keySet().stream())
+                .filter(figures.getFirst()::containsKey)
+                .count();
         figures.getFirst().values().forEach(base -> compare(base, figures));
-    }
-
-    private static boolean exceedsNoise(ReportSection.Figure one, ReportSection.Figure other) {
-        double noise = Stream.of(one, other)
-                .mapToDouble(figure -> Double.isNaN(figure.spread()) ? UNKNOWN_SPREAD : figure.spread())
-                .sum();
-        return Math.abs(Math.log(other.value() / one.value())) > Math.log1p(Math.max(LEAST_NOISE, noise));
     }
 
     List<Part> verdict() {
@@ -77,7 +73,7 @@ final class Comparison {
                 : "Measure again where a result cannot be trusted. pgahead report FILE prints it with the reason.";
     }
 
-    private String answer(Report.Subject subject) {
+    private String answer(Subject subject) {
         String first = "“" + subjects.getFirst().label() + "”";
         String own = "“" + subject.label() + "”";
         if (!subject.section().isTrusted() || !subjects.getFirst().section().isTrusted()) {
@@ -99,7 +95,7 @@ final class Comparison {
                 .sorted(Comparator.comparingDouble(Judgement::ratio).reversed())
                 .toList();
         if (faster.isEmpty() && slower.isEmpty()) {
-            return "Neither of " + first + " and " + own + " is better: none of " + all.size()
+            return "Neither of " + first + " and " + own + " is shown to be better: none of " + all.size()
                     + " figures differs beyond the noise.";
         }
         return (slower.isEmpty()
@@ -122,7 +118,7 @@ final class Comparison {
         if (!figureRows.isEmpty()) {
             parts.add(table(
                     "Figure",
-                    "Each figure against the first result's. A difference counts if it is 10% or more, and more than the rounds of the two runs varied.",
+                    "Each figure against the first result's. A difference counts only if it is beyond what rounds, and whole runs, vary by on their own.",
                     figureRows));
         }
         List<List<Part.Cell>> settings = subjects.stream()
@@ -143,24 +139,25 @@ final class Comparison {
     private void compare(ReportSection.Figure base, List<Map<String, ReportSection.Figure>> figures) {
         List<Part.Cell> row =
                 new ArrayList<>(List.of(Part.Cell.plain(base.name()), Part.Cell.plain(Units.number(base.value()))));
-        int before = judgements.size();
         for (int index = 1; index < subjects.size(); index++) {
             ReportSection.Figure other = figures.get(index).get(base.name());
             row.add(other == null ? Part.Cell.plain("") : judge(base, other, subjects.get(index)));
         }
-        if (judgements.size() > before) {
+        if (figures.stream().skip(1).anyMatch(later -> later.containsKey(base.name()))) {
             figureRows.add(row);
         }
     }
 
-    private Part.Cell judge(ReportSection.Figure base, ReportSection.Figure other, Report.Subject subject) {
-        double ratio = base.higherIsBetter() ? base.value() / other.value() : other.value() / base.value();
-        boolean differs = exceedsNoise(base, other);
-        judgements.add(new Judgement(subject, base.name(), ratio, differs));
+    private Part.Cell judge(ReportSection.Figure base, ReportSection.Figure other, Subject subject) {
+        if (!subject.section().isTrusted() || !subjects.getFirst().section().isTrusted()) {
+            return Part.Cell.plain(Units.number(other.value()) + " (not compared)");
+        }
+        Ratio ratio = other.over(base).withDrift(DRIFT_BETWEEN_RUNS).among(comparisons);
+        judgements.add(new Judgement(subject, base.name(), ratio.ratio(), ratio.differs()));
         return Part.Cell.ofRatio(
-                Units.number(other.value()) + " (" + (differs ? Ratio.factor(ratio) : "within noise") + ")",
-                ratio,
-                differs);
+                Units.number(other.value()) + " (" + (ratio.differs() ? ratio.inWords() : "within noise") + ")",
+                ratio.ratio(),
+                ratio.differs());
     }
 
     private List<Part.Cell> settingRow(String setting) {
@@ -181,7 +178,7 @@ final class Comparison {
 
     private Part table(String corner, String caption, List<List<Part.Cell>> rows) {
         List<Part.Cell> header = Stream.concat(
-                        Stream.of(corner), subjects.stream().map(Report.Subject::label))
+                        Stream.of(corner), subjects.stream().map(Subject::label))
                 .map(Part.Cell::plain)
                 .toList();
         return new Part.Table(
