@@ -150,6 +150,7 @@ class ProveCopyIT {
     @CsvSource(delimiter = '|', textBlock = """
             cp -aL $PGDATA copy; ln copy/PG_VERSION copy/twin; ln -sf $PGDATA/postgresql.conf copy
             cp -a standby copy; ln -sfn ../space copy/pg_tblspc/*
+            cp -aL standby copy
             cp -a from-running copy; rm copy/postmaster.pid
             """)
     void aTrueCopyRunsWhateverItsConfigurationNames(String script) throws Exception {

@@ -1,9 +1,12 @@
 package pgahead.postgres.scratch;
 
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.settings.Feature;
 
@@ -43,8 +46,9 @@ final class CopySettings {
             // A standby removes the file when it finds it, and so would take a promotion from the original.
             options.add("promote_trigger_file=");
         }
-        if (Feature.IN_PLACE_TABLESPACES.isIn(data.version())) {
-            // cp -L puts directories in place of the links.
+        // cp -L puts directories in place of the links, and recovery stops at those. Servers before 13.8 and 14.5 lack the setting.
+        if (SystemFiles.list(data.path().resolve("pg_tblspc")).stream()
+                .anyMatch(entry -> Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS))) {
             options.add("allow_in_place_tablespaces=on");
         }
         if (Feature.SLOT_SYNCHRONISATION.isIn(data.version())) {

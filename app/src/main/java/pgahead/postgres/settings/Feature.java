@@ -20,8 +20,6 @@ public enum Feature {
     PARAMETER_GRANTS(15),
     /** Before, statistics are passed through files in {@code stats_temp_directory}. */
     STATISTICS_IN_MEMORY(15),
-    /** Recovery stops at a directory in {@code pg_tblspc}, unless {@code allow_in_place_tablespaces} is on. */
-    IN_PLACE_TABLESPACES(15),
     /** {@code pg_stat_io} counts the reads of each kind of process. */
     IO_STATISTICS(16),
     /** Before, a standby is also promoted by the appearance of {@code promote_trigger_file}. */
