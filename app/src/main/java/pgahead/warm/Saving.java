@@ -78,7 +78,9 @@ public final class Saving {
         SharedBuffers buffers = SharedBuffers.read(cluster, session, warnings::add);
         Saving saving = new Saving(Snapshot.Origin.of(data), warnings);
         long bytes = saving.write(
-                destination, sink -> saving.listCached(cluster, buffers, sink), entry -> blocksThatExist(entry, cluster));
+                destination,
+                sink -> saving.listCached(cluster, buffers, sink),
+                entry -> blocksThatExist(entry, cluster));
         return saving.result(Host.inspect(data.path(), SystemFiles.REAL).machine(), buffers.source(), bytes);
     }
 
@@ -204,7 +206,8 @@ public final class Saving {
         bufferedBlocks += entry.buffered().cardinality();
     }
 
-    private void listCached(ClusterFiles cluster, SharedBuffers buffers, Io.Consumer<Snapshot.Entry> sink) throws IOException {
+    private void listCached(ClusterFiles cluster, SharedBuffers buffers, Io.Consumer<Snapshot.Entry> sink)
+            throws IOException {
         cluster.forEach(name -> CachedFile.with(cluster.pathOf(name), file -> {
             Optional<BitSet> inPageCache = file.cached();
             BitSet buffered = buffers.blocks().getOrDefault(name, new BitSet()).get(0, file.blockCount());

@@ -177,7 +177,14 @@ class FailoverIT {
     private static Launcher.Ended ask(Path snapshot, ScratchCluster standby, Object... options) {
         return Launcher.call(Stream.concat(
                         Stream.of(
-                                "warm", "status", "--snapshot", snapshot, "--at-least", "90%", "-D", standby.dataDirectory()),
+                                "warm",
+                                "status",
+                                "--snapshot",
+                                snapshot,
+                                "--at-least",
+                                "90%",
+                                "-D",
+                                standby.dataDirectory()),
                         Stream.of(options))
                 .toArray());
     }

@@ -15,13 +15,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.linux.Linux;
+import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.postgres.scratch.Originals;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.ServerAccount;
 import pgahead.postgres.scratch.Servers;
-import pgahead.postgres.client.Session;
 import pgahead.testkit.Needs;
 import tools.jackson.databind.JsonNode;
 
@@ -189,7 +189,19 @@ class ProveCopyIT {
 
     private static Object[] arguments(String copy) {
         return new Object[] {
-            "prove", "-D", work.resolve(copy), "-U", "pgahead", "-d", "postgres", "--queries", queries, "--time", "2s", "--yes", "--json"
+            "prove",
+            "-D",
+            work.resolve(copy),
+            "-U",
+            "pgahead",
+            "-d",
+            "postgres",
+            "--queries",
+            queries,
+            "--time",
+            "2s",
+            "--yes",
+            "--json"
         };
     }
 }

@@ -237,7 +237,8 @@ class ProveGuardsIT {
                 """);
         List<Object> arguments =
                 List.of("prove", "-D", data, "-U", "pgahead", "--queries", script, "--time", "20s", "--json");
-        Launcher.call("prove", "-D", server.dataDirectory(), "--queries", script).assertRefused("a server is running");
+        Launcher.call("prove", "-D", server.dataDirectory(), "--queries", script)
+                .assertRefused("a server is running");
         Servers.sql(
                 server,
                 "ALTER SYSTEM SET archive_mode = on",

@@ -40,7 +40,8 @@ final class SocketFilter {
         int forUdp = allowUdp ? ALLOW : DENY;
         long[] program = {
             step(LOAD, CALL_NUMBER),
-            // A filter cannot see an address, but its length tells an Internet one, and no TCP socket can be made below.
+            // A filter cannot see an address, but its length tells an Internet one, and no TCP socket can be made
+            // below.
             skip(Syscall.CONNECT, 0, 5),
             step(LOAD, THIRD_ARGUMENT),
             skip(IPV4_ADDRESS_BYTES, 1, 0),
@@ -66,7 +67,9 @@ final class SocketFilter {
         };
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment header = arena.allocateFrom(
-                    JAVA_LONG, program.length, arena.allocateFrom(JAVA_LONG, program).address());
+                    JAVA_LONG,
+                    program.length,
+                    arena.allocateFrom(JAVA_LONG, program).address());
             return Syscall.call(Syscall.PRCTL, PR_SET_SECCOMP, MODE_FILTER, header.address(), 0, 0, 0) == 0;
         }
     }

@@ -64,7 +64,8 @@ public final class WarmText {
     }
 
     public static String snapshotShare(double share, CacheStatus status) {
-        return Text.hanging("", TableSection.snapshotShare(share, status)) + Text.notes(status.warnings())
+        return Text.hanging("", TableSection.snapshotShare(share, status))
+                + Text.notes(status.warnings())
                 + Text.next(TableSection.afterStatus(status));
     }
 

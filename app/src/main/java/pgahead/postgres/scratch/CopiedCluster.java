@@ -124,7 +124,8 @@ public final class CopiedCluster implements AutoCloseable {
                 log,
                 new Confinement(
                         List.of(data.path(), socketDirectory, Path.of("/dev/null")),
-                        // The statistics collector talks to itself by UDP, and without it a look at its views takes ten seconds.
+                        // The statistics collector talks to itself by UDP, and without it a look at its views takes ten
+                        // seconds.
                         !Feature.STATISTICS_IN_MEMORY.isIn(data.version()),
                         Confinement.kernelsLandlockAbi()));
         server = started;
@@ -202,7 +203,8 @@ public final class CopiedCluster implements AutoCloseable {
 
     private void shutDown() {
         if (server != null) {
-            // By its own id, and not by postmaster.pid, which may be that of a server that somebody has started since the check.
+            // By its own id, and not by postmaster.pid, which may be that of a server that somebody has started since
+            // the check.
             server.end(Postmaster.QUIT_TIME);
             server = null;
         }

@@ -47,8 +47,9 @@ final class CopyCheck {
                 .filter(named -> named.isAbsolute() && Files.exists(named))
                 .orElse(own);
         if (Files.notExists(file)) {
-            throw new BadInputException(data.path()
-                    + " has no postgresql.conf. Copy the original's into it, with the files that it includes; on Debian they are under /etc/postgresql");
+            throw new BadInputException(
+                    data.path()
+                            + " has no postgresql.conf. Copy the original's into it, with the files that it includes; on Debian they are under /etc/postgresql");
         }
         return new DataDirectory(data.path(), data.version(), Optional.of(file));
     }
@@ -66,7 +67,8 @@ final class CopyCheck {
                                 + " while that was running, and has a duplicate of its postmaster.pid. Remove the duplicate: rm "
                                 + CopyFiles.quoted(lock)
                         : copy + " has a postmaster.pid, so a server in a container or on another host may be using it."
-                                + " Leave it as it is, and make a copy without that file: " + CopyFiles.copyCommand(copy)
+                                + " Leave it as it is, and make a copy without that file: "
+                                + CopyFiles.copyCommand(copy)
                                 + " && rm NEW/postmaster.pid");
     }
 
@@ -101,7 +103,8 @@ final class CopyCheck {
                         .matches("(?i)off|false|no|0")) {
             throw new BadInputException(data.path()
                     + " may be the original: it is the home of a server that archives its WAL, and a proof"
-                    + " would leave a gap in that archive. Give -D a copy of it: " + CopyFiles.copyCommand(data.path()));
+                    + " would leave a gap in that archive. Give -D a copy of it: "
+                    + CopyFiles.copyCommand(data.path()));
         }
     }
 }

@@ -43,18 +43,20 @@ final class CopyRecovery {
         Start start = Files.exists(label) ? startIn(label) : new Start(control.timeline(), control.redoLsn());
         Path wal = copy.resolve("pg_wal");
         if (!scan(wal, start)) {
-            throw new BadInputException(wal + " lacks the WAL that the copy needs to start, from "
-                    + SegmentName.holding(start.timeline(), start.lsn(), control.segmentBytes())
-                    + " to the end of the backup. Unpack the backup's pg_wal.tar there, or fetch those files from the archive");
+            throw new BadInputException(
+                    wal + " lacks the WAL that the copy needs to start, from "
+                            + SegmentName.holding(start.timeline(), start.lsn(), control.segmentBytes())
+                            + " to the end of the backup. Unpack the backup's pg_wal.tar there, or fetch those files from the archive");
         }
         // A standby may go on to any later timeline.
         for (long timeline : timelinesAfter(start.timeline(), wal)) {
             scan(wal, new Start(timeline, start.lsn()));
         }
         if (Files.exists(copy.resolve("recovery.signal"))) {
-            throw new BadInputException(copy
-                    + " has a recovery.signal, and the copy may not read an archive. If it is a restored backup that you can spare,"
-                    + " remove that file: it then recovers from its own pg_wal, which must reach the end of the backup");
+            throw new BadInputException(
+                    copy
+                            + " has a recovery.signal, and the copy may not read an archive. If it is a restored backup that you can spare,"
+                            + " remove that file: it then recovers from its own pg_wal, which must reach the end of the backup");
         }
     }
 

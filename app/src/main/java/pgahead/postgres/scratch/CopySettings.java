@@ -46,7 +46,8 @@ final class CopySettings {
             // A standby removes the file when it finds it, and so would take a promotion from the original.
             options.add("promote_trigger_file=");
         }
-        // cp -L puts directories in place of the links, and recovery stops at those. Servers before 13.8 and 14.5 lack the setting.
+        // cp -L puts directories in place of the links, and recovery stops at those. Servers before 13.8 and 14.5 lack
+        // the setting.
         if (SystemFiles.list(data.path().resolve("pg_tblspc")).stream()
                 .anyMatch(entry -> Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS))) {
             options.add("allow_in_place_tablespaces=on");

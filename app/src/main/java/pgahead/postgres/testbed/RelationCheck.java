@@ -46,7 +46,8 @@ final class RelationCheck {
 
     static void require(Session session, Reach reach) throws IOException {
         for (Reach.Function function : reach.functions()) {
-            if (function.library().matches("(.*/)?dblink(\\.so)?") || function.language().equals("plproxy")) {
+            if (function.library().matches("(.*/)?dblink(\\.so)?")
+                    || function.language().equals("plproxy")) {
                 throw new UnfitQuery("it calls " + function.name() + "(), which reaches another server");
             }
         }

@@ -106,7 +106,9 @@ class ConfinementIT {
             assertThat(inside.resolve("file")).exists();
             assertThat(Files.exists(directory.resolve("outside"))).isEqualTo(writes);
             assertThat(Files.readAllLines(log)).contains("0 1 2 3", "unconnected");
-            assertThat(CopiedCluster.warningOf(process.gaps())).contains(warning).doesNotContain("connections");
+            assertThat(CopiedCluster.warningOf(process.gaps()))
+                    .contains(warning)
+                    .doesNotContain("connections");
         }
     }
 
