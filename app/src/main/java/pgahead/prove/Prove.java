@@ -93,7 +93,11 @@ public final class Prove {
 
     /** Where the user's queries run. A copy has no server and no address. */
     private record Place(
-            Machine machine, Optional<ServerIdentity> server, Optional<String> address, BooleanSupplier wasCold) {}
+            Machine machine,
+            Optional<ServerIdentity> server,
+            Optional<String> address,
+            BooleanSupplier wasCold,
+            List<String> warnings) {}
 
     private static final Duration USERS_STATEMENT_TIME = Duration.ofSeconds(30);
 
@@ -157,7 +161,11 @@ public final class Prove {
                     measured = Tune.cacheHitOf(live, options.saved().map(SavedTune::storage));
                 }
                 Place place = new Place(
-                        Host.withoutDisk(), Optional.of(live.identity()), Optional.of(session.address()), () -> true);
+                        Host.withoutDisk(),
+                        Optional.of(live.identity()),
+                        Optional.of(session.address()),
+                        () -> true,
+                        List.of());
                 Proof.Request proof = requestFor(live, queries, work, measured, budget);
                 // The guarded session has a connection of its own, and a pool may have only one to give.
                 session.close();
@@ -189,7 +197,8 @@ public final class Prove {
                 LiveServer live = new LiveServer(session);
                 try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits())) {
                     CopyTestbed testbed = new CopyTestbed(cluster, guarded, statementTime());
-                    Place place = new Place(host.machine(), Optional.empty(), Optional.empty(), testbed::isVerified);
+                    Place place = new Place(
+                            host.machine(), Optional.empty(), Optional.empty(), testbed::isVerified, cluster.warnings());
                     return prove(
                             requestFor(live, queries, work, Optional.empty(), budget),
                             testbed,
@@ -248,6 +257,8 @@ public final class Prove {
                             queries.leftOut())
                     .machine(place.machine())
                     .server(place.server());
+            result.warnings(Stream.concat(result.warnings().stream(), place.warnings().stream())
+                    .toList());
             if (result.leftOut().size()
                     == queries.leftOut().size() + queries.queries().size()) {
                 throw new BadInputException(work.sources() + " has no query that could be run");
