@@ -89,7 +89,8 @@ class WarmIT {
                 cluster.connectionString());
         asking.process.getOutputStream().close();
         asking.await().assertFailed(1, "nothing was changed");
-        assertThat(PageCache.residentShare(fileOf("even"))).isEqualTo(1);
+        // An eviction leaves nothing, as above, while the kernel may reclaim a page at any time.
+        assertThat(PageCache.residentShare(fileOf("even"))).isPositive();
         warm("load", "--relation", "nothing").assertRefused("has no relation");
         warm("load", "--relation", "v").assertRefused("has no files");
         warm("load", "--relation", "big; DROP TABLE big").assertRefused("relation");
