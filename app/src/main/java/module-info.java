@@ -50,10 +50,14 @@ open module pgahead.app {
             pgahead.benchmarks;
     exports pgahead.prove to
             pgahead.benchmarks;
+    exports pgahead.result to
+            pgahead.benchmarks;
     exports pgahead.tune.advice to
             pgahead.benchmarks;
     exports pgahead.tune.profile to
             pgahead.benchmarks;
     exports pgahead.util to
+            pgahead.benchmarks;
+    exports pgahead.watch to
             pgahead.benchmarks;
 }

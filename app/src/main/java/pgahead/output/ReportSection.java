@@ -52,6 +52,11 @@ public interface ReportSection {
         return result();
     }
 
+    /** In whole sentences. */
+    default List<String> warnings() {
+        return result().warnings();
+    }
+
     /** The answer in a few sentences, then any changes that it advises. */
     List<Part> verdict();
 
@@ -62,7 +67,7 @@ public interface ReportSection {
 
     /** A terminal leaves out the charts, and what to paste, which {@code --format} prints. */
     default List<Part> forTerminal() {
-        return Stream.of(verdict(), Part.Note.all(result().warnings()), evidence(), List.of(Part.Note.next(nextStep())))
+        return Stream.of(verdict(), Part.Note.all(warnings()), evidence(), List.of(Part.Note.next(nextStep())))
                 .flatMap(List::stream)
                 .toList();
     }

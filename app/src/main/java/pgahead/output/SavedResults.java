@@ -87,7 +87,7 @@ public record SavedResults(List<Subject> subjects) {
             List<BeforeAfterParts> changes = alike.stream()
                     .skip(1)
                     .map(later -> new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
-                            later.section().result()))
+                            later.section().result(), alike.size() - 1))
                     .toList();
             return new Compared(
                     changes.stream().flatMap(change -> change.all().stream()).toList(),

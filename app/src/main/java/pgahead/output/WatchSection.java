@@ -3,9 +3,13 @@ package pgahead.output;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import pgahead.result.ResultFile;
 import pgahead.util.Units;
 import pgahead.watch.Cause;
 import pgahead.watch.WatchResult;
+import tools.jackson.databind.node.ObjectNode;
 
 public record WatchSection(WatchResult result) implements ReportSection {
     private static final int QUERIES_SHOWN = 10;
@@ -18,15 +22,39 @@ public record WatchSection(WatchResult result) implements ReportSection {
         return Optional.of(result.pgVersion());
     }
 
+    /** The facts, with the sentences that scripts may read. */
+    @Override
+    public ObjectNode forJson() {
+        ObjectNode json = ResultFile.toTree(result).put("answer", new WatchAnswer(result).answer());
+        warnings().forEach(json.putArray("warnings")::add);
+        for (int at = 0; at < result.findings().size(); at++) {
+            WatchFindingText text = new WatchFindingText(result, result.findings().get(at));
+            json.withObject("/findings/" + at).put("summary", text.summary()).put("remedy", text.remedy());
+        }
+        for (int at = 0; at < result.queries().size(); at++) {
+            WatchQueryText text = new WatchQueryText(result, result.queries().get(at));
+            ObjectNode query = json.withObject("/queries/" + at);
+            text.relations().forEach(query.putArray("relations")::add);
+            query.put("explanation", text.explanation()).put("remedy", text.remedy().orElse(null));
+        }
+        return json;
+    }
+
+    @Override
+    public List<String> warnings() {
+        return new WatchAnswer(result).warnings();
+    }
+
     @Override
     public List<Part> verdict() {
-        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(result.answer())));
+        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(new WatchAnswer(result).answer())));
         for (WatchResult.Finding finding : result.findings()) {
+            WatchFindingText text = new WatchFindingText(result, finding);
             // The largest finding's remedy is the next step.
             parts.add(
                     finding.equals(result.findings().getFirst())
-                            ? new Part.Paragraph(finding.summary())
-                            : Part.Entry.of(finding.summary(), "What helps: " + finding.remedy())
+                            ? new Part.Paragraph(text.summary())
+                            : Part.Entry.of(text.summary(), "What helps: " + text.remedy())
                                     .alone());
         }
         return parts;
@@ -34,11 +62,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
 
     @Override
     public String nextStep() {
-        return result.findings().stream()
-                .map(WatchResult.Finding::remedy)
-                .findFirst()
-                .orElse(
-                        "Change no I/O setting on this evidence. If the server is slow at other times, watch it then, or all the time with --metrics PORT.");
+        return new WatchAnswer(result).nextStep();
     }
 
     @Override
@@ -58,14 +82,9 @@ public record WatchSection(WatchResult result) implements ReportSection {
                 .map(WatchSection::aboutWorkers)
                 .ifPresent(text -> parts.add(new Part.Entries("", List.of(Part.Entry.of("I/O workers:", text)))));
         result.replay()
-                .ifPresent(lag -> parts.add(new Part.Entries(
-                        "",
-                        List.of(Part.Entry.of(
-                                "Replay:",
-                                "It went through " + Units.number(lag.replayedBytesPerS() / Units.MB)
-                                        + " MB of WAL a second, and had " + Units.size(lag.lagBytes())
-                                        + " left at the end. The standby is " + (lag.streaming() ? "" : "not ")
-                                        + "streaming.")))));
+                .map(WatchSection::aboutReplay)
+                .filter(text -> !text.isEmpty())
+                .ifPresent(text -> parts.add(Part.Entry.of("Replay:", text).alone()));
         parts.add(new Part.Paragraph(extent()));
         return parts;
     }
@@ -75,12 +94,12 @@ public record WatchSection(WatchResult result) implements ReportSection {
         List<List<String>> rows = new ArrayList<>(List.of(List.of("Query", "Time", "Reading", "Cause")));
         heaviest(QUERIES_ON_SCREEN)
                 .forEach(query -> rows.add(List.of(
-                        QueryText.brief(query.query(), QUERY_COLUMNS_ON_SCREEN),
+                        QueryText.brief(new WatchQueryText(result, query).title(), QUERY_COLUMNS_ON_SCREEN),
                         Units.percent(query.timeShare()),
                         Units.percent(query.readWaitShare()),
                         query.cause().map(WatchSection::inWords).orElse("-"))));
-        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(result.answer())));
-        result.findings().forEach(finding -> parts.add(new Part.Paragraph(finding.summary())));
+        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(new WatchAnswer(result).answer())));
+        result.findings().forEach(finding -> parts.add(new Part.Paragraph(new WatchFindingText(result, finding).summary())));
         parts.add(Part.Table.of("", rows));
         result.workers()
                 .map(WatchSection::aboutWorkers)
@@ -92,7 +111,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
 
     @Override
     public String method() {
-        return "Each sample reads pg_stat_activity, and from PostgreSQL 18 on pg_aios. Shares are of the time of client sessions and parallel workers that were running a query. Queries are shown without their values.";
+        return "Each sample reads pg_stat_activity, and from PostgreSQL 18 on pg_aios. Shares are of the time of client sessions that were running a query, and of the server's own workers that were at work. Queries are shown without their values.";
     }
 
     private List<WatchResult.QueryWaits> heaviest(int count) {
@@ -104,7 +123,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
 
     private String extent() {
         return Units.format(
-                "Watched PostgreSQL %d in %s for %.0f s, with %,d samples. On average, %s sessions were running a query.",
+                "Watched PostgreSQL %d in %s for %.0f s, with %,d samples. On average, %s sessions were at work.",
                 result.pgVersion(),
                 result.server(),
                 result.seconds(),
@@ -112,22 +131,39 @@ public record WatchSection(WatchResult result) implements ReportSection {
                 Units.number(result.activeSessions()));
     }
 
-    private static Part.Entry entry(WatchResult.QueryWaits query, boolean withDatabase) {
+    private Part.Entry entry(WatchResult.QueryWaits query, boolean withDatabase) {
+        WatchQueryText text = new WatchQueryText(result, query);
         List<String> sentences = new ArrayList<>();
         if (query.readWaitShare() > 0
-                && (query.cause().isPresent() || !query.relations().isEmpty())) {
+                && (query.reads().isPresent() || !query.relations().isEmpty())) {
             sentences.add(Units.percent(query.readWaitShare()) + " of its time waits for reads"
                     + (query.relations().isEmpty()
                             ? ""
-                            : ", of " + QueryText.brief(String.join(", ", query.relations())))
+                            : ", of " + QueryText.brief(String.join(", ", text.relations())))
                     + ".");
         }
-        sentences.add(query.explanation());
-        query.remedy().ifPresent(remedy -> sentences.add("What helps: " + remedy));
+        sentences.add(text.explanation()
+                + (query.parallelShare() >= LEAST_SHARE_SHOWN
+                        ? " Its parallel workers account for " + Units.percent(query.parallelShare()) + " of its time."
+                        : ""));
+        text.remedy().ifPresent(remedy -> sentences.add("What helps: " + remedy));
         return Part.Entry.of(
-                Units.percent(query.timeShare()) + (withDatabase ? " in " + query.database() : "") + ": "
-                        + QueryText.brief(query.query()),
+                Units.percent(query.timeShare())
+                        + (withDatabase && !query.database().isEmpty() ? " in " + query.database() : "") + ": "
+                        + QueryText.brief(text.title()),
                 sentences);
+    }
+
+    private static String aboutReplay(WatchResult.ReplayLag lag) {
+        return Stream.of(
+                        lag.replayedBytesPerS()
+                                .map(rate -> "It went through " + Units.number(rate / Units.MB) + " MB of WAL a second"
+                                        + lag.lagBytes()
+                                                .map(bytes -> ", and had " + Units.size(bytes) + " left at the end.")
+                                                .orElse(".")),
+                        lag.streaming().map(streaming -> "The standby is " + (streaming ? "" : "not ") + "streaming."))
+                .flatMap(Optional::stream)
+                .collect(Collectors.joining(" "));
     }
 
     private static String aboutWorkers(WatchResult.Workers workers) {
@@ -155,7 +191,7 @@ public record WatchSection(WatchResult result) implements ReportSection {
             case IO_WORKERS -> "too few I/O workers";
             case LOW_CONCURRENCY -> "too little read-ahead";
             case DISK_LIMIT -> "the disk's limit";
-            case REPLAY_PAUSED, REPLAY_CONFLICT, REPLAY_WAITS_FOR_WAL, REPLAY_READS, REPLAY_CPU -> "replay";
+            default -> "replay";
         };
     }
 }

@@ -3,165 +3,219 @@ package pgahead.watch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import pgahead.postgres.workload.StatementText;
-import pgahead.util.Units;
+import java.util.Set;
+import java.util.stream.Collectors;
+import pgahead.measure.Difference;
+import pgahead.postgres.live.Look;
+import pgahead.watch.WatchResult.QueryWaits;
+import pgahead.watch.WatchResult.Runs;
 
 /**
  * Two results of one server, query by query.
  *
- * @param doubts why the two cannot be compared, as whole sentences; none if they can
- * @param total the time of the first result's runs at the second's speeds, over what they took
+ * @param doubts why the two cannot be compared; with any, no change has an effect
+ * @param commonShare of the clients' time, that of queries which could be compared
+ * @param total the time of the first result's runs with the changes that were found, over what they took
  */
 public record BeforeAfter(
-        List<String> changedSettings, List<String> doubts, List<Change> changes, Optional<Double> total) {
-    /** One query that was seen both times, whose mean time went by a ratio within about these bounds. */
-    public record Change(
-            WatchResult.QueryWaits query, WatchResult.Runs before, WatchResult.Runs after, double low, double high) {
-        /** Whole runs of a server differ by this much, whatever their own noise. */
-        private static final double LEAST_DIFFERENCE = 1.15;
+        List<ChangedSetting> changedSettings,
+        List<Doubt> doubts,
+        double commonShare,
+        List<Change> changes,
+        double total) {
+    public enum Verdict {
+        NOT_COMPARABLE,
+        NO_DIFFERENCE,
+        FASTER,
+        SLOWER,
+        MIXED
+    }
 
+    public enum Doubt {
+        OTHER_SERVER,
+        OTHER_QUERIES,
+        MORE_CLIENTS,
+        FEWER_CLIENTS,
+        OTHER_BACKGROUND_WORK,
+        OTHER_CACHE
+    }
+
+    public enum Effect {
+        FASTER,
+        SLOWER,
+        NONE_SHOWN
+    }
+
+    public record ChangedSetting(String name, String before, String after) {}
+
+    /** One query that ran both times. It is counted if its runs are those of {@code pg_stat_statements}. */
+    public record Change(QueryWaits query, double shareBefore, Runs before, Runs after, boolean counted, Effect effect) {
         public double ratio() {
             return after.meanMs() / before.meanMs();
         }
-
-        public boolean differs() {
-            return (low > 1 || high < 1) && Math.max(ratio(), 1 / ratio()) >= LEAST_DIFFERENCE;
-        }
     }
 
-    private static final double LEAST_SHARE = 0.01;
-    private static final int LEAST_CALLS = 3;
     private static final double LEAST_COMMON_SHARE = 0.7;
     private static final double NOTABLE_FACTOR = 1.5;
+    private static final double NOTABLE_RATE_FACTOR = 1.15;
+    private static final double NOTABLE_SHARE = 0.2;
+    private static final double NOTABLE_SESSIONS = 0.5;
 
-    public static BeforeAfter of(WatchResult before, WatchResult after) {
-        List<String> settings = before.settings().entrySet().stream()
-                .filter(entry ->
-                        !entry.getValue().equals(after.settings().getOrDefault(entry.getKey(), entry.getValue())))
-                .map(entry -> entry.getKey() + " went from " + entry.getValue() + " to "
-                        + after.settings().get(entry.getKey()))
+    /** The same first result is compared with so many later ones in all, any of which could show a change by chance. */
+    public static BeforeAfter of(WatchResult before, WatchResult after, int laterResults) {
+        List<QueryPair> pairs = QueryPair.allIn(before, after);
+        double common = commonShare(before, after, pairs);
+        List<Doubt> doubts = doubts(before, after, pairs, common);
+        HostDrift drift = new HostDrift(before.hostLoad(), after.hostLoad(), pairs);
+        List<Change> changes = pairs.stream()
+                .map(pair -> new Change(
+                        pair.query(),
+                        pair.shareBefore(),
+                        pair.before(),
+                        pair.after(),
+                        pair.counted(),
+                        doubts.isEmpty()
+                                ? effectOn(pair, drift.of(pair), pairs.size() * laterResults)
+                                : Effect.NONE_SHOWN))
                 .toList();
-        List<Change> changes = before.queries().stream()
-                .filter(query -> query.timeShare() >= LEAST_SHARE)
-                .flatMap(query -> change(query, before, after).stream())
-                .toList();
-        double share =
-                changes.stream().mapToDouble(change -> change.query.timeShare()).sum();
-        return new BeforeAfter(
-                settings,
-                doubts(before, after, changes),
-                changes,
-                Optional.of(share)
-                        .filter(_ -> !changes.isEmpty())
-                        .map(_ -> changes.stream()
-                                        .mapToDouble(change -> change.query.timeShare() * change.ratio())
-                                        .sum()
-                                / share));
+        return new BeforeAfter(changedSettings(before, after), doubts, common, changes, total(before, changes));
     }
 
-    /** By the server's own counts where both results have them. */
-    private static Optional<Change> change(WatchResult.QueryWaits query, WatchResult before, WatchResult after) {
-        Optional<WatchResult.Runs> first = counted(query, before);
-        Optional<WatchResult.Runs> second =
-                counted(query, after).or(() -> sameIn(after, query).flatMap(same -> counted(same, after)));
-        return first.isPresent() && second.isPresent()
-                ? between(query, first.get(), second.get())
-                : sameIn(after, query).flatMap(same -> between(query, query.sampled(), same.sampled()));
-    }
-
-    private static Optional<Change> between(
-            WatchResult.QueryWaits query, WatchResult.Runs before, WatchResult.Runs after) {
-        double margin = Math.exp(2
-                * Math.hypot(
-                        before.spread() / Math.sqrt((double) before.calls()),
-                        after.spread() / Math.sqrt((double) after.calls())));
-        double ratio = after.meanMs() / before.meanMs();
-        return Optional.of(new Change(query, before, after, ratio / margin, ratio * margin))
-                .filter(_ -> Math.min(before.calls(), after.calls()) >= LEAST_CALLS);
-    }
-
-    private static List<String> doubts(WatchResult before, WatchResult after, List<Change> changes) {
-        List<String> doubts = new ArrayList<>();
-        if (!before.server().equals(after.server())) {
-            doubts.add("They are of different servers.");
+    public Verdict verdict() {
+        Set<Effect> effects = changes.stream().map(Change::effect).collect(Collectors.toSet());
+        if (!doubts.isEmpty()) {
+            return Verdict.NOT_COMPARABLE;
         }
-        double common = Math.min(
-                changes.stream().mapToDouble(change -> change.query.timeShare()).sum(),
-                after.queries().stream()
-                        .filter(query -> sameIn(before, query).isPresent()
-                                || counted(query, before).isPresent())
-                        .mapToDouble(WatchResult.QueryWaits::timeShare)
-                        .sum());
+        if (effects.contains(Effect.SLOWER)) {
+            return effects.contains(Effect.FASTER) ? Verdict.MIXED : Verdict.SLOWER;
+        }
+        return effects.contains(Effect.FASTER) ? Verdict.FASTER : Verdict.NO_DIFFERENCE;
+    }
+
+    /** Never against what was measured, whatever the host is thought to have done. */
+    private static Effect effectOn(QueryPair pair, HostDrift.Range host, int comparisons) {
+        Difference measured = pair.difference().withDrift(host.deviation());
+        if (pair.logRatio() > 0) {
+            return beyond(measured, host.most()).among(comparisons).slower() ? Effect.SLOWER : Effect.NONE_SHOWN;
+        }
+        return beyond(measured, host.least()).among(comparisons).faster() ? Effect.FASTER : Effect.NONE_SHOWN;
+    }
+
+    private static Difference beyond(Difference measured, double logDrift) {
+        return new Difference(measured.logRatio() - logDrift, measured.variance(), measured.freedom());
+    }
+
+    private static double total(WatchResult before, List<Change> changes) {
+        double allMs = 1e3 * clientSessions(before) * before.seconds();
+        double beforeMs = 0;
+        double afterMs = 0;
+        for (Change change : changes) {
+            double ms = change.counted ? (double) change.before.calls() * change.before.meanMs() : change.shareBefore * allMs;
+            beforeMs += ms;
+            afterMs += change.effect == Effect.NONE_SHOWN ? ms : ms * change.ratio();
+        }
+        return beforeMs > 0 ? afterMs / beforeMs : 1;
+    }
+
+    private static List<ChangedSetting> changedSettings(WatchResult before, WatchResult after) {
+        return before.settings().entrySet().stream()
+                .map(entry -> new ChangedSetting(
+                        entry.getKey(),
+                        entry.getValue(),
+                        after.settings().getOrDefault(entry.getKey(), entry.getValue())))
+                .filter(setting -> !setting.before.equals(setting.after))
+                .toList();
+    }
+
+    private static double commonShare(WatchResult before, WatchResult after, List<QueryPair> pairs) {
+        return Math.min(
+                Seconds.share(pairs.stream().mapToDouble(QueryPair::shareBefore).sum(), clientShare(before)),
+                Seconds.share(
+                        QueryPair.clientsIn(after)
+                                .filter(query -> QueryPair.isIn(before, query))
+                                .mapToDouble(QueryWaits::timeShare)
+                                .sum(),
+                        clientShare(after)));
+    }
+
+    private static List<Doubt> doubts(WatchResult before, WatchResult after, List<QueryPair> pairs, double common) {
+        List<Doubt> doubts = new ArrayList<>();
+        if (!before.server().equals(after.server())) {
+            doubts.add(Doubt.OTHER_SERVER);
+        }
         if (common < LEAST_COMMON_SHARE) {
-            doubts.add("Only " + Units.percent(common) + " of the time went on queries that ran often enough in both.");
+            doubts.add(Doubt.OTHER_QUERIES);
         }
         // Quicker queries let the same clients run more of them, or leave fewer sessions active. Only more or fewer
         // clients move both the same way.
-        double sessions = after.activeSessions() / before.activeSessions();
-        double rate = changes.stream()
-                        .mapToDouble(change -> change.query.timeShare() * callRatio(change, before, after))
+        double sessions = clientSessions(after) / clientSessions(before);
+        double rate = pairs.stream()
+                        .filter(pair -> pair.first().isPresent())
+                        .mapToDouble(pair -> pair.shareBefore() * callRatio(pair, before, after))
                         .sum()
-                / changes.stream()
-                        .mapToDouble(change -> change.query.timeShare())
-                        .sum();
-        if (Math.max(sessions, 1 / sessions) >= NOTABLE_FACTOR && (sessions > 1 ? rate > 1.15 : rate < 0.85)) {
-            doubts.add("There were " + Units.number(before.activeSessions()) + " active sessions before and "
-                    + Units.number(after.activeSessions()) + " after, running " + (sessions > 1 ? "more" : "fewer")
-                    + " queries.");
+                / pairs.stream().mapToDouble(QueryPair::shareBefore).sum();
+        if (sessions >= NOTABLE_FACTOR && rate > NOTABLE_RATE_FACTOR) {
+            doubts.add(Doubt.MORE_CLIENTS);
+        } else if (1 / sessions >= NOTABLE_FACTOR && 1 / rate > NOTABLE_RATE_FACTOR) {
+            doubts.add(Doubt.FEWER_CLIENTS);
         }
-        if (cacheDiffers(before, after)) {
-            doubts.add(
-                    "More of the data was in the kernel's cache one time than the other, which by itself changes the times.");
+        double background =
+                Math.abs(after.activeSessions() - clientSessions(after) - before.activeSessions() + clientSessions(before));
+        if (background >= Math.max(NOTABLE_SESSIONS, NOTABLE_SHARE * clientSessions(before))) {
+            doubts.add(Doubt.OTHER_BACKGROUND_WORK);
+        }
+        if (cacheDiffers(before, after, pairs)) {
+            doubts.add(Doubt.OTHER_CACHE);
         }
         return doubts;
     }
 
-    private static double callRatio(Change change, WatchResult before, WatchResult after) {
-        return change.before.blocksReadPerCall().isPresent()
-                ? ((double) change.after.calls() / after.seconds())
-                        / ((double) change.before.calls() / before.seconds())
-                : sameIn(after, change.query).orElseThrow().timeShare()
+    private static double clientShare(WatchResult result) {
+        return result.processes().stream()
+                .filter(process -> process.name().equals(Look.CLIENT))
+                .mapToDouble(WatchResult.Share::share)
+                .sum();
+    }
+
+    private static double clientSessions(WatchResult result) {
+        return result.activeSessions() * clientShare(result);
+    }
+
+    private static double callRatio(QueryPair pair, WatchResult before, WatchResult after) {
+        return pair.counted()
+                ? ((double) pair.after().calls() / after.seconds())
+                        / ((double) pair.before().calls() / before.seconds())
+                : pair.second().orElseThrow().timeShare()
                         * after.activeSessions()
-                        / (change.query.timeShare() * before.activeSessions())
-                        / change.ratio();
+                        / (pair.shareBefore() * before.activeSessions())
+                        / Math.exp(pair.logRatio());
     }
 
     /** Where the kernel's counts are out of sight: a query that reads the same pages one at a time is as quick as the cache lets it be. */
-    private static boolean cacheDiffers(WatchResult before, WatchResult after) {
+    private static boolean cacheDiffers(WatchResult before, WatchResult after, List<QueryPair> pairs) {
+        if (before.outcome() != Outcome.READS && after.outcome() != Outcome.READS) {
+            return false;
+        }
         if (before.diskShare().isPresent() && after.diskShare().isPresent()) {
             return isNotable(before.diskShare().get() + 0.01, after.diskShare().get() + 0.01);
         }
         return before.readsFromCache() != after.readsFromCache()
-                || before.queries().stream()
-                        .filter(query -> query.timeShare() >= 0.1
-                                && query.cause().equals(Optional.of(Cause.SINGLE_READS))
-                                && sameIn(after, query)
-                                        .filter(same -> same.cause().equals(query.cause()))
-                                        .isPresent())
-                        .flatMap(query -> change(query, before, after).stream())
-                        .anyMatch(change -> change.differs()
-                                && isNotable(change.ratio(), 1)
+                || pairs.stream()
+                        .anyMatch(pair -> pair.shareBefore() >= 0.1
+                                && readsSingly(pair.first())
+                                && readsSingly(pair.second())
+                                && pair.difference().among(1).differs()
+                                && isNotable(pair.before().meanMs(), pair.after().meanMs())
                                 && !isNotable(
-                                        change.before.blocksReadPerCall().orElse(1.0),
-                                        change.after.blocksReadPerCall().orElse(1.0)));
+                                        pair.before().blocksReadPerCall().orElse(1.0),
+                                        pair.after().blocksReadPerCall().orElse(1.0)));
+    }
+
+    private static boolean readsSingly(Optional<QueryWaits> query) {
+        return query.flatMap(QueryWaits::cause).equals(Optional.of(Cause.SINGLE_READS));
     }
 
     private static boolean isNotable(double one, double other) {
         return Math.max(one, other) >= NOTABLE_FACTOR * Math.min(one, other);
-    }
-
-    private static Optional<WatchResult.Runs> counted(WatchResult.QueryWaits query, WatchResult result) {
-        return result.statements().stream()
-                .filter(runs -> query.queryId().isPresent() && runs.queryId().equals(query.queryId()))
-                .findFirst();
-    }
-
-    private static Optional<WatchResult.QueryWaits> sameIn(WatchResult result, WatchResult.QueryWaits query) {
-        String shape = new StatementText(query.query()).shape();
-        return result.queries().stream()
-                .filter(other -> other.database().equals(query.database())
-                        && ((query.queryId().isPresent() && other.queryId().equals(query.queryId()))
-                                || new StatementText(other.query()).shape().equals(shape)))
-                .findFirst();
     }
 }

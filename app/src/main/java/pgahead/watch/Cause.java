@@ -1,8 +1,6 @@
 package pgahead.watch;
 
-import java.util.Locale;
-
-/** Why a server waits. Scripts rely on these names. */
+/** Why a server waits. Scripts rely on these names. Those of replay come last. */
 public enum Cause {
     SINGLE_READS,
     IO_WORKERS,
@@ -12,10 +10,17 @@ public enum Cause {
     REPLAY_CONFLICT,
     REPLAY_WAITS_FOR_WAL,
     REPLAY_READS,
-    REPLAY_CPU;
+    REPLAY_READS_WAL,
+    REPLAY_WRITES,
+    REPLAY_CPU,
+    REPLAY_OTHER_WAITS;
+
+    public boolean isOfReplay() {
+        return compareTo(REPLAY_PAUSED) >= 0;
+    }
 
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Names.of(this);
     }
 }

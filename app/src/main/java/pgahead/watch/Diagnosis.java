@@ -2,21 +2,19 @@ package pgahead.watch;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalDouble;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.live.Wait;
-import pgahead.postgres.settings.Feature;
 import pgahead.result.ResultFormat;
-import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
 
-/** Turns an observation into a result: the answer, the findings and the queries. A pure function. */
+/** Turns an observation into a result: the outcome, the findings and the queries. A pure function. */
 final class Diagnosis {
     /** Of all sessions' time for the whole, and of its own for a query. Below this, no cure for reads could gain much. */
     private static final double NOTABLE_READ_SHARE = 0.2;
@@ -26,11 +24,6 @@ final class Diagnosis {
     /** With fewer, a share would be off by more than ten points. */
     private static final int LEAST_SESSIONS_SEEN = 20;
 
-    /** A read from the kernel's cache takes 2 to 5 µs, and longer for each session that competes for its processor. */
-    private static final double CACHED_READ_US = 12;
-
-    private static final double SLOWEST_CACHED_READ_US = 60;
-    private static final double USUAL_DISK_READ_US = 1000;
     private static final int MAX_QUERIES = 50;
     private static final int MAX_STATEMENTS = 200;
 
@@ -38,7 +31,6 @@ final class Diagnosis {
     private final Surroundings server;
     private final QueryDiagnosis causes;
     private final double readShare;
-    private final boolean idle;
     private final boolean fromCache;
 
     private Diagnosis(Observation seen, Surroundings server) {
@@ -46,229 +38,126 @@ final class Diagnosis {
         this.server = server;
         causes = new QueryDiagnosis(seen, server);
         readShare = Seconds.share(seen.waits.where(Wait::isRead), seen.waits.total());
-        idle = seen.sessionsSeen() < LEAST_SESSIONS_SEEN;
-        fromCache = readsComeFromCache();
+        fromCache = seen.readSource(server.disk()).fromCache();
     }
 
-    static WatchResult of(Observation seen, Surroundings server, Machine machine, List<String> warnings) {
-        return new Diagnosis(seen, server).result(machine, warnings);
+    static WatchResult of(Observation seen, Surroundings server, Machine machine, List<Limitation> limitations) {
+        return new Diagnosis(seen, server).result(machine, limitations);
     }
 
-    /** As results and metrics name it. */
-    static String nameOf(Wait wait) {
-        return wait.isRead() ? "reads" : wait.name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
-
-    private WatchResult result(Machine machine, List<String> warnings) {
-        Seconds<Cause> byCause = new Seconds<>();
-        List<WatchResult.QueryWaits> queries = new ArrayList<>();
+    private WatchResult result(Machine machine, List<Limitation> limitations) {
+        Outcome outcome = outcome();
+        Map<QueryTally, QueryDiagnosis.Verdict> verdicts = new HashMap<>();
         for (QueryTally query : seen.queries()) {
-            QueryDiagnosis.Verdict verdict = verdictOn(query);
-            verdict.cause().ifPresent(cause -> byCause.add(cause, query.readSeconds()));
-            if (queries.size() < MAX_QUERIES) {
-                queries.add(new WatchResult.QueryWaits(
-                        query.id(),
-                        query.text.withoutValues(),
-                        server.databases().getOrDefault(query.database, ""),
-                        Units.significant(query.waits.total() / seen.waits.total()),
-                        Units.significant(query.readSeconds() / query.waits.total()),
-                        verdict.cause(),
-                        causes.relationsOf(query),
-                        verdict.explanation(),
-                        verdict.remedy(),
-                        query.sampledRuns()));
+            if (outcome == Outcome.READS && query.readSeconds() >= NOTABLE_READ_SHARE * query.waits.total()) {
+                verdicts.put(query, causes.of(query));
             }
         }
-        List<WatchResult.Finding> ofReplay = seen.replay.findings(server);
-        List<WatchResult.Finding> findings = Stream.concat(
-                        ofReplay.stream(),
-                        byCause.keys().stream()
-                                .map(cause -> finding(cause, byCause.of(cause) / seen.waits.total()))
-                                .filter(finding -> finding.share() >= NOTABLE_CAUSE_SHARE))
-                .sorted(Comparator.comparingDouble(finding -> -finding.share()))
-                .toList();
         Counters counters = seen.counters();
         return WatchResultBuilder.builder()
                 .format(ResultFormat.CURRENT)
                 .command(WatchResult.COMMAND)
                 .machine(machine)
-                .warnings(Stream.concat(warnings.stream(), limitations()).toList())
+                .limitations(Stream.concat(limitations.stream(), ownLimitations().stream())
+                        .toList())
                 .server(server.identity())
                 .pgVersion(server.version())
                 .settings(server.shownSettings())
                 .seconds(Units.significant(seen.seconds()))
                 .samples(seen.looks())
-                .answer(seen.replay
-                                .result(server)
-                                .map(lag -> aboutReplay(lag, ofReplay) + " ")
-                                .orElse("")
-                        + aboutSessions())
-                .activeSessions(Units.significant(activeSessions()))
+                .outcome(outcome)
+                .activeSessions(Units.significant(Seconds.share(seen.waits.total(), seen.seconds())))
                 .readWaitShare(Units.significant(readShare))
                 .readsFromCache(fromCache)
                 .diskShare(counters.blocksFromDisk().stream()
                         .filter(_ -> counters.blocksRead() > 0)
                         .mapToObj(blocks -> Units.significant(Math.min(1, blocks / counters.blocksRead())))
                         .findFirst())
-                .waits(seen.waits.groupedBy(Diagnosis::nameOf).shares())
-                .findings(findings)
-                .queries(queries)
+                .waits(seen.waits.groupedBy(WaitKind::of).shares())
+                .unknownWaits(seen.unknownWaits.sharesOf(seen.waits.total()))
+                .processes(seen.processes.shares())
+                .hasProfile(server.disk().isPresent())
+                .diskLimit(server.disk().map(disk -> new WatchResult.DiskLimit(disk.peakIops(), disk.peakMbPerS())))
+                .logsStatements(server.logsStatements())
+                .findings(Stream.concat(seen.replay.findings(server).stream(), findings(verdicts))
+                        .sorted(Comparator.comparingDouble(finding -> -finding.share()))
+                        .toList())
+                .queries(seen.queries().stream()
+                        .limit(MAX_QUERIES)
+                        .map(query -> resultOf(query, Optional.ofNullable(verdicts.get(query))))
+                        .toList())
                 .workers(seen.workers.result())
                 .replay(seen.replay.result(server))
+                .hostLoad(seen.hostLoad())
                 .statements(counters.heaviestStatements(MAX_STATEMENTS).stream()
-                        .map(id -> Objects.requireNonNull(counters.statements().get(id))
-                                .runs(id))
+                        .map(key -> Objects.requireNonNull(counters.statements().get(key))
+                                .runs(key.queryId(), server.databaseName(key.database())))
                         .toList())
                 .build();
     }
 
-    private QueryDiagnosis.Verdict verdictOn(QueryTally query) {
-        if (!idle
-                && !fromCache
-                && readShare >= NOTABLE_READ_SHARE
-                && query.readSeconds() >= NOTABLE_READ_SHARE * query.waits.total()) {
-            return causes.of(query);
+    private Outcome outcome() {
+        if (seen.sessionsSeen() < LEAST_SESSIONS_SEEN) {
+            return seen.sessionsSeen() == 0 ? Outcome.NO_SESSIONS : Outcome.TOO_FEW_SESSIONS;
         }
-        return new QueryDiagnosis.Verdict(
-                Optional.empty(), "Its time goes on " + inWords(query.waits) + ".", Optional.empty());
-    }
-
-    /** PostgreSQL counts a page from the kernel's cache as read. The kernel's own count tells them apart, and so does their time. */
-    private boolean readsComeFromCache() {
-        Counters counters = seen.counters();
-        double readUs = 1e6 * seen.waits.where(Wait::isRead);
-        OptionalDouble usPerBlock = seen.waitUsPerBlock();
-        if (counters.blocksFromDisk().isPresent() && readUs > 0) {
-            double diskUs = counters.blocksFromDisk().getAsDouble()
-                    * server.disk().map(StorageProfile::randomReadUs).orElse(USUAL_DISK_READ_US);
-            // Without a profile the disk may be several times slower than assumed.
-            double negligibleUs = server.disk().isPresent()
-                    ? Math.min(readUs / 2, NOTABLE_READ_SHARE * 1e6 * seen.waits.total())
-                    : readUs / 10;
-            // A network file system's reads are not counted, and are slow.
-            return diskUs < negligibleUs
-                    && (usPerBlock.isEmpty() || usPerBlock.getAsDouble() < 4 * SLOWEST_CACHED_READ_US);
+        // They could be reads, and enough of them to change any verdict.
+        if (seen.waits.shareOf(Wait.UNKNOWN) >= Math.max(NOTABLE_READ_SHARE, readShare)) {
+            return Outcome.UNKNOWN_WAITS;
         }
-        // A sequential scan waits little for each block even on a disk, but is then no faster than the disk.
-        boolean asFastAsDisk = server.disk()
-                .filter(disk ->
-                        Math.abs(Math.log(seen.blocksPerSecond() * Units.BLOCK_BYTES / 1e6 / disk.peakMbPerS())) < 0.2)
-                .isPresent();
-        return readUs > 0
-                && !asFastAsDisk
-                && usPerBlock.stream()
-                        .anyMatch(us -> us
-                                < Math.clamp(
-                                        CACHED_READ_US * activeSessions() / 2, CACHED_READ_US, SLOWEST_CACHED_READ_US));
+        return readShare < NOTABLE_READ_SHARE ? Outcome.NOT_READS : fromCache ? Outcome.CACHED_READS : Outcome.READS;
     }
 
-    private double activeSessions() {
-        return Seconds.share(seen.waits.total(), seen.seconds());
+    private Stream<WatchResult.Finding> findings(Map<QueryTally, QueryDiagnosis.Verdict> verdicts) {
+        Seconds<Cause> byCause = new Seconds<>();
+        Map<Cause, Seconds<SettingAtFault>> settings = new EnumMap<>(Cause.class);
+        verdicts.forEach((query, verdict) -> verdict.cause().ifPresent(cause -> {
+            byCause.add(cause, query.readSeconds());
+            Seconds<SettingAtFault> atFault = settings.computeIfAbsent(cause, _ -> new Seconds<>());
+            verdict.reads().setting().ifPresent(setting -> atFault.add(setting, query.readSeconds()));
+        }));
+        return byCause.keys().stream()
+                .map(cause -> new WatchResult.Finding(
+                        cause,
+                        Units.significant(byCause.of(cause) / seen.waits.total()),
+                        Objects.requireNonNull(settings.get(cause)).keys()))
+                .filter(finding -> finding.share() >= NOTABLE_CAUSE_SHARE);
     }
 
-    private String aboutSessions() {
-        if (idle) {
-            return seen.sessionsSeen() == 0
-                    ? "No session was seen running a query."
-                    : "Sessions ran queries too seldom to tell what they wait for; watch for longer, or while the server is busy.";
+    private WatchResult.QueryWaits resultOf(QueryTally query, Optional<QueryDiagnosis.Verdict> verdict) {
+        return WatchResultQueryWaitsBuilder.builder()
+                .queryId(query.id())
+                .query(query.text.withoutValues())
+                .database(server.databaseName(query.database))
+                .backendType(query.backendType)
+                .timeShare(Units.significant(query.waits.total() / seen.waits.total()))
+                .readWaitShare(Units.significant(query.readSeconds() / query.waits.total()))
+                .parallelShare(Units.significant(query.parallelShare()))
+                .waits(query.waits.groupedBy(WaitKind::of).shares())
+                .cause(verdict.flatMap(QueryDiagnosis.Verdict::cause))
+                .relations(causes.tablesOf(query).relations())
+                .reads(verdict.map(QueryDiagnosis.Verdict::reads))
+                .sampled(query.sampledRuns())
+                .build();
+    }
+
+    private List<Limitation> ownLimitations() {
+        List<Limitation> limitations = new ArrayList<>();
+        if (server.relations().isEmpty()) {
+            limitations.add(Limitation.of(Limitation.Kind.TOO_MANY_RELATIONS));
         }
-        if (readShare < NOTABLE_READ_SHARE) {
-            return "Reads are not the problem. The sessions' time goes on " + inWords(seen.waits) + ".";
-        }
-        return fromCache
-                ? "The disk is not the problem. The sessions' time goes on " + inWords(seen.waits)
-                        + ", and those reads come from the kernel's cache; a larger shared_buffers would save copying them."
-                : "Sessions wait for reads for " + Units.percent(readShare) + " of their time.";
-    }
-
-    private static String aboutReplay(WatchResult.ReplayLag lag, List<WatchResult.Finding> findings) {
-        return findings.isEmpty()
-                ? "This standby's replay keeps up."
-                : "This standby's replay is held back"
-                        + (lag.lagBytes() >= Units.KB
-                                ? ", with " + Units.size(lag.lagBytes()) + " of WAL still to replay."
-                                : ".");
-    }
-
-    private static String inWords(Seconds<Wait> waits) {
-        Seconds<String> named = waits.groupedBy(wait -> switch (wait) {
-            case OWN_READ, PREFETCH, ASYNCHRONOUS_READ, OTHERS_READ -> "reads";
-            case CPU -> "the processor";
-            case LOCKS -> "other sessions' locks";
-            case WAL -> "WAL and commits";
-            case TEMPORARY_FILES -> "temporary files";
-            case WRITES -> "writes";
-            case INTERNAL_LOCKS -> "the server's internal locks";
-            case CLIENT -> "waiting for the client";
-            case SLEEP -> "sleeping";
-            case OTHER, IDLE -> "other waits";
-        });
-        List<String> parts = named.keys().stream()
-                .filter(name -> named.shareOf(name) >= NOTABLE_CAUSE_SHARE)
-                .map(name -> name + " (" + Units.percent(named.shareOf(name)) + ")")
-                .toList();
-        return parts.size() == 1
-                ? parts.getFirst()
-                : String.join(", ", parts.subList(0, parts.size() - 1)) + " and " + parts.getLast();
-    }
-
-    private WatchResult.Finding finding(Cause cause, double share) {
-        BiFunction<String, String, WatchResult.Finding> with = (what, remedy) -> new WatchResult.Finding(
-                cause,
-                Units.significant(share),
-                Units.percent(share) + " of the sessions' time waits for " + what,
-                remedy);
-        String howMuch = ". " + QueryDiagnosis.TUNE + " measures "
-                + (server.disk().isPresent()
-                        ? "how much this disk can use."
-                        : "whether the disk has room for more reads, and how many.");
-        return switch (cause) {
-            case SINGLE_READS ->
-                with.apply(
-                        "reads that are made one at a time. More I/O workers or concurrency cannot speed those up; a plan that reads ahead, or the cache, can.",
-                        (server.logsStatements()
-                                        ? "Run"
-                                        : "Set log_min_duration_statement = 100, let the application run for a minute, and then run")
-                                + " pgahead prove -d CONN --log FILE on the server's log, to see which queries have a better plan. For the others, "
-                                + QueryDiagnosis.KEEP_CACHED.replace(" its ", " their ") + ".");
-            case IO_WORKERS ->
-                with.apply(
-                        "reads that queue for too few I/O workers.",
-                        "Raise "
-                                + (Feature.WORKER_POOL.isIn(server.version())
-                                        ? "io_min_workers, and io_max_workers with it"
-                                        : "io_workers")
-                                + ", which needs only a reload" + howMuch);
-            case LOW_CONCURRENCY ->
-                with.apply(
-                        "scans that ask for too few reads at once.",
-                        "Raise effective_io_concurrency, on the server or wherever these sessions get a value of their own. That needs only a reload"
-                                + howMuch);
-            default ->
-                with.apply(
-                        "a disk that is at its limit, which the profile gives as "
-                                + server.disk()
-                                        .map(disk -> Units.number(disk.peakIops()) + " IOPS and "
-                                                + Units.number(disk.peakMbPerS()) + " MB/s.")
-                                        .orElseThrow(),
-                        "No I/O setting can get more from it. Read less, by better indexes or more memory, or get a volume with higher limits.");
-        };
-    }
-
-    private Stream<String> limitations() {
         List<String> others = seen.queries().stream()
                 .filter(query -> query.database != server.database()
+                        && query.database != 0
                         && query.readSeconds() >= NOTABLE_CAUSE_SHARE * seen.waits.total())
-                .map(query -> server.databases().getOrDefault(query.database, ""))
+                .map(query -> server.databaseName(query.database))
                 .distinct()
                 .toList();
-        return Stream.of(
-                        Optional.of(
-                                        "To have relations named and scans told apart, connect to the database that the queries run in: "
-                                                + String.join(", ", others) + ".")
-                                .filter(_ -> !others.isEmpty()),
-                        Optional.of("track_activities is off, so sessions do not show what they run; turn it on.")
-                                .filter(_ -> server.setting("track_activities").equals("off")))
-                .flatMap(Optional::stream);
+        if (!others.isEmpty()) {
+            limitations.add(new Limitation(Limitation.Kind.OTHER_DATABASES, others));
+        }
+        if (server.setting("track_activities").equals("off")) {
+            limitations.add(Limitation.of(Limitation.Kind.ACTIVITIES_NOT_TRACKED));
+        }
+        return limitations;
     }
 }

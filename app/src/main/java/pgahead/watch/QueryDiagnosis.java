@@ -1,33 +1,33 @@
 package pgahead.watch;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import pgahead.postgres.live.Wait;
+import pgahead.postgres.live.Look;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
+import pgahead.watch.WatchResult.Reads;
 
-/** Finds why each query waits for its reads, and the one thing to do next. */
+/** Finds why each query waits for its reads. */
 final class QueryDiagnosis {
     /** Without a cause if nothing is known that would help. */
-    record Verdict(Optional<Cause> cause, String explanation, Optional<String> remedy) {
-        static Verdict of(Cause cause, String explanation, String remedy) {
-            return new Verdict(Optional.of(cause), explanation, Optional.of(remedy));
+    record Verdict(Optional<Cause> cause, Reads reads) {
+        static Verdict of(Cause cause, Reads reads) {
+            return new Verdict(Optional.of(cause), reads);
         }
     }
 
-    static final String TUNE = "pgahead tune -d CONN";
-    static final String INDEX_FOLLOW = "pgahead index follow -D PGDATA";
-    static final String KEEP_CACHED =
-            "keep its pages cached, with more memory, or after a restart with pgahead warm load";
+    private static final String CONCURRENCY = Setting.EFFECTIVE_IO_CONCURRENCY.settingName();
 
     /** PostgreSQL 18's default, which suits any disk that can make more than one read at a time. */
     private static final int USUAL_CONCURRENCY = 16;
 
+    private static final double DEFAULT_PAGE_COST_RATIO = 4;
     private static final double AT_LIMIT_SHARE = 0.8;
     private static final double SATURATED_WORKERS_SHARE = 0.7;
     private static final double FEW_BLOCKS = 8;
@@ -42,6 +42,7 @@ final class QueryDiagnosis {
 
     private final Observation seen;
     private final Surroundings server;
+    private final Map<QueryTally, QueryTables> tablesByQuery = new HashMap<>();
     private final boolean diskAtLimit;
 
     QueryDiagnosis(Observation seen, Surroundings server) {
@@ -53,142 +54,94 @@ final class QueryDiagnosis {
     /** For a query that waits for a disk. */
     Verdict of(QueryTally query) {
         ReadPattern pattern = patternOf(query);
+        Reads plain = Reads.of(pattern, Optional.empty());
+        boolean longReads = pattern == ReadPattern.SEQUENTIAL || pattern == ReadPattern.VACUUM;
         if (diskAtLimit
-                || (pattern == ReadPattern.SEQUENTIAL
-                        && server.disk().filter(this::isAtBandwidth).isPresent())) {
-            return Verdict.of(
-                    Cause.DISK_LIMIT,
-                    "Its reads queue at a disk that is at its limit.",
-                    "Read less, by a better index or more memory, or get a faster volume.");
+                || (longReads && server.disk().filter(this::isAtBandwidth).isPresent())) {
+            return Verdict.of(Cause.DISK_LIMIT, plain);
         }
         return switch (pattern) {
-            case TOAST ->
-                Verdict.of(
-                        Cause.SINGLE_READS,
-                        "It fetches large values from TOAST, which is read one page at a time under any plan.",
-                        "No setting helps. Fetch fewer large values, or " + KEEP_CACHED + ".");
-            case ONE_AT_A_TIME -> oneAtATime(query);
+            case VACUUM -> new Verdict(Optional.empty(), plain);
+            case TOAST -> Verdict.of(Cause.SINGLE_READS, plain);
+            case ONE_AT_A_TIME -> Verdict.of(Cause.SINGLE_READS, oneAtATime(query));
             case BITMAP, SEQUENTIAL -> readingAhead(query, pattern);
         };
     }
 
-    /** From the reads themselves where the version shows them, and otherwise the tables that it names and that were read. */
-    List<String> relationsOf(QueryTally query) {
-        Seconds<String> named =
-                query.files.groupedBy(file -> server.relationNames().getOrDefault(file, "file " + file));
-        return named.total() > 0
-                ? named.keys().stream()
-                        .filter(name -> named.shareOf(name) >= 0.02)
-                        .toList()
-                : tablesOf(query)
-                        .filter(table ->
-                                table.getValue().heapBlocks() + table.getValue().toastBlocks() > 0)
-                        .map(Map.Entry::getKey)
-                        .sorted()
-                        .toList();
+    QueryTables tablesOf(QueryTally query) {
+        return tablesByQuery.computeIfAbsent(query, _ -> new QueryTables(query, seen, server));
     }
 
-    private Verdict oneAtATime(QueryTally query) {
-        Optional<Counters.Statement> counted = query.id().map(seen.counters().statements()::get);
-        if (counted.filter(runs -> runs.blocksRead() < FEW_BLOCKS * runs.calls())
-                .isPresent()) {
-            return Verdict.of(
-                    Cause.SINGLE_READS,
-                    "Each run looks up a few pages, and needs one to find the next, so there is nothing to read ahead.",
-                    "No setting helps. Only memory does: " + KEEP_CACHED + ".");
-        }
-        boolean mayBeSequential = query.files.total() == 0 && countsOf(query).equals(Counters.Table.NONE);
-        String explanation = "It waits for one page at a time, as an index scan does."
-                + (mayBeSequential ? " No counters of its tables were seen, so it may also be a sequential scan." : "");
-        Set<String> words = query.text.words();
-        if (query.text.mainTable().isEmpty()
-                || words.contains("update")
-                || words.contains("delete")
-                || words.contains("insert")) {
-            return Verdict.of(
-                    Cause.SINGLE_READS,
-                    explanation,
-                    "Look at its plan with EXPLAIN. If no plan reads fewer pages or reads ahead, " + KEEP_CACHED + ".");
-        }
-        double pageCost =
-                Seconds.share(server.number(Setting.RANDOM_PAGE_COST.settingName()), server.number("seq_page_cost"));
-        boolean ordered = words.containsAll(List.of("order", "limit")) && !words.contains("group");
-        String hope = ordered
-                ? "If an index gives its ORDER BY ... LIMIT the order, no setting helps; otherwise a bitmap scan, which reads ahead, may."
-                : words.contains("join")
-                        ? "A nested loop cannot read ahead, and another plan helps only if it finds the rows another way."
-                        : pageCost < 4
-                                ? "A bitmap scan would read ahead, but at random_page_cost = "
-                                        + server.setting(Setting.RANDOM_PAGE_COST.settingName())
-                                        + " the planner prefers index scans."
-                                : "A bitmap scan would read ahead, if the planner can be brought to pick one.";
-        boolean followable = server.allowsFollower()
-                && !mayBeSequential
-                && !words.contains("join")
-                && tablesOf(query).count() <= 1
-                && isLong(query, counted);
-        return Verdict.of(
-                Cause.SINGLE_READS,
-                explanation + " " + hope,
-                !followable
-                        ? "Let pgahead prove look for a better plan."
-                        : ordered
-                                ? "Run " + INDEX_FOLLOW + " on the server's host, which reads ahead of such a scan."
-                                : "Let pgahead prove look for a better plan. If there is none, " + INDEX_FOLLOW
-                                        + " reads ahead of this one.");
-    }
-
-    /** By the mean over all runs, of which some may have been cached, or else by the runs that were seen. */
-    private static boolean isLong(QueryTally query, Optional<Counters.Statement> counted) {
-        return counted.filter(runs -> runs.blocksRead() >= FOLLOWED_BLOCKS * runs.calls())
-                        .isPresent()
+    private Reads oneAtATime(QueryTally query) {
+        QueryTables tables = tablesOf(query);
+        Optional<Double> blocksPerCall = query.id()
+                .map(id -> seen.counters().statements().get(new Counters.StatementKey(query.database, id)))
+                .map(StatementCounts::blocksReadPerCall);
+        QueryForm form = blocksPerCall.filter(blocks -> blocks < FEW_BLOCKS).isPresent()
+                ? QueryForm.FEW_PAGES
+                : formOf(query);
+        boolean mayBeSequential = form != QueryForm.FEW_PAGES
+                && query.files.total() == 0
+                && tables.counts().equals(Counters.Table.NONE);
+        // By the mean over all runs, of which some may have been cached, or else by the runs that were seen.
+        boolean isLong = blocksPerCall.orElse(0.0) >= FOLLOWED_BLOCKS
                 || query.sampledRuns().meanMs() >= FOLLOWED_MS;
+        SettingAtFault pageCost = tables.setting(Setting.RANDOM_PAGE_COST.settingName());
+        boolean prefersIndexScans = QueryTables.numberOf(pageCost)
+                < DEFAULT_PAGE_COST_RATIO * QueryTables.numberOf(tables.setting(SessionSettings.SEQ_PAGE_COST));
+        return new Reads(
+                Optional.of(ReadPattern.ONE_AT_A_TIME),
+                Optional.of(form),
+                mayBeSequential,
+                (form == QueryForm.PLAIN || form == QueryForm.ORDERED_LIMIT)
+                        && server.allowsFollower()
+                        && !mayBeSequential
+                        && tables.isOfOneTable()
+                        && isLong,
+                Optional.of(pageCost).filter(_ -> form == QueryForm.PLAIN && prefersIndexScans));
+    }
+
+    private QueryForm formOf(QueryTally query) {
+        Set<String> words = query.text.words();
+        if (!query.backendType.equals(Look.CLIENT)
+                || query.text.mainTable().isEmpty()
+                || Stream.of("update", "delete", "insert", "merge").anyMatch(words::contains)) {
+            return QueryForm.OTHER;
+        }
+        if (words.containsAll(List.of("order", "limit")) && !words.contains("group")) {
+            return QueryForm.ORDERED_LIMIT;
+        }
+        return tablesOf(query).joins() ? QueryForm.JOIN : QueryForm.PLAIN;
     }
 
     private Verdict readingAhead(QueryTally query, ReadPattern pattern) {
-        String scan = pattern == ReadPattern.BITMAP
-                ? "It reads scattered pages ahead, as a bitmap scan does"
-                : "It reads long runs of pages, as a sequential scan does";
-        boolean throughWorkers = seen.workers
-                        .result()
-                        .filter(workers -> workers.count() < Setting.MAX_WORKERS)
-                        .isPresent()
-                && query.asynchronousSeconds() > 0;
-        boolean saturated = throughWorkers && seen.workers.busyShareWhenWanted() >= SATURATED_WORKERS_SHARE;
-        int concurrency = concurrencyOf(query, pattern);
+        Optional<WatchResult.Workers> workers = seen.workers
+                .result()
+                .filter(pool -> pool.count() < Setting.MAX_WORKERS && query.asynchronousSeconds() > 0);
+        boolean saturated = workers.isPresent() && seen.workers.busyShareWhenWanted() >= SATURATED_WORKERS_SHARE;
+        SettingAtFault concurrency = concurrencyOf(query, pattern);
         boolean low = (pattern == ReadPattern.BITMAP || query.asynchronousSeconds() > 0)
-                && concurrency
+                && QueryTables.numberOf(concurrency)
                         < server.disk().map(StorageProfile::saturatingDepth).orElse(USUAL_CONCURRENCY);
         // While many requests queue for the workers, more concurrency would only lengthen that queue.
         if (saturated && seen.workers.queuedPerBusyWorker() >= (low ? 0.75 : 0.2)) {
+            String name = Setting.readyWorkers(server.version()).settingName();
             return Verdict.of(
-                    Cause.IO_WORKERS,
-                    scan + ", but its reads queue for the I/O workers.",
-                    "Raise " + Setting.readyWorkers(server.version()).settingName() + ".");
+                    Cause.IO_WORKERS, Reads.of(pattern, Optional.of(SettingAtFault.of(name, server.setting(name)))));
         }
-        if (low) {
-            return Verdict.of(
-                    Cause.LOW_CONCURRENCY,
-                    scan + ", but only " + (concurrency <= 1 ? "one read" : concurrency + " reads") + " at a time.",
-                    "Raise effective_io_concurrency.");
-        }
-        return new Verdict(
-                Optional.empty(),
-                scan + ", and no setting is seen to hold it back.",
-                Optional.of("To see whether the disk is at its limit, run " + TUNE
-                                + " --save FILE, and give that to watch --profile.")
-                        .filter(_ -> server.disk().isEmpty()));
+        return low
+                ? Verdict.of(Cause.LOW_CONCURRENCY, Reads.of(pattern, Optional.of(concurrency)))
+                : new Verdict(Optional.empty(), Reads.of(pattern, Optional.empty()));
     }
 
-    private int concurrencyOf(QueryTally query, ReadPattern pattern) {
-        int mostSeen = query.readsAhead.keys().stream()
-                .mapToInt(Integer::intValue)
-                .max()
-                .orElse(Integer.MAX_VALUE);
-        int configured = server.concurrencyOf(query.role, query.database);
-        return pattern == ReadPattern.BITMAP && mostSeen <= FEW_READS_AHEAD && query.readsAhead.total() >= 1
-                ? mostSeen
-                : mostSeen == Integer.MAX_VALUE ? configured : Math.max(configured, mostSeen);
+    /** What was seen counts before what is configured, since a session may have a value of its own. Over a tablespace's, it cannot. */
+    private SettingAtFault concurrencyOf(QueryTally query, ReadPattern pattern) {
+        SettingAtFault configured = tablesOf(query).setting(CONCURRENCY);
+        int mostSeen = query.readsAhead.keys().stream().max(Integer::compare).orElse(0);
+        boolean seenLow = pattern == ReadPattern.BITMAP && mostSeen <= FEW_READS_AHEAD && query.readsAhead.total() >= 1;
+        return configured.tablespace().isEmpty() && (seenLow || mostSeen > QueryTables.numberOf(configured))
+                ? SettingAtFault.of(CONCURRENCY, String.valueOf(mostSeen))
+                : configured;
     }
 
     /** By the number of reads at the disk, which unlike their rate is not swollen by the kernel's cache. */
@@ -197,8 +150,7 @@ final class QueryDiagnosis {
                 .filter(query -> query.readSeconds() > 0
                         && query.asynchronousSeconds() == 0
                         && patternOf(query) == ReadPattern.BITMAP)
-                .mapToDouble(query ->
-                        query.readSeconds() * Math.max(0, server.concurrencyOf(query.role, query.database) - 1))
+                .mapToDouble(query -> query.readSeconds() * Math.max(0, configuredConcurrency(query) - 1))
                 .sum();
         // A small scan cannot ask for as many reads as it may, so that estimate needs the rate to bear it out.
         double depth = seen.readsAtDisk()
@@ -227,25 +179,17 @@ final class QueryDiagnosis {
         return lastIops;
     }
 
+    private double configuredConcurrency(QueryTally query) {
+        return QueryTables.numberOf(tablesOf(query).setting(CONCURRENCY));
+    }
+
     private ReadPattern patternOf(QueryTally query) {
-        return ReadPattern.of(query, countsOf(query), server);
-    }
-
-    /** A query that names no table, as one on a view or a function does, is judged by all. */
-    private Counters.Table countsOf(QueryTally query) {
-        boolean namesNone = query.database == server.database()
-                && tablesOf(query).findAny().isEmpty()
-                && 2 * query.readSeconds() > seen.waits.where(Wait::isRead);
-        return (namesNone
-                        ? seen.counters().tables().values().stream()
-                        : tablesOf(query).map(Map.Entry::getValue))
-                .reduce(Counters.Table.NONE, (one, other) -> one.plus(other, 1));
-    }
-
-    private Stream<Map.Entry<String, Counters.Table>> tablesOf(QueryTally query) {
-        Map<String, Counters.Table> tables =
-                query.database == server.database() ? seen.counters().tables() : Map.of();
-        return query.text.words().stream()
-                .flatMap(word -> Optional.ofNullable(tables.get(word)).map(table -> Map.entry(word, table)).stream());
+        QueryTables tables = tablesOf(query);
+        return ReadPattern.of(
+                query,
+                tables.counts(),
+                tables.toastShare(),
+                !List.of("", "sync").contains(server.setting(Setting.IO_METHOD.settingName()))
+                        && configuredConcurrency(query) > 0);
     }
 }

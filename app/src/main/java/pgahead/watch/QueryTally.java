@@ -11,55 +11,66 @@ import pgahead.util.Units;
 
 /** All that the looks have shown of one query. */
 final class QueryTally {
-    private static final int MAX_KEYS = 64;
+    private static final int MAX_PROCESSES = 1024;
+
+    /** That of the ages at which looks find runs that are all alike. */
+    private static final double UNIFORM_SPREAD = 0.6;
 
     final StatementText text;
+    final List<TableNames.Name> tableNames;
+    final String backendType;
     final long database;
     final long role;
     final Seconds<Wait> waits = new Seconds<>();
-    final Seconds<String> ids = new Seconds<>();
-    final Seconds<String> files = new Seconds<>();
+    final Seconds<Look.File> files = new Seconds<>();
 
     /** By how many reads it had asked for, while it waited for one that it had not made itself. */
     final Seconds<Integer> readsAhead = new Seconds<>();
 
+    private final Seconds<String> ids = new Seconds<>();
     private final Map<Long, String> lastRunByPid = new HashMap<>();
     private long runsSeen;
     private double ageMsSeconds;
+    private double squaredAgeMsSeconds;
+    private double parallelSeconds;
     private double reads;
     private double readBytes;
     private double overflowSeconds;
 
     QueryTally(StatementText text, Look.Backend first) {
         this.text = text;
+        tableNames = TableNames.in(first.query());
+        backendType = first.type();
         database = first.database();
         role = first.role();
     }
 
-    /** The reads are the backend's own. */
-    void add(Look look, Look.Backend backend, List<Look.Read> underWay) {
+    /** The reads are those of the backend's process, which may have gone on to another statement. */
+    void add(Look look, Look.Backend backend, List<Look.Read> ofProcess) {
         double seconds = look.seconds();
         waits.add(backend.doing(), seconds);
-        backend.queryId().filter(id -> hasRoom(ids, id)).ifPresent(id -> ids.add(id, seconds));
+        backend.queryId().ifPresent(id -> ids.addIfRoom(id, seconds));
         ageMsSeconds += backend.ageMs() * seconds;
+        squaredAgeMsSeconds += backend.ageMs() * backend.ageMs() * seconds;
+        parallelSeconds += backend.parallel() ? seconds : 0;
         if (!lastRunByPid.containsValue(backend.run())) {
             runsSeen++;
-            if (lastRunByPid.size() > 16 * MAX_KEYS) {
+            if (lastRunByPid.size() > MAX_PROCESSES) {
                 lastRunByPid.clear();
             }
             lastRunByPid.put(backend.pid(), backend.run());
         }
-        for (Look.Read read : underWay) {
-            read.file()
-                    .filter(file -> hasRoom(files, file))
-                    .ifPresent(file -> files.add(file, seconds / underWay.size()));
+        List<Look.Read> own =
+                ofProcess.stream().filter(Look.Read::ofSameStatement).toList();
+        for (Look.Read read : own) {
+            read.file().ifPresent(file -> files.addIfRoom(file, seconds / own.size()));
             reads++;
             readBytes += (double) read.bytes();
         }
-        if (backend.doing() == Wait.ASYNCHRONOUS_READ && !underWay.isEmpty()) {
-            readsAhead.add(underWay.size(), seconds);
+        if (backend.doing() == Wait.ASYNCHRONOUS_READ && !own.isEmpty()) {
+            readsAhead.add(own.size(), seconds);
         }
-        if (WorkerTally.overflows(look, backend, underWay)) {
+        if (WorkerTally.overflows(look, backend, own)) {
             overflowSeconds += seconds;
         }
     }
@@ -73,6 +84,10 @@ final class QueryTally {
         return (readsAhead.total() > 0 ? waits.of(Wait.ASYNCHRONOUS_READ) : 0) + overflowSeconds;
     }
 
+    double parallelShare() {
+        return Seconds.share(parallelSeconds, waits.total());
+    }
+
     /** 0 where the version does not tell. */
     double blocksPerRead() {
         return Seconds.share(readBytes, reads) / Units.BLOCK_BYTES;
@@ -82,17 +97,15 @@ final class QueryTally {
         return ids.keys().stream().findFirst();
     }
 
-    /** A look finds a run half done on average. Such an age, uniform over the run, has this spread if the runs are alike. */
+    /** A look finds a run half done on average. */
     WatchResult.Runs sampledRuns() {
-        return new WatchResult.Runs(
-                id(),
-                runsSeen,
-                Units.significant(Math.max(1e-3, 2 * ageMsSeconds / waits.total())),
-                0.6,
-                Optional.empty());
-    }
-
-    private static boolean hasRoom(Seconds<String> tally, String key) {
-        return tally.of(key) > 0 || tally.keys().size() < MAX_KEYS;
+        double ageMs = Math.max(5e-4, ageMsSeconds / waits.total());
+        double spread = Math.sqrt(Math.max(0, squaredAgeMsSeconds / waits.total() - ageMs * ageMs)) / ageMs;
+        return WatchResultRunsBuilder.builder()
+                .queryId(id())
+                .calls(runsSeen)
+                .meanMs(Units.significant(2 * ageMs))
+                .spread(Units.significant(Math.max(UNIFORM_SPREAD, spread)))
+                .build();
     }
 }

@@ -10,12 +10,21 @@ import pgahead.util.Units;
 
 /** Time, by what it went on. */
 final class Seconds<K> {
+    private static final int MAX_KEYS = 64;
+
     private final Map<K, Double> byKey = new HashMap<>();
     private double total;
 
     void add(K key, double seconds) {
         byKey.merge(key, seconds, Double::sum);
         total += seconds;
+    }
+
+    /** For keys of which a server may show any number. Further ones are left out. */
+    void addIfRoom(K key, double seconds) {
+        if (byKey.size() < MAX_KEYS || byKey.containsKey(key)) {
+            add(key, seconds);
+        }
     }
 
     double total() {
@@ -47,9 +56,13 @@ final class Seconds<K> {
         return grouped;
     }
 
-    List<WatchResult.Share> shares() {
+    List<WatchResult.Share<K>> shares() {
+        return sharesOf(total);
+    }
+
+    List<WatchResult.Share<K>> sharesOf(double wholeSeconds) {
         return keys().stream()
-                .map(key -> new WatchResult.Share(String.valueOf(key), Units.significant(shareOf(key))))
+                .map(key -> new WatchResult.Share<>(key, Units.significant(share(of(key), wholeSeconds))))
                 .toList();
     }
 

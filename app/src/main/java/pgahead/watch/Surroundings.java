@@ -1,117 +1,103 @@
 package pgahead.watch;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
-import java.util.HashMap;
+import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
-import pgahead.postgres.client.Row;
+import pgahead.postgres.live.Database;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerIdentity;
-import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.tune.profile.StorageProfile;
 
 /**
  * What is known of the server apart from its activity.
  *
- * @param settings by name, in each one's own unit, as this session has them
- * @param databases their names by number
- * @param concurrencyOverrides {@code effective_io_concurrency} by role and database, as in {@code 10/0}, where 0 is any
- * @param relationNames by file, as {@link Look.Read} gives it
  * @param shownSettings those that pgahead advises on, as SHOW gives them
+ * @param database the connected one, to which the relations and the files' owners belong
+ * @param relations empty if there are too many
  * @param allowsFollower whether a program could run on its host and fill the page cache for it
  */
+@RecordBuilder
 record Surroundings(
         ServerIdentity identity,
         int version,
-        Map<String, String> settings,
+        SessionSettings settings,
         Map<String, String> shownSettings,
         long database,
-        Map<Long, String> databases,
-        Map<String, Integer> concurrencyOverrides,
-        Map<String, String> relationNames,
+        Map<Long, Database> databases,
+        Optional<Relations> relations,
+        Map<Look.File, FileNames.Owner> fileOwners,
         Optional<StorageProfile> disk,
         boolean allowsFollower) {
-    private static final List<String> FURTHER_SETTINGS = List.of(
-            "seq_page_cost",
-            "log_min_duration_statement",
-            "log_min_duration_sample",
-            "recovery_min_apply_delay",
-            "max_standby_streaming_delay",
-            "hot_standby_feedback",
-            "restore_command",
-            "track_activities");
-
-    static Surroundings of(LiveServer server, long database, Optional<StorageProfile> disk) throws IOException {
-        Map<String, String> settings = new HashMap<>();
+    static Surroundings of(LiveServer server, Optional<StorageProfile> disk) throws IOException {
         Map<String, String> shown = new LinkedHashMap<>();
         server.advisedSettings().forEach(setting -> shown.put(setting.name(), setting.value()));
-        Stream.concat(shown.keySet().stream(), FURTHER_SETTINGS.stream())
-                .forEach(name -> settings.put(name, server.raw(name)));
-        Map<Long, String> databases = new HashMap<>();
-        server.session()
-                .rows("SELECT oid, datname FROM pg_catalog.pg_database")
-                .forEach(row -> databases.put(row.whole("oid"), row.text("datname")));
-        Map<String, Integer> overrides = new HashMap<>();
-        for (Row row : server.session()
-                .rows(
-                        "SELECT setrole || '/' || setdatabase AS holder, pg_catalog.split_part(assignment, '=', 2) AS value"
-                                + " FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) AS assignment WHERE assignment LIKE 'effective_io_concurrency=%'")) {
-            SettingValues.number(row.text("value"), "")
-                    .ifPresent(value -> overrides.put(row.text("holder"), (int) value));
-        }
-        return new Surroundings(
-                server.identity(),
-                server.version(),
-                settings,
-                shown,
-                database,
-                databases,
-                overrides,
-                Map.of(),
-                disk,
-                Manager.of(server).filter(Manager.SERVICE::equals).isEmpty()
-                        && !SettingValues.isDirectForData(server.raw("debug_io_direct")));
+        Map<Long, Database> databases = Database.readAll(server.session());
+        Map.Entry<Long, Database> connected = databases.entrySet().stream()
+                .filter(entry -> entry.getValue().connected())
+                .findFirst()
+                .orElseThrow();
+        Charset charset = connected.getValue().charset();
+        return SurroundingsBuilder.builder()
+                .identity(server.identity())
+                .version(server.version())
+                .settings(SessionSettings.read(server, charset))
+                .shownSettings(shown)
+                .database(connected.getKey())
+                .databases(databases)
+                .relations(
+                        server.is("pg_catalog.count(*) <= " + Limitation.MAX_RELATIONS + " FROM pg_catalog.pg_class")
+                                ? Optional.of(Relations.read(server.refusals(), charset))
+                                : Optional.empty())
+                .fileOwners(Map.of())
+                .disk(disk)
+                .allowsFollower(
+                        Manager.of(server).filter(Manager.SERVICE::equals).isEmpty()
+                                && !SettingValues.isDirectForData(server.raw("debug_io_direct")))
+                .build();
     }
 
-    Surroundings withRelationNames(Map<String, String> names) {
-        return new Surroundings(
-                identity,
-                version,
-                settings,
-                shownSettings,
-                database,
-                databases,
-                concurrencyOverrides,
-                names,
-                disk,
-                allowsFollower);
+    Charset charset() {
+        return Objects.requireNonNull(databases.get(database)).charset();
     }
 
     /** Empty if the version lacks it. */
     String setting(String name) {
-        return settings.getOrDefault(name, "");
+        return settings.get(name);
     }
 
-    double number(String name) {
-        return SettingValues.number(setting(name), "").orElse(0);
+    String databaseName(long oid) {
+        return Optional.ofNullable(databases.get(oid)).map(Database::name).orElse("");
     }
 
-    /** A session may have set another value still, which no view shows. */
-    int concurrencyOf(long role, long inDatabase) {
-        return Stream.of(role + "/" + inDatabase, role + "/0", "0/" + inDatabase, "0/0")
-                .map(concurrencyOverrides::get)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse((int) number(Setting.EFFECTIVE_IO_CONCURRENCY.settingName()));
+    /** None are known of another database. */
+    Relations relationsOf(long inDatabase) {
+        return relations.filter(_ -> inDatabase == database).orElse(Relations.NONE);
+    }
+
+    /** Where a role's names without a schema are looked up. Roles that have the same mean the same tables by the same text. */
+    List<String> schemasOf(long role, long inDatabase) {
+        return settings.searchPath(role, inDatabase).stream()
+                .filter(relationsOf(inDatabase)::hasSchema)
+                .toList();
     }
 
     boolean logsStatements() {
-        return number("log_min_duration_statement") >= 0 || number("log_min_duration_sample") >= 0;
+        return List.of("log_min_duration_statement", "log_min_duration_sample").stream()
+                .anyMatch(name -> SettingValues.number(setting(name), "").orElse(-1) >= 0);
+    }
+
+    /** Whether these counters or queries are of tables or databases that have been made since. */
+    boolean isOutdatedBy(Observation seen, Counters growth) {
+        return relations.stream().anyMatch(known -> growth.tables().keySet().stream()
+                        .anyMatch(table -> known.withOid(table).isEmpty()))
+                || seen.lastDatabases().stream().anyMatch(oid -> oid != 0 && !databases.containsKey(oid));
     }
 }

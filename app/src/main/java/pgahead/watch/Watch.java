@@ -4,12 +4,11 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -55,12 +54,13 @@ public final class Watch {
     private final Consumer<WatchResult> soFar;
     private final BooleanSupplier stopped;
     private final Machine machine = Host.withoutDisk();
-    private final Set<String> warnings = new LinkedHashSet<>();
     private final Observation whole = new Observation();
     private final Deque<Observation> windows = new ArrayDeque<>();
     private final Optional<WatchMetrics> metrics;
     private long startNanos = System.nanoTime();
     private @Nullable Surroundings server;
+    private boolean interrupted;
+    private List<String> refused = List.of();
 
     /** {@code soFar} gets a result every few seconds. */
     public Watch(Request request, Progress progress, Consumer<WatchResult> soFar, BooleanSupplier stopped) {
@@ -71,11 +71,13 @@ public final class Watch {
         metrics = request.metricsAddress().map(_ -> new WatchMetrics());
     }
 
+    /** Fails if it got no sample, since nothing could then be said. */
     public WatchResult run() throws IOException {
         if (metrics.isPresent()) {
             progress.note(MetricsServer.serve(
                     request.metricsAddress().orElseThrow(), metrics.get().registry()));
         }
+        IOException lastFailure = null;
         for (boolean told = false; server == null || !isOver(); ) {
             long looksBefore = whole.looks();
             try (Session session = request.connector().open()) {
@@ -84,14 +86,18 @@ public final class Watch {
                 if (server == null) {
                     throw failure;
                 }
+                lastFailure = failure;
                 if (!told || whole.looks() > looksBefore) {
                     progress.note(failure.getMessage() + "; trying again");
                     told = true;
                 }
-                warnings.add("The server could not be watched for part of the time, which is left out.");
+                interrupted = true;
                 metrics.ifPresent(WatchMetrics::markDown);
                 Clock.SYSTEM.sleepUntil(System.nanoTime() + REFRESH_TIME.toNanos() / 2);
             }
+        }
+        if (lastFailure != null && whole.looks() == 0) {
+            throw new IOException("no sample could be taken: " + lastFailure.getMessage(), lastFailure);
         }
         return resultOf(whole);
     }
@@ -99,10 +105,9 @@ public final class Watch {
     private void watch(LiveServer live) throws IOException {
         Versions.requireKnown(live.version(), live.session().address());
         live.requireMonitoring();
-        CounterReader reader = new CounterReader(live);
-        reader.limitation().ifPresent(warnings::add);
-        Surroundings found = Surroundings.of(live, reader.database(), request.disk());
-        Counters counted = reader.read();
+        Surroundings found = Surroundings.of(live, request.disk());
+        CounterReader reader = new CounterReader(live, found.relations().isPresent());
+        FileNames files = new FileNames(live.refusals(), found.database(), found.charset());
         startNanos = server == null ? System.nanoTime() : startNanos;
         server = found;
         ActivitySampler sampler = new ActivitySampler(live, true);
@@ -111,19 +116,21 @@ public final class Watch {
         for (boolean last = false; !last; ) {
             Look look = sampler.next();
             last = isOver();
-            forAll(observation -> observation.add(look));
+            forAll(observation -> observation.add(look, Objects.requireNonNull(server)));
             metrics.ifPresent(served -> served.add(look));
             long nowNanos = System.nanoTime();
             if (last || nowNanos - countNanos >= 0) {
-                Counters now = reader.read();
-                Counters growth = now.since(counted);
+                Counters growth = reader.growth();
                 forAll(observation -> observation.add(growth));
-                counted = now;
                 if (!last && request.time().isEmpty()) {
                     live.refresh();
-                    found = Surroundings.of(live, reader.database(), request.disk());
+                    found = Surroundings.of(live, request.disk());
+                } else if (found.isOutdatedBy(whole, growth)) {
+                    found = Surroundings.of(live, request.disk());
                 }
-                server = found.withRelationNames(reader.namesOf(whole.files()));
+                server = SurroundingsBuilder.builder(found)
+                        .fileOwners(files.ownersOf(whole.files()))
+                        .build();
                 countNanos =
                         nowNanos + Math.max(REFRESH_TIME.toNanos(), PAUSE_OVER_COST * (System.nanoTime() - nowNanos));
             }
@@ -132,6 +139,7 @@ public final class Watch {
                     reader.replayPosition()
                             .ifPresent(position -> forAll(observation -> observation.replay.add(position)));
                 }
+                refused = live.refusals().sources();
                 publish();
                 refreshNanos = nowNanos + REFRESH_TIME.toNanos();
             }
@@ -155,7 +163,14 @@ public final class Watch {
     }
 
     private WatchResult resultOf(Observation observation) {
-        return Diagnosis.of(observation, Objects.requireNonNull(server), machine, List.copyOf(warnings));
+        List<Limitation> limitations = new ArrayList<>();
+        if (interrupted) {
+            limitations.add(Limitation.of(Limitation.Kind.INTERRUPTED));
+        }
+        if (!refused.isEmpty()) {
+            limitations.add(new Limitation(Limitation.Kind.REFUSED, refused));
+        }
+        return Diagnosis.of(observation, Objects.requireNonNull(server), machine, limitations);
     }
 
     private boolean isOver() {

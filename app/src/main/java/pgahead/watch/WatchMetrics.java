@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
-import pgahead.postgres.live.Wait;
 
 /** What {@code watch} serves to Prometheus. Dashboards rely on these names. */
 final class WatchMetrics {
@@ -24,9 +23,7 @@ final class WatchMetrics {
     private volatile Optional<WatchResult> latest = Optional.empty();
 
     WatchMetrics() {
-        Stream.of(Wait.values())
-                .filter(wait -> wait != Wait.IDLE)
-                .forEach(wait -> sessionSeconds.initLabelValues(Diagnosis.nameOf(wait)));
+        Stream.of(WaitKind.values()).forEach(wait -> sessionSeconds.initLabelValues(wait.toString()));
         GaugeWithCallback.builder()
                 .name(PREFIX + "up")
                 .help("1 while the server is being watched")
@@ -59,7 +56,7 @@ final class WatchMetrics {
         gauge(
                 "replay_lag_bytes",
                 "WAL that a standby knows of and has not replayed",
-                result -> result.replay().map(lag -> (double) lag.lagBytes()));
+                result -> result.replay().flatMap(WatchResult.ReplayLag::lagBytes).map(Long::doubleValue));
         GaugeWithCallback.builder()
                 .name(PREFIX + "finding_share")
                 .help("The share of the time that each cause takes; 0 if it is no finding")
@@ -84,7 +81,7 @@ final class WatchMetrics {
     void add(Look look) {
         look.sessions()
                 .forEach(backend -> sessionSeconds
-                        .labelValues(Diagnosis.nameOf(backend.doing()))
+                        .labelValues(WaitKind.of(backend.doing()).toString())
                         .inc(look.seconds()));
     }
 

@@ -106,6 +106,16 @@ class WatchIT {
                 JsonNode result = watch(server);
                 assertThat(causes(result)).as("%s", result).containsExactly("low-concurrency");
             }
+            if (version == 16) {
+                Servers.sql(server, "ALTER TABLESPACE pg_default SET (effective_io_concurrency = 64)");
+                try (Load _ = new Load(server, "SET enable_indexscan = off", scanOf(600), table)) {
+                    JsonNode result = watch(server);
+                    assertThat(result.at("/queries/0/reads/pattern").asString())
+                            .as("%s", result)
+                            .isEqualTo("bitmap");
+                    assertThat(causes(result)).isEmpty();
+                }
+            }
             if (version >= 18) {
                 Servers.sql(server, "ALTER ROLE pgahead SET effective_io_concurrency = 32");
                 try (Load _ = new Load(server, "SET enable_indexscan = off", scanOf(2000), table)) {
@@ -145,6 +155,16 @@ class WatchIT {
                 JsonNode level = watch(standby, "--time", "1s");
                 assertThat(causes(level)).isEmpty();
                 assertThat(level.get("answer").asString()).contains("replay keeps up");
+
+                // As Aurora's readers do.
+                Servers.sql(primary, "REVOKE ALL ON FUNCTION pg_last_wal_receive_lsn FROM PUBLIC");
+                Standbys.awaitReplay(primary, standby);
+                JsonNode refusing = watch(standby, "--time", "1s");
+                assertThat(refusing.at("/replay/streaming").asBoolean()).isTrue();
+                assertThat(refusing.get("warnings").valueStream().map(JsonNode::asString))
+                        .containsExactly("The server refused pg_last_wal_receive_lsn, whose figures are left out.");
+                Servers.sql(primary, "GRANT ALL ON FUNCTION pg_last_wal_receive_lsn TO PUBLIC");
+                Standbys.awaitReplay(primary, standby);
 
                 Servers.sql(standby, "SELECT pg_wal_replay_pause()");
                 Servers.sql(primary, "INSERT INTO t VALUES (2)");

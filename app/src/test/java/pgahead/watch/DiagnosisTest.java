@@ -2,6 +2,8 @@ package pgahead.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
+import static pgahead.watch.MadeUp.LOOK_SECONDS;
+import static pgahead.watch.MadeUp.backend;
 
 import java.util.Collections;
 import java.util.List;
@@ -13,45 +15,44 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgahead.host.Host;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.output.WatchSection;
+import pgahead.output.text.Text;
 import pgahead.postgres.live.Look;
-import pgahead.postgres.live.ServerIdentity;
-import pgahead.postgres.live.Wait;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
 
 /** On made-up looks, for what a test cannot make a real disk do. */
 class DiagnosisTest {
-    private static final double LOOK_SECONDS = 0.1;
     private static final int LOOKS = 100;
+    private static final String READ = "IO:DataFileRead";
+    private static final String CPU = "";
 
     /** It makes 16 reads at once, each in 800 µs. */
     private static final Optional<StorageProfile> DISK = Optional.of(Profiles.disk(800, 16, 16));
 
     private final Observation seen = new Observation();
+    private final SurroundingsBuilder server = MadeUp.server("worker");
 
-    @Test
-    void aDiskIsAtItsLimitOnlyByAProfileAndUnderEnoughReads() {
-        repeat(look(16, Wait.OWN_READ));
-        assertThat(causes(result(DISK))).containsExactly(Cause.DISK_LIMIT);
-        assertThat(causes(result(Optional.empty()))).containsExactly(Cause.SINGLE_READS);
+    @ParameterizedTest
+    @CsvSource({"16, true, DISK_LIMIT", "16, false, SINGLE_READS", "4, true, SINGLE_READS"})
+    void aDiskIsAtItsLimitOnlyByAProfileAndUnderEnoughReads(int sessions, boolean profiled, Cause cause) {
+        server.disk(DISK.filter(_ -> profiled));
+        repeat(look(sessions, READ));
 
-        Observation few = new Observation();
-        IntStream.range(0, LOOKS).forEach(_ -> few.add(look(4, Wait.OWN_READ)));
-        assertThat(causes(resultOf(few, DISK))).containsExactly(Cause.SINGLE_READS);
+        assertThat(causes()).containsExactly(cause);
     }
 
     @Test
     void readsFromTheKernelsCacheAreNoFinding() {
-        repeat(look(1, Wait.OWN_READ));
-        repeat(look(1, Wait.CPU));
-        seen.add(new Counters(2_500_000, OptionalDouble.empty(), Map.of(), Map.of()));
+        repeat(look(1, READ));
+        repeat(look(1, CPU));
+        seen.add(MadeUp.counters(2_500_000, Map.of()));
 
-        WatchResult result = result(Optional.empty());
-        assertThat(result.readWaitShare()).isEqualTo(0.5);
-        assertThat(result.findings()).isEmpty();
-        assertThat(result.answer()).startsWith("The disk is not the problem");
+        assertThat(result().readWaitShare()).isEqualTo(0.5);
+        assertThat(result().findings()).isEmpty();
+        assertThat(text()).startsWith("The disk is not the problem");
     }
 
     /** Sixteen requests circle through three workers that take 800 µs each, so each waits for thirteen others' thirds. */
@@ -64,163 +65,213 @@ class DiagnosisTest {
             double pause = LOOK_SECONDS * random.nextDouble(0.5, 1.5);
             now += pause;
             double cycles = now / cycleSeconds;
-            seen.add(new Look(
-                    pause,
-                    List.of(backend(1, Wait.ASYNCHRONOUS_READ, "")),
-                    Collections.nCopies(3, backend(9, Wait.OWN_READ, "")),
-                    Optional.empty(),
-                    IntStream.range(0, 16)
-                            .mapToObj(handle -> new Look.Read(
-                                    1, handle, (long) (cycles + handle / 16.0), false, 8192, Optional.of("5/16384")))
-                            .toList()));
+            seen.add(
+                    new Look(
+                            pause,
+                            List.of(backend(1, "IO:AioIoCompletion").build()),
+                            Collections.nCopies(3, backend(9, READ).build()),
+                            Optional.empty(),
+                            IntStream.range(0, 16)
+                                    .mapToObj(handle -> new Look.Read(
+                                            1,
+                                            handle,
+                                            (long) (cycles + handle / 16.0),
+                                            false,
+                                            8192,
+                                            Optional.of(MadeUp.FILE),
+                                            true))
+                                    .toList(),
+                            1),
+                    server.build());
         }
 
-        WatchResult result = result(Optional.empty());
-        assertThat(result.workers().orElseThrow().queueWaitUs()).isCloseTo(13 * 800.0 / 3, withinPercentage(3));
-        assertThat(causes(result)).containsExactly(Cause.IO_WORKERS);
+        assertThat(result().workers().orElseThrow().queueWaitUs()).isCloseTo(13 * 800.0 / 3, withinPercentage(3));
+        assertThat(result().findings())
+                .containsExactly(
+                        new WatchResult.Finding(Cause.IO_WORKERS, 1, List.of(SettingAtFault.of("io_workers", "3"))));
+    }
+
+    /** One session reads a page at a time, beside another with 32 reads in its ring. */
+    @ParameterizedTest
+    @CsvSource({"IO:AioIoUringExecution, true", "'', false", "Client:ClientWrite, false", "IO:DataFileRead, false"})
+    void theReadsInARingAreAtTheDiskOnlyWhileTheirProcessWaitsForThem(String event, boolean atLimit) {
+        server.settings(MadeUp.server("io_uring").settings()).disk(DISK);
+        repeat(MadeUp.look(
+                List.of(backend(1, READ).build(), backend(2, event).build()),
+                IntStream.range(0, 32)
+                        .mapToObj(handle -> MadeUp.read(2, handle, false))
+                        .toList()));
+
+        assertThat(causes().contains(Cause.DISK_LIMIT)).isEqualTo(atLimit);
     }
 
     @ParameterizedTest
     @CsvSource({
-        "OWN_READ, DataFileRead, REPLAY_READS",
-        "CPU, '', REPLAY_CPU",
-        "SLEEP, RecoveryApplyDelay, REPLAY_PAUSED"
+        "IO:DataFileRead, REPLAY_READS, data pages to be read",
+        "IO:WalRead, REPLAY_READS_WAL, waits for WAL to be read",
+        "IO:WALRead, REPLAY_READS_WAL, waits for WAL to be read",
+        "IO:DataFileWrite, REPLAY_WRITES, waits for its writes",
+        "IO:ControlFileSyncUpdate, REPLAY_WRITES, waits for its writes",
+        "LWLock:BufferMapping, REPLAY_OTHER_WAITS, LWLock:BufferMapping (100%)",
+        "'', REPLAY_CPU, a faster core",
+        "Timeout:RecoveryApplyDelay, REPLAY_PAUSED, recovery_min_apply_delay = 0"
     })
-    void namesWhatALaggingReplayDoes(Wait doing, String event, Cause cause) {
-        seen.replay.add(new ReplayTally.Position(0, Units.GB, Optional.of(Units.GB), false));
-        repeat(new Look(LOOK_SECONDS, List.of(), List.of(), Optional.of(backend(1, doing, event)), List.of()));
+    void namesWhatALaggingReplayDoes(String event, Cause cause, String words) {
+        Optional<Long> end = Optional.of(Units.GB);
+        seen.replay.add(new ReplayTally.Position(Optional.of(0L), end, end, Optional.of(true), false));
+        repeat(replaying(event));
 
-        assertThat(causes(result(Optional.empty()))).containsExactly(cause);
-        assertThat(result(Optional.empty()).answer()).contains("1.0 GB of WAL");
+        assertThat(causes()).containsExactly(cause);
+        assertThat(text()).contains("1.0 GB of WAL", words);
+        assertThat(text().contains("faster core")).isEqualTo(cause == Cause.REPLAY_CPU);
     }
 
     @Test
-    void comparesQueryByQueryUnlessTheLoadOrTheCacheDiffered() {
-        WatchResult before = loaded(4, 400, 100, 0.9);
+    void aStandbyThatRefusesItsPositionsIsNeitherCutOffNorKeepingUp() {
+        seen.replay.add(
+                new ReplayTally.Position(Optional.of(9L), Optional.empty(), Optional.empty(), Optional.empty(), false));
+        repeat(replaying("Activity:RecoveryWalStream"));
 
-        BeforeAfter helped = BeforeAfter.of(before, loaded(4, 2000, 20, 0.9));
-        assertThat(helped.doubts()).isEmpty();
-        assertThat(helped.changes()).singleElement().matches(change -> change.differs() && change.ratio() == 0.2);
-        assertThat(BeforeAfter.of(before, loaded(4, 390, 103, 0.9))
-                        .changes()
-                        .getFirst()
-                        .differs())
-                .isFalse();
-        assertThat(BeforeAfter.of(before, loaded(1, 200, 50, 0.9)).doubts())
-                .singleElement()
-                .asString()
-                .contains("fewer queries");
-        assertThat(BeforeAfter.of(before, loaded(4, 2000, 20, 0.2)).doubts())
-                .singleElement()
-                .asString()
-                .contains("kernel's cache");
+        assertThat(causes()).isEmpty();
+        assertThat(text()).startsWith("This standby does not tell").doesNotContain("streaming");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"Extension:Neon/PS_ReadIO", "Extension:Neon/FileCache_Read", "IO:AuroraOptimizedReadsCacheRead"})
+    void theReadsOfNeonAndAuroraAreReads(String event) {
+        repeat(look(2, event));
+
+        assertThat(result().outcome()).isEqualTo(Outcome.READS);
+        assertThat(result().readWaitShare()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "0, 10, 0, UNKNOWN_WAITS",
+        "3, 6, 1, UNKNOWN_WAITS",
+        "1, 3, 6, UNKNOWN_WAITS",
+        "6, 3, 1, READS",
+        "0, 1, 9, NOT_READS"
+    })
+    void unknownEventsThatCouldChangeTheVerdictAreNamedInstead(int reading, int unknown, int computing, Outcome outcome) {
+        repeat(look(reading, READ));
+        repeat(look(unknown, "IO:RemotePageFetch"));
+        repeat(look(computing, CPU));
+
+        assertThat(result().outcome()).isEqualTo(outcome);
+        assertThat(result().unknownWaits()).containsExactly(new WatchResult.Share<>("IO:RemotePageFetch", unknown / 10.0));
+        if (outcome == Outcome.UNKNOWN_WAITS) {
+            assertThat(result().findings()).isEmpty();
+            assertThat(text())
+                    .startsWith("It cannot be told")
+                    .contains("IO:RemotePageFetch")
+                    .doesNotContain("Change no I/O setting");
+        }
+    }
+
+    @Test
+    void autovacuumAtTheDisksLimitIsNamedWithItsOwnRemedy() {
+        server.disk(DISK);
+        repeat(MadeUp.look(
+                List.of(backend(1, READ)
+                        .type(Look.AUTOVACUUM)
+                        .query("autovacuum: VACUUM public.t")
+                        .build()),
+                List.of()));
+        seen.add(MadeUp.counters(DISK.orElseThrow().peakMbPerS() * 1e7 / Units.BLOCK_BYTES, Map.of()));
+
+        assertThat(causes()).containsExactly(Cause.DISK_LIMIT);
+        assertThat(text()).contains("autovacuum worker (100%)", "autovacuum: VACUUM public.t");
+        assertThat(new WatchSection(result()).nextStep()).contains("autovacuum_vacuum_cost_limit");
     }
 
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
             value = {
-                "SELECT * FROM t ORDER BY k LIMIT 3000 | 3000 | true",
-                "SELECT * FROM t ORDER BY k LIMIT 20 | 20 | false",
-                "SELECT sum(n) FROM t WHERE k = 1 | 1000 | true",
-                "SELECT * FROM t WHERE k = 1 | 3 | false",
-                "SELECT * FROM t JOIN u USING (k) | 3000 | false"
+                "SELECT * FROM t ORDER BY k LIMIT 3000 | 3000 | ORDERED_LIMIT | true",
+                "SELECT * FROM t ORDER BY k LIMIT 20 | 20 | ORDERED_LIMIT | false",
+                "SELECT sum(u) FROM t WHERE k = 1 | 1000 | PLAIN | true",
+                "SELECT * FROM t WHERE k = 1 | 3 | FEW_PAGES | false",
+                "SELECT * FROM t JOIN u USING (k) | 3000 | JOIN | false",
+                "SELECT * FROM t, u WHERE t.k = u.k | 3000 | JOIN | false",
+                "SELECT * FROM some_function(1) | 3000 | PLAIN | false",
+                "UPDATE t SET n = 1 WHERE k = 1 | 3000 | OTHER | false"
             })
-    void recommendsIndexFollowOnlyForLongScans(String sql, int blocksPerRun, boolean recommended) {
-        repeat(new Look(
-                LOOK_SECONDS,
-                List.of(new Look.Backend(1, Wait.OWN_READ, "", "", Optional.of("7"), sql, 5, 10, "", 5)),
-                List.of(),
-                Optional.empty(),
-                List.of(new Look.Read(1, 1, 1, true, 8192, Optional.of("5/16384")))));
+    void recommendsIndexFollowOnlyForLongScansOfOneTable(String sql, int blocks, QueryForm form, boolean followable) {
+        repeat(MadeUp.look(List.of(backend(1, READ).query(sql).ageMs(5).build()), List.of(MadeUp.read(1, 1, true))));
         seen.add(new Counters(
                 10_000,
                 OptionalDouble.empty(),
+                ProcessorQueue.Times.NONE,
                 Map.of(),
-                Map.of("7", new Counters.Statement(10, 100, 1000, 10.0 * blocksPerRun))));
-        assertThat(result(Optional.empty())
-                        .queries()
-                        .getFirst()
-                        .remedy()
-                        .orElseThrow()
-                        .contains("index follow"))
-                .isEqualTo(recommended);
+                Map.of(
+                        new Counters.StatementKey(MadeUp.DATABASE, "7"),
+                        StatementCounts.ofSlice(new StatementCounts.Totals(10, 100, 1000, 10.0 * blocks, 10.0 * blocks)),
+                        new Counters.StatementKey(MadeUp.OTHER_DATABASE, "7"),
+                        StatementCounts.ofSlice(new StatementCounts.Totals(1e6, 100, 1000, 0, 0)))));
+
+        WatchResult.Reads reads = result().queries().getFirst().reads().orElseThrow();
+        assertThat(reads.form()).contains(form);
+        assertThat(reads.followable()).isEqualTo(followable);
+        assertThat(text().contains("index follow")).isEqualTo(followable);
+        assertThat(new WatchSection(result()).nextStep().contains("pgahead prove"))
+                .isEqualTo(form != QueryForm.FEW_PAGES && form != QueryForm.OTHER);
+    }
+
+    @Test
+    void aReadOfTheNextStatementIsNotChargedToThisOne() {
+        Look.File index = new Look.File(MadeUp.TABLESPACE, MadeUp.DATABASE, 99);
+        List<Look.Backend> updating = List.of(backend(1, READ).build());
+        repeat(MadeUp.look(updating, List.of(MadeUp.read(1, 1, true))));
+        repeat(MadeUp.look(updating, List.of(new Look.Read(1, 1, 1, true, 8192, Optional.of(index), false))));
+
+        assertThat(result().queries().getFirst().relations())
+                .extracting(WatchResult.Relation::name)
+                .containsExactly("file 5/16384");
     }
 
     @Test
     void keepsTheHeaviestOfEndlessQueries() {
+        Surroundings surroundings = server.build();
         for (int number = 0; number < 10_000; number++) {
-            seen.add(new Look(
-                    LOOK_SECONDS,
-                    List.of(
-                            backend(1, Wait.CPU, ""),
-                            new Look.Backend(
-                                    2, Wait.CPU, "", "", Optional.empty(), "SELECT FROM t" + number, 5, 10, "", 1)),
-                    List.of(),
-                    Optional.empty(),
-                    List.of()));
+            Look.Backend once = backend(2, CPU)
+                    .queryId(Optional.empty())
+                    .query("SELECT FROM t" + number)
+                    .build();
+            seen.add(MadeUp.look(List.of(backend(1, CPU).build(), once), List.of()), surroundings);
         }
         assertThat(seen.queries()).hasSizeLessThan(2100);
-        assertThat(result(Optional.empty()).queries().getFirst().timeShare()).isEqualTo(0.5);
-    }
-
-    private static WatchResult loaded(int sessions, int calls, double meanMs, double diskShare) {
-        Observation load = new Observation();
-        IntStream.range(0, LOOKS).forEach(_ -> load.add(look(sessions, Wait.OWN_READ)));
-        load.add(new Counters(
-                100.0 * calls,
-                OptionalDouble.of(diskShare * 100 * calls),
-                Map.of(),
-                Map.of(
-                        "7",
-                        new Counters.Statement(calls, calls * meanMs, 1.25 * calls * meanMs * meanMs, 100.0 * calls))));
-        return resultOf(load, Optional.empty());
+        assertThat(result().queries().getFirst().timeShare()).isEqualTo(0.5);
     }
 
     private void repeat(Look look) {
-        IntStream.range(0, LOOKS).forEach(_ -> seen.add(look));
+        IntStream.range(0, LOOKS).forEach(_ -> seen.add(look, server.build()));
     }
 
-    private static Look look(int sessions, Wait doing) {
-        return new Look(
-                LOOK_SECONDS,
+    private static Look look(int sessions, String event) {
+        return MadeUp.look(
                 IntStream.range(0, sessions)
-                        .mapToObj(pid -> backend(pid, doing, ""))
+                        .mapToObj(pid -> backend(pid, event).build())
                         .toList(),
-                List.of(),
-                Optional.empty(),
                 List.of());
     }
 
-    private static Look.Backend backend(long pid, Wait doing, String event) {
-        return new Look.Backend(pid, doing, "", event, Optional.of("7"), "SELECT * FROM t WHERE k = 1", 5, 10, "", 10);
+    private static Look replaying(String event) {
+        return new Look(
+                LOOK_SECONDS, List.of(), List.of(), Optional.of(backend(1, event).build()), List.of(), 1);
     }
 
-    private WatchResult result(Optional<StorageProfile> disk) {
-        return resultOf(seen, disk);
+    private WatchResult result() {
+        return MadeUp.result(seen, server.build());
     }
 
-    private static WatchResult resultOf(Observation observation, Optional<StorageProfile> disk) {
-        Map<String, String> settings = Map.of(
-                "effective_io_concurrency", "16", "io_method", "worker", "random_page_cost", "4", "seq_page_cost", "1");
-        return Diagnosis.of(
-                observation,
-                new Surroundings(
-                        new ServerIdentity("local", 5432, "1", "/data"),
-                        18,
-                        settings,
-                        settings,
-                        5,
-                        Map.of(5L, "app"),
-                        Map.of(),
-                        Map.of(),
-                        disk,
-                        true),
-                Host.withoutDisk(),
-                List.of());
+    private String text() {
+        return Text.of(new WatchSection(result())).replaceAll("[\\s\\u00a0]+", " ");
     }
 
-    private static List<Cause> causes(WatchResult result) {
-        return result.findings().stream().map(WatchResult.Finding::cause).toList();
+    private List<Cause> causes() {
+        return result().findings().stream().map(WatchResult.Finding::cause).toList();
     }
 }

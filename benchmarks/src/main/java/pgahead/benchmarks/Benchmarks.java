@@ -14,6 +14,7 @@ import picocli.CommandLine.ScopeType;
             AdviceAgainstGrid.class,
             AdviceOnWorkloads.class,
             SqlAgainstLocal.class,
+            WatchComparisons.class,
             RingAgainstFio.class,
             AdaptiveAgainstFixed.class,
             AdaptiveAgainstPostgres.class,

@@ -44,7 +44,7 @@ public final class Report {
             }
             verdict.addAll(section.verdict());
             verdict.addAll(section.toPaste());
-            verdict.addAll(Part.Note.all(section.result().warnings()));
+            verdict.addAll(Part.Note.all(section.warnings()));
             if (Objects.requireNonNull(byCommand.get(section.result().command()))
                             .size()
                     == 1) {

@@ -1,14 +1,18 @@
 package pgahead.postgres.live;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,38 +31,62 @@ public final class ActivitySampler {
 
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final int COSTS_KEPT = 20;
+    private static final long DEFAULT_TABLESPACE = 1663;
+    private static final long SHARED_TABLESPACE = 1664;
 
     /** The rest of the description is in the server's language. */
-    private static final Pattern FILE = Pattern.compile("(?:/(\\d+)|global)/(?:t\\d+_)?(\\d+)(?![\\d/])");
+    private static final Pattern FILE =
+            Pattern.compile("(?:(?:base|pg_tblspc/(\\d+)/[^/]+)/(\\d+)|global)/(?:t\\d+_)?(\\d+)");
 
-    /** The functions behind the views, since the views' joins take longer to plan than all the rest takes to run. */
+    /**
+     * The functions behind the views, since the views' joins take longer to plan than all the rest takes to run. Workers need not report a
+     * state, and those without a database do not read relations.
+     */
     private static final String PROCESSES = """
-            SELECT backend_type AS kind, pid, wait_event_type AS type, wait_event AS event, %s AS id, query AS text, datid::int8 AS first, usesysid::int8 AS second,
+            SELECT 'process' AS kind, pid, %s AS process, wait_event_type AS type, wait_event AS event, %s AS id, %s AS text, datid::int8 AS first, usesysid::int8 AS second,
                    coalesce(leader_pid, pid) AS leader, query_start AS since, pg_catalog.date_part('epoch', pg_catalog.clock_timestamp() - query_start) AS seconds
             FROM pg_catalog.pg_stat_get_activity(NULL)
-            WHERE (state = 'active' AND backend_type IN ('client backend', 'parallel worker') AND pid <> pg_catalog.pg_backend_pid()) OR backend_type IN ('io worker', 'startup')
+            WHERE CASE backend_type WHEN 'client backend' THEN state IN ('active', 'fastpath function call') AND pid <> pg_catalog.pg_backend_pid()
+                  WHEN 'io worker' THEN true WHEN 'startup' THEN true
+                  ELSE (datid IS NOT NULL OR backend_type = 'walsender') AND (state = 'active' OR wait_event IS NOT NULL) END
             """;
 
+    /** A process may start its next statement between the two views, so a fresh view of the statements follows the reads. */
     private static final String READS = """
-            UNION ALL SELECT 'read', pid, f_sync::text, NULL, length, target_desc, io_id, io_generation, NULL, NULL, NULL
-            FROM pg_catalog.pg_get_aios() WHERE state = 'SUBMITTED' AND operation = 'readv'
+            UNION ALL SELECT 'read', pid, NULL, f_sync::text, NULL, length, %s, io_id, io_generation, NULL, NULL, NULL FROM reads
+            UNION ALL SELECT 'afterwards', pid, NULL, NULL, NULL, query_id, NULL, NULL, NULL, NULL, query_start, NULL
+            FROM pg_catalog.pg_stat_get_activity((SELECT NULL::int4 FROM pg_catalog.pg_stat_clear_snapshot()))
+            WHERE EXISTS (SELECT FROM reads) AND state <> 'idle'
             """;
+
+    private static final String WITH_READS =
+            "WITH reads AS MATERIALIZED (SELECT * FROM pg_catalog.pg_get_aios() WHERE state = 'SUBMITTED' AND operation = 'readv')\n";
 
     private static final String COST =
-            "UNION ALL SELECT 'cost', 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, pg_catalog.date_part('epoch', pg_catalog.clock_timestamp() - pg_catalog.now())";
+            "UNION ALL SELECT 'cost', 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, pg_catalog.date_part('epoch', pg_catalog.clock_timestamp() - pg_catalog.now())";
 
     private final Session session;
     private final String sql;
+    private final Optional<String> sqlWithReads;
+    private final Refusals refusals;
     private final Deque<Double> costSeconds = new ArrayDeque<>();
     private final SplittableRandom random = new SplittableRandom();
+    private Map<Long, Database> databases = Map.of();
     private long lastNanos = System.nanoTime();
 
     /** With {@code withReads}, the role needs {@code pg_read_all_stats}. */
     public ActivitySampler(LiveServer server, boolean withReads) {
         session = server.session();
-        sql = Units.format(PROCESSES, Feature.QUERY_IDS.isIn(server.version()) ? "query_id" : "NULL::int8")
-                + (withReads && Feature.ASYNCHRONOUS_IO.isIn(server.version()) ? READS : "")
-                + COST;
+        refusals = server.refusals();
+        String processes = Units.format(
+                PROCESSES,
+                AnyEncoding.column("backend_type"),
+                Feature.QUERY_IDS.isIn(server.version()) ? "query_id" : "NULL::int8",
+                AnyEncoding.column("query"));
+        sql = processes + COST;
+        sqlWithReads = Optional.of(
+                        WITH_READS + processes + Units.format(READS, AnyEncoding.column("target_desc")) + COST)
+                .filter(_ -> withReads && Feature.ASYNCHRONOUS_IO.isIn(server.version()));
     }
 
     /** Waits until the next look is due. The pauses vary, or they could fall into step with a periodic load. */
@@ -69,57 +97,145 @@ public final class ActivitySampler {
                 (double) LEAST_PAUSE.toNanos(),
                 (double) LONGEST_PAUSE.toNanos());
         Clock.SYSTEM.sleepUntil(lastNanos + (long) (pauseNanos * random.nextDouble(0.5, 1.5)));
-        List<Row> rows = session.rows(sql);
+        long askedNanos = System.nanoTime();
+        Optional<List<Row>> withReads =
+                sqlWithReads.isPresent() ? refusals.rows("pg_aios", sqlWithReads.get()) : Optional.empty();
+        List<Row> rows = withReads.isPresent() ? withReads.get() : session.rows(sql);
         long nowNanos = System.nanoTime();
         // A look after pgahead was suspended says nothing of the time between.
         double seconds = Math.min(nowNanos - lastNanos, 2 * LONGEST_PAUSE.toNanos()) / 1e9;
         lastNanos = nowNanos;
-        List<Look.Backend> sessions = new ArrayList<>();
-        List<Look.Backend> workers = new ArrayList<>();
-        List<Look.Backend> startup = new ArrayList<>();
-        List<Look.Read> reads = new ArrayList<>();
-        for (Row row : rows) {
-            switch (row.text("kind")) {
-                case "cost" -> costSeconds.addLast(row.decimal("seconds"));
-                case "read" -> reads.add(readOf(row));
-                case "io worker" -> workers.add(backendOf(row));
-                case "startup" -> startup.add(backendOf(row));
-                default -> sessions.add(backendOf(row));
-            }
-        }
+        costSeconds.addLast(ofKind("cost", rows).getFirst().decimal("seconds"));
         if (costSeconds.size() > COSTS_KEPT) {
             costSeconds.removeFirst();
         }
-        sessions.removeIf(backend -> backend.doing() == Wait.IDLE);
-        return new Look(seconds, sessions, workers, startup.stream().findFirst(), reads);
+        if (ofKind("process", rows).stream()
+                .map(row -> number(row, "first"))
+                .anyMatch(database -> database != 0 && !databases.containsKey(database))) {
+            databases = Database.readAll(session);
+        }
+        return lookOf(rows, seconds, (nowNanos - askedNanos) / 1e6);
     }
 
-    private static Look.Backend backendOf(Row row) {
+    private Look lookOf(List<Row> rows, double seconds, double roundTripMs) {
+        Map<Long, String> typeByPid = new HashMap<>();
+        Set<String> statements = new HashSet<>();
+        for (Row row : ofKind("process", rows)) {
+            typeByPid.put(row.whole("pid"), plainText(row, "process"));
+            statements.add(statementOf(row));
+        }
+        Set<Long> stillRunning = new HashSet<>();
+        for (Row row : ofKind("afterwards", rows)) {
+            if (statements.contains(statementOf(row))) {
+                stillRunning.add(row.whole("pid"));
+            }
+        }
+        List<Look.Backend> sessions = new ArrayList<>();
+        List<Look.Backend> workers = new ArrayList<>();
+        List<Look.Backend> startup = new ArrayList<>();
+        for (Row row : ofKind("process", rows)) {
+            Look.Backend backend = backendOf(row, typeByPid);
+            switch (backend.type()) {
+                case "io worker" -> workers.add(backend);
+                case "startup" -> startup.add(backend);
+                default -> sessions.add(backend);
+            }
+        }
+        sessions.removeIf(backend -> !isAtWork(backend));
+        return new Look(
+                seconds,
+                sessions,
+                workers,
+                startup.stream().findFirst(),
+                ofKind("read", rows).stream()
+                        .map(row -> readOf(row, stillRunning))
+                        .toList(),
+                roundTripMs);
+    }
+
+    /** Nobody waits for a worker that naps, or that waits for something to do, so that time would only dilute the shares. */
+    private static boolean isAtWork(Look.Backend backend) {
+        return backend.type().equals(Look.CLIENT)
+                ? backend.doing() != Wait.IDLE
+                : backend.doing().isRead()
+                        || !List.of("Activity", "Client", "Timeout", "Extension", "IPC")
+                                .contains(backend.waitType());
+    }
+
+    private Look.Backend backendOf(Row row, Map<Long, String> typeByPid) {
+        String process = plainText(row, "process");
+        boolean parallel = process.equals(Look.PARALLEL_WORKER);
         String type = row.optional("type").orElse("");
         String event = row.optional("event").orElse("");
-        return new Look.Backend(
-                row.whole("pid"),
-                Wait.of(type, event),
-                type,
-                event,
-                row.optional("id").filter(id -> !id.equals("0")),
-                row.optional("text").orElse(""),
-                Long.parseLong(row.optional("first").orElse("0")),
-                Long.parseLong(row.optional("second").orElse("0")),
-                row.text("leader") + " " + row.optional("since").orElse(""),
-                1e3 * Math.max(0, Double.parseDouble(row.optional("seconds").orElse("0"))));
+        Database database = databases.get(number(row, "first"));
+        return LookBackendBuilder.builder()
+                .pid(row.whole("pid"))
+                .type(
+                        parallel
+                                ? Optional.ofNullable(typeByPid.get(row.whole("leader")))
+                                        .filter(leader -> !leader.equals(process))
+                                        .orElse(Look.CLIENT)
+                                : process)
+                .parallel(parallel)
+                .doing(Wait.of(type, event))
+                .waitType(type)
+                .waitEvent(event)
+                .queryId(row.optional("id").filter(id -> !id.equals("0")))
+                .query(row.optional("text")
+                        .map(bytes ->
+                                AnyEncoding.text(bytes, database == null ? StandardCharsets.UTF_8 : database.charset()))
+                        .orElse(""))
+                .database(number(row, "first"))
+                .role(number(row, "second"))
+                .run(row.text("leader") + " " + row.optional("since").orElse(""))
+                .ageMs(1e3
+                        * Math.max(0, Double.parseDouble(row.optional("seconds").orElse("0"))))
+                .build();
     }
 
-    private static Look.Read readOf(Row row) {
-        Matcher file = FILE.matcher(row.optional("text").orElse(""));
+    private static Look.Read readOf(Row row, Set<Long> stillRunning) {
         return new Look.Read(
-                Long.parseLong(row.optional("pid").orElse("0")),
+                number(row, "pid"),
                 row.whole("first"),
                 row.whole("second"),
                 row.text("type").equals("true"),
                 row.whole("id"),
-                file.find()
-                        ? Optional.of(Objects.requireNonNullElse(file.group(1), "0") + "/" + file.group(2))
-                        : Optional.empty());
+                fileIn(plainText(row, "text")),
+                stillRunning.contains(number(row, "pid")));
+    }
+
+    private static Optional<Look.File> fileIn(String description) {
+        Matcher file = FILE.matcher(description);
+        if (!file.find()) {
+            return Optional.empty();
+        }
+        long number = Long.parseLong(file.group(3));
+        return Optional.of(
+                file.group(2) == null
+                        ? new Look.File(SHARED_TABLESPACE, 0, number)
+                        : new Look.File(
+                                file.group(1) == null ? DEFAULT_TABLESPACE : Long.parseLong(file.group(1)),
+                                Long.parseLong(file.group(2)),
+                                number));
+    }
+
+    /** The statements of one message share their start, and only their ids tell them apart. */
+    private static String statementOf(Row row) {
+        return row.text("pid") + " " + row.optional("since").orElse("") + " "
+                + row.optional("id").orElse("");
+    }
+
+    private static List<Row> ofKind(String kind, List<Row> rows) {
+        return rows.stream().filter(row -> row.text("kind").equals(kind)).toList();
+    }
+
+    private static String plainText(Row row, String column) {
+        return row.optional(column)
+                .map(bytes -> AnyEncoding.text(bytes, StandardCharsets.UTF_8))
+                .orElse("");
+    }
+
+    private static long number(Row row, String column) {
+        return Long.parseLong(row.optional(column).orElse("0"));
     }
 }

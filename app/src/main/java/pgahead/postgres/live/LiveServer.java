@@ -33,11 +33,13 @@ public final class LiveServer {
     private static final Duration STATEMENT_TIME = Duration.ofMinutes(1);
 
     private final Session session;
+    private final Refusals refusals;
     private final int version;
     private Map<String, ServerSetting> settings;
 
     public LiveServer(Session session) throws IOException {
         this.session = session;
+        refusals = new Refusals(session);
         // Nothing is set for the session, which behind a pooler would pass to other clients.
         session.awaitAnswersFor(STATEMENT_TIME);
         version = session.majorVersion();
@@ -65,6 +67,11 @@ public final class LiveServer {
 
     public Session session() {
         return session;
+    }
+
+    /** For figures that the caller can do without. */
+    public Refusals refusals() {
+        return refusals;
     }
 
     public int version() {
@@ -129,7 +136,10 @@ public final class LiveServer {
         String host = session.address().replaceFirst(":\\d+$", "");
         boolean local = host.startsWith("/") || host.matches("localhost|127\\.[\\d.]+|\\[::1]");
         String identifier = is("pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')")
-                ? session.value("SELECT system_identifier FROM pg_catalog.pg_control_system()")
+                ? refusals
+                        .rows("pg_control_system", "SELECT system_identifier FROM pg_catalog.pg_control_system()")
+                        .map(rows -> rows.getFirst().text("system_identifier"))
+                        .orElse("")
                 : "";
         return new ServerIdentity(
                 local ? ServerIdentity.LOCAL : host, Integer.parseInt(raw("port")), identifier, raw("data_directory"));

@@ -50,6 +50,9 @@ public record ReadTime(
         while (System.nanoTime() - startNanos < SAMPLING_TIME.toNanos()) {
             Look look = sampler.next();
             for (Look.Backend backend : look.sessions()) {
+                if (!backend.type().equals(Look.CLIENT)) {
+                    continue;
+                }
                 // No setting shortens these, so they would only dilute the share.
                 if (backend.doing() != Wait.SLEEP && backend.doing() != Wait.CLIENT) {
                     active++;

@@ -3,6 +3,7 @@ package pgahead.postgres.live;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
@@ -42,18 +44,28 @@ public record ServerSetting(
     private static final Set<String> TRUE = Set.of("on", "true", "yes", "1", "t", "tr", "tru", "y", "ye");
     private static final Set<String> FALSE = Set.of("off", "of", "false", "no", "0", "f", "fa", "fal", "fals", "n");
 
+    private static final String ALL = Units.format(
+            """
+            SELECT pg_catalog.lower(name) AS name, %s AS shown, %s AS setting, unit, vartype, min_val, max_val,
+                pg_catalog.array_to_string(enumvals, ',') AS choices, boot_val, context, pending_restart, source, %s AS place,
+                pg_catalog.getdatabaseencoding() AS encoding
+            FROM pg_catalog.pg_settings""",
+            AnyEncoding.column("pg_catalog.current_setting(name)"),
+            AnyEncoding.column("setting"),
+            AnyEncoding.column("sourcefile || ':' || sourceline"));
+
     static Map<String, ServerSetting> readAll(Session session) throws IOException {
         Map<String, ServerSetting> settings = new HashMap<>();
-        for (Row row : session.rows("""
-                SELECT pg_catalog.lower(name) AS name, pg_catalog.current_setting(name) AS shown, setting, unit, vartype, min_val, max_val,
-                    pg_catalog.array_to_string(enumvals, ',') AS choices, boot_val, context, pending_restart, source, sourcefile || ':' || sourceline AS place
-                FROM pg_catalog.pg_settings""")) {
+        for (Row row : session.rows(ALL)) {
+            Charset charset = AnyEncoding.charset(row.text("encoding"));
+            Function<String, Optional<String>> text =
+                    column -> row.optional(column).map(bytes -> AnyEncoding.text(bytes, charset));
             settings.put(
                     row.text("name"),
                     ServerSettingBuilder.builder()
                             .name(row.text("name"))
-                            .value(row.optional("shown").orElse(""))
-                            .raw(row.optional("setting").orElse(""))
+                            .value(text.apply("shown").orElse(""))
+                            .raw(text.apply("setting").orElse(""))
                             .unit(row.optional("unit").orElse(""))
                             .type(row.text("vartype"))
                             .min(row.optional("min_val").map(Double::valueOf))
@@ -65,7 +77,7 @@ public record ServerSetting(
                             .needsRestart(row.text("context").equals("postmaster"))
                             .pendingRestart(row.is("pending_restart"))
                             .origin(row.text("source"))
-                            .source(row.optional("place").orElse(row.text("source")))
+                            .source(text.apply("place").orElse(row.text("source")))
                             .build());
         }
         return settings;

@@ -20,23 +20,30 @@ public enum Wait {
     INTERNAL_LOCKS,
     CLIENT,
     SLEEP,
+    /** For another of the server's processes. */
     OTHER,
+    /** An extension's or a fork's event, or a rare one. It may or may not stand for reading. */
+    UNKNOWN,
     /** For work to arrive, or for parallel workers, whose time is counted as theirs. */
     IDLE;
 
     /** Both are empty for a process that is running. Events were respelled in 17, so letter case is ignored. */
-    static Wait of(String type, String event) {
+    public static Wait of(String type, String event) {
         return switch (event.toLowerCase(Locale.ROOT)) {
             case "" -> CPU;
-            case "datafileread" -> OWN_READ;
+            case "datafileread", "basebackupread" -> OWN_READ;
+            // Neon reads from its page servers or its cache of them, and Aurora from a cache on a local disk.
+            case "neon/ps_readio", "neon/ps_sendio", "neon/filecache_read", "auroraoptimizedreadscacheread" -> OWN_READ;
             case "datafileprefetch", "aioiouringsubmit" -> PREFETCH;
             case "aioiocompletion", "aioiouringexecution", "aiouringcompletion" -> ASYNCHRONOUS_READ;
-            case "bufferio" -> OTHERS_READ;
+            case "bufferio", "neon/filecache_cvwait" -> OTHERS_READ;
             case "executegather", "messagequeuereceive", "parallelfinish" -> IDLE;
-            case "syncrep" -> WAL;
+            case "syncrep", "xactsync", "aurorastoragelogallocate", "neon/wal_download" -> WAL;
             case String name when name.startsWith("wal") && !type.equals("Activity") -> WAL;
             case String name when name.startsWith("buffile") -> TEMPORARY_FILES;
             case String name when name.startsWith("datafile") -> WRITES;
+            case "neon/filecache_write" -> WRITES;
+            case String name when type.equals("IO") && name.matches(".*(write|sync|flush)(update)?") -> WRITES;
             default ->
                 switch (type) {
                     case "Lock", "BufferPin" -> LOCKS;
@@ -44,7 +51,8 @@ public enum Wait {
                     case "Client" -> CLIENT;
                     case "Timeout" -> SLEEP;
                     case "Activity" -> IDLE;
-                    default -> OTHER;
+                    case "IPC" -> OTHER;
+                    default -> UNKNOWN;
                 };
         };
     }

@@ -1,0 +1,100 @@
+package pgahead.watch;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import pgahead.measure.Samples;
+import pgahead.watch.WatchResult.HostLoad;
+import pgahead.watch.WatchResult.QueryWaits;
+
+/**
+ * How far the host alone may have moved a query's time between two watches. No number of runs shows that, so it takes other evidence:
+ *
+ * <ul>
+ *   <li>On the server's host, the time that its processes queued for a processor. Elsewhere, the round trip of the samples themselves.
+ *   <li>The other queries whose work did not change. They also show a disk's drift, but a change may have helped them all, so they explain
+ *       only so much.
+ *   <li>The query's own work. No load changes the blocks that a run uses, so a time that moves with those has moved for a reason.
+ * </ul>
+ *
+ * <p>All figures are logarithms of the later time over the earlier.
+ */
+final class HostDrift {
+    /** The host may have done anything from the least to the most. The deviation is the standard one of the error in either. */
+    record Range(double least, double most, double deviation) {}
+
+    /** Caches, memory and clock rates move times by this much with no sign of it anywhere. */
+    private static final double UNSEEN = Math.log(1.2);
+
+    private static final double MOST_BY_OTHERS = Math.log(1.25);
+    private static final double NOTABLE = Math.log(1.5);
+    private static final double DEVIATION_OF_RANGE = 0.03;
+    private static final double DEVIATION_OF_ESTIMATE = 0.08;
+    private static final double MOST_QUEUE_SHARE = 0.95;
+
+    private final HostLoad before;
+    private final HostLoad after;
+    private final List<QueryPair> pairs;
+
+    HostDrift(HostLoad before, HostLoad after, List<QueryPair> pairs) {
+        this.before = before;
+        this.after = after;
+        this.pairs = pairs;
+    }
+
+    Range of(QueryPair pair) {
+        OptionalDouble queued = byQueue(pair);
+        double host = queued.orElseGet(this::byRoundTrip);
+        List<Double> others = pairs.stream()
+                .filter(other -> !other.equals(pair) && !hasOtherWork(other))
+                .map(other -> Math.clamp(
+                        other.logRatio(), Math.min(0, host - MOST_BY_OTHERS), Math.max(0, host + MOST_BY_OTHERS)))
+                .toList();
+        double usual = others.isEmpty() ? host / 2 : Samples.of(others).median();
+        if (hasOtherWork(pair) && pair.logWorkRatio() * pair.logRatio() > 0) {
+            return new Range(usual, usual, DEVIATION_OF_ESTIMATE);
+        }
+        // A busy host hardly delays a short query. So the range always includes no drift, and without the kernel's
+        // figures, it is the other query that moved most which shows what may have happened to this one.
+        List<Double> shown = new ArrayList<>(List.of(0.0, host, usual));
+        if (queued.isEmpty()) {
+            shown.addAll(others);
+        }
+        double unshown = others.isEmpty() ? MOST_BY_OTHERS : queued.isEmpty() ? MOST_BY_OTHERS / 2 : 0;
+        shown.addAll(List.of(host - unshown, host + unshown));
+        return new Range(Collections.min(shown) - UNSEEN, Collections.max(shown) + UNSEEN, DEVIATION_OF_RANGE);
+    }
+
+    private static boolean hasOtherWork(QueryPair pair) {
+        return Math.abs(pair.logWorkRatio()) >= NOTABLE;
+    }
+
+    private OptionalDouble byQueue(QueryPair pair) {
+        Optional<Double> earlier = queueShare(before, pair.first().orElse(pair.query()));
+        Optional<Double> later = queueShare(after, pair.second().orElse(pair.query()));
+        return earlier.isPresent() && later.isPresent()
+                ? OptionalDouble.of(Math.log((1 - earlier.get()) / (1 - later.get())))
+                : OptionalDouble.empty();
+    }
+
+    /** A query that computes queues for more of its time than the sessions do on average. */
+    private static Optional<Double> queueShare(HostLoad load, QueryWaits query) {
+        double computing = query.waits().stream()
+                .filter(wait -> wait.name() == WaitKind.CPU)
+                .mapToDouble(WatchResult.Share::share)
+                .sum();
+        return load.queueShare()
+                .flatMap(share -> load.sessionQueueShare().map(ofSessions -> Math.max(ofSessions, computing * share)))
+                .map(share -> Math.clamp(share, 0, MOST_QUEUE_SHARE));
+    }
+
+    /** It is a rough sign, which the network moves too, so it tells only the direction, and only of a large change. */
+    private double byRoundTrip() {
+        double logRatio = before.roundTripMs()
+                .flatMap(earlier -> after.roundTripMs().map(later -> Math.log(later / earlier)))
+                .orElse(0.0);
+        return Math.abs(logRatio) >= NOTABLE ? Math.signum(logRatio) * MOST_BY_OTHERS : 0;
+    }
+}

@@ -1,0 +1,18 @@
+package pgahead.watch;
+
+/** What bears on whether another plan could help a query that reads one page at a time. */
+public enum QueryForm {
+    /** Each run reads so few that there is nothing to read ahead. */
+    FEW_PAGES,
+    /** ORDER BY with LIMIT, whose order an index may have to give. */
+    ORDERED_LIMIT,
+    JOIN,
+    PLAIN,
+    /** It writes, or names no table, and {@code prove} would not run it. */
+    OTHER;
+
+    @Override
+    public String toString() {
+        return Names.of(this);
+    }
+}
