@@ -48,7 +48,7 @@ open module pgahead.app {
             pgahead.benchmarks;
     exports pgahead.postgres.workload to
             pgahead.benchmarks;
-    exports pgahead.prove to
+    exports pgahead.prove.result to
             pgahead.benchmarks;
     exports pgahead.result to
             pgahead.benchmarks;

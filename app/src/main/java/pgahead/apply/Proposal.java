@@ -36,6 +36,11 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
         List<String> pendingEdits = store.pendingEdits();
         Screening screening = new Screening(saved, server, inFiles, notes::add);
         List<Advice> advice = screening.changes(selection);
+        if (saved.outcome().isPresent()
+                && !selection.isEverything()
+                && advice.size() < saved.changes().size()) {
+            notes.add("The proof timed its changes together, so this part of them is not proved by itself.");
+        }
         Map<Change, String> from = new LinkedHashMap<>();
         for (Advice next : advice) {
             ServerSetting setting = server.setting(next.name()).orElseThrow();

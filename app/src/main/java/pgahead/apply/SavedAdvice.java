@@ -15,7 +15,8 @@ import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.Outcome;
+import pgahead.prove.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.tune.TuneResult;
 import pgahead.util.BadInputException;
@@ -28,7 +29,8 @@ public record SavedAdvice(
         @JsonProperty("pg_version") Optional<Integer> pgVersion,
         @JsonProperty("setup") Optional<Setup> setup,
         @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
-        @JsonProperty("warnings") Optional<List<String>> warnings) {
+        @JsonProperty("warnings") Optional<List<String>> warnings,
+        @JsonProperty("outcome") Optional<Outcome> outcome) {
     /** Where {@code prove} gives the version. */
     public record Setup(@JsonProperty("pg_version") int pgVersion) {}
 
@@ -73,7 +75,14 @@ public record SavedAdvice(
 
     /** Advice to keep a value is never written: the server may have another by now, and on purpose. */
     List<Advice> changes() {
-        return forServer().stream().filter(Advice::changes).toList();
+        return forServer().stream()
+                .filter(next -> next.changes() && unproved().isEmpty())
+                .toList();
+    }
+
+    /** The outcome of a proof that proved no change. Nothing of it is applied, whatever its advice says. */
+    public Optional<Outcome> unproved() {
+        return outcome.filter(proof -> proof != Outcome.PROVED);
     }
 
     /** With values as the server writes them. One that it would reject refuses the whole file. */

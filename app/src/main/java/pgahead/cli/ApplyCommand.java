@@ -15,6 +15,7 @@ import pgahead.output.Snippets;
 import pgahead.output.text.ApplyText;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.settings.Advice;
+import pgahead.prove.result.Outcome;
 import pgahead.util.BadInputException;
 import pgahead.util.Interruption;
 import picocli.CommandLine.Command;
@@ -81,6 +82,11 @@ final class ApplyCommand extends Subcommand {
             return undo(Apply.proposeUndo(stopped.get(), log, this::say));
         }
         Optional<SavedAdvice> saved = Optional.ofNullable(resultFile).map(SavedAdvice::read);
+        Optional<Outcome> unproved = saved.flatMap(SavedAdvice::unproved);
+        if (unproved.isPresent()) {
+            print(ApplyText.nothingProved(unproved.get()));
+            return ExitStatus.DONE;
+        }
         try (Apply apply = new Apply(connection.connector(err()), dryRun)) {
             return saved.isPresent()
                     ? apply(apply, saved.get(), selection, log)

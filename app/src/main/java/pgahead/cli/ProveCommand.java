@@ -12,7 +12,9 @@ import pgahead.output.text.Text;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.prove.Prove;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
+import pgahead.prove.scratch.ScratchRequest;
+import pgahead.prove.trial.ProofOptions;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.TuneResult;
@@ -56,7 +58,7 @@ final class ProveCommand extends Subcommand {
             names = "--workload",
             paramLabel = "NAME",
             description = "mixed (default); layouts, which adds every layout at every fraction; or tpch.")
-    private Prove.Workload workload = Prove.Workload.MIXED;
+    private ScratchRequest.Workload workload = ScratchRequest.Workload.MIXED;
 
     @Option(
             names = "--size",
@@ -122,7 +124,7 @@ final class ProveCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring(format);
-        Prove.Options options = new Prove.Options(
+        ProofOptions options = new ProofOptions(
                 Optional.ofNullable(profile)
                         .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), SavedTune.class)),
                 time,
@@ -140,11 +142,12 @@ final class ProveCommand extends Subcommand {
 
     private void deliver(ProveResult result, ConsoleProgress progress) throws IOException {
         progress.finish();
+        ProveSection section = new ProveSection(result);
         if (format.isSnippet()) {
-            result.warnings().forEach(this::say);
-            say(result.verdict());
+            section.warnings().forEach(this::say);
+            say(section.headline());
         }
-        output.deliver(result, format.render(Snippets.of(result), () -> Text.of(new ProveSection(result))));
+        output.deliver(result, format.render(Snippets.of(result), () -> Text.of(section)));
     }
 
     private Prove.OnServer onServer() {
@@ -190,14 +193,14 @@ final class ProveCommand extends Subcommand {
         return work.with(Optional.ofNullable(cacheHit));
     }
 
-    private Prove.OnScratch onScratch(Prove.Options options) {
+    private ScratchRequest onScratch(ProofOptions options) {
         if (connection.isGiven() || copy != null) {
             throw new BadInputException(
                     "on an existing server prove runs only your own queries; name a file of them with --queries, or a server log with --log");
         }
         Usage.refuse(command, "is for your own queries, and needs --queries or --log", UsersWorkOptions.LIMITS);
         Usage.requireRange("--clients", List.of(clients), 1, MAX_CLIENTS);
-        if (workload == Prove.Workload.TPCH) {
+        if (workload == ScratchRequest.Workload.TPCH) {
             Usage.refuse(command, "does not apply to TPC-H; give --scale", List.of("--size"));
         } else {
             Usage.refuse(command, "applies only to --workload tpch", List.of("--scale"));
@@ -206,7 +209,7 @@ final class ProveCommand extends Subcommand {
             throw new BadInputException(
                     "--scale must be from " + LEAST_SCALE + " to " + Units.plain(MOST_SCALE) + ", not " + scale);
         }
-        return new Prove.OnScratch(
+        return new ScratchRequest(
                 directory == null ? Path.of(".") : directory,
                 server.installation(
                         options.saved().map(tuned -> tuned.serverFacts().version())),

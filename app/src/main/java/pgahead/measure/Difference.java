@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.statistics.descriptive.Mean;
 import org.apache.commons.statistics.descriptive.Variance;
+import org.apache.commons.statistics.distribution.NormalDistribution;
 import org.apache.commons.statistics.distribution.TDistribution;
 import pgahead.util.Units;
 
@@ -20,18 +21,21 @@ import pgahead.util.Units;
  *       one result claims holds together.
  * </ul>
  *
- * @param variance of {@code logRatio}
+ * @param variance of {@code logRatio}, from the runs' noise
  * @param freedom the degrees of freedom with which the variance is known
+ * @param driftVariance what is assumed beside it. It is kept apart, or two runs that agree by chance would pass for many
  */
-public record Difference(double logRatio, double variance, double freedom) {
+public record Difference(double logRatio, double variance, double freedom, double driftVariance) {
     /** The chance that a result claims a difference, anywhere, although there is none. */
     private static final double FALSE_CLAIM_CHANCE = 0.02;
 
-    /** For a variance that is assumed, not estimated. Student's distribution is the normal one by then. */
+    private static final double FALSE_LEAD_CHANCE = 0.05;
+
+    /** Student's distribution is the normal one by then. */
     private static final double KNOWN_FREEDOM = 1000;
 
     /** The same runs stand on both sides. */
-    public static final Difference NONE = new Difference(0, 0, KNOWN_FREEDOM);
+    public static final Difference NONE = new Difference(0, 0, KNOWN_FREEDOM, 0);
 
     /** One part of a total, with its time before, in any unit that all parts share. */
     public record Part(double baseline, Difference difference) {
@@ -58,49 +62,70 @@ public record Difference(double logRatio, double variance, double freedom) {
      * @param spread the standard deviation of the runs, as a share of their mean
      */
     public static Difference ofSummary(double mean, double spread, long count) {
-        return new Difference(Math.log(mean), spread * spread / (double) count, (double) Math.max(1, count - 1));
+        return new Difference(Math.log(mean), spread * spread / (double) count, (double) Math.max(1, count - 1), 0);
     }
 
-    /** By the delta method, a part adds to the variance of a total's logarithm by the square of its share. */
+    /**
+     * A part adds to the variance of a total's logarithm by the square of its share. With shares of logarithmic means, the parts'
+     * logarithms add up to the total's exactly, so a total in which one part changed differs just where that part does.
+     */
     public static Difference ofTotal(List<Part> parts) {
         double before = parts.stream().mapToDouble(Part::baseline).sum();
         double after = parts.stream().mapToDouble(Part::after).sum();
-        Difference total = new Difference(Math.log(after / before), 0, KNOWN_FREEDOM);
+        Difference total = new Difference(Math.log(after / before), 0, KNOWN_FREEDOM, 0);
         for (Part part : parts) {
-            double share = Math.max(part.baseline / before, part.after() / after);
-            total = total.widened(share * share * part.difference.variance, part.difference.freedom);
+            double share = logarithmicMean(part.baseline, part.after()) / logarithmicMean(before, after);
+            total = total.widened(part.difference, share);
         }
         return total;
     }
 
     /** This figure over an independent one. */
     public Difference over(Difference baseline) {
-        return new Difference(logRatio - baseline.logRatio, variance, freedom)
-                .widened(baseline.variance, baseline.freedom);
+        return new Difference(logRatio - baseline.logRatio, variance, freedom, driftVariance).widened(baseline, 1);
     }
 
     /** The drift is the standard deviation of the ratio's logarithm when nothing has changed, beyond the runs' own noise. */
     public Difference withDrift(double drift) {
-        return widened(drift * drift, KNOWN_FREEDOM);
+        return new Difference(logRatio, variance, freedom, driftVariance + drift * drift);
     }
 
     /** The interval for one of so many comparisons, any of which could have been claimed (Bonferroni). */
     public Ratio among(int comparisons) {
-        double margin = Math.sqrt(variance)
-                * TDistribution.of(freedom)
-                        .inverseSurvivalProbability(FALSE_CLAIM_CHANCE / 2 / Math.max(1, comparisons));
+        double margin = margin(FALSE_CLAIM_CHANCE / 2 / Math.max(1, comparisons));
         return new Ratio(rounded(logRatio), rounded(logRatio - margin), rounded(logRatio + margin));
     }
 
+    /** The estimate alone. */
+    public double ratio() {
+        return Math.exp(logRatio);
+    }
+
+    /** Whether a gain is likely enough to be worth other runs, which then decide. It is never a claim. */
+    public boolean suggestsGain() {
+        return logRatio + margin(FALSE_LEAD_CHANCE) < 0;
+    }
+
+    /** By which the estimate errs to one side only with this chance. */
+    private double margin(double chance) {
+        return Math.hypot(
+                Math.sqrt(variance) * TDistribution.of(freedom).inverseSurvivalProbability(chance),
+                Math.sqrt(driftVariance) * NormalDistribution.of(0, 1).inverseSurvivalProbability(chance));
+    }
+
+    private static double logarithmicMean(double one, double other) {
+        return Math.abs(one - other) <= 1e-9 * one ? one : (one - other) / Math.log(one / other);
+    }
+
     /** With Satterthwaite's degrees of freedom. */
-    private Difference widened(double moreVariance, double itsFreedom) {
-        double sum = variance + moreVariance;
-        return sum == 0
-                ? this
-                : new Difference(
-                        logRatio,
-                        sum,
-                        sum * sum / (variance * variance / freedom + moreVariance * moreVariance / itsFreedom));
+    private Difference widened(Difference other, double share) {
+        double more = share * share * other.variance;
+        double sum = variance + more;
+        return new Difference(
+                logRatio,
+                sum,
+                sum == 0 ? freedom : sum * sum / (variance * variance / freedom + more * more / other.freedom),
+                driftVariance + share * share * other.driftVariance);
     }
 
     private static Difference logMean(List<Double> times) {
@@ -109,7 +134,7 @@ public record Difference(double logRatio, double variance, double freedom) {
 
     private static Difference ofLogarithms(double[] values) {
         return new Difference(
-                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0);
+                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0, 0);
     }
 
     /** Two wild runs can give an interval beyond what a number holds, and past a millionfold it says nothing more. */

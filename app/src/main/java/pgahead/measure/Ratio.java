@@ -11,6 +11,9 @@ public record Ratio(
     /** From here on, a slowdown is named even if the noise could explain it. */
     private static final double PERHAPS_SLOWER = 1.5;
 
+    /** An interval whose ends are this far apart shows no difference, and no likeness either. */
+    private static final double WIDE = 2;
+
     /** Whether the interval leaves out "no difference". */
     public boolean differs() {
         return low > 1 || high < 1;
@@ -24,7 +27,17 @@ public record Ratio(
         return low > 1;
     }
 
-    public boolean mayBeMuchSlower() {
+    /** Whether it is slower, or looks much slower within the noise. */
+    public boolean mayBeALoss() {
+        return slower() || mayBeMuchSlower();
+    }
+
+    /** Whether the interval leaves out a gain of this factor. */
+    public boolean rulesOutGain(double factor) {
+        return low * factor >= 1;
+    }
+
+    private boolean mayBeMuchSlower() {
         return ratio > PERHAPS_SLOWER;
     }
 
@@ -33,7 +46,7 @@ public record Ratio(
         if (differs()) {
             return factor(ratio);
         }
-        return mayBeMuchSlower() ? "perhaps " + factor(ratio) : "no different";
+        return mayBeMuchSlower() ? "perhaps " + factor(ratio) : high / low > WIDE ? "not clearly different" : "no different";
     }
 
     public String withInterval() {

@@ -1,8 +1,9 @@
 package pgahead.output;
 
-import pgahead.prove.Candidate;
-import pgahead.prove.CandidateResult;
-import pgahead.prove.ProveResult;
+import java.util.Map;
+import pgahead.prove.result.Candidate;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.ProveResult;
 
 /** What a proof's candidates are called for a reader. Their names in the JSON stay as released. */
 record CandidateNames(ProveResult result) {
@@ -21,7 +22,16 @@ record CandidateNames(ProveResult result) {
         };
     }
 
+    /** Such as "random_page_cost = 4 and io_workers = 8". */
+    String changesOf(CandidateResult candidate) {
+        Map<String, String> present = result.candidates().getFirst().settings();
+        return String.join(" and ", candidate.settings().entrySet().stream()
+                .filter(setting -> !setting.getValue().equals(present.get(setting.getKey())))
+                .map(setting -> setting.getKey() + " = " + setting.getValue())
+                .toList());
+    }
+
     private boolean startsFromDefaults() {
-        return Snippets.of(result).currentIsDefault();
+        return result.currentIsDefault();
     }
 }

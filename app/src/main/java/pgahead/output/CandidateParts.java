@@ -1,7 +1,6 @@
 package pgahead.output;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,14 +10,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.postgres.testbed.Timing;
-import pgahead.prove.CandidateResult;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.util.Units;
 
 /** How the candidates of a proof did, query by query and in all. */
 record CandidateParts(ProveResult result) {
     List<Part> all() {
-        if (result.candidates().isEmpty()) {
+        if (result.queries().isEmpty() || result.candidates().size() < 2) {
             // The proof got no further than its search.
             return result.search().stream()
                     .<Part>map(step -> new Part.Note(
@@ -26,12 +25,10 @@ record CandidateParts(ProveResult result) {
                             inWords(step.settings())
                                     + (step.relative() == 1
                                             ? " was the start."
-                                            : " was " + Ratio.factor(step.relative()) + ".")))
+                                            : " looked " + Ratio.factor(step.relative()) + ".")))
                     .toList();
         }
-        return result.queries().isEmpty()
-                ? List.of()
-                : List.of(totals(), settings(), queries(), PlanParts.changes(result));
+        return List.of(totals(), settings(), queries(), PlanParts.changes(result));
     }
 
     private boolean isScratch() {
@@ -74,7 +71,7 @@ record CandidateParts(ProveResult result) {
         return new Part.Table(
                 "Each query under “" + names.of(shown) + "”, against " + names.baseline() + ". The times are medians, "
                         + (isScratch() ? "cold / warm" : "of first runs / repeats") + "; the ratios count every run."
-                        + (cutShort ? " A > marks runs that were cut off at --timeout." : ""),
+                        + (cutShort ? " A > marks runs that were cut off." : ""),
                 rows);
     }
 
@@ -88,31 +85,30 @@ record CandidateParts(ProveResult result) {
             rows.add(Stream.concat(
                             Stream.of(Part.Cell.plain(names.of(candidate))),
                             Stream.of(candidate.overall(), candidate.cold(), candidate.warm())
-                                    .map(ratio -> change(ratio, Ratio::withInterval)))
+                                    .map(ratio -> candidate.standing() == CandidateResult.Standing.SAME
+                                            ? Part.Cell.plain("not timed")
+                                            : change(ratio, Ratio::withInterval)))
                     .limit(rows.getFirst().size())
                     .toList());
         }
-        Optional<ProveResult.Score> score = result.setup().score();
         return new Part.Table(
-                (score.isPresent() ? "The queries' total time" : "The geometric mean of the queries' times")
-                        + " under each set of settings that was tried, against " + names.baseline()
-                        + ". In brackets are 95% confidence intervals."
-                        + score.filter(_ -> hasCold())
-                                .map(mix -> " Overall, a query counts as " + Units.exactPercent(mix.warmShare())
-                                        + " warm (cached) and the rest cold (uncached).")
-                                .orElse(""),
+                "The queries' total time under each set of settings that was tried, against " + names.baseline()
+                        + ". In brackets are confidence intervals."
+                        + (hasCold()
+                                ? " Overall, a query counts as "
+                                        + Units.exactPercent(result.setup().score().warmShare())
+                                        + " warm (cached) and the rest cold (uncached)."
+                                : ""),
                 rows);
     }
 
     private Part settings() {
-        Map<String, String> baseline = result.candidates().getFirst().settings();
+        CandidateNames names = new CandidateNames(result);
         List<Part.Entry> entries = new ArrayList<>();
         for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
-            Map<String, String> changed = new LinkedHashMap<>(candidate.settings());
-            changed.entrySet().removeAll(baseline.entrySet());
             entries.add(Part.Entry.of(
-                    new CandidateNames(result).of(candidate),
-                    (changed.isEmpty() ? "It changes nothing." : inWords(changed) + ".")
+                    names.of(candidate),
+                    (candidate.settings().equals(result.candidates().getFirst().settings()) ? "It changes nothing." : names.changesOf(candidate) + ".")
                             + (candidate.advisable()
                                     ? ""
                                     : " It cannot be advised, since a server may fail to start with io_uring.")));

@@ -2,45 +2,40 @@ package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import pgahead.measure.Ratio;
-import pgahead.prove.CandidateResult;
-import pgahead.prove.ChangeRequest;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.Candidate;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.ChangeRequest;
+import pgahead.prove.result.ProveResult;
+import pgahead.prove.result.Untested;
 import pgahead.util.Units;
 
 /** What a proof found for each of the user's queries. */
 record ChangeRequestParts(ProveResult result, ChangeRequest request) {
     private static final String ABOUT_FIGURES =
-            "Times are medians; a ratio counts every run, and has its 95% confidence interval in brackets.";
+            "Times are medians; a ratio counts every run, and has its confidence interval in brackets.";
 
     List<Part> all() {
-        CandidateResult winner = result.candidates().stream()
-                .filter(candidate -> result.winner().equals(Optional.of(candidate.name())))
-                .findFirst()
-                .orElseThrow();
         List<Part> parts =
                 new ArrayList<>(List.of(new Part.Entries("Your queries, by their share of the time:", List.of())));
-        IntStream.range(0, request.queries().size())
-                .boxed()
-                .sorted(Comparator.comparingDouble(
-                        index -> -request.queries().get(index).share()))
-                .forEach(index -> parts.add(new Part.Entries(
-                        "",
-                        List.of(entry(
-                                request.queries().get(index),
-                                result.queries().get(index).sql(),
-                                result.candidates().getFirst().queries().get(index),
-                                winner.queries().get(index))))));
-        parts.add(new Part.Entries(weighing(), List.of()));
+        request.queries().stream()
+                .sorted(Comparator.comparingDouble(item -> -item.share()))
+                .forEach(item -> parts.add(entry(item).alone()));
+        if (!result.queries().isEmpty()) {
+            parts.add(new Part.Entries(weighing(), List.of()));
+        }
         return parts;
     }
 
     private String weighing() {
-        ProveResult.Score score = result.setup().score().orElseThrow();
-        if (result.candidates().getFirst().cold().isEmpty()) {
+        ProveResult.Score score = result.setup().score();
+        if (request.queries().stream().allMatch(item -> item.firstReadsWaited().isEmpty())) {
             return "Ratios compare repeats. " + ABOUT_FIGURES;
         }
         return score.basis()
@@ -55,65 +50,129 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 + "). " + ABOUT_FIGURES;
     }
 
-    private Part.Entry entry(
-            ChangeRequest.Item item,
-            String sql,
-            CandidateResult.QueryResult before,
-            CandidateResult.QueryResult after) {
-        List<String> sentences = new ArrayList<>(List.of(QueryText.brief(sql)));
-        boolean changed =
-                item.ratio().low() < item.ratio().high() || item.ratio().differs();
-        sentences.add(item.firstReadsWaited()
-                        .map(_ -> "Cold, it "
-                                + times(
-                                        before.coldMs().orElseThrow(),
-                                        after.coldMs().orElseThrow(),
-                                        after.cold(),
-                                        changed)
-                                + ". Warm, it ")
-                        .orElse("A repeat ")
-                + times(before.warmMs(), after.warmMs(), after.warm(), changed) + "."
-                + (before.cutShort() || after.cutShort()
-                        ? " Some runs were cut off at --timeout, and would have taken longer."
-                        : "")
-                + (item.firstReadsWaited().equals(Optional.of(false)) && !isCopy()
-                        ? " Its first reads did not have to wait for the disk."
-                        : "")
-                + (item.madeUpValues()
-                        ? " The logged values were cached or used up, so its first reads used values near them."
-                        : ""));
-        after.planChange()
-                .ifPresent(change -> sentences.add("Its plan changes: " + QueryText.withoutRepeats(change) + "."));
-        if (item.samePlan()) {
-            before.plan()
-                    .filter(plan -> !plan.isEmpty())
-                    .ifPresent(
-                            plan -> sentences.add("Every candidate gives it the same plan, and runs it the same way: "
-                                    + QueryText.withoutRepeats(plan) + "."));
+    private Part.Entry entry(ChangeRequest.Item item) {
+        List<String> sentences = new ArrayList<>(List.of(QueryText.brief(sqlOf(item))));
+        Optional<CandidateResult.QueryResult> before = under(Candidate.DEFAULT, item);
+        Optional<CandidateResult.QueryResult> after = result.winner().flatMap(winner -> under(winner, item));
+        boolean changed = after.flatMap(CandidateResult.QueryResult::warm)
+                .filter(ChangeRequestParts::wasCompared)
+                .isPresent();
+        if (before.isPresent()
+                && after.isPresent()
+                && item.untested().flatMap(Untested::mismatch).isEmpty()) {
+            sentences.add(times(item, before.get(), after.get(), changed));
+            after.get()
+                    .planChange()
+                    .ifPresent(change -> sentences.add("Its plan changes: " + QueryText.withoutRepeats(change) + "."));
+            if (item.samePlan()) {
+                before.get()
+                        .plan()
+                        .filter(plan -> !plan.isEmpty())
+                        .ifPresent(plan -> sentences.add(
+                                "Every candidate gives it the same plan, and runs it the same way: "
+                                        + QueryText.withoutRepeats(plan) + "."));
+            } else if (!changed) {
+                sentences.addAll(otherRuns(item));
+            }
         }
+        item.untested().map(UntestedText::of).ifPresent(sentences::add);
         List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
         item.ownSettings()
                 .ifPresent(own -> details.addAll(List.of(
                         new Part.Paragraph("It wants other settings than the rest, and is "
                                 + own.ratio().withInterval() + " with them. In its transaction, run:"),
-                        new Part.Code(own.sql("SET LOCAL")),
+                        new Part.Code(assignments("SET LOCAL", own)),
                         new Part.Paragraph("Or, if it has a role to itself:"),
-                        new Part.Code(own.sql("ALTER ROLE its_role SET")))));
+                        new Part.Code(assignments("ALTER ROLE its_role SET", own)))));
         return new Part.Entry(
-                item.name() + ", " + Units.percent(item.share()) + " of the time: "
+                item.name() + (item.share() > 0 ? ", " + Units.percent(item.share()) + " of the time: " : ": ")
                         + switch (item.effect()) {
-                            case FASTER, SLOWER -> item.ratio().withInterval();
+                            case FASTER, SLOWER -> item.ratio().orElseThrow().withInterval();
                             case NO_SETTING_HELPS -> "no setting helps";
-                            case NO_DIFFERENCE -> changed ? item.ratio().inFull() : "unchanged";
+                            case NO_DIFFERENCE -> changed ? item.ratio().orElseThrow().inFull() : "unchanged";
+                            case NOT_TESTED -> "not tested";
                         },
                 details);
+    }
+
+    private String times(
+            ChangeRequest.Item item,
+            CandidateResult.QueryResult before,
+            CandidateResult.QueryResult after,
+            boolean changed) {
+        return item.firstReadsWaited()
+                        .flatMap(_ -> before.coldMs())
+                        .map(beforeMs -> "Cold, it "
+                                + time(beforeMs, after.coldMs().orElse(beforeMs), after.cold(), changed)
+                                + ". Warm, it ")
+                        .orElse("A repeat ")
+                + time(before.warmMs(), after.warmMs(), after.warm(), changed) + "."
+                + (before.cutShort() || after.cutShort() ? " Some runs were cut off, and would have taken longer." : "")
+                + (item.firstReadsWaited().equals(Optional.of(false)) && !isCopy()
+                        ? " Its first reads did not have to wait for the disk."
+                        : "")
+                + (item.madeUpValues()
+                        ? " The logged values were cached or used up, so its first reads used values near them."
+                        : "");
+    }
+
+    /** For a query that the winner leaves alone: what else it was timed under, once for each way of running it. */
+    private List<String> otherRuns(ChangeRequest.Item item) {
+        CandidateNames names = new CandidateNames(result);
+        Map<Ratio, String> byRatio = new LinkedHashMap<>();
+        result.candidates().stream()
+                .filter(CandidateResult::advisable)
+                .sorted(Comparator.comparingInt(candidate -> names.changesOf(candidate).length()))
+                .forEach(candidate -> candidate
+                        .query(item.name())
+                        .ifPresent(query -> query.overall()
+                                .filter(ChangeRequestParts::wasCompared)
+                                .ifPresent(ratio -> byRatio.putIfAbsent(
+                                        ratio,
+                                        "With " + names.changesOf(candidate) + " it is "
+                                                + (query.cutShort() && ratio.ratio() > 1
+                                                        ? "so much slower that it was cut off"
+                                                        : ratio.inFull())
+                                                + query.planChange()
+                                                        .map(change ->
+                                                                ", by another plan: " + QueryText.withoutRepeats(change))
+                                                        .orElse("")
+                                                + "."))));
+        return List.copyOf(byRatio.values());
+    }
+
+    private Optional<CandidateResult.QueryResult> under(String candidate, ChangeRequest.Item item) {
+        return result.candidate(candidate).flatMap(found -> found.query(item.name()));
+    }
+
+    private String sqlOf(ChangeRequest.Item item) {
+        return Stream.concat(
+                        result.queries().stream()
+                                .filter(query -> query.name().equals(item.name()))
+                                .map(ProveResult.QueryCheck::sql),
+                        result.notTimed().stream()
+                                .filter(query -> query.name().equals(item.name()))
+                                .map(ProveResult.NotTimed::sql))
+                .findFirst()
+                .orElseThrow();
     }
 
     private boolean isCopy() {
         return result.setup().copy().isPresent();
     }
 
-    private static String times(double beforeMs, double afterMs, Optional<Ratio> ratio, boolean changed) {
+    /** A candidate that shares the default's runs has a ratio of exactly 1. */
+    private static boolean wasCompared(Ratio ratio) {
+        return ratio.low() < ratio.high() || ratio.differs();
+    }
+
+    private static String assignments(String lead, ChangeRequest.OwnSettings own) {
+        return own.settings().entrySet().stream()
+                .map(entry -> lead + " " + entry.getKey() + " = '" + entry.getValue() + "';")
+                .collect(Collectors.joining(" "));
+    }
+
+    private static String time(double beforeMs, double afterMs, Optional<Ratio> ratio, boolean changed) {
         return changed
                 ? "is " + PlanParts.brief(ratio) + ", at " + Units.duration(afterMs) + " in place of "
                         + Units.duration(beforeMs)

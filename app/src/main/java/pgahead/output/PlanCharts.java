@@ -10,8 +10,8 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.postgres.settings.Setting;
-import pgahead.prove.BreakEven;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.BreakEven;
+import pgahead.prove.result.ProveResult;
 import pgahead.util.Units;
 
 /** Each way of running one query, over its selectivity, with the points at which the planner turns to a full scan. */

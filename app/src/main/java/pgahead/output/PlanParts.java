@@ -13,10 +13,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Setting;
-import pgahead.prove.BreakEven;
-import pgahead.prove.CandidateResult;
-import pgahead.prove.PlanStudy;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.BreakEven;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.PlanStudyResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.util.Units;
 
 /** What {@code random_page_cost} does to plans. */
@@ -27,14 +27,14 @@ final class PlanParts {
     private PlanParts() {}
 
     /** Shows the candidates' values and a few others; the JSON has them all. */
-    static List<Part> study(PlanStudy.Outcome study, List<CandidateResult> candidates) {
+    static List<Part> study(PlanStudyResult study, List<CandidateResult> candidates) {
         Set<Double> values = new HashSet<>();
         for (int index = 0; index < study.slowdowns().size(); index += STRIDE) {
             values.add(study.slowdowns().get(index).randomPageCost());
         }
         candidates.forEach(candidate -> values.add(
                 Double.valueOf(candidate.settings().getOrDefault(Setting.RANDOM_PAGE_COST.settingName(), "4"))));
-        List<PlanStudy.Slowdown> shown = study.slowdowns().stream()
+        List<PlanStudyResult.Slowdown> shown = study.slowdowns().stream()
                 .filter(row -> values.contains(row.randomPageCost()))
                 .toList();
         if (shown.isEmpty()) {
@@ -59,7 +59,7 @@ final class PlanParts {
                 : List.of(slowdowns, switchPoints(study.breakEven(), shown));
     }
 
-    private static Part switchPoints(List<BreakEven> queries, List<PlanStudy.Slowdown> shown) {
+    private static Part switchPoints(List<BreakEven> queries, List<PlanStudyResult.Slowdown> shown) {
         List<List<String>> rows = new ArrayList<>();
         rows.add(row("By", queries, even -> "For a " + even.query()));
         rows.add(row("Timing, cold", queries, even -> share(even.coldShare())));

@@ -2,18 +2,27 @@ package pgahead.output;
 
 import static pgahead.util.Units.format;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Advice;
-import pgahead.prove.CandidateResult;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.Outcome;
+import pgahead.prove.result.ProveResult;
 import pgahead.util.Units;
 
 public record ProveSection(ProveResult result) implements ReportSection {
+    private record Worded(
+            @JsonUnwrapped ProveResult result,
+            @JsonProperty("verdict") String verdict,
+            @JsonProperty("warnings") List<String> warnings) {}
+
     @Override
     public Optional<Integer> pgVersion() {
         return Optional.of(result.setup().pgVersion());
@@ -21,34 +30,42 @@ public record ProveSection(ProveResult result) implements ReportSection {
 
     @Override
     public List<Advice> advice() {
-        return result.advice();
+        return new ProofReasons(result).advice();
+    }
+
+    /** The facts, and the sentences that scripts have been promised beside them. */
+    @Override
+    public Object forJson() {
+        return new Worded(result.withAdvice(advice()), headline(), warnings());
+    }
+
+    public String headline() {
+        ProofVerdict verdict = new ProofVerdict(result);
+        return Stream.concat(Stream.of(verdict.headline()), verdict.aboutQueries().stream())
+                .collect(Collectors.joining(" "));
+    }
+
+    public List<String> warnings() {
+        return Stream.concat(new ProofNotes(result).all().stream(), result.warnings().stream())
+                .toList();
     }
 
     @Override
     public List<Part> verdict() {
-        String verdict = result.verdict();
-        List<Part> parts =
-                new ArrayList<>(List.of(new Part.Verdict((result.winner().isPresent()
-                                ? Character.toUpperCase(verdict.charAt(0)) + verdict.substring(1)
-                                : "There is no verdict: " + verdict)
-                        + ".")));
-        if (result.advice().stream().anyMatch(Advice::changes)) {
+        ProofVerdict verdict = new ProofVerdict(result);
+        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(verdict.headline())));
+        verdict.aboutQueries().forEach(sentence -> parts.add(new Part.Paragraph(sentence)));
+        if (result.outcome() == Outcome.PROVED) {
             parts.add(new Part.Paragraph(AdviceParts.extent(result.setup().pgVersion(), result.advice())));
+            parts.addAll(AdviceParts.changes(advice(), result.machine()));
         }
-        parts.addAll(AdviceParts.changes(result.advice(), result.machine()));
+        parts.addAll(Part.Note.all(new ProofNotes(result).all()));
         return parts;
     }
 
     @Override
     public String nextStep() {
-        if (result.winner().isEmpty()) {
-            return result.trusted()
-                    ? "Run it again with a longer --time."
-                    : "Remove the cause that the notes name, and run it again.";
-        }
-        return result.advice().stream().anyMatch(Advice::changes)
-                ? "Make the change with pgahead apply FILE -d CONN, where FILE is this result as --save wrote it. pgahead apply --undo -d CONN takes it back."
-                : "Change nothing. If queries are slow all the same, pgahead watch -d CONN shows what they wait for, and what else can help.";
+        return new ProofVerdict(result).nextStep();
     }
 
     @Override
@@ -83,7 +100,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
     private Part extent() {
         ProveResult.Setup setup = result.setup();
         return new Part.Paragraph(format(
-                "This ran on %s, with PostgreSQL %d and the workload %s%s. It took %.0f s, and each candidate was timed in %d rounds.",
+                "This ran on %s, with PostgreSQL %d and the workload %s%s. It took %.0f s, with up to %d rounds of a query.",
                 setup.server().orElse(result.machine().directory()),
                 setup.pgVersion(),
                 setup.workload(),
@@ -93,7 +110,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
     }
 
     private List<Part> leftOut() {
-        List<Part> parts = new ArrayList<>(AdviceParts.leftAlone(result.advice()));
+        List<Part> parts = new ArrayList<>(AdviceParts.leftAlone(new ProofReasons(result).worthTelling()));
         result.leftOut()
                 .forEach(statement ->
                         parts.add(new Part.Note("Left out", statement.name() + ": " + statement.reason())));
@@ -147,8 +164,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
     public String method() {
         ProveResult.Setup setup = result.setup();
         return format(
-                "Workload %s on %s, in %.0f s. Candidates were chosen first, then timed afresh by turns for %d rounds. %s Ratios are"
-                        + " %s, with 95%% intervals.",
+                "Workload %s on %s, in %.0f s. The candidates took turns, for up to %d rounds. %s Ratios are of total times%s.",
                 setup.workload(),
                 setup.server()
                         .or(() -> setup.copy().map(copy -> "the copy in " + copy))
@@ -161,13 +177,10 @@ public record ProveSection(ProveResult result) implements ReportSection {
                 setup.server().isPresent()
                         ? "Queries ran read-only. First reads are compared only where each candidate had values of its own."
                         : "Cold runs follow a verified eviction.",
-                setup.score()
-                        .map(score -> "of total times"
-                                + (score.warmShare() < 1
-                                        ? ", in which each query counts as " + Units.exactPercent(score.warmShare())
-                                                + " warm and the rest cold"
-                                        : ""))
-                        .orElse("geometric means"));
+                setup.score().warmShare() < 1
+                        ? ", in which each query counts as "
+                                + Units.exactPercent(setup.score().warmShare()) + " warm and the rest cold"
+                        : "");
     }
 
     private Optional<Chart> candidatesChart() {
@@ -190,7 +203,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
                                 Chart.Axis.speedAgainst("the first"),
                                 series,
                                 List.of(),
-                                "Higher is faster. The bars are 95% confidence intervals, and one that crosses the dashed line shows no difference."));
+                                "Higher is faster. The bars are confidence intervals, and one that crosses the dashed line shows no difference."));
     }
 
     private Chart.Series intervals(String name, Function<CandidateResult, Optional<Ratio>> ratioOf) {

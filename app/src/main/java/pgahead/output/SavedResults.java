@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.output.json.Provenance;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.result.ResultFile;
 import pgahead.tune.TuneResult;

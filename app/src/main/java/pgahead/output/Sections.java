@@ -2,7 +2,7 @@ package pgahead.output;
 
 import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.tune.TuneResult;
 import pgahead.warm.CacheStatus;

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.tune.TuneResult;
 import pgahead.util.Printable;
 import pgahead.util.Units;
@@ -45,7 +45,7 @@ public record Snippets(
     public static Snippets of(ProveResult result) {
         return new Snippets(
                 result.setup().pgVersion(),
-                result.currentIsDefault().orElse(result.server().isEmpty()),
+                result.currentIsDefault(),
                 List.of(),
                 result.advice(),
                 result.machine());

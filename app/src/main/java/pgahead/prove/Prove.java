@@ -1,10 +1,8 @@
 package pgahead.prove;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -24,9 +22,19 @@ import pgahead.postgres.settings.Versions;
 import pgahead.postgres.testbed.CopyTestbed;
 import pgahead.postgres.testbed.GuardedSession;
 import pgahead.postgres.testbed.LiveTestbed;
-import pgahead.postgres.testbed.Testbed;
-import pgahead.postgres.workload.QuerySet;
+import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.UserQueries;
+import pgahead.prove.result.ProveResult;
+import pgahead.prove.result.ProveResultBuilder;
+import pgahead.prove.scratch.ScratchProof;
+import pgahead.prove.scratch.ScratchRequest;
+import pgahead.prove.scratch.ScratchSetup;
+import pgahead.prove.trial.Budget;
+import pgahead.prove.trial.LeastTime;
+import pgahead.prove.trial.ProofOptions;
+import pgahead.prove.trial.QueryRunner;
+import pgahead.prove.trial.Starting;
+import pgahead.prove.users.UsersProof;
 import pgahead.stream.engine.Clock;
 import pgahead.tune.CacheHit;
 import pgahead.tune.SavedTune;
@@ -42,41 +50,6 @@ import pgahead.util.UntrustedException;
 
 /** The entry to {@code prove}: times queries under each candidate's settings, on a scratch cluster, a running server or a stopped copy of one. */
 public final class Prove {
-    public enum Workload {
-        MIXED,
-        LAYOUTS,
-        TPCH;
-
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT);
-        }
-    }
-
-    /**
-     * What both kinds of proof take.
-     *
-     * @param saved if given, the disk is not measured, and its advice and its server's settings are used
-     * @param statementTime the limit for one statement, in place of the usual one
-     */
-    public record Options(Optional<SavedTune> saved, Duration time, Optional<Duration> statementTime) {
-        public Options {
-            if (saved.filter(tuned -> !tuned.storage().trusted()).isPresent()) {
-                throw new UntrustedException("the profile holds a measurement that cannot be trusted; measure again");
-            }
-        }
-    }
-
-    /** {@code tableBytes} is of the larger built-in table; if it is empty, that gets as much as fits in the time. */
-    public record OnScratch(
-            Path directory,
-            Installation installation,
-            Workload workload,
-            Optional<Long> tableBytes,
-            double scale,
-            int clients,
-            Optional<Double> cacheHit) {}
-
     /** The user's own queries, what they may do, and the share of them that is to count as warm. */
     public record UsersWork(UserQueries.Sources sources, GuardedSession.Limits limits, Optional<Double> cacheHit) {}
 
@@ -99,34 +72,46 @@ public final class Prove {
             BooleanSupplier wasCold,
             List<String> warnings) {}
 
+    /** The user's queries, and a server that can run them. The budget began with the command. */
+    private record Ready(
+            Starting starting,
+            Optional<CacheHit> cacheHit,
+            UserQueries queries,
+            UsersServer server,
+            GuardedSession session,
+            Duration budget) {}
+
     private static final Duration USERS_STATEMENT_TIME = Duration.ofSeconds(30);
 
-    private final Options options;
+    private final ProofOptions options;
     private final Progress progress;
     private final Receiver<ProveResult> receiver;
     private long startNanos = System.nanoTime();
 
-    public Prove(Options options, Progress progress, Receiver<ProveResult> receiver) {
+    public Prove(ProofOptions options, Progress progress, Receiver<ProveResult> receiver) {
         this.options = options;
         this.progress = progress;
         this.receiver = receiver;
     }
 
-    public ProveResult run(OnScratch request) throws IOException {
+    public ProveResult run(ScratchRequest request) throws IOException {
         Host host = Host.inspect(request.directory(), SystemFiles.REAL);
-        ScratchProof scratch = new ScratchProof(request, options, host, progress);
+        ScratchSetup scratch = new ScratchSetup(request, options, host, progress);
         try (ScratchCluster cluster = scratch.createCluster()) {
-            ScratchProof.Prepared prepared = scratch.prepare(cluster);
+            ScratchSetup.Prepared prepared = scratch.prepare(cluster);
             try (Interruption interruption = new Interruption()) {
-                Proof proof = new Proof(
-                        prepared.request(),
-                        prepared.testbed(),
-                        Clock.SYSTEM,
-                        progress.within(scratch::shareUsed),
-                        interruption);
+                ScratchProof proof = new ScratchProof(
+                        prepared.starting(),
+                        prepared.queries(),
+                        new QueryRunner(
+                                prepared.testbed(),
+                                prepared.runTime(),
+                                new Budget(prepared.time(), Clock.SYSTEM),
+                                progress.within(scratch::shareUsed),
+                                interruption));
                 Optional<IOException> failure = interruption.attempt(proof::run);
-                ProveResultBuilder result = proof.result(
-                                prepared.testbed().isVerified(), prepared.warnings(), List.of())
+                ProveResultBuilder result = proof.result(prepared.testbed().isVerified())
+                        .warnings(prepared.warnings().stream().distinct().toList())
                         .machine(host.machine())
                         .server(options.saved().flatMap(SavedTune::server));
                 result.setup(new ProveResult.Setup(
@@ -156,7 +141,7 @@ public final class Prove {
             try (GuardedSession guarded = new GuardedSession(request.connector()::open, live, work.limits())) {
                 LiveTestbed testbed = new LiveTestbed(guarded, queries.queries(), statementTime());
                 Optional<CacheHit> measured = Optional.empty();
-                if (testbed.comparesCold() && work.cacheHit().isEmpty()) {
+                if (testbed.hasColdRuns() && work.cacheHit().isEmpty()) {
                     progress.update("sampling what the server waits for", 0);
                     measured = Tune.cacheHitOf(live, options.saved().map(SavedTune::storage));
                 }
@@ -166,17 +151,20 @@ public final class Prove {
                         Optional.of(session.address()),
                         () -> true,
                         List.of());
-                Proof.Request proof = requestFor(live, queries, work, measured, budget);
+                Starting starting = startingFrom(live, work);
                 // The guarded session has a connection of its own, and a pool may have only one to give.
                 session.close();
-                return prove(proof, testbed, guarded, place, queries, work);
+                return prove(new Ready(starting, measured, queries, testbed, guarded, budget), place, work);
             }
         }
     }
 
     public ProveResult run(OnCopy request) throws IOException {
         UsersWork work = request.work();
-        UserQueries queries = UserQueries.read(work.sources(), request.database(), progress::note);
+        // Which of a log's statements count depends on the database, which the copy may first have to tell.
+        Optional<UserQueries> early = request.database().isPresent()
+                ? Optional.of(UserQueries.read(work.sources(), request.database(), progress::note))
+                : Optional.empty();
         Host host = Host.inspect(request.copy().path(), SystemFiles.REAL);
         host.volume().memoryKind().ifPresent(memory -> {
             throw new UntrustedException("the copy is on " + memory
@@ -188,11 +176,14 @@ public final class Prove {
             cluster.start(Map.of());
             // Neither the wait for an answer nor the copy's recovery is the proof's time.
             startNanos = System.nanoTime();
-            Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
             Connector connector = cluster.connector(request.role(), request.database());
             if (request.database().isEmpty()) {
                 progress.note("using the copy's largest database, " + connector.database() + "; -d names another");
             }
+            UserQueries queries = early.isPresent()
+                    ? early.get()
+                    : UserQueries.read(work.sources(), Optional.of(connector.database()), progress::note);
+            Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
             try (Session session = connector.open()) {
                 LiveServer live = new LiveServer(session);
                 try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits())) {
@@ -200,71 +191,59 @@ public final class Prove {
                     Place place = new Place(
                             host.machine(), Optional.empty(), Optional.empty(), testbed::isVerified, cluster.warnings());
                     return prove(
-                            requestFor(live, queries, work, Optional.empty(), budget),
-                            testbed,
-                            guarded,
+                            new Ready(startingFrom(live, work), Optional.empty(), queries, testbed, guarded, budget),
                             place,
-                            queries,
                             work);
                 }
             }
         }
     }
 
-    private Proof.Request requestFor(
-            LiveServer live, UserQueries queries, UsersWork work, Optional<CacheHit> measured, Duration budget)
-            throws IOException {
+    private Starting startingFrom(LiveServer live, UsersWork work) throws IOException {
         ServerFacts facts = Tune.factsOf(live)
                 .withCacheState(
                         work.cacheHit(),
                         options.saved().flatMap(tuned -> tuned.serverFacts().diskWait()));
-        return new Proof.Request(
+        return new Starting(
                 facts,
                 options.saved().map(SavedTune::storage),
-                options.saved().map(tuned -> Tune.adviceOn(facts, tuned)).orElse(List.of()),
-                measured,
-                new QuerySet(queries.queries(), queries.queries(), List.of()),
-                new Proof.Limits(
-                        LeastTime.leftOnServer(
-                                budget,
-                                Duration.ofNanos(System.nanoTime() - startNanos),
-                                queries.queries().size(),
-                                progress),
-                        statementTime()));
+                options.saved().map(tuned -> Tune.adviceOn(facts, tuned)).orElse(List.of()));
     }
 
-    private ProveResult prove(
-            Proof.Request request,
-            Testbed testbed,
-            GuardedSession session,
-            Place place,
-            UserQueries queries,
-            UsersWork work)
-            throws IOException {
-        double allSeconds = seconds() + (double) request.limits().time().toMillis() / 1e3;
-        try (Interruption interruption = new Interruption(session::abandon)) {
-            Proof proof = new Proof(
-                    request,
-                    testbed,
-                    Clock.SYSTEM,
-                    progress.within(() -> Math.min(1, seconds() / allSeconds)),
-                    interruption);
+    private ProveResult prove(Ready ready, Place place, UsersWork work) throws IOException {
+        UserQueries queries = ready.queries();
+        Duration time = LeastTime.leftOnServer(
+                ready.budget(),
+                Duration.ofNanos(System.nanoTime() - startNanos),
+                queries.queries().size(),
+                progress);
+        double allSeconds = seconds() + (double) time.toMillis() / 1e3;
+        try (Interruption interruption = new Interruption(ready.session()::abandon)) {
+            UsersProof proof = new UsersProof(
+                    ready.starting(),
+                    ready.cacheHit(),
+                    queries.queries(),
+                    ready.server(),
+                    new QueryRunner(
+                            ready.server(),
+                            statementTime(),
+                            new Budget(time, Clock.SYSTEM),
+                            progress.within(() -> Math.min(1, seconds() / allSeconds)),
+                            interruption));
             Optional<IOException> failure = interruption.attempt(proof::run);
-            ProveResultBuilder result = proof.result(
-                            place.wasCold().getAsBoolean(),
-                            Stream.concat(queries.notes().stream(), session.warning().stream())
-                                    .toList(),
-                            queries.leftOut())
+            ProveResultBuilder result = proof.result(place.wasCold().getAsBoolean())
+                    .warnings(Stream.concat(queries.notes().stream(), ready.session().warning().stream())
+                            .toList())
                     .machine(place.machine())
                     .server(place.server());
-            result.warnings(Stream.concat(result.warnings().stream(), place.warnings().stream())
+            result.leftOut(Stream.concat(queries.leftOut().stream(), result.leftOut().stream())
                     .toList());
             if (result.leftOut().size()
                     == queries.leftOut().size() + queries.queries().size()) {
                 throw new BadInputException(work.sources() + " has no query that could be run");
             }
             result.setup(new ProveResult.Setup(
-                    request.server().version(),
+                    ready.starting().server().version(),
                     place.address(),
                     work.sources().toString(),
                     Optional.empty(),

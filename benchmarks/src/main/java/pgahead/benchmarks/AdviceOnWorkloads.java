@@ -22,7 +22,7 @@ import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.ScratchTestbed;
 import pgahead.postgres.workload.TpchSuite;
-import pgahead.prove.Candidate;
+import pgahead.prove.result.Candidate;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
 import picocli.CommandLine.Command;

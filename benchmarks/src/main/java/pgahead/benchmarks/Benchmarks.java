@@ -12,6 +12,8 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             TuneAgainstFio.class,
             AdviceAgainstGrid.class,
+            ProofVerdicts.class,
+            ColdProofs.class,
             AdviceOnWorkloads.class,
             SqlAgainstLocal.class,
             WatchComparisons.class,

@@ -16,7 +16,7 @@ import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.ScratchTestbed;
 import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.workload.Query;
-import pgahead.prove.PlanStudy;
+import pgahead.prove.result.PlanStudyResult;
 import pgahead.util.Units;
 
 /**
@@ -40,7 +40,7 @@ final class SettingsGrid {
     /** Each way of reading ahead with each page cost, and its time for each query. */
     Map<Settings, List<Timing>> run(Settings defaults) throws IOException {
         Map<Double, List<Plan>> plansByCost = new LinkedHashMap<>();
-        for (double cost : PlanStudy.PAGE_COSTS) {
+        for (double cost : PlanStudyResult.PAGE_COSTS) {
             List<Plan> plans = new ArrayList<>();
             for (Query query : queries) {
                 plans.add(testbed.plan(query.plannable(), defaults.with(Setting.RANDOM_PAGE_COST, Units.plain(cost))));

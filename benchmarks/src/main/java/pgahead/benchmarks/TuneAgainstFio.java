@@ -104,15 +104,8 @@ final class TuneAgainstFio implements Callable<Integer> {
     }
 
     private JsonProgram besideBusyCores(List<String> arguments) throws Exception {
-        List<Process> spinners = new ArrayList<>();
-        try {
-            while (spinners.size() < busyCores) {
-                // It ends by itself if this program is killed.
-                spinners.add(new ProcessBuilder("sh", "-c", "while kill -0 $PPID; do :; done").start());
-            }
+        try (BusyCores _ = new BusyCores(busyCores)) {
             return JsonProgram.pgahead(arguments.toArray(String[]::new));
-        } finally {
-            spinners.forEach(Process::destroyForcibly);
         }
     }
 

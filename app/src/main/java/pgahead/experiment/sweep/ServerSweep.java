@@ -102,7 +102,7 @@ public final class ServerSweep {
                     testbed, query, way.applyTo(defaults, request.installation().majorVersion()));
         };
         findings.addRow(NO_PREFETCH, ways, request.runs(), trial, (way, runs) -> cell(shape, way, runs, testbed));
-        if (testbed.compareRows(query, List.of(), RUN_TIME) == Testbed.Rows.DIFFERENT) {
+        if (testbed.compareRows(query, List.of(), RUN_TIME).rows() == Testbed.Rows.DIFFERENT) {
             throw new IOException(query.name() + " gave different rows from run to run; the disk may be damaging data");
         }
     }

@@ -8,6 +8,7 @@ import pgahead.apply.Proposal;
 import pgahead.apply.Undo;
 import pgahead.output.Part;
 import pgahead.postgres.settings.InForce;
+import pgahead.prove.result.Outcome;
 import pgahead.util.Printable;
 
 /** What {@code apply} would do, and has done. */
@@ -44,6 +45,19 @@ public final class ApplyText {
         }
         proposal.notes().forEach(note -> out.append(Text.hanging("Note: ", note)));
         return out.toString();
+    }
+
+    public static String nothingProved(Outcome outcome) {
+        return Text.hanging(
+                        "",
+                        "Nothing to change, since this proof proved no change: "
+                                + switch (outcome) {
+                                    case KEEP -> "other settings were timed, and none was better.";
+                                    case UNPROVED -> "it is unproved, as its runs could not tell.";
+                                    case NOT_TESTED -> "other settings were not tested.";
+                                    case PROVED -> throw new IllegalArgumentException("it has changes to apply");
+                                })
+                + Text.next("pgahead report FILE shows what was timed, and what to do instead.");
     }
 
     public static String pending(List<String> edits) {

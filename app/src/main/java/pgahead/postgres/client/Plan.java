@@ -58,6 +58,19 @@ public record Plan(String shape, List<String> steps, Set<String> relations) {
                 .anyMatch(step -> step.matches("(?s)(Parallel )?(Seq|Bitmap Heap|Tid Range|Custom) Scan on .*"));
     }
 
+    /** The tables that it reads whole, and the other does not. */
+    public List<String> wholeTablesBeyond(Plan other) {
+        List<String> others = other.wholeTables();
+        return wholeTables().stream().filter(table -> !others.contains(table)).toList();
+    }
+
+    private List<String> wholeTables() {
+        return steps.stream()
+                .filter(step -> step.matches("(?s)(Parallel )?Seq Scan on .*"))
+                .map(step -> step.split(" on ", 2)[1])
+                .toList();
+    }
+
     public static JsonNode explain(Session session, String options, String sql) throws IOException {
         return JsonMapper.shared()
                 .readTree(session.value("EXPLAIN (" + options + ", FORMAT JSON) " + sql))

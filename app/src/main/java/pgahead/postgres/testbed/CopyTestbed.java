@@ -20,13 +20,11 @@ import pgahead.postgres.workload.Query;
 
 /** A stopped copy that the user has handed over. Cold means restarted, with its tables and indexes evicted and that verified. */
 public final class CopyTestbed extends UserTestbed {
-    private record Lane(Query query, Object essence) {}
-
     private static final double TOLERANCE = 0.01;
 
     private final CopiedCluster cluster;
     private final List<Path> files = new ArrayList<>();
-    private final Map<Lane, Integer> turns = new HashMap<>();
+    private final Map<Query, Integer> rounds = new HashMap<>();
     private boolean verified = true;
 
     /** The cluster is running. */
@@ -53,8 +51,13 @@ public final class CopyTestbed extends UserTestbed {
     }
 
     @Override
-    public boolean controlsCache() {
+    public boolean hasColdRuns() {
         return true;
+    }
+
+    @Override
+    public boolean madeUpValuesFor(Query query) {
+        return false;
     }
 
     @Override
@@ -71,16 +74,16 @@ public final class CopyTestbed extends UserTestbed {
     }
 
     @Override
-    public void beginFreshRuns() {
-        turns.clear();
+    public void beginRound(Query query) {
+        rounds.merge(query, 1, Integer::sum);
     }
 
-    /** Every candidate goes through the same values in the same order. */
+    /** Within a round, every candidate has the same values. */
     @Override
     Timing turn(Query query, Settings settings, Duration limit) throws IOException {
         List<Call> calls = query.use().orElseThrow().calls();
         Call call =
-                calls.get((turns.merge(new Lane(query, essence(query, settings)), 1, Integer::sum) - 1) % calls.size());
+                calls.get((rounds.getOrDefault(query, 1) - 1) % calls.size());
         restart(settings);
         // So that no run pays for a new backend's first look at the catalogs.
         session.plan(query, call, settings.only(Setting::isPerSession));

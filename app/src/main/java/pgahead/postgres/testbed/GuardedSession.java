@@ -93,6 +93,11 @@ public final class GuardedSession implements AutoCloseable {
         return hidesQueries;
     }
 
+    /** For questions to the catalogs about the query. */
+    <T> T lookUp(Query query, Io.Function<Session, T> work) throws IOException {
+        return guarded(query, PLANNING_TIME, Map.of(), work);
+    }
+
     /** With its estimates. */
     JsonNode plan(Query query, Call call, Settings settings) throws IOException {
         return guarded(

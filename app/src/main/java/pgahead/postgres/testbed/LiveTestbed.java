@@ -22,34 +22,28 @@ public final class LiveTestbed extends UserTestbed {
 
     private final Map<Query, UnusedValues> unused = new HashMap<>();
     private final Map<QueryPlan, Timing.Run> firstRuns = new HashMap<>();
-    private final boolean comparesCold;
-    private boolean inFreshRuns;
+    private final boolean hasColdRuns;
 
     public LiveTestbed(GuardedSession session, List<Query> queries, Duration timeout) {
         super(session, timeout);
         queries.forEach(query -> unused.put(query, new UnusedValues(query.use().orElseThrow())));
-        comparesCold =
+        hasColdRuns =
                 queries.stream().anyMatch(query -> query.use().orElseThrow().hasValuesToSpare());
     }
 
     @Override
-    public boolean controlsCache() {
-        return false;
+    public boolean isInUse() {
+        return true;
     }
 
     @Override
-    public boolean comparesCold() {
-        return comparesCold;
+    public boolean hasColdRuns() {
+        return hasColdRuns;
     }
 
     @Override
     public Optional<String> refusal(Settings settings) {
         return Optional.empty();
-    }
-
-    @Override
-    public void beginFreshRuns() {
-        inFreshRuns = true;
     }
 
     @Override
@@ -60,7 +54,7 @@ public final class LiveTestbed extends UserTestbed {
     @Override
     Timing turn(Query query, Settings settings, Duration limit) throws IOException {
         UnusedValues values = Objects.requireNonNull(unused.get(query));
-        Optional<Call> call = values.next(inFreshRuns);
+        Optional<Call> call = values.next();
         if (call.isEmpty()) {
             return repeat(query, settings, limit);
         }
@@ -81,13 +75,8 @@ public final class LiveTestbed extends UserTestbed {
             firstRuns.put(key, first);
         }
         boolean hadToRead = !first.cache().equals("cached");
-        Timing.Run repeat =
-                first.isCutShort() ? Timing.Run.cutShort(limit, false) : run(query, call, settings, limit, false);
+        Timing timing = withRepeat(first, query, call, settings, limit);
         return new Timing(
-                Optional.of(first.ms()).filter(_ -> hadToRead),
-                repeat.ms(),
-                repeat.isCutShort(),
-                List.of(first, repeat),
-                false);
+                timing.coldMs().filter(_ -> hadToRead), timing.warmMs(), timing.cutShort(), timing.runs(), false);
     }
 }

@@ -95,11 +95,6 @@ public final class ScratchTestbed implements Testbed {
     }
 
     @Override
-    public boolean controlsCache() {
-        return true;
-    }
-
-    @Override
     public Optional<String> refusal(Settings settings) throws IOException {
         try {
             restart(settings);
@@ -168,10 +163,10 @@ public final class ScratchTestbed implements Testbed {
 
     /** Every run so far counts, those of the search too. */
     @Override
-    public Rows compareRows(Query query, List<Settings> candidates, Duration limit) {
+    public RowCheck compareRows(Query query, List<Settings> candidates, Duration limit) {
         int versions =
                 rowsByStatements.getOrDefault(query.statements(), Set.of()).size();
-        return versions == 0 ? Rows.UNCHECKED : versions == 1 ? Rows.SAME : Rows.DIFFERENT;
+        return RowCheck.of(versions == 0 ? Rows.UNCHECKED : versions == 1 ? Rows.SAME : Rows.DIFFERENT);
     }
 
     private Clients.Outcome runCold(Clients clients, Query query, Settings settings, Duration limit)

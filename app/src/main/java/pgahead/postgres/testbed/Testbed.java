@@ -25,12 +25,16 @@ public interface Testbed {
         }
     }
 
-    /** Whether every turn starts cold, so that cold times can be compared. */
-    boolean controlsCache();
+    /** With {@code ties}, the rows differ only in which of those that sort alike come before a LIMIT. */
+    record RowCheck(Rows rows, boolean ties) {
+        public static RowCheck of(Rows rows) {
+            return new RowCheck(rows, false);
+        }
+    }
 
-    /** Whether some turns begin with a run whose time can be compared as a cold one. */
-    default boolean comparesCold() {
-        return controlsCache();
+    /** Whether it serves an application. If so, only what a session can set is tried, and its cache is not ours to empty. */
+    default boolean isInUse() {
+        return false;
     }
 
     /** Equal for two sets of settings that cannot differ for this query, which is then timed once for both. */
@@ -38,13 +42,8 @@ public interface Testbed {
         return settings;
     }
 
-    /** The search is over, and what was kept back for the runs that decide may be used. */
-    default void beginFreshRuns() {}
-
-    /** Whether first reads used values that pgahead made up. */
-    default boolean madeUpValuesFor(Query query) {
-        return false;
-    }
+    /** The turns that follow, until the next call, are compared with each other. */
+    default void beginRound(Query query) {}
 
     /** Why the server does not start with these settings, if it does not. */
     Optional<String> refusal(Settings settings) throws IOException;
@@ -54,5 +53,5 @@ public interface Testbed {
     /** The limit is for each run; {@code coldLimit} may be a shorter one for the first. */
     Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException;
 
-    Rows compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException;
+    RowCheck compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException;
 }

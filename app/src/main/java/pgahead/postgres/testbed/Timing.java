@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import pgahead.measure.ReadSource;
 
 /**
  * One turn of one query. On a scratch cluster that is a cold run and the best of its repeats. On a running server it is a first
@@ -14,8 +15,8 @@ import java.util.Optional;
  * @param comparableCold whether the cold run had the same chance as other candidates'
  */
 public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, List<Run> runs, boolean comparableCold) {
-    /** Copying pages from the kernel's cache makes a first run up to about this much slower than its repeat. */
-    private static final double CACHED_FIRST_RUN_RATIO = 4;
+    /** A first run that is not this much slower than its repeat has waited for nothing that matters. */
+    private static final double NOTABLE_WAIT_RATIO = 4;
 
     /**
      * A run on a server whose cache is not ours to set. The kernel's cache may have served what PostgreSQL counts as read.
@@ -40,7 +41,7 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
 
     /** Whether its cold run can be compared, and was so much slower than the repeat that it must have waited for the disk. */
     public boolean firstRunWaited() {
-        return comparableCold && (cutShort || coldMs.orElse(0.0) > CACHED_FIRST_RUN_RATIO * warmMs);
+        return comparableCold && (cutShort || sawDisk());
     }
 
     /** Whether a run was stopped by this limit, and not by some other. */
@@ -49,15 +50,14 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
                 || runs.stream().anyMatch(run -> run.isCutShort() && run.ms() == limit.toMillis());
     }
 
-    /**
-     * On a running server, which counts pages from the kernel's cache as read too. Those show in a repeat that is far
-     * quicker than the first run, or quicker than the disk reads even in sequence.
-     */
-    public boolean repeatReadFromDisk(double sequentialReadUs) {
-        Run repeat = runs.getLast();
-        return repeat.readBlocks() > repeat.hitBlocks()
-                && 2 * repeat.ms() >= runs.getFirst().ms()
-                && repeat.ms() * 1e3 >= repeat.readBlocks() * sequentialReadUs;
+    /** Whether its plan's first run waited for the disk, be that run comparable or not. */
+    public boolean sawDisk() {
+        double firstMs = coldMs.orElse(0.0);
+        long readBlocks = runs.isEmpty() ? 0 : runs.getFirst().readBlocks();
+        return firstMs > NOTABLE_WAIT_RATIO * warmMs
+                && readBlocks > 0
+                && !ReadSource.ofRun(1e3 * (firstMs - warmMs), (double) readBlocks, Optional.empty())
+                        .fromCache();
     }
 
     public double totalMs() {

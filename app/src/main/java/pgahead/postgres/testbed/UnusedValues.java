@@ -14,9 +14,6 @@ import pgahead.postgres.workload.QueryUse;
 
 /** Hands out each of a query's sets of values once, so that every candidate has first reads of its own. */
 final class UnusedValues {
-    /** For the fresh runs, which alone decide: three rounds of three candidates. */
-    private static final int KEPT_FOR_FRESH_RUNS = 9;
-
     private static final int MAX_DRAWS = 100;
 
     private final Deque<Call> given;
@@ -31,9 +28,9 @@ final class UnusedValues {
         nearby = use.nearbyValues();
     }
 
-    /** Empty when there are none left, or none but those that are kept for the fresh runs. */
-    Optional<Call> next(boolean forFreshRuns) {
-        if (!madeUp && given.size() > (forFreshRuns || nearby.isPresent() ? 0 : KEPT_FOR_FRESH_RUNS)) {
+    /** Empty when there are none left. */
+    Optional<Call> next() {
+        if (!madeUp && !given.isEmpty()) {
             return Optional.of(given.removeFirst());
         }
         madeUp = nearby.isPresent();

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
@@ -51,9 +52,13 @@ final class UserPlans {
         return plan;
     }
 
+    boolean hidesQueries(Query query) {
+        return hidesQueries.getOrDefault(query, false);
+    }
+
     Essence essence(Query query, Settings settings) throws IOException {
         Plan plan = of(query, settings);
-        boolean hidden = hidesQueries.getOrDefault(query, false);
+        boolean hidden = hidesQueries(query);
         return new Essence(
                 plan,
                 settings.only(setting -> hidden
@@ -63,14 +68,23 @@ final class UserPlans {
     }
 
     /** Under the first of the candidates twice, and then once for each other plan. */
-    Testbed.Rows compareRows(Query query, Call call, List<Settings> candidates, Duration limit) throws IOException {
+    Testbed.RowCheck compareRows(Query query, Call call, List<Settings> candidates, Duration limit) throws IOException {
         Map<Plan, Settings> byPlan = new LinkedHashMap<>();
         for (Settings candidate : candidates) {
             byPlan.putIfAbsent(of(query, candidate), candidate.only(Setting::isPerSession));
         }
         List<Settings> order = new ArrayList<>(byPlan.values());
         order.addFirst(order.getFirst());
-        List<String> digests = session.digests(query, call, order, limit);
+        Testbed.Rows rows = compare(session.digests(query, call, order, limit));
+        Optional<String> withTies = WithTies.of(call.sql()).filter(_ -> rows == Testbed.Rows.DIFFERENT);
+        return new Testbed.RowCheck(
+                rows,
+                withTies.isPresent()
+                        && compare(session.digests(query, new Call(withTies.get(), call.parameters()), order, limit))
+                                == Testbed.Rows.SAME);
+    }
+
+    private static Testbed.Rows compare(List<String> digests) {
         return digests.isEmpty()
                 ? Testbed.Rows.UNCHECKED
                 : !digests.get(0).equals(digests.get(1))

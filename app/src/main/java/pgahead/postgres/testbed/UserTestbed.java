@@ -19,9 +19,14 @@ import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 /** What a running server and a copy of one have in common: the user's queries, run by a {@link GuardedSession}. */
-public abstract class UserTestbed implements Testbed {
+public abstract class UserTestbed implements UsersServer {
     /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
     private static final double MOSTLY = 0.95;
+
+    /** A quick repeat is made again, and the best counts: on a busy host, one that loses its processor takes several times as long. */
+    private static final int MAX_REPEATS = 3;
+
+    private static final double ENOUGH_REPEATS_MS = 50;
 
     private record QueryPlan(Query query, Plan plan) {}
 
@@ -30,6 +35,7 @@ public abstract class UserTestbed implements Testbed {
     private final Duration timeout;
     private final Set<QueryPlan> timedOut = new HashSet<>();
     private final Map<Query, Call> lastFinished = new HashMap<>();
+    private final Map<Query, Boolean> lastTurnWasCold = new HashMap<>();
 
     /** A plan that reaches the timeout is never run again. */
     UserTestbed(GuardedSession session, Duration timeout) {
@@ -52,11 +58,29 @@ public abstract class UserTestbed implements Testbed {
     }
 
     @Override
+    public final boolean hidesQueries(Query query) {
+        return plans.hidesQueries(query);
+    }
+
+    @Override
+    public final long bytesOf(Query query, List<String> tables) throws IOException {
+        return session.lookUp(query, open -> QueryContext.bytesOf(open, tables));
+    }
+
+    @Override
+    public final QueryContext contextOf(Query query, Plan plan) throws IOException {
+        return session.lookUp(
+                query,
+                open -> QueryContext.of(open, query.use().orElseThrow().calls().getFirst(), plan));
+    }
+
+    @Override
     public final Timing time(Query query, Settings settings, Duration coldLimit, Duration limit) throws IOException {
         QueryPlan key = new QueryPlan(query, plan(query, settings));
         if (!timedOut.contains(key)) {
-            Timing timing = turn(query, settings, limit);
-            if (limit.compareTo(timeout) < 0 || !timing.cutShort()) {
+            Timing timing = turn(query, settings, coldLimit);
+            lastTurnWasCold.put(query, timing.comparableCold());
+            if (coldLimit.compareTo(timeout) < 0 || !timing.cutShort()) {
                 return timing;
             }
             timedOut.add(key);
@@ -67,12 +91,12 @@ public abstract class UserTestbed implements Testbed {
             }
         }
         Timing.Run cutShort = Timing.Run.cutShort(timeout, false);
-        return new Timing(Optional.of(cutShort.ms()), cutShort.ms(), true, List.of(cutShort), true);
+        return new Timing(Optional.of(cutShort.ms()), cutShort.ms(), true, List.of(cutShort), lastTurnWasCold.getOrDefault(query, false));
     }
 
     /** With values that have been used already, so that no first read is spoilt. */
     @Override
-    public final Rows compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException {
+    public final RowCheck compareRows(Query query, List<Settings> candidates, Duration limit) throws IOException {
         List<Settings> finishing = new ArrayList<>();
         for (Settings candidate : candidates) {
             if (!timedOut.contains(new QueryPlan(query, plan(query, candidate)))) {
@@ -81,7 +105,7 @@ public abstract class UserTestbed implements Testbed {
         }
         Call call = lastFinished.get(query);
         return call == null || finishing.isEmpty()
-                ? Rows.UNCHECKED
+                ? RowCheck.of(Rows.UNCHECKED)
                 : plans.compareRows(
                         query,
                         call,
@@ -107,8 +131,12 @@ public abstract class UserTestbed implements Testbed {
     /** A first run that can be compared with others', and a repeat with the same values unless it was cut short. */
     final Timing withRepeat(Timing.Run first, Query query, Call call, Settings settings, Duration limit)
             throws IOException {
-        Timing.Run repeat =
+        Timing.Run best =
                 first.isCutShort() ? Timing.Run.cutShort(limit, false) : run(query, call, settings, limit, false);
-        return new Timing(Optional.of(first.ms()), repeat.ms(), repeat.isCutShort(), List.of(first, repeat), true);
+        for (int repeats = 1; repeats < MAX_REPEATS && !best.isCutShort() && repeats * best.ms() < ENOUGH_REPEATS_MS; repeats++) {
+            Timing.Run next = run(query, call, settings, limit, false);
+            best = next.ms() < best.ms() ? next : best;
+        }
+        return new Timing(Optional.of(first.ms()), best.ms(), best.isCutShort(), List.of(first, best), true);
     }
 }

@@ -1,0 +1,46 @@
+package pgahead.output;
+
+import pgahead.prove.result.Untested;
+import pgahead.util.Units;
+
+/** Why one of the user's queries got no full verdict, and how to get one. */
+final class UntestedText {
+    private static final String ON_A_COPY = "prove -D on a stopped copy of the server";
+
+    private UntestedText() {}
+
+    static String of(Untested untested) {
+        return untested.mismatch()
+                        .map(times -> "It takes " + Units.duration(times.replayMs()) + " here and "
+                                + Units.duration(times.loggedMs())
+                                + " in the log, so these are not the application's runs. ")
+                        .orElse("")
+                + switch (untested.cause()) {
+                    case NO_TIME -> "There was no time to compare all its runs. A longer --time tests it.";
+                    case CACHED ->
+                        (untested.mismatch().isPresent()
+                                        ? "Most likely the application waited for the disk, and its pages are cached now. "
+                                        : "Its first run waited for the disk, but only its cached repeats could be compared. ")
+                                + "To test it uncached, give --log a log with many of its calls, or use " + ON_A_COPY
+                                + ".";
+                    case ROW_SECURITY ->
+                        "Most likely row security gives this session other rows. To test it, connect as the application's role, with the settings that the policy reads: PGOPTIONS='-c NAME=VALUE'.";
+                    case SEARCH_PATH ->
+                        "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give that path: PGOPTIONS='-c search_path=SCHEMA'.";
+                    case PARAMETER_TYPES ->
+                        "Most likely the driver sent a parameter as another type, which logs do not show, and so got another plan. To test it, give the query to --queries with that cast, as in $1::numeric.";
+                    case OTHER_ROLE ->
+                        "Most likely the application's role has settings or tables of its own. To test it, connect as that role, with -U.";
+                    case SURROUNDINGS ->
+                        "The application's runs may have waited for a lock, a processor or their client, or had other settings. pgahead watch -d CONN shows what they wait for.";
+                    case WHOLE_TABLE ->
+                        "A higher random_page_cost would make it read a whole table. That was not tried, since it would fill the cache; "
+                                + ON_A_COPY + " tries it.";
+                    case TABLESPACE ->
+                        "Its tablespace has settings of its own, which override those that a session can try. To test others, change them with ALTER TABLESPACE on a copy, and use prove -D.";
+                    case READ_AHEAD ->
+                        "It reads ahead and still waits for the disk, and not all the settings for that were tried. "
+                                + ON_A_COPY + ", with enough --time, tries the I/O workers and the method too.";
+                };
+    }
+}

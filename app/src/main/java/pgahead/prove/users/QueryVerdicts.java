@@ -1,0 +1,121 @@
+package pgahead.prove.users;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import pgahead.measure.Ratio;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.testbed.UsersServer;
+import pgahead.postgres.workload.Query;
+import pgahead.prove.result.ChangeRequest;
+import pgahead.prove.result.Untested;
+import pgahead.prove.trial.InterleavedRuns;
+import pgahead.prove.trial.Judgement;
+import pgahead.prove.trial.Scoring;
+import pgahead.util.Units;
+
+/** What the runs show of each of the user's queries. */
+final class QueryVerdicts {
+    /** That no setting helps is said only where the intervals rule out a gain of this much. */
+    private static final double RULED_OUT_GAIN = 1.5;
+
+    private final InterleavedRuns runs;
+    private final Judgement judgement;
+    private final Scoring scoring;
+    private final UsersServer server;
+    private final Candidates candidates;
+    private final Settings winner;
+
+    QueryVerdicts(
+            InterleavedRuns runs, Judgement judgement, Scoring scoring, UsersServer server, Candidates candidates) {
+        this.runs = runs;
+        this.judgement = judgement;
+        this.scoring = scoring;
+        this.server = server;
+        this.candidates = candidates;
+        winner = judgement.winner();
+    }
+
+    /** Those that were timed come first, in their order. */
+    ChangeRequest of(List<Query> timed, List<Query> notTimed, Function<Query, Optional<Untested>> untested) {
+        ToDoubleFunction<Query> timeMs = query -> timed.contains(query)
+                ? runs.baselineMs(query)
+                : query.use().orElseThrow().loggedMs().orElse(0.0);
+        List<Query> all = Stream.concat(timed.stream(), notTimed.stream()).toList();
+        double beforeMs = all.stream().mapToDouble(timeMs).sum();
+        return new ChangeRequest(
+                Units.significant(beforeMs),
+                Units.significant(beforeMs - (1 - judgement.relativeTime(winner)) * judgement.baselineMs()),
+                all.stream()
+                        .map(query -> item(
+                                query,
+                                beforeMs == 0 ? 0 : Units.significant(timeMs.applyAsDouble(query) / beforeMs),
+                                timed.contains(query),
+                                untested.apply(query)))
+                        .toList());
+    }
+
+    private ChangeRequest.Item item(Query query, double share, boolean timed, Optional<Untested> untested) {
+        boolean judged = judgement.judged().contains(query);
+        ChangeRequest.Effect effect = judged ? effect(query, untested) : ChangeRequest.Effect.NOT_TESTED;
+        return new ChangeRequest.Item(
+                query.name(),
+                share,
+                effect,
+                effect == ChangeRequest.Effect.NOT_TESTED
+                        ? Optional.empty()
+                        : Optional.of(judgement.ofQuery(winner, query)),
+                untested,
+                timed && runs.onePerLane(query, runs.contenders()).size() == 1,
+                Optional.of(runs.timings(runs.baseline(), query).stream().anyMatch(Timing::firstRunWaited))
+                        .filter(_ -> timed && runs.comparesCold(query)),
+                server.madeUpValuesFor(query),
+                judged ? ownSettings(query) : Optional.empty());
+    }
+
+    private ChangeRequest.Effect effect(Query query, Optional<Untested> untested) {
+        Ratio change = judgement.ofQuery(winner, query);
+        if (change.differs()) {
+            return change.faster() ? ChangeRequest.Effect.FASTER : ChangeRequest.Effect.SLOWER;
+        }
+        List<Settings> lanes = runs.onePerLane(query, runs.contenders().stream().filter(contender -> runs.isCompared(contender, query) && judgement.isAdvisable(contender)).toList());
+        if (untested.isPresent()) {
+            return lanes.size() == 1 ? ChangeRequest.Effect.NOT_TESTED : ChangeRequest.Effect.NO_DIFFERENCE;
+        }
+        return lanes.stream()
+                        .map(contender -> judgement.ofQuery(contender, query))
+                        .allMatch(other -> !other.faster() && other.rulesOutGain(RULED_OUT_GAIN))
+                ? ChangeRequest.Effect.NO_SETTING_HELPS
+                : ChangeRequest.Effect.NO_DIFFERENCE;
+    }
+
+    /** A setting of its own is a burden on the application, so the gain must be worth it. */
+    private Optional<ChangeRequest.OwnSettings> ownSettings(Query query) {
+        Settings serverWide = winner.only(setting -> !setting.isPerSession());
+        Settings advised = candidates.essentialsOf(winner);
+        return judgement.advisable().stream()
+                .filter(contender ->
+                        contender.only(setting -> !setting.isPerSession()).equals(serverWide))
+                .filter(contender -> !scoring.guardsCold()
+                        || !runs.comparesCold(query)
+                        || !judgement
+                                .ofQuery(contender, winner, query, Scoring.COLD)
+                                .slower())
+                .map(contender -> {
+                    Settings own = candidates.essentialsOf(contender);
+                    return new ChangeRequest.OwnSettings(
+                            own.only(setting ->
+                                            setting.isPerSession() && !own.get(setting).equals(advised.get(setting)))
+                                    .byName(),
+                            judgement.ofQuery(contender, winner, query, scoring));
+                })
+                .filter(own -> own.ratio().faster() && own.ratio().ratio() * Judgement.WORTHWHILE_GAIN <= 1)
+                .min(Comparator.comparingDouble(
+                                (ChangeRequest.OwnSettings own) -> own.ratio().ratio())
+                        .thenComparingInt(own -> own.settings().size()));
+    }
+}

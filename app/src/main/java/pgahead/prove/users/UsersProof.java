@@ -1,0 +1,382 @@
+package pgahead.prove.users;
+
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CancellationException;
+import java.util.function.Predicate;
+import pgahead.postgres.client.Plan;
+import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.QueryContext;
+import pgahead.postgres.testbed.Timing;
+import pgahead.postgres.testbed.UsersServer;
+import pgahead.postgres.workload.Query;
+import pgahead.postgres.workload.QuerySet;
+import pgahead.prove.result.Candidate;
+import pgahead.prove.result.CandidateResult;
+import pgahead.prove.result.ChangeRequest;
+import pgahead.prove.result.Outcome;
+import pgahead.prove.result.PlanStudyResult;
+import pgahead.prove.result.ProveResult;
+import pgahead.prove.result.ProveResultBuilder;
+import pgahead.prove.result.Untested;
+import pgahead.prove.trial.InterleavedRuns;
+import pgahead.prove.trial.Judgement;
+import pgahead.prove.trial.Methods;
+import pgahead.prove.trial.OutOfTime;
+import pgahead.prove.trial.PageCosts;
+import pgahead.prove.trial.PlanTimes;
+import pgahead.prove.trial.Preference;
+import pgahead.prove.trial.QueryRunner;
+import pgahead.prove.trial.Results;
+import pgahead.prove.trial.Scoring;
+import pgahead.prove.trial.Search;
+import pgahead.prove.trial.Starting;
+import pgahead.tune.CacheHit;
+
+/**
+ * The proof on the user's own queries, on a running server or a copy of it.
+ *
+ * <p>The largest gains come from other plans, and on a running server each first read leaves fewer pages uncached. So the planner is
+ * asked first, the queries whose plans can change are timed next, and the search for finer settings gets what time is left.
+ * docs/prove.md gives the method.
+ */
+public final class UsersProof {
+    private static final double SURVEY_ENDS = 0.5;
+    private static final double PLANS_SETTLE_BY = 0.45;
+    private static final double SHARE_TO_CATCH_UP = 0.15;
+    private static final double SEARCH_ENDS = 0.8;
+
+    /** Of the time, what the queries with a verdict must have for "keep" to speak for the workload. */
+    private static final double LEAST_TESTED_SHARE = 0.5;
+
+    private final Starting starting;
+    private final List<Query> queries;
+    private final UsersServer server;
+    private final QueryRunner runner;
+    private final Settings current;
+    private final Preference preference;
+    private final Search search;
+    private final Results results;
+    private final Map<Query, QueryContext> contexts = new HashMap<>();
+    private Methods methods;
+    private Candidates candidates;
+    private PlanSurvey survey;
+    private InterleavedRuns runs;
+    private Schedule schedule;
+    private boolean searched;
+    private boolean ended;
+    private boolean interrupted;
+
+    /** The queries come the heaviest first. The runner's testbed is the server. */
+    public UsersProof(
+            Starting starting, Optional<CacheHit> cacheHit, List<Query> queries, UsersServer server, QueryRunner runner) {
+        this.starting = starting;
+        this.queries = queries;
+        this.server = server;
+        this.runner = runner;
+        current = starting.current().only(setting -> !server.isInUse() || setting.isPerSession());
+        preference = new Preference(
+                server.hasColdRuns() ? Scoring.of(starting.server(), starting.storage(), cacheHit) : Scoring.WARM,
+                current);
+        // Where runs are repeats, a lower concurrency may win only because they are warm.
+        int concurrency = Integer.parseInt(current.get(Setting.EFFECTIVE_IO_CONCURRENCY));
+        search = new Search(
+                runner,
+                preference,
+                starting.server(),
+                value -> !server.isInUse() || (value > concurrency && value <= Candidates.MAX_LIVE_CONCURRENCY));
+        results = new Results(starting, runner, preference);
+        methods = Methods.untried(current);
+        candidates = new Candidates(runner, starting, methods);
+        survey = newSurvey();
+        runs = new InterleavedRuns(runner, preference.scoring(), List.of(current));
+        schedule = newSchedule();
+    }
+
+    /** Whether this returns, throws or is stopped, what has finished stays in {@link #result}. */
+    public void run() throws IOException {
+        try {
+            methods = Methods.tried(server, current);
+            candidates = new Candidates(runner, starting, methods);
+            survey = newSurvey();
+            List<Query> order = surveyPlans();
+            begin(order, query -> schedule.hasOtherLanes(query) && schedule.isLikelyToFit(query));
+            schedule.settle(PLANS_SETTLE_BY);
+            catchUp();
+            begin(order, query -> !schedule.hasOtherLanes(query) && schedule.isLikelyToFit(query));
+            searchAroundWinner();
+            schedule.settle(1);
+            begin(order, _ -> true);
+            catchUp();
+            schedule.settle(1);
+            ended = true;
+        } catch (CancellationException stopped) {
+            interrupted = true;
+        }
+    }
+
+    public ProveResult.Score score() {
+        return preference.scoring().score();
+    }
+
+    /**
+     * All but where it ran.
+     *
+     * @param wasCold false if a run that should have been cold may not have been
+     */
+    public ProveResultBuilder result(boolean wasCold) {
+        Judgement judgement = judge();
+        List<Query> timed = timed();
+        List<Query> notTimed = queries.stream()
+                .filter(query -> !timed.contains(query) && !runner.hasFailed(query))
+                .toList();
+        ChangeRequest request = new QueryVerdicts(runs, judgement, preference.scoring(), server, candidates)
+                .of(timed, notTimed, this::untested);
+        Optional<Outcome.Cause> doubt = wasCold ? doubt(judgement, request) : Optional.of(Outcome.Cause.NOT_COLD);
+        Outcome outcome = doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
+        List<Candidate> named = candidates.named(runs.contenders(), judgement.winner());
+        Optional<Candidate> winner = named.stream()
+                .filter(candidate -> candidate.settings().equals(judgement.winner()))
+                .findFirst()
+                .filter(_ -> wasCold && !timed.isEmpty());
+        return results.of(runs, judgement, named, queries, timed)
+                .outcome(outcome)
+                .cause(doubt)
+                .winner(winner.map(Candidate::name))
+                .advice(winner.map(best -> results.advice(
+                                candidates.essentialsOf(best.settings()),
+                                setting -> doubt.isEmpty() && wasVaried(setting, judgement)))
+                        .orElse(List.of()))
+                .changeRequest(Optional.of(request).filter(_ -> wasCold))
+                .complete(ended && notTimed.isEmpty())
+                .interrupted(interrupted)
+                .trusted(wasCold)
+                .shortened(ended && !searched ? List.of(ProveResult.Phase.SEARCH) : List.of())
+                .refusedMethods(methods.refused())
+                .search(search.steps())
+                .planStudy(planStudy(judgement));
+    }
+
+    /** Returns the queries that the planner was asked about in time, in the order to time them. */
+    private List<Query> surveyPlans() throws IOException {
+        runner.announce("asking the planner");
+        try {
+            for (Query query : queries) {
+                if (survey.queries().isEmpty() || runner.budget().shareUsed() < SURVEY_ENDS) {
+                    survey.add(query);
+                }
+            }
+            runs = new InterleavedRuns(runner, preference.scoring(), candidates.from(survey));
+            schedule = newSchedule();
+            for (Query query : survey.queries()) {
+                runs.assignLanes(query);
+            }
+            for (Settings contender : runs.contenders()) {
+                candidates.findEssentials(contender, survey.queries());
+            }
+            return survey.byPromise();
+        } catch (OutOfTime late) {
+            return List.of();
+        }
+    }
+
+    private void begin(List<Query> order, Predicate<Query> wanted) throws IOException {
+        for (Query query : order) {
+            if (!schedule.isTimed(query) && wanted.test(query)) {
+                schedule.begin(query);
+            }
+        }
+    }
+
+    /** The plans that have waited, from the lowest page cost up, since each may leave less uncached for the next. */
+    private void catchUp() throws IOException {
+        for (Settings contender : runs.contenders().stream()
+                .sorted(Comparator.comparingDouble(PageCosts::valueOf))
+                .toList()) {
+            if (schedule.catchUp(contender, queries)) {
+                schedule.settle(Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP));
+            }
+        }
+    }
+
+    /** How a query reads ahead is nothing to it while its pages are in shared buffers. */
+    private void searchAroundWinner() throws IOException {
+        Judgement judgement = judge();
+        Settings start = judgement.winner();
+        List<Query> reading = judgement.judged().stream()
+                .filter(query -> runs.timings(start, query).stream()
+                        .flatMap(timing -> timing.runs().stream().filter(run -> !run.first() || timing.comparableCold()))
+                        .anyMatch(run -> run.readBlocks() > 0))
+                .toList();
+        runner.budget().startPhase(SEARCH_ENDS, List.of());
+        Settings found =
+                search.improve(start, new QuerySet(reading, reading, List.of()), methods.starting(), SEARCH_ENDS);
+        runner.budget().startPhase(1, List.of());
+        searched = !search.wasCutShort();
+        if (!runs.contenders().contains(found)) {
+            try {
+                candidates.findEssentials(found, survey.queries());
+                for (Query query : survey.queries()) {
+                    results.notePlans(query, List.of(found));
+                }
+                runs.enter(found);
+                schedule.catchUp(found, queries);
+            } catch (OutOfTime late) {
+                searched = false;
+            }
+        }
+    }
+
+    private List<Query> timed() {
+        return queries.stream().filter(schedule::isTimed).toList();
+    }
+
+    private Judgement judge() {
+        List<Query> timed = timed();
+        List<Query> judged =
+                timed.stream().filter(query -> mismatch(query).isEmpty()).toList();
+        return new Judgement(
+                runs,
+                preference,
+                timed,
+                judged,
+                contender -> queries.stream()
+                        .filter(query -> !judged.contains(query)
+                                && !runner.hasFailed(query)
+                                && !runs.areAlike(contender, current, query))
+                        // A replay that cannot show a gain can still show that it does not lose.
+                        .filter(query -> !timed.contains(query)
+                                || runs.difference(contender, current, query, preference.scoring())
+                                                .ratio()
+                                        > Judgement.WORTHWHILE_GAIN)
+                        .toList());
+    }
+
+    private Optional<Untested.Mismatch> mismatch(Query query) {
+        return Accounting.mismatch(query, runs.timings(current, query));
+    }
+
+    /** What keeps the query from a verdict, or from "no setting helps". */
+    private Optional<Untested> untested(Query query) {
+        if (!schedule.isTimed(query)) {
+            return Optional.of(Untested.because(Untested.Cause.NO_TIME));
+        }
+        List<Timing> turns = runs.timings(current, query);
+        QueryContext context = contexts.getOrDefault(query, new QueryContext(false, false, false, ""));
+        Optional<Untested.Mismatch> mismatch = mismatch(query);
+        if (mismatch.isPresent()) {
+            return Optional.of(new Untested(
+                    Accounting.likelyCause(query, mismatch.get(), turns, context, starting.storage()), mismatch));
+        }
+        boolean waits = turns.stream().anyMatch(Timing::sawDisk);
+        boolean workersUntried = server.isInUse() && Feature.ASYNCHRONOUS_IO.isIn(starting.server().version());
+        Map<Untested.Cause, Boolean> causes = new LinkedHashMap<>();
+        causes.put(Untested.Cause.TABLESPACE, context.tablespaceSettings());
+        causes.put(Untested.Cause.CACHED, waits && !runs.comparesCold(query) && schedule.hasOtherLanes(query));
+        causes.put(
+                Untested.Cause.READ_AHEAD,
+                waits && survey.presentPlan(query).mayReadAhead() && (workersUntried || !searched));
+        List<Settings> waiting = runs.contenders().stream()
+                .filter(contender -> !runs.isCompared(contender, query))
+                .toList();
+        causes.put(
+                Untested.Cause.WHOLE_TABLE,
+                survey.hasPlanHeldBack(query)
+                        || waiting.stream().anyMatch(contender -> survey.spoilsFirstReads(contender, query)));
+        causes.put(Untested.Cause.NO_TIME, !waiting.isEmpty());
+        return causes.keySet().stream().filter(causes::get).findFirst().map(Untested::because);
+    }
+
+    /** Empty if the judgement's outcome is "proved", or a "keep" that speaks for the workload. */
+    private Optional<Outcome.Cause> doubt(Judgement judgement, ChangeRequest request) {
+        Outcome outcome = judgement.outcome();
+        if (outcome == Outcome.PROVED) {
+            return Optional.empty();
+        }
+        if (!ended) {
+            return Optional.of(Outcome.Cause.INTERRUPTED);
+        }
+        List<Query> open = judgement.judged().stream()
+                .filter(query -> runs.contenders().stream()
+                        .anyMatch(contender -> judgement.isOpen(contender) && !runs.areAlike(contender, current, query)))
+                .toList();
+        if (queries.stream().anyMatch(query -> !runner.hasFailed(query) && !schedule.isTimed(query))) {
+            return Optional.of(Outcome.Cause.OUT_OF_TIME);
+        }
+        if (!open.isEmpty()) {
+            return Optional.of(
+                    open.stream().anyMatch(runs::isOutOfColdRuns)
+                            ? Outcome.Cause.FEW_VALUES
+                            : open.stream().allMatch(query -> runs.rounds(current, query) >= Schedule.MAX_ROUNDS)
+                                    ? Outcome.Cause.NOISE
+                                    : Outcome.Cause.OUT_OF_TIME);
+        }
+        List<ChangeRequest.Item> notTested = request.with(ChangeRequest.Effect.NOT_TESTED);
+        if (outcome == Outcome.NOT_TESTED) {
+            return Optional.of(notTested.isEmpty() ? Outcome.Cause.NO_OTHER_PLAN : Outcome.Cause.QUERIES_NOT_TESTED);
+        }
+        if (outcome == Outcome.UNPROVED || judgement.baselineMs() < LEAST_TESTED_SHARE * request.beforeMs()) {
+            return Optional.of(Outcome.Cause.QUERIES_NOT_TESTED);
+        }
+        boolean sawDisk = request.queries().stream()
+                .anyMatch(item -> item.firstReadsWaited().orElse(false));
+        return candidates
+                .advised()
+                .filter(advised -> !sawDisk && judgement.standing(advised) == CandidateResult.Standing.NO_GAIN)
+                .map(_ -> Outcome.Cause.CACHED_ONLY);
+    }
+
+    /** The planner was asked about every page cost, so that one counts even where all give the same plans. */
+    private boolean wasVaried(Setting setting, Judgement judgement) {
+        return setting == Setting.RANDOM_PAGE_COST
+                || search.varied(setting)
+                || judgement.advisable().stream()
+                        .anyMatch(other ->
+                                !candidates.essentialsOf(other).get(setting).equals(current.get(setting)));
+    }
+
+    /** Each plan's time is that of the candidate for the page costs which pick it. */
+    private PlanStudyResult planStudy(Judgement judgement) {
+        PlanTimes times = new PlanTimes(survey.values());
+        for (Query query : judgement.judged()) {
+            Map<Double, Plan> picks = new TreeMap<>();
+            survey.values().forEach(value -> picks.put(value, survey.planAt(query, value)));
+            Map<Plan, Timing> timings = new LinkedHashMap<>();
+            for (Settings candidate : survey.candidates()) {
+                List<Timing> turns = runs.timings(candidate, query).stream()
+                        .sorted(Comparator.comparingDouble(preference.scoring()::ms))
+                        .toList();
+                if (!turns.isEmpty()) {
+                    timings.putIfAbsent(survey.planAt(query, PageCosts.valueOf(candidate)), turns.get(turns.size() / 2));
+                }
+            }
+            if (timings.size() > 1 && timings.keySet().containsAll(picks.values())) {
+                times.add(query, picks, timings, runs.weight(query));
+            }
+        }
+        return times.result(preference.scoring(), List.of());
+    }
+
+    private PlanSurvey newSurvey() {
+        return new PlanSurvey(runner, server, PageCosts.of(starting.server()), current, candidates.base(server));
+    }
+
+    private Schedule newSchedule() {
+        return new Schedule(
+                runner,
+                runs,
+                results,
+                survey,
+                this::judge,
+                query -> runner.attempt(query, () -> server.contextOf(query, survey.presentPlan(query)))
+                        .ifPresent(context -> contexts.put(query, context)));
+    }
+}
