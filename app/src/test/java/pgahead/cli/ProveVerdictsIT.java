@@ -108,8 +108,8 @@ class ProveVerdictsIT {
         JsonNode result = prove(
                         directory,
                         "--queries",
-                        "SELECT n FROM t WHERE k > -6000 ORDER BY rank LIMIT 10;\n"
-                                + "SELECT array_agg(n) FROM t WHERE k > -6000;",
+                        "SELECT n FROM t WHERE k > -18000 ORDER BY rank LIMIT 10;\n"
+                                + "SELECT array_agg(n) FROM t WHERE k > -18000;",
                         "--time",
                         "30s",
                         "--json")

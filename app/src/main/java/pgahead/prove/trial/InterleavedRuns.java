@@ -284,7 +284,7 @@ public final class InterleavedRuns {
 
     /**
      * On a running server, first reads stop waiting once the table has become cached, and the rounds from then on say nothing of those
-     * before. A query that never waited keeps all its rounds.
+     * before. A query that did not wait at first keeps all its rounds.
      */
     private int lastColdRound(Query query) {
         Track track = trackOf(query);
@@ -295,10 +295,11 @@ public final class InterleavedRuns {
                 .distinct()
                 .sorted()
                 .toList();
-        long baselineWaits = laneOf(baseline, query).byRound.values().stream()
+        long firstWaits = laneOf(baseline, query).byRound.values().stream()
+                .limit(LEAST_ROUNDS)
                 .filter(Timing::firstRunWaited)
                 .count();
-        return baselineWaits < LEAST_ROUNDS || !runner.testbed().isInUse() ? track.rounds : waited.getLast();
+        return firstWaits < LEAST_ROUNDS || !runner.testbed().isInUse() ? track.rounds : waited.getLast();
     }
 
     /** An empty one of its own, where the planner has not been asked. */
