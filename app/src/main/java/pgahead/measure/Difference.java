@@ -35,13 +35,18 @@ public record Difference(double logRatio, double variance, double freedom, doubl
     private static final double KNOWN_FREEDOM = 1000;
 
     /** The same runs stand on both sides. */
-    public static final Difference NONE = new Difference(0, 0, KNOWN_FREEDOM, 0);
+    public static final Difference NONE = new Difference(0, 0, KNOWN_FREEDOM);
 
     /** One part of a total, with its time before, in any unit that all parts share. */
     public record Part(double baseline, Difference difference) {
         double after() {
             return baseline * Math.exp(difference.logRatio);
         }
+    }
+
+    /** Before any drift is allowed for. */
+    public Difference(double logRatio, double variance, double freedom) {
+        this(logRatio, variance, freedom, 0);
     }
 
     /** Times that were taken side by side, round by round. It needs two rounds. */
@@ -62,7 +67,7 @@ public record Difference(double logRatio, double variance, double freedom, doubl
      * @param spread the standard deviation of the runs, as a share of their mean
      */
     public static Difference ofSummary(double mean, double spread, long count) {
-        return new Difference(Math.log(mean), spread * spread / (double) count, (double) Math.max(1, count - 1), 0);
+        return new Difference(Math.log(mean), spread * spread / (double) count, (double) Math.max(1, count - 1));
     }
 
     /**
@@ -72,7 +77,7 @@ public record Difference(double logRatio, double variance, double freedom, doubl
     public static Difference ofTotal(List<Part> parts) {
         double before = parts.stream().mapToDouble(Part::baseline).sum();
         double after = parts.stream().mapToDouble(Part::after).sum();
-        Difference total = new Difference(Math.log(after / before), 0, KNOWN_FREEDOM, 0);
+        Difference total = new Difference(Math.log(after / before), 0, KNOWN_FREEDOM);
         for (Part part : parts) {
             double share = logarithmicMean(part.baseline, part.after()) / logarithmicMean(before, after);
             total = total.widened(part.difference, share);
@@ -134,7 +139,7 @@ public record Difference(double logRatio, double variance, double freedom, doubl
 
     private static Difference ofLogarithms(double[] values) {
         return new Difference(
-                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0, 0);
+                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0);
     }
 
     /** Two wild runs can give an interval beyond what a number holds, and past a millionfold it says nothing more. */

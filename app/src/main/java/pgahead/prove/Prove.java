@@ -232,7 +232,8 @@ public final class Prove {
                             interruption));
             Optional<IOException> failure = interruption.attempt(proof::run);
             ProveResultBuilder result = proof.result(place.wasCold().getAsBoolean())
-                    .warnings(Stream.concat(queries.notes().stream(), ready.session().warning().stream())
+                    .warnings(Stream.of(queries.notes(), ready.session().warning().stream().toList(), place.warnings())
+                            .flatMap(List::stream)
                             .toList())
                     .machine(place.machine())
                     .server(place.server());

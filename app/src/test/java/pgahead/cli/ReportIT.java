@@ -241,7 +241,7 @@ class ReportIT {
                         whole.substring(0, whole.length() / 2), "not valid JSON",
                         whole.replaceFirst("\"format\": ?1", "\"format\": 2"), "has format 2",
                         whole.replaceFirst("\"verdict\"", "\"x\""), "verdict is missing",
-                        uneven.toString(), "do not fit together")
+                        uneven.toString(), "the same queries")
                 .forEach((content, words) -> assertThatNoException()
                         .isThrownBy(() -> Launcher.run(
                                         "report",
