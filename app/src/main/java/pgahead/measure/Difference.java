@@ -90,6 +90,11 @@ public record Difference(double logRatio, double variance, double freedom, doubl
         return new Difference(logRatio - baseline.logRatio, variance, freedom, driftVariance).widened(baseline, 1);
     }
 
+    /** What is left when so much of its logarithm is put down to another cause. */
+    public Difference beyond(double logFactor) {
+        return new Difference(logRatio - logFactor, variance, freedom, driftVariance);
+    }
+
     /** The drift is the standard deviation of the ratio's logarithm when nothing has changed, beyond the runs' own noise. */
     public Difference withDrift(double drift) {
         return new Difference(logRatio, variance, freedom, driftVariance + drift * drift);

@@ -96,13 +96,9 @@ public record BeforeAfter(
     private static Effect effectOn(QueryPair pair, HostDrift.Range host, int comparisons) {
         Difference measured = pair.difference().withDrift(host.deviation());
         if (pair.logRatio() > 0) {
-            return beyond(measured, host.most()).among(comparisons).slower() ? Effect.SLOWER : Effect.NONE_SHOWN;
+            return measured.beyond(host.most()).among(comparisons).slower() ? Effect.SLOWER : Effect.NONE_SHOWN;
         }
-        return beyond(measured, host.least()).among(comparisons).faster() ? Effect.FASTER : Effect.NONE_SHOWN;
-    }
-
-    private static Difference beyond(Difference measured, double logDrift) {
-        return new Difference(measured.logRatio() - logDrift, measured.variance(), measured.freedom());
+        return measured.beyond(host.least()).among(comparisons).faster() ? Effect.FASTER : Effect.NONE_SHOWN;
     }
 
     private static double total(WatchResult before, List<Change> changes) {
