@@ -35,7 +35,8 @@ final class SettingsWatcher {
         this.data = data;
         this.notes = notes;
         this.serverStart = serverStart;
-        lookedNanos = nowNanos;
+        // The first look comes at once, since a reload before it cannot be seen.
+        lookedNanos = nowNanos - LOOK_INTERVAL_NANOS;
         readFiles(true, nowNanos);
         settings = combined();
     }

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.stream.engine.Clock;
+import pgahead.testkit.PageCache;
 import pgahead.util.Units;
 
 /** The follower's timing, on real WAL, with a clock that moves only by the pauses it asks for, and a /proc of our own. */
@@ -42,13 +43,45 @@ class FollowerTest implements Clock {
             }
         }
         Files.write(data.resolve("base/5/16384"), new byte[3000 * Units.BLOCK_BYTES]);
-        Follower.Request request = new Follower.Request(
-                DataDirectory.at(data),
-                Optional.empty(),
-                Optional.empty(),
-                OptionalLong.of(Units.GB),
-                Duration.ofSeconds(10));
-        follower = new Follower(request, new SystemFiles(root), this, lines::add, () -> false);
+        follower = newFollower(Units.GB);
+    }
+
+    /** The WAL changes 1,000 blocks, each once, and the budget is for 128. */
+    @Test
+    void keepsAheadOfAReplayThatMovesAndWithinItsBudget() throws IOException {
+        PageCache.evict(data.resolve("base/5/16384"));
+        follower = newFollower(Units.MB);
+        startPostmaster();
+        startStartupProcess();
+
+        FollowStatus before = afterReplayHasRead(0);
+        assertThat(before.prefetched()).isBetween(32L, 128L);
+        for (int reads = 20; reads <= 960; reads += 20) {
+            FollowStatus status = afterReplayHasRead(reads);
+            assertThat(status.replayLsn()).as("after %d reads", reads).isGreaterThanOrEqualTo(before.replayLsn());
+            assertThat(status.prefetched()).as("after %d reads", reads).isBetween(reads + 20L, reads + 128L);
+            before = status;
+        }
+
+        FollowStatus caughtUp = afterReplayHasRead(1100);
+        assertThat(caughtUp.prefetched()).isEqualTo(1000);
+        assertThat(caughtUp.lagBytes()).isZero();
+    }
+
+    @Test
+    void readsNoFurtherWhileReplayStandsStill() throws IOException {
+        PageCache.evict(data.resolve("base/5/16384"));
+        follower = newFollower(Units.MB);
+        startPostmaster();
+        startStartupProcess();
+        FollowStatus first = afterReplayHasRead(0);
+        afterReplayHasRead(40);
+        FollowStatus stalled = afterReplayHasRead(80);
+        assertThat(stalled.lagBytes()).isPositive().isLessThan(first.lagBytes());
+
+        pausesIn(Duration.ofMinutes(1));
+        assertThat(follower.status().replayLsn()).isEqualTo(stalled.replayLsn());
+        assertThat(follower.status().prefetched()).isEqualTo(stalled.prefetched());
     }
 
     @Test
@@ -105,6 +138,21 @@ class FollowerTest implements Clock {
         assertThat(follower.status().state()).isEqualTo(FollowState.FOLLOWING_PROCESS);
     }
 
+    @Test
+    void noticesAReloadThatComesJustAfterItHasStarted() throws IOException {
+        startPostmaster();
+        startStartupProcess();
+        Path io = Files.createDirectories(root.resolve("proc/100/task/100")).resolve("io");
+        Files.writeString(io, "rchar: 5000\n");
+        follower = newFollower(Units.GB);
+        follower.turn();
+
+        Files.writeString(data.resolve("postgresql.conf"), "maintenance_io_concurrency = 0\n");
+        Files.writeString(io, "rchar: 6000\n");
+        pausesIn(Duration.ofSeconds(1));
+        assertThat(lines).anyMatch(line -> line.contains("own prefetching is now off"));
+    }
+
     @Override
     public long nanos() {
         return nowNanos;
@@ -113,6 +161,24 @@ class FollowerTest implements Clock {
     @Override
     public void sleepUntil(long deadlineNanos) {
         nowNanos = Math.max(nowNanos, deadlineNanos);
+    }
+
+    private Follower newFollower(long budgetBytes) throws IOException {
+        Follower.Request request = new Follower.Request(
+                DataDirectory.at(data),
+                Optional.empty(),
+                Optional.empty(),
+                OptionalLong.of(budgetBytes),
+                Duration.ofSeconds(10));
+        return new Follower(request, new SystemFiles(root), this, lines::add, () -> false);
+    }
+
+    /** Without SQL, the startup process's count of reading calls is all that shows replay moving. */
+    private FollowStatus afterReplayHasRead(int calls) throws IOException {
+        Files.writeString(
+                Files.createDirectories(root.resolve("proc/101/task/101")).resolve("io"), "syscr: " + calls + "\n");
+        pausesIn(Duration.ofMillis(100));
+        return follower.status();
     }
 
     private List<Long> pausesIn(Duration time) throws IOException {
