@@ -35,6 +35,9 @@
     <!-- The system's temporary directory may be memory, where no read is ever cold. -->
     <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -Djava.io.tmpdir=/var/tmp</test.jvm>
     <test.classes>same_thread</test.classes>
+    <test.order>org.junit.jupiter.api.ClassOrderer$ClassName</test.order>
+    <!-- ./check runs the libraries' tests beside the command's build, which would otherwise wait for them. -->
+    <skip.library.tests>false</skip.library.tests>
   </properties>
 
   <dependencyManagement>
@@ -162,6 +165,7 @@
                 junit.jupiter.execution.parallel.config.strategy = fixed
                 junit.jupiter.execution.parallel.config.fixed.parallelism = 4
                 junit.jupiter.execution.parallel.config.fixed.max-pool-size = 4
+                junit.jupiter.testclass.order.default = ${test.order}
                 jqwik.database =
                 jqwik.reporting.onlyFailures = true
               </configurationParameters>

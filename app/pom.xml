@@ -19,6 +19,7 @@
     <testkit>${project.basedir}/../stream/src/testkit/java</testkit>
     <!-- These tests mostly wait for servers and commands. -->
     <test.classes>concurrent</test.classes>
+    <test.order>pgahead.LongestFirst</test.order>
   </properties>
 
   <dependencies>

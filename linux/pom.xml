@@ -11,6 +11,10 @@
   <artifactId>pgahead-linux</artifactId>
   <description>Every native call that pgahead makes; internal</description>
 
+  <properties>
+    <maven.test.skip>${skip.library.tests}</maven.test.skip>
+  </properties>
+
   <build>
     <plugins>
       <plugin>

@@ -11,6 +11,10 @@
   <artifactId>pgahead-stream</artifactId>
   <description>A read stream: give it block numbers, get the blocks back in order, read ahead</description>
 
+  <properties>
+    <maven.test.skip>${skip.library.tests}</maven.test.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>pgahead</groupId>

@@ -11,6 +11,10 @@
   <artifactId>pgahead-wal</artifactId>
   <description>Decodes the records and block references of PostgreSQL's write-ahead log</description>
 
+  <properties>
+    <maven.test.skip>${skip.library.tests}</maven.test.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.code-intelligence</groupId>

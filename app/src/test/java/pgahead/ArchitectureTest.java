@@ -13,6 +13,8 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.Slice;
 import java.lang.foreign.Linker;
+import java.net.URI;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
@@ -140,6 +142,32 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.sql", "org.postgresql..")
                 .check(CLASSES);
+    }
+
+    /** What keeps {@code ./check quick} quick, and able to run where no server is installed. */
+    @Test
+    void onlyTestsNamedItUseAServerOrThePackagedCommand() {
+        noClasses()
+                .that()
+                .haveNameMatching(".*Test(\\$.*)?")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        ".*\\.(Servers|Standbys|NetworkServer|ScratchCluster|LoopDisk|\\w+IT)|org\\.openqa\\..*")
+                .orShould()
+                .accessTargetWhere(describe(
+                        "starts the packaged command",
+                        access -> access.getTargetOwner().getName().equals("pgahead.cli.Launcher")
+                                && List.of("run", "<init>").contains(access.getName())))
+                .check(new ClassFileImporter().importPath(testClasses()));
+    }
+
+    private static Path testClasses() {
+        return Path.of(URI.create(ArchitectureTest.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toString()));
     }
 
     @Test

@@ -255,8 +255,9 @@ class MethodContractTest {
     private void abandonStreams(int count) throws IOException {
         for (int round = 0; round < count; round++) {
             ReaderBuilder settings = builder().fixed(64, 4, 0);
+            // The other modes write to all of their memory, so that a gigabyte would take a second.
             try (BlockReader reader =
-                            (mode.equals("portable") ? settings : settings.memoryLimitBytes(1L << 30)).build();
+                            (mode.equals("buffered") ? settings.memoryLimitBytes(1L << 30) : settings).build();
                     BlockFile file = reader.open(path);
                     ReadStream stream = reader.stream(file, BlockSource.of(mixedBlocks(500)))) {
                 assertThat(stream.next()).isTrue();

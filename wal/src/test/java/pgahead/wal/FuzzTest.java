@@ -13,6 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Runs Jazzer for a bounded number of inputs, in a JVM whose heap is too small for any large allocation. */
 public class FuzzTest {
+    private static final int RUNS = 30_000;
     private static final int LENGTH_BYTES = 3 * MadeUpWal.PAGE_BYTES;
     private static final byte[] VALID = MadeUpWal.random(1, LENGTH_BYTES).bytes.array();
 
@@ -29,8 +30,7 @@ public class FuzzTest {
                         "--instrumentation_includes=pgahead.wal.**",
                         "--instrumentation_excludes=pgahead.wal.MadeUpWal",
                         "-seed=1",
-                        "-runs=30000",
-                        "-max_total_time=15",
+                        "-runs=" + RUNS,
                         "-timeout=30",
                         "-max_len=1200",
                         "-len_control=0")
@@ -41,7 +41,7 @@ public class FuzzTest {
                 .waitFor();
         assertThat(Files.readString(log))
                 .contains("Instrumented pgahead.wal.Descriptors")
-                .containsPattern("Done \\d{3,} runs");
+                .contains("Done " + RUNS + " runs");
         assertThat(status).as(Files.readString(log)).isZero();
     }
 
