@@ -31,7 +31,7 @@ class CapsIT {
 
     private static Path home;
     private static Path mount;
-    private static String device;
+    private static LoopDisk disk;
     private static ScratchCluster server;
     private static Path table;
 
@@ -41,10 +41,7 @@ class CapsIT {
         home = Files.createTempDirectory(Servers.PARENT, "pgahead-caps");
         mount = Files.createDirectory(home.resolve("disk"));
         Launcher.output("chmod", "a+rx", home.toString());
-        Launcher.output(
-                "mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init=0", home + "/image", "3G");
-        device = Launcher.output("losetup", "--find", "--show", home + "/image");
-        Launcher.output("mount", "-o", "noatime", device, mount.toString());
+        disk = new LoopDisk(home.resolve("image"), "3G", mount);
         server = ScratchCluster.create(Servers.installation(18), mount);
         server.start("fsync = off\nautovacuum = off\n");
         Servers.sql(
@@ -63,13 +60,9 @@ class CapsIT {
         if (server != null) {
             server.close();
         }
-        if (device != null) {
-            Launcher.output(
-                    "sh",
-                    "-c",
-                    "umount -l \"$0/disk\"; losetup -d \"$1\"; rm -rf --one-file-system \"$0\"",
-                    home.toString(),
-                    device);
+        if (disk != null) {
+            disk.close();
+            Launcher.output("rm", "-rf", "--one-file-system", home.toString());
         }
     }
 
@@ -130,9 +123,7 @@ class CapsIT {
 
     private static Count count() throws IOException {
         long beforeNanos = System.nanoTime();
-        long[] fields = Stream.of(Files.readString(Path.of("/sys/block", device.replace("/dev/", ""), "stat"))
-                        .strip()
-                        .split("\\s+", -1))
+        long[] fields = Stream.of(Files.readString(disk.counters()).strip().split("\\s+", -1))
                 .mapToLong(Long::parseLong)
                 .toArray();
         return new Count(beforeNanos, fields[0] + fields[4], 512 * (fields[2] + fields[6]), System.nanoTime());

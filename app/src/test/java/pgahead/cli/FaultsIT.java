@@ -2,43 +2,54 @@ package pgahead.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
 import pgahead.linux.Linux;
-import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Needs;
 import pgahead.testkit.Seccomp;
 import pgahead.util.Units;
 
-/** Every command under every fault ends in a result or a clear error, with nothing lost and nothing left behind. */
+/**
+ * A fault ends in one known status and message, with nothing lost and nothing left behind. Every command meets all the hardships
+ * that it must work through. Each other fault is paired with one command for each thing that it can break: a scratch file, a scratch
+ * cluster, a child process, a follower's loop, an undo record or a saved result.
+ */
+@Execution(ExecutionMode.CONCURRENT)
 class FaultsIT {
-    enum Fault {
-        FULL_DISK,
-        DEVICE_ERROR,
-        SIGINT,
-        SIGTERM,
-        SIGKILL,
-        CLOSED_PIPE,
-        FEW_DESCRIPTORS,
-        LITTLE_MEMORY,
-        UNPRIVILEGED_WITHOUT_IO_URING,
-        TWO_AT_ONCE_WITH_DECIMAL_COMMAS
-    }
+    private static final String DEVICE_ERROR = "(?i)Input/output error|Read-only file system";
+
+    /** Another user, few descriptors, little memory and decimal commas. */
+    private static final List<String> HARDSHIPS = List.of(
+            "setpriv",
+            "--reuid=65534",
+            "--regid=65534",
+            "--clear-groups",
+            "prlimit",
+            "--nofile=64",
+            "--as=" + 4 * Units.GB,
+            "env",
+            "-C",
+            "/",
+            "HOME=/nonexistent",
+            "LC_ALL=de_DE.UTF-8",
+            "PGAHEAD_JAVA_OPTIONS=-Xmx24m -Duser.language=de -Duser.country=DE -XX:TieredStopAtLevel=1");
 
     private static ScratchCluster server;
     private static Path publicCopy;
@@ -67,190 +78,210 @@ class FaultsIT {
         }
     }
 
-    static Stream<Arguments> everyPair() {
-        return Stream.of(Fault.values())
-                .flatMap(fault -> Trial.COMMANDS.stream().map(command -> Arguments.of(fault, command)));
+    /** From the command line itself, so that a new command cannot be forgotten. */
+    static Stream<String> everyCommand() {
+        return Main.commandLine(_ -> true).getSubcommands().entrySet().stream()
+                .flatMap(command -> command.getValue().getSubcommands().isEmpty()
+                        ? Stream.of(command.getKey())
+                        : command.getValue().getSubcommands().keySet().stream()
+                                .map(second -> command.getKey() + " " + second));
     }
 
     @ParameterizedTest
-    @MethodSource("everyPair")
-    @Execution(ExecutionMode.CONCURRENT)
-    void endsWell(Fault fault, String command) throws Exception {
-        // Those of apply share a server.
+    @MethodSource("everyCommand")
+    void worksUnderEveryHardshipWithoutIoUringAndTwiceAtOnce(String command) throws Exception {
+        inTrial(command, trial -> {
+            // apply turns a second run away, as ApplyFaultsIT shows.
+            int runs = command.equals("apply") ? 1 : 2;
+            FutureTask<List<Launcher>> starting = new FutureTask<>(() -> {
+                Seccomp.denyIoUringToThisThread();
+                List<Launcher> started = new ArrayList<>();
+                while (started.size() < runs) {
+                    started.add(trial.start(publicCopy.resolve("pgahead"), HARDSHIPS, Trial.Length.BRIEF));
+                }
+                return started;
+            });
+            Thread.ofPlatform().start(starting);
+            for (Launcher running : starting.get()) {
+                Ended ended = trial.finish(running);
+                trial.assertSucceeded(ended);
+                assertThat(ended.out()).doesNotContainPattern("\\d,\\d\\d?\\b");
+            }
+        });
+    }
+
+    @Test
+    void saysWhenThereAreTooFewDescriptorsToStart() throws Exception {
+        new Launcher(List.of("prlimit", "--nofile=63", "--"), "tune").await().assertFailed(1, "raise ulimit -n");
+    }
+
+    /** Each needs a gigabyte of addresses beside the JVM's own. */
+    @ParameterizedTest
+    @CsvSource({"tune, cannot map memory", "warm save, cannot map memory", "ipc, the second process ended early"})
+    void saysWhenThereAreTooFewAddresses(String command, String words) throws Exception {
+        inTrial(command, trial -> {
+            List<String> limit = List.of("prlimit", "--as=" + 1200 * Units.MB, "env", "PGAHEAD_JAVA_OPTIONS=-Xmx24m");
+            trial.assertEnded(trial.start(limit).await(), 1, words);
+            trial.assertKeptTheEarlierResult();
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "watch, TERM, 0",
+        "tune, TERM, 143",
+        "sweep, INT, 130",
+        "sweep, KILL, 137",
+        "ipc, INT, 130",
+        "ipc, KILL, 137",
+        "prove, INT, 130",
+        "prove, KILL, 137",
+        "index follow, INT, 0",
+        "wal follow, INT, 0",
+        "warm load, TERM, 143"
+    })
+    void endsOnASignal(String command, String signal, int status) throws Exception {
+        inTrial(command, trial -> {
+            Launcher running = trial.startEndless(List.of("env", "--default-signal=INT"));
+            Launcher.output("bash", "-c", "kill -" + signal + " " + running.process.pid());
+            trial.assertEnded(running.await(), status, "");
+            if (signal.equals("KILL") && command.equals("prove")) {
+                // A scratch cluster outlasts this signal, until the next run.
+                trial.assertSucceeded(trial.finish(trial.start(List.of())));
+            }
+        });
+    }
+
+    /** The signal comes when the new file is about to take its name. */
+    @ParameterizedTest
+    @ValueSource(strings = {"apply", "wal inspect", "warm save", "report"})
+    void keepsTheEarlierFileWhenKilledWhileSaving(String command) throws Exception {
+        inTrial(command, trial -> {
+            List<String> killing = List.of(
+                    "strace",
+                    "-D",
+                    "-f",
+                    "-o",
+                    "/dev/null",
+                    "--trace=/^rename",
+                    "--inject=/^rename:error=EIO:signal=KILL");
+            trial.assertEnded(trial.start(killing).await(), 137, "");
+            trial.assertKeptTheEarlierResult();
+            assertServerUnchangedBy(trial);
+            // The draft outlasts the signal, until the next run.
+            trial.assertSucceeded(trial.start(List.of()).await());
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"watch", "sweep", "apply", "wal inspect", "warm load"})
+    void saysThatAClosedPipeLostItsResult(String command) throws Exception {
+        inTrial(command, trial -> {
+            List<String> closing = List.of("bash", "-c", "exec > >(true) && { wait $!; true; } && exec \"$@\"", "-");
+            trial.assertEnded(trial.start(closing).await(), 1, "could not be written to standard output");
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "watch, 1, No space",
+        "tune, 2, free space",
+        "sweep, 2, free space",
+        "prove, 2, free space",
+        "apply, 1, No space",
+        "warm save, 1, No space",
+        "report, 1, No space",
+        "wal follow, 0, prefetched"
+    })
+    void meetsAFullDisk(String command, int status, String words) throws Exception {
+        onOwnDisk(command, "40M", (trial, _) -> {
+            Path filler = trial.work.resolve("filler");
+            Launcher.output(
+                    "sh",
+                    "-c",
+                    "sync -f \"$1\"; for size in 1024 64 1; do dd if=/dev/zero bs=${size}k >>\"$0\"; sync -f \"$1\"; done; true",
+                    filler.toString(),
+                    trial.work.toString());
+            trial.assertEnded(trial.finish(trial.start(List.of())), status, words);
+            Files.delete(filler);
+            trial.assertKeptTheEarlierResult();
+            trial.assertNothingLostOrLeft();
+            assertServerUnchangedBy(trial);
+        });
+    }
+
+    /** A follower outlasts any error. */
+    @ParameterizedTest
+    @CsvSource({"apply, 1", "wal inspect, 1", "warm save, 1", "index follow, 0", "wal follow, 0"})
+    void meetsADeviceThatHasFailed(String command, int status) throws Exception {
+        onOwnDisk(command, "3G", (trial, disk) -> {
+            disk.fail();
+            trial.assertEnded(trial.finish(trial.start(List.of())), status, DEVICE_ERROR);
+            assertServerUnchangedBy(trial);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tune", "sweep", "prove", "warm load"})
+    void meetsADeviceThatFailsMeanwhile(String command) throws Exception {
+        onOwnDisk(command, "3G", (trial, disk) -> {
+            Launcher running = trial.startEndless(List.of());
+            // So that it cannot get to its end while the device is being broken.
+            Launcher.output("sh", "-c", "kill -STOP " + running.process.pid());
+            disk.fail();
+            Launcher.output("sh", "-c", "kill -CONT " + running.process.pid());
+            trial.assertEnded(running.await(), 1, DEVICE_ERROR);
+        });
+    }
+
+    private interface Steps {
+        void take(Trial trial) throws Exception;
+    }
+
+    private interface StepsOnDisk {
+        void take(Trial trial, LoopDisk disk) throws Exception;
+    }
+
+    private static void inTrial(String command, Steps steps) throws Exception {
+        inEmptyTrial(command, trial -> {
+            trial.furnish();
+            steps.take(trial);
+            trial.assertNothingLostOrLeft();
+            if (command.equals("apply")) {
+                Ended undone = Launcher.call(
+                        "apply",
+                        "--undo",
+                        "--yes",
+                        "-d",
+                        server.connectionString(),
+                        "--undo-dir",
+                        trial.work.resolve("undo"));
+                trial.assertEnded(undone, 0, "");
+                assertServerUnchangedBy(trial);
+            }
+        });
+    }
+
+    private static void onOwnDisk(String command, String size, StepsOnDisk steps) throws Exception {
+        inEmptyTrial(command, trial -> {
+            try (LoopDisk disk = new LoopDisk(trial.home.resolve("image"), size, trial.work)) {
+                trial.furnish();
+                steps.take(trial, disk);
+            }
+        });
+    }
+
+    private static void inEmptyTrial(String command, Steps steps) throws Exception {
+        // Those of apply share a server's settings.
         synchronized (command.equals("apply") ? FaultsIT.class : new Object()) {
             try (Trial trial = new Trial(command, server)) {
-                switch (fault) {
-                    case FULL_DISK, DEVICE_ERROR -> onOwnDisk(trial, fault);
-                    default -> {
-                        trial.furnish();
-                        run(trial, fault);
-                        trial.assertNothingLostOrLeft();
-                        assertApplyCanBeUndone(trial);
-                    }
-                }
+                steps.take(trial);
             }
         }
     }
 
-    private static void run(Trial trial, Fault fault) throws Exception {
-        switch (fault) {
-            case SIGINT, SIGTERM, SIGKILL -> signal(trial, fault);
-            case CLOSED_PIPE -> {
-                Ended ended = trial.finish(
-                        trial.start(List.of("bash", "-c", "exec > >(true) && { wait $!; true; } && exec \"$@\"", "-")));
-                trial.assertResultOrClearError(ended);
-                assertThat(ended.status() != 0 || trial.command.equals("report") || trial.follows())
-                        .as("says that its result was lost")
-                        .isTrue();
-            }
-            case FEW_DESCRIPTORS -> {
-                trial.start(List.of("prlimit", "--nofile=63", "--")).await().assertFailed(1, "raise ulimit -n");
-                trial.assertResultOrClearError(trial.finish(trial.start(List.of("prlimit", "--nofile=64", "--"))));
-            }
-            case LITTLE_MEMORY ->
-                trial.assertResultOrClearError(trial.finish(trial.start(List.of(
-                        "prlimit",
-                        "--as=" + 1200 * Units.MB,
-                        "--",
-                        "env",
-                        "PGAHEAD_JAVA_OPTIONS=-Xmx24m -XX:TieredStopAtLevel=1"))));
-            case UNPRIVILEGED_WITHOUT_IO_URING -> {
-                FutureTask<Launcher> starting = new FutureTask<>(() -> {
-                    Seccomp.denyIoUringToThisThread();
-                    return trial.start(
-                            publicCopy.resolve("pgahead"),
-                            List.of(
-                                    "setpriv",
-                                    "--reuid=65534",
-                                    "--regid=65534",
-                                    "--clear-groups",
-                                    "env",
-                                    "-C",
-                                    "/",
-                                    "HOME=/nonexistent"));
-                });
-                Thread.ofPlatform().start(starting);
-                trial.assertSucceeded(trial.finish(starting.get()));
-            }
-            default -> {
-                List<String> german = List.of(
-                        "env",
-                        "LC_ALL=de_DE.UTF-8",
-                        "PGAHEAD_JAVA_OPTIONS=-Duser.language=de -Duser.country=DE -XX:TieredStopAtLevel=1");
-                List<Ended> both = new ArrayList<>();
-                for (Launcher running : List.of(trial.start(german), trial.start(german))) {
-                    both.add(trial.finish(running));
-                    trial.assertResultOrClearError(both.getLast());
-                    assertThat(both.getLast().out()).doesNotContainPattern("\\d,\\d\\d?\\b");
-                }
-                // Only apply turns a second run away.
-                both.sort(Comparator.comparingInt(Ended::status));
-                trial.assertSucceeded(trial.command.equals("apply") ? both.getFirst() : both.getLast());
-            }
-        }
-    }
-
-    private static void signal(Trial trial, Fault fault) throws Exception {
-        Launcher running = trial.start(List.of("env", "--default-signal=INT"));
-        awaitWork(trial, running);
-        new ProcessBuilder("bash", "-c", "kill -" + fault + " " + running.process.pid())
-                .start()
-                .waitFor();
-        trial.assertResultOrClearError(running.await());
-        if (fault == Fault.SIGKILL && (trial.command.equals("prove") || !trial.isLong())) {
-            // A scratch cluster or a half-written file outlasts this signal, until the next run.
-            trial.assertSucceeded(trial.finish(trial.start(List.of())));
-        }
-    }
-
-    /** A short command is caught wherever it happens to be. */
-    private static void awaitWork(Trial trial, Launcher running) throws Exception {
-        if (trial.isLong()) {
-            running.awaitProgress("pgahead: ");
-        }
-        Thread.sleep(trial.isLong() ? 150 : 500);
-    }
-
-    /** ext4 on a loop device, which fails every request once its file has been cut short. */
-    private static void onOwnDisk(Trial trial, Fault fault) throws Exception {
-        String image = trial.home.resolve("image").toString();
-        Launcher.output(
-                "mkfs.ext4",
-                "-q",
-                "-m0",
-                "-O",
-                "^has_journal",
-                "-E",
-                "nodiscard",
-                image,
-                fault == Fault.FULL_DISK ? "40M" : "3G");
-        String device = Launcher.output("losetup", "--find", "--show", image);
-        try (Session.Cleanup _ = () -> new ProcessBuilder(
-                        "sh", "-c", "umount -l \"$0\"; losetup -d \"$1\"", trial.work.toString(), device)
-                .start()
-                .onExit()
-                .join()) {
-            Launcher.output("mount", "-o", "errors=continue", device, trial.work.toString());
-            Files.delete(trial.work.resolve("lost+found"));
-            trial.furnish();
-            if (fault == Fault.FULL_DISK) {
-                Path filler = trial.work.resolve("filler");
-                Launcher.output(
-                        "sh",
-                        "-c",
-                        "sync -f \"$1\"; for size in 1024 64 1; do dd if=/dev/zero bs=${size}k >>\"$0\"; sync -f \"$1\"; done; true",
-                        filler.toString(),
-                        trial.work.toString());
-                Ended ended = trial.finish(trial.start(List.of()));
-                if (trial.writes()) {
-                    trial.assertResultOrClearError(ended);
-                    assertThat(ended.status()).as(ended.err()).isNotZero();
-                    assertThat(ended.err()).containsPattern("No space|free space");
-                } else {
-                    trial.assertSucceeded(ended);
-                }
-                Files.delete(filler);
-                trial.assertNothingLostOrLeft();
-            } else {
-                boolean midRun = trial.isLong() && !trial.follows();
-                Launcher running = midRun ? trial.start(List.of()) : null;
-                if (midRun) {
-                    awaitWork(trial, running);
-                }
-                // Cutting the file can take longer than a short command has left to run.
-                String cut = "truncate -s 0 \"$0\" && losetup -c \"$1\"";
-                Launcher.output(
-                        "sh",
-                        "-c",
-                        midRun ? "kill -STOP $2; " + cut + "; kill -CONT $2" : cut,
-                        image,
-                        device,
-                        midRun ? String.valueOf(running.process.pid()) : "");
-                Ended ended = trial.finish(midRun ? running : trial.start(List.of()));
-                trial.assertResultOrClearError(ended);
-                // Evicting needs no device, and the follower outlasts any error.
-                assertThat(ended.status() == 0)
-                        .as(ended.err())
-                        .isEqualTo(trial.command.equals("warm evict") || trial.follows());
-                if (!trial.command.equals("warm evict")) {
-                    assertThat(ended.err()).containsPattern("(?i)Input/output error|Read-only file system");
-                }
-            }
-            assertApplyCanBeUndone(trial);
-        }
-    }
-
-    /** Whatever apply had changed by then, it had recorded first. */
-    private static void assertApplyCanBeUndone(Trial trial) throws Exception {
+    private static void assertServerUnchangedBy(Trial trial) throws IOException {
         if (trial.command.equals("apply")) {
-            Launcher.call(
-                    "apply",
-                    "--undo",
-                    "--yes",
-                    "-d",
-                    server.connectionString(),
-                    "--undo-dir",
-                    trial.work.resolve("undo"));
             assertThat(Files.readAllLines(server.dataDirectory().resolve("postgresql.auto.conf")))
                     .allMatch(line -> line.startsWith("#"));
         }

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.cli.Launcher.Ended;
 import pgahead.postgres.scratch.ScratchCluster;
@@ -18,25 +20,18 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One command, set up to run in a directory of its own, whose name has a space and an accent. */
 final class Trial implements AutoCloseable {
-    static final List<String> COMMANDS = List.of(
-            "tune",
-            "sweep",
-            "ipc",
-            "prove",
-            "apply",
-            "index follow",
-            "wal inspect",
-            "wal follow",
-            "warm status",
-            "warm save",
-            "warm load",
-            "warm evict",
-            "report");
+    /** A command that is to be stopped in the middle gets so much work that no machine finishes it first. */
+    enum Length {
+        BRIEF,
+        ENDLESS
+    }
 
     /** What the output file holds beforehand. */
     static final String EARLIER = "an earlier result";
 
     private static final Path SAVED = Path.of("src/test/resources/pgahead/result/tune-format-1.json");
+
+    private static final Pattern DISTURBED = Pattern.compile("Other processes were using the device|drifted from");
 
     final String command;
     final Path home = Files.createTempDirectory(Servers.PARENT, "pgahead-trial");
@@ -44,6 +39,7 @@ final class Trial implements AutoCloseable {
     final Path output = work.resolve("résultat 1");
     private final Path cluster = work.resolve("grappe é");
     private final ScratchCluster server;
+    private final List<Process> started = new ArrayList<>();
 
     Trial(String command, ScratchCluster server) throws IOException {
         this.command = command;
@@ -54,7 +50,7 @@ final class Trial implements AutoCloseable {
     void furnish() throws Exception {
         Files.writeString(output, EARLIER);
         Files.copy(SAVED, work.resolve("tune.json"));
-        if (command.startsWith("wa") || follows()) {
+        if (command.matches("(wal|warm|index) .*")) {
             Launcher.output("cp", "-R", "../packaging/rehearsal/cluster", cluster.toString());
             Files.write(cluster.resolve("base/5/16384"), new byte[3000 * Units.BLOCK_BYTES]);
             try (Stream<Path> tree = Files.walk(cluster)) {
@@ -68,23 +64,29 @@ final class Trial implements AutoCloseable {
         Launcher.output("chmod", "-R", "a+rwX", home.toString());
     }
 
-    /** Whether it runs long enough to be caught in the middle. */
-    boolean isLong() {
-        return List.of("tune", "sweep", "ipc", "prove", "warm load").contains(command) || follows();
-    }
-
     boolean follows() {
         return command.endsWith(" follow");
     }
 
     Launcher start(List<String> wrapper) throws IOException {
-        return start(Launcher.SCRIPT, wrapper);
+        return start(Launcher.SCRIPT, wrapper, Length.BRIEF);
     }
 
-    Launcher start(Path script, List<String> wrapper) throws IOException {
+    /** Returns once it is at work. */
+    Launcher startEndless(List<String> wrapper) throws Exception {
+        Launcher running = start(Launcher.SCRIPT, wrapper, Length.ENDLESS);
+        awaitWork(running);
+        assertThat(running.process.isAlive()).as(running.errSoFar()).isTrue();
+        return running;
+    }
+
+    Launcher start(Path script, List<String> wrapper, Length length) throws IOException {
+        boolean endless = length == Length.ENDLESS;
+        String time = endless ? "1h" : "1s";
         String relation = "1663/5/16384";
         List<Object> options = switch (command) {
-            case "tune" -> List.of(work, "--time", "1s", "--size", "16MB", "--pg-version", 18, "--save", output);
+            case "watch" -> List.of("-d", server.connectionString(), "--time", time, "--save", output);
+            case "tune" -> List.of(work, "--time", time, "--size", "16MB", "--pg-version", 18, "--save", output);
             case "sweep" ->
                 List.of(
                         work,
@@ -97,12 +99,12 @@ final class Trial implements AutoCloseable {
                         "--depth",
                         4,
                         "--runs",
-                        5,
+                        endless ? 1000 : 1,
                         "--work",
-                        "100us",
+                        endless ? "1ms" : "1us",
                         "--save",
                         output);
-            case "ipc" -> List.of("--time", "1s", "--save", output);
+            case "ipc" -> List.of("--time", time, "--save", output);
             case "prove" ->
                 List.of(
                         work,
@@ -126,59 +128,73 @@ final class Trial implements AutoCloseable {
                         work.resolve("undo"));
             case "wal inspect" -> List.of(cluster, "--save", output);
             case "wal follow" -> List.of("-D", cluster, "--status-interval", "1s");
-            case "index follow" -> List.of("-D", cluster, "--relation", relation);
+            case "index follow" -> List.of("-D", cluster, "--relation", relation, "--memory", "8MB");
             case "warm status" -> List.of("-D", cluster, "--save", output);
             case "warm save" -> List.of(output, "-D", cluster);
-            case "warm load" -> List.of("--relation", relation, "-D", cluster, "--max-throughput", "32MB");
+            case "warm load" ->
+                List.of("--relation", relation, "-D", cluster, "--max-throughput", endless ? "2MB" : "1GB");
             case "warm evict" -> List.of("--relation", relation, "-D", cluster, "--yes");
-            default -> List.of(work.resolve("tune.json"), "-o", output);
+            case "report" -> List.of(work.resolve("tune.json"), "-o", output);
+            default -> throw new AssertionError("give " + command + " its options here");
         };
-        return new Launcher(
+        Launcher running = new Launcher(
                 script,
                 wrapper,
                 Stream.concat(Stream.of(command.split(" ", -1)), options.stream())
                         .toArray());
+        started.add(running.process);
+        return running;
     }
 
     /** The follower has no end of its own, and a proof's is hundreds of restarts away: both are ended once at work. */
     Ended finish(Launcher running) throws Exception {
         if (follows() || command.equals("prove")) {
-            while (running.process.isAlive()
-                    && !running.errSoFar()
-                            .matches(
-                                    "(?s).*( prefetched|learned nothing|cannot read|trying again|: searching|: confirming).*")) {
-                Thread.sleep(20);
-            }
-            Stream.concat(running.process.descendants(), Stream.of(running.process.toHandle()))
-                    .filter(process -> process.info().command().orElse("").endsWith("/java"))
-                    .forEach(ProcessHandle::destroy);
+            awaitWork(running);
+            running.process.destroy();
         }
         return running.await();
     }
 
-    /** So short a measurement, beside others, may also be untrusted. A proof that is ended saves what it has. */
+    private void awaitWork(Launcher running) throws Exception {
+        String sign = switch (command) {
+            case "prove" -> ": searching|: confirming";
+            case "wal follow", "index follow" -> " prefetched|learned nothing|cannot read|trying again";
+            default -> "%";
+        };
+        while (running.process.isAlive()
+                && !Pattern.compile(sign).matcher(running.errSoFar()).find()) {
+            Thread.sleep(20);
+        }
+    }
+
+    /** For a run that {@link #finish} has ended. A proof that is ended saves what it has. */
     void assertSucceeded(Ended ended) throws Exception {
-        assertThat(ended.status())
-                .as(ended.err())
-                .isIn(
-                        command.equals("prove")
-                                ? List.of(143)
-                                : isLong() && !command.startsWith("wa") && !follows() ? List.of(0, 3) : List.of(0));
-        assertResultOrClearError(ended);
+        assertEnded(ended, statusOfSuccess(ended), "");
         assertThat(writesOutput() && holdsEarlier())
                 .as("no result was saved: " + ended.err())
                 .isFalse();
     }
 
-    void assertResultOrClearError(Ended ended) throws Exception {
-        assertThat(ended.err()).doesNotContain("\tat ", "Exception", "unexpected", "Error:");
-        assertThat(ended.status()).as(ended.err()).isIn(0, 1, 2, 3, 130, 137, 143);
-        if (ended.status() == 1 || ended.status() == 2) {
-            assertThat(ended.err()).contains("pgahead: ");
+    private int statusOfSuccess(Ended ended) {
+        if (command.equals("prove")) {
+            return 143;
         }
-        assertThat(ended.status() == 0 && writesOutput() && holdsEarlier())
-                .as("claims a result that it did not save")
-                .isFalse();
+        // Other tests load the same disk, and tune must then say so. No other reason for distrust is excused.
+        return command.equals("tune")
+                        && DISTURBED.matcher(ended.out() + ended.err()).find()
+                        && !ended.out().contains("random_page_cost")
+                ? 3
+                : 0;
+    }
+
+    /** {@code words} is a regular expression. */
+    void assertEnded(Ended ended, int status, String words) {
+        assertThat(ended.status()).as(ended.err()).isEqualTo(status);
+        assertThat(ended.err()).containsPattern(words).doesNotContain("\tat ", "Exception", "unexpected", "Error:");
+    }
+
+    void assertKeptTheEarlierResult() throws IOException {
+        assertThat(output).hasContent(EARLIER);
     }
 
     /** The output is the earlier one or a whole new one, and there is nothing else. */
@@ -206,6 +222,9 @@ final class Trial implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        // After a failed assertion, an endless run would go on.
+        started.forEach(Process::destroy);
+        started.forEach(process -> process.onExit().join());
         new ProcessBuilder("rm", "-rf", "--one-file-system", home.toString())
                 .start()
                 .onExit()
@@ -219,10 +238,6 @@ final class Trial implements AutoCloseable {
         } catch (IOException gone) {
             return false;
         }
-    }
-
-    boolean writes() {
-        return writesOutput() || command.equals("apply");
     }
 
     private boolean writesOutput() {
