@@ -2,9 +2,6 @@ package pgahead.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.InputStream;
-import java.net.URI;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,8 +42,14 @@ class IndexFollowIT {
     private static final String FORWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY k) AS ordered";
     private static final String BACKWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
 
-    /** The first scans teach the follower, and a busy machine may keep it from a processor. */
-    private static final int MOST_ATTEMPTS = 30;
+    /** A follower that helps only now and then does not pass. */
+    private static final int LEAST_HELPED = 4;
+
+    /** The first scans teach it, and its search rests between looks. Scans in which it was kept from a processor are not counted. */
+    private static final int MOST_UNHELPED = 8;
+
+    private static final double MOST_SHARE_KEPT_WAITING = 0.1;
+    private static final int MOST_SCANS = 60;
 
     private static final List<String> WITHOUT_PTRACE =
             List.of("setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace");
@@ -124,13 +127,9 @@ class IndexFollowIT {
             }
             assertThat(Servers.sql(server, "EXPLAIN " + parallel)).contains("Parallel Index Scan");
             assertHelped(server, parallel, 8000);
-            try (InputStream body = URI.create(follower.errSoFar().replaceFirst("(?s).*(http://\\S+).*", "$1"))
-                    .toURL()
-                    .openStream()) {
-                assertThat(new String(body.readAllBytes(), StandardCharsets.UTF_8))
-                        .contains("pgahead_index_state{state=\"watching_processes\"} 1")
-                        .containsPattern("pgahead_index_blocks_prefetched_total [1-9]");
-            }
+            assertThat(follower.metrics())
+                    .contains("pgahead_index_state{state=\"watching_processes\"} 1")
+                    .containsPattern("pgahead_index_blocks_prefetched_total [1-9]");
             Servers.sql(server, "DROP TABLE whole, wide", "CHECKPOINT");
             ServerProcess process = new ServerProcess(follower.process.pid(), SystemFiles.REAL);
             while (process.descriptors().stream()
@@ -153,6 +152,13 @@ class IndexFollowIT {
                 follower.awaitProgress("uses direct I/O");
                 standby.start(SETTINGS + Standbys.settings(primary));
                 assertHelped(standby, FORWARD, 8000);
+                follower.process.destroy();
+                follower.await();
+                try (Session session = standby.connect()) {
+                    assertThat(scanCold(standby, session, FORWARD).blocksRead())
+                            .as("with no follower")
+                            .isGreaterThan(7500);
+                }
             }
         }
     }
@@ -180,31 +186,58 @@ class IndexFollowIT {
         }
     }
 
+    /** {@code keptWaitingShare} is the time for which the follower was ready to run and had no processor, over the scan's. */
+    private record ColdScan(long blocksRead, double keptWaitingShare) {}
+
     private void assertHelped(ScratchCluster server, String sql, int blocks) throws Exception {
-        List<Long> readThemselves = new ArrayList<>();
-        List<Path> files;
-        try (Stream<Path> tree = Files.walk(server.dataDirectory())) {
-            files = tree.filter(path -> path.toFile().length() > 4 * Units.MB
-                            && !path.toString().contains("pg_wal"))
-                    .toList();
-        }
+        List<ColdScan> scans = new ArrayList<>();
+        int helped = 0;
+        int unhelped = 0;
         try (Session session = server.connect()) {
-            ServerProcess backend = new ServerProcess(session.backendPid(), SystemFiles.REAL);
-            while (readThemselves.size() < MOST_ATTEMPTS
-                    && readThemselves.stream().noneMatch(read -> read < blocks / 2)) {
-                for (Path file : files) {
-                    PageCache.evict(file);
-                    assertThat(PageCache.residentShare(file)).isLessThan(0.1);
+            while (helped < LEAST_HELPED && unhelped <= MOST_UNHELPED && scans.size() < MOST_SCANS) {
+                scans.add(scanCold(server, session, sql));
+                if (scans.getLast().blocksRead() < blocks / 2) {
+                    helped++;
+                } else if (scans.getLast().keptWaitingShare() <= MOST_SHARE_KEPT_WAITING) {
+                    unhelped++;
                 }
-                long before = backend.bytesReadByServer().orElseThrow();
-                session.execute(sql);
-                // A worker's count passes to the postmaster only once it has been reaped.
-                Thread.sleep(100);
-                readThemselves.add((backend.bytesReadByServer().orElseThrow() - before) / Units.BLOCK_BYTES);
             }
         }
-        assertThat(readThemselves.getLast())
-                .as("%s read %s blocks%n%s", sql, readThemselves, follower.errSoFar())
-                .isLessThan(blocks / 2);
+        assertThat(helped).as("%s: %s%n%s", sql, scans, follower.errSoFar()).isEqualTo(LEAST_HELPED);
+    }
+
+    private ColdScan scanCold(ScratchCluster server, Session session, String sql) throws Exception {
+        try (Stream<Path> tree = Files.walk(server.dataDirectory())) {
+            for (Path file : tree.filter(path -> path.toFile().length() > 4 * Units.MB
+                            && !path.toString().contains("pg_wal"))
+                    .toList()) {
+                PageCache.evict(file);
+                assertThat(PageCache.residentShare(file)).isLessThan(0.1);
+            }
+        }
+        ServerProcess backend = new ServerProcess(session.backendPid(), SystemFiles.REAL);
+        long bytesBefore = backend.bytesReadByServer().orElseThrow();
+        long waitedBefore = nanosKeptWaiting();
+        long startNanos = System.nanoTime();
+        session.execute(sql);
+        double keptWaitingShare =
+                (double) (nanosKeptWaiting() - waitedBefore) / (double) (System.nanoTime() - startNanos);
+        // A worker's count passes to the postmaster only once it has been reaped.
+        while (backend.parent().children().stream()
+                .map(pid -> new ServerProcess(pid, SystemFiles.REAL))
+                .anyMatch(child -> !child.isAlive() || child.title().contains("parallel worker"))) {
+            Thread.sleep(5);
+        }
+        return new ColdScan(
+                (backend.bytesReadByServer().orElseThrow() - bytesBefore) / Units.BLOCK_BYTES, keptWaitingShare);
+    }
+
+    private long nanosKeptWaiting() {
+        return SystemFiles.list(Path.of("/proc/" + follower.process.pid() + "/task")).stream()
+                .flatMap(thread -> SystemFiles.words(SystemFiles.read(thread.resolve("schedstat"))).stream()
+                        .skip(1)
+                        .limit(1))
+                .mapToLong(Long::parseLong)
+                .sum();
     }
 }

@@ -3,8 +3,10 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +98,15 @@ final class Launcher {
             } catch (InterruptedException timeLimit) {
                 throw new AssertionError("never said '" + words + "': " + errSoFar(), timeLimit);
             }
+        }
+    }
+
+    /** The page that {@code --metrics} serves. */
+    String metrics() throws Exception {
+        awaitProgress("/metrics");
+        String address = errSoFar().replaceFirst("(?s).*(http://\\S+/metrics).*", "$1");
+        try (InputStream page = URI.create(address).toURL().openStream()) {
+            return new String(page.readAllBytes(), StandardCharsets.UTF_8);
         }
     }
 

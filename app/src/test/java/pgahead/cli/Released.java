@@ -19,7 +19,13 @@ import tools.jackson.databind.JsonNode;
 final class Released {
     private static final Path LISTS = Path.of("src/test/resources/pgahead/released");
 
-    /** Marks a field that may be null, or a list that may be empty, depending on the machine or on what was measured. */
+    /** What the last release itself wrote, through {@code scripts/record-samples}. */
+    static final Path SAMPLES = LISTS.resolve("5b5a7e5");
+
+    /**
+     * Marks a field that may be null, or a list that may be empty, depending on the machine or on what was measured. {@link
+     * ReleasedSamplesTest} holds those to their values.
+     */
     private static final String MAY_BE_VACANT = " or vacant";
 
     private Released() {}
@@ -29,6 +35,24 @@ final class Released {
                 .filteredOn(line -> !now.contains(line))
                 .as("released in %s, and now gone or changed", list)
                 .isEmpty();
+    }
+
+    /** The types and series of the release's pages of metrics that a page lacks. */
+    static List<String> metricsMissingFrom(String page, String... samples) throws IOException {
+        Set<String> released = new TreeSet<>();
+        for (String sample : samples) {
+            released.addAll(seriesOf(Files.readString(SAMPLES.resolve(sample + ".metrics"))));
+        }
+        assertThat(released).isNotEmpty();
+        released.removeAll(seriesOf(page));
+        return List.copyOf(released);
+    }
+
+    private static List<String> seriesOf(String page) {
+        return page.lines()
+                .filter(line -> !line.startsWith("# HELP"))
+                .map(line -> line.startsWith("#") ? line : line.replaceFirst(" \\S+$", ""))
+                .toList();
     }
 
     /** A line is a field's path and its type. */

@@ -3,8 +3,6 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
+import pgahead.postgres.scratch.Standbys;
+import pgahead.testkit.PageCache;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -36,6 +36,8 @@ class ReleasedOutputIT {
             shared_buffers = 16MB
             shared_preload_libraries = pg_stat_statements
             """;
+
+    private static final int MOST_SCANS = 2000;
 
     private static ScratchCluster server;
 
@@ -157,6 +159,8 @@ class ReleasedOutputIT {
     void walInspectAndWarm() throws IOException {
         Path data = server.dataDirectory();
         Path snapshot = directory.resolve("cache");
+        // Another test's checkpoint may have left no WAL that changes a relation.
+        Servers.sql(server, "CREATE TABLE lately AS SELECT 1");
         assertJson("wal-inspect", "wal", "inspect", data);
         assertJson("warm-status", "warm", "status", "-D", data, "-d", server.connectionString());
         assertJson("warm-save", "warm", "save", snapshot, "-D", data, "-d", server.connectionString());
@@ -164,25 +168,44 @@ class ReleasedOutputIT {
     }
 
     @Test
-    void metrics() throws Exception {
-        Launcher follower = new Launcher(List.of(), "wal", "follow", "-D", server.dataDirectory(), "--metrics", 0);
+    void watch() throws IOException {
+        assertJson("watch", "watch", "-d", server.connectionString(), "--time", "1s");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"wal, not in recovery", "index, watching the server"})
+    void metricsOfAFollower(String kind, String atWork) throws Exception {
+        Launcher follower = new Launcher(List.of(), kind, "follow", "-D", server.dataDirectory(), "--metrics", 0);
         try {
-            follower.awaitProgress("/metrics");
-            String address = follower.errSoFar().replaceFirst("(?s).*(http://\\S+/metrics).*", "$1");
-            try (InputStream page = URI.create(address).toURL().openStream()) {
-                Released.assertLinesKept(
-                        "metrics",
-                        new String(page.readAllBytes(), StandardCharsets.UTF_8)
-                                .lines()
-                                .filter(line -> !line.startsWith("# HELP"))
-                                .map(line -> line.startsWith("#") ? line : line.replaceFirst(" \\S+$", ""))
-                                .toList());
-            }
-            follower.awaitProgress("not in recovery");
+            follower.awaitProgress(atWork);
+            assertThat(Released.metricsMissingFrom(follower.metrics(), kind + "-follow"))
+                    .isEmpty();
         } finally {
             follower.process.destroy();
         }
         assertThat(follower.await().status()).isZero();
+    }
+
+    /** Some gauges appear only once the samples have caught a read, so a standby's workers are kept reading until then. */
+    @Test
+    void metricsOfWatch() throws Exception {
+        try (ScratchCluster standby = Standbys.of(server)) {
+            standby.start(SETTINGS + Standbys.settings(server));
+            Path table = standby.dataDirectory().resolve(Servers.sql(standby, "SELECT pg_relation_filepath('orders')"));
+            Launcher watch = new Launcher(List.of(), "watch", "-d", standby.connectionString(), "--metrics", 0);
+            try {
+                List<String> missing = Released.metricsMissingFrom("", "watch", "watch-standby");
+                for (int scans = 0; scans < MOST_SCANS && !missing.isEmpty(); scans++) {
+                    PageCache.evict(table);
+                    Servers.sql(standby, "SELECT sum(id) FROM orders");
+                    missing = Released.metricsMissingFrom(watch.metrics(), "watch", "watch-standby");
+                }
+                assertThat(missing).isEmpty();
+            } finally {
+                watch.process.destroy();
+            }
+            assertThat(watch.await().status()).isZero();
+        }
     }
 
     @Test
@@ -230,6 +253,27 @@ class ReleasedOutputIT {
         }
         Servers.sql(server, "ALTER SYSTEM RESET ALL", "DROP TABLESPACE archive");
         server.start(SETTINGS);
+    }
+
+    @Test
+    void followsTheLastReleasesUndoRecord() throws IOException {
+        Path undo = Files.createDirectory(directory.resolve("undo"));
+        Path record = adopt(
+                Released.SAMPLES.resolve("undo.json"),
+                undo.resolve("0.undo.json"),
+                Servers.sql(server, "SELECT system_identifier FROM pg_control_system()"),
+                Servers.sql(server, "SHOW port"));
+        for (JsonNode change : read(record).get("changes")) {
+            Servers.sql(
+                    server,
+                    "ALTER SYSTEM SET " + change.get("name").asString() + " = '"
+                            + change.get("after").asString() + "'");
+        }
+        String written = "SELECT count(*) FROM pg_file_settings WHERE sourcefile LIKE '%auto.conf'";
+        assertThat(Servers.sql(server, written)).isEqualTo("3");
+
+        apply("--undo", undo);
+        assertThat(Servers.sql(server, written)).isEqualTo("0");
     }
 
     @ParameterizedTest

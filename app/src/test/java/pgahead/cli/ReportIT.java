@@ -11,6 +11,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.pdfbox.Loader;
 import org.apache.pdfbox.pdmodel.PDDocument;
@@ -34,7 +35,7 @@ import pgahead.testkit.Needs;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Opens reports in headless Chromium, offline. It leaves screenshots in target/screenshots, to be looked at. */
+/** Opens reports in headless Chromium, offline. With {@code -Dscreenshots} it leaves each view in target/screenshots, to be looked at. */
 class ReportIT {
     private static final Path RESULTS = Path.of("src/test/resources/pgahead/result");
     private static final Path TUNE = RESULTS.resolve("tune-format-1.json");
@@ -92,26 +93,38 @@ class ReportIT {
     @CsvSource(
             delimiter = '|',
             value = {
-                "tune | Reads at once | Next: ",
+                "tune | Reads at once | ALTER SYSTEM SET;IOPS by the number of reads at once;Next: ",
                 "tune-cloud | Reads at once | Gain: ",
                 "prove-log | | Risk: ",
                 "tune-server | Reads at once | Next: ",
-                "prove | log scale | Next: ",
-                "prove-server | | Next: ",
-                "sweep | in reads at once | ✓",
-                "ipc | Blocks ahead | Next: ",
+                "prove | log scale | Candidates side by side;Overall;Next: ",
+                "prove-server | | old_orders;Next: ",
+                "sweep | in reads at once | Read by;✓",
+                "ipc | Blocks ahead | The wait for a worker;Both poll;Next: ",
                 "watch | | Sessions wait for reads",
-                "wal-inspect | | Next: ",
-                "warm-status | | Next: "
+                "wal-inspect | | Blocks to read;Next: ",
+                "warm-status | | public.orders;Next: "
             })
     void showsEveryKindOfResultWhole(String kind, String inChart, String inText) throws Exception {
-        assertShownWhole(report(RESULTS.resolve(kind + "-format-1.json")), kind, inChart, inText);
+        // The oldest result of tune does not record its command.
+        Path result =
+                kind.equals("tune") ? Released.SAMPLES.resolve("tune.json") : RESULTS.resolve(kind + "-format-1.json");
+        assertShownWhole(
+                report(result),
+                kind,
+                new JsonMapper().readTree(result).get("command").asString(),
+                inChart,
+                inText);
     }
 
     @Test
     void showsAnUntrustedResultWholeAndWithNothingToPaste() throws Exception {
         assertShownWhole(
-                report(RESULTS.resolve("tune-untrusted-format-1.json")), "untrusted", null, "cannot be trusted");
+                report(RESULTS.resolve("tune-untrusted-format-1.json")),
+                "untrusted",
+                "tune",
+                null,
+                "cannot be trusted");
         assertThat(text()).doesNotContain("ALTER SYSTEM", "Gain: ");
     }
 
@@ -119,13 +132,7 @@ class ReportIT {
     @CsvSource({"tune, tune-server", "watch, watch-after", "prove, prove-server"})
     void showsAComparisonWhole(String first, String second) throws Exception {
         Path report = report(RESULTS.resolve(first + "-format-1.json"), RESULTS.resolve(second + "-format-1.json"));
-        assertShownWhole(report, "compare-" + first, null, "Next: ");
-    }
-
-    @Test
-    void followsADarkScreen() throws Exception {
-        open(report(TUNE), "tune", "dark");
-        assertThat(script("getComputedStyle(document.body).backgroundColor")).isNotEqualTo("rgb(255, 255, 255)");
+        assertShownWhole(report, "compare-" + first, first, null, "Next: ");
     }
 
     @Test
@@ -142,8 +149,9 @@ class ReportIT {
                 .anyMatch(block -> block.toString().contains("ALTER SYSTEM SET"));
     }
 
-    private static void assertShownWhole(Path report, String name, String inChart, String inText) throws IOException {
-        for (String view : List.of("phone", "print", "light")) {
+    private static void assertShownWhole(Path report, String name, String command, String inChart, String inText)
+            throws IOException {
+        for (String view : List.of("dark", "phone", "print", "light")) {
             open(report, name, view);
             assertThat(
                             script(
@@ -154,21 +162,25 @@ class ReportIT {
                         .asString()
                         .contains(inChart);
             }
-            assertThat(text())
-                    .containsSubsequence("Verdict", "Evidence", "Machine and method")
-                    .contains(inText);
+            assertThat(text()).containsSubsequence("Verdict", "Evidence", "Machine and method", "pgahead " + command);
+            assertThat(script("document.documentElement.scrollWidth <= innerWidth"))
+                    .as("fits the " + view + " view")
+                    .isEqualTo(true);
             assertThat((List<?>) script(CUT_OFF))
                     .as("cut off in the " + view + " view")
                     .isEmpty();
             assertThat(script("getComputedStyle(document.body).backgroundColor === 'rgb(255, 255, 255)'"))
-                    .isEqualTo(true);
+                    .isEqualTo(!view.equals("dark"));
         }
+        // In the last view, since a phone's shows a table's headings in each row instead.
+        assertThat(text()).contains(inText.split(";", -1));
+
         // From the screen, as a reader would print it, so that the charts are drawn again on the way.
         browser.executeCdpCommand("Emulation.setEmulatedMedia", Map.of("media", ""));
         String lastBlock = (String) script("[...document.querySelectorAll('pre')].at(-1).textContent");
         byte[] pdf =
                 Base64.getDecoder().decode(browser.print(new PrintOptions()).getContent());
-        Files.write(SCREENSHOTS.resolve(name + ".pdf"), pdf);
+        keep(name + ".pdf", () -> pdf);
         try (PDDocument printed = Loader.loadPDF(pdf)) {
             PDFTextStripper reader = new PDFTextStripper();
             reader.setSortByPosition(true);
@@ -284,9 +296,14 @@ class ReportIT {
         assertThat(browser.manage().logs().get(LogType.BROWSER).getAll())
                 .as("errors, and anything that it tried to load")
                 .isEmpty();
-        Files.write(
-                Files.createDirectories(SCREENSHOTS).resolve(name + "-" + view + ".png"),
-                browser.getScreenshotAs(OutputType.BYTES));
+        keep(name + "-" + view + ".png", () -> browser.getScreenshotAs(OutputType.BYTES));
+    }
+
+    /** Only on request, since a screenshot takes longer than all the checks of its page. */
+    private static void keep(String name, Supplier<byte[]> picture) throws IOException {
+        if (System.getProperty("screenshots") != null) {
+            Files.write(Files.createDirectories(SCREENSHOTS).resolve(name), picture.get());
+        }
     }
 
     private static Object script(String expression) {

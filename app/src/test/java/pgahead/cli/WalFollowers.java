@@ -3,9 +3,6 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,14 +54,11 @@ final class WalFollowers implements AfterEachCallback {
     }
 
     static double metric(Launcher follower, String name) throws Exception {
-        String address = follower.errSoFar().replaceFirst("(?s).*(http://(127|localhost)\\S+).*", "$1");
-        try (InputStream page = URI.create(address).toURL().openStream()) {
-            return new String(page.readAllBytes(), StandardCharsets.UTF_8)
-                    .lines()
-                    .filter(line -> line.startsWith("pgahead_wal_" + name + " "))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
-                    .findFirst()
-                    .orElseThrow();
-        }
+        return follower.metrics()
+                .lines()
+                .filter(line -> line.startsWith("pgahead_wal_" + name + " "))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
+                .findFirst()
+                .orElseThrow();
     }
 }
