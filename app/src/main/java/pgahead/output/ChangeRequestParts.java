@@ -27,7 +27,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         request.queries().stream()
                 .sorted(Comparator.comparingDouble(item -> -item.share()))
                 .forEach(item -> parts.add(entry(item).alone()));
-        if (!result.queries().isEmpty()) {
+        if (request.queries().stream().anyMatch(this::hasTimes)) {
             parts.add(new Part.Entries(weighing(), List.of()));
         }
         return parts;
@@ -57,9 +57,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         boolean changed = after.flatMap(CandidateResult.QueryResult::warm)
                 .filter(ChangeRequestParts::wasCompared)
                 .isPresent();
-        if (before.isPresent()
-                && after.isPresent()
-                && item.untested().flatMap(Untested::mismatch).isEmpty()) {
+        if (before.isPresent() && after.isPresent() && hasTimes(item)) {
             sentences.add(times(item, before.get(), after.get(), changed));
             after.get()
                     .planChange()
@@ -75,7 +73,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 sentences.addAll(otherRuns(item));
             }
         }
-        item.untested().map(UntestedText::of).ifPresent(sentences::add);
+        item.untested().filter(_ -> before.isPresent()).map(UntestedText::of).ifPresent(sentences::add);
         List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
         item.ownSettings()
                 .ifPresent(own -> details.addAll(List.of(
@@ -90,9 +88,15 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                             case FASTER, SLOWER -> item.ratio().orElseThrow().withInterval();
                             case NO_SETTING_HELPS -> "no setting helps";
                             case NO_DIFFERENCE -> changed ? item.ratio().orElseThrow().inFull() : "unchanged";
-                            case NOT_TESTED -> "not tested";
+                            case NOT_TESTED -> before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
                         },
                 details);
+    }
+
+    /** Those of a replay that is not what the application ran would only mislead. */
+    private boolean hasTimes(ChangeRequest.Item item) {
+        return under(Candidate.DEFAULT, item).isPresent()
+                && item.untested().flatMap(Untested::mismatch).isEmpty();
     }
 
     private String times(

@@ -130,7 +130,7 @@ record ProofVerdict(ProveResult result) {
             case NOISE -> "The times varied too much to tell.";
             case FEW_VALUES -> "The uncached pages ran out before the runs could tell: the queries' values were used up, or their tables had become cached.";
             case CACHED_ONLY -> "tune's advice is for uncached reads, and no run that was compared waited for the disk.";
-            case QUERIES_NOT_TESTED -> "Too much of the time is in queries that could not be tested.";
+            case QUERIES_NOT_TESTED -> result.outcome() == Outcome.NOT_TESTED ? "No other settings could be compared on these queries." : "Too much of the time is in queries that could not be tested.";
             case NO_OTHER_PLAN ->
                 "None of the settings that can be tried here gives these queries another plan, so there was nothing else to time.";
             case NOT_COLD -> "The tables stayed in the page cache after eviction, so the cold runs were not cold.";

@@ -100,13 +100,13 @@ public record ProveSection(ProveResult result) implements ReportSection {
     private Part extent() {
         ProveResult.Setup setup = result.setup();
         return new Part.Paragraph(format(
-                "This ran on %s, with PostgreSQL %d and the workload %s%s. It took %.0f s, with up to %d rounds of a query.",
+                "This ran on %s, with PostgreSQL %d and the workload %s%s. It took %.0f s%s.",
                 setup.server().orElse(result.machine().directory()),
                 setup.pgVersion(),
                 setup.workload(),
                 setup.dataBytes().map(bytes -> " on " + Units.size(bytes)).orElse(""),
                 setup.seconds(),
-                result.rounds()));
+                result.rounds() == 0 ? "" : ", with up to " + result.rounds() + " rounds of a query"));
     }
 
     private List<Part> leftOut() {

@@ -24,15 +24,15 @@ final class UntestedText {
                                 + "To test it uncached, give --log a log with many of its calls, or use " + ON_A_COPY
                                 + ".";
                     case ROW_SECURITY ->
-                        "Most likely row security gives this session other rows. To test it, connect as the application's role, with the settings that the policy reads: PGOPTIONS='-c NAME=VALUE'.";
+                        "Most likely row security gives this session other rows. To test it, connect as the application's role, and give the settings that the policy reads in PGOPTIONS, as -c NAME=VALUE.";
                     case SEARCH_PATH ->
-                        "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give that path: PGOPTIONS='-c search_path=SCHEMA'.";
+                        "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give that path in PGOPTIONS, as -c search_path=SCHEMA.";
                     case PARAMETER_TYPES ->
                         "Most likely the driver sent a parameter as another type, which logs do not show, and so got another plan. To test it, give the query to --queries with that cast, as in $1::numeric.";
                     case OTHER_ROLE ->
                         "Most likely the application's role has settings or tables of its own. To test it, connect as that role, with -U.";
                     case SURROUNDINGS ->
-                        "The application's runs may have waited for a lock, a processor or their client, or had other settings. pgahead watch -d CONN shows what they wait for.";
+                        "In the application it may have waited for a lock, a processor or its client, or had other settings. pgahead watch -d CONN shows what it waits for.";
                     case WHOLE_TABLE ->
                         "A higher random_page_cost would make it read a whole table. That was not tried, since it would fill the cache; "
                                 + ON_A_COPY + " tries it.";

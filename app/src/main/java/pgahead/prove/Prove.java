@@ -81,6 +81,9 @@ public final class Prove {
             GuardedSession session,
             Duration budget) {}
 
+    /** A shorter proof needs the few seconds of sampling for its runs. */
+    private static final Duration TIME_TO_SAMPLE_IN = Duration.ofSeconds(15);
+
     private static final Duration USERS_STATEMENT_TIME = Duration.ofSeconds(30);
 
     private final ProofOptions options;
@@ -141,7 +144,7 @@ public final class Prove {
             try (GuardedSession guarded = new GuardedSession(request.connector()::open, live, work.limits())) {
                 LiveTestbed testbed = new LiveTestbed(guarded, queries.queries(), statementTime());
                 Optional<CacheHit> measured = Optional.empty();
-                if (testbed.hasColdRuns() && work.cacheHit().isEmpty()) {
+                if (testbed.hasColdRuns() && work.cacheHit().isEmpty() && budget.compareTo(TIME_TO_SAMPLE_IN) >= 0) {
                     progress.update("sampling what the server waits for", 0);
                     measured = Tune.cacheHitOf(live, options.saved().map(SavedTune::storage));
                 }
