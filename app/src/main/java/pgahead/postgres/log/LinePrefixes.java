@@ -24,6 +24,7 @@ final class LinePrefixes {
             + ")?)@(?:(?:\\[local]|[\\d.:]{7,}(?:\\(\\d+\\))?)/)?(?![\\d.]{7})(" + NAME + ")");
 
     private static final String TIME = "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)? [A-Z+\\-\\d]+";
+    private static final Pattern LEADING_TIME = Pattern.compile(TIME + "(?!\\w)");
     private static final Pattern NO_NAMES = Pattern.compile(TIME + "|\\[(?:local|unknown)]|\\w+=\\S*");
     private static final Pattern WORD = Pattern.compile(NAME);
     private static final Pattern IN_BRACKETS = Pattern.compile("\\[(?=\\p{L})(" + NAME + ")]");
@@ -65,16 +66,19 @@ final class LinePrefixes {
         if (asServer.isPresent() && serversHasDatabase) {
             return Optional.of(new Sender(Optional.of(asServer.get().group("database")), role));
         }
-        role = role.or(() -> labelled(ROLE, prefix));
-        Optional<String> database = labelled(DATABASE, prefix);
+        // Searching is dear, and the time is most of a prefix.
+        Matcher time = LEADING_TIME.matcher(prefix);
+        String rest = time.lookingAt() ? prefix.substring(time.end()) : prefix;
+        role = role.or(() -> labelled(ROLE, rest));
+        Optional<String> database = labelled(DATABASE, rest);
         if (database.isPresent()) {
             return Optional.of(new Sender(database, role));
         }
-        Matcher pair = ROLE_AT_DATABASE.matcher(prefix);
-        if (!(asServer.isPresent() && serversHasRole) && prefix.indexOf('@') >= 0 && pair.find()) {
+        Matcher pair = ROLE_AT_DATABASE.matcher(rest);
+        if (!(asServer.isPresent() && serversHasRole) && rest.indexOf('@') >= 0 && pair.find()) {
             return Optional.of(new Sender(Optional.of(pair.group(2)), Optional.of(pair.group(1))));
         }
-        return asServer.isPresent() ? Optional.of(new Sender(Optional.empty(), role)) : byWords(prefix, role);
+        return asServer.isPresent() ? Optional.of(new Sender(Optional.empty(), role)) : byWords(rest, role);
     }
 
     private Optional<Sender> byWords(String prefix, Optional<String> role) {
@@ -104,7 +108,10 @@ final class LinePrefixes {
     }
 
     private static Optional<String> labelled(Pattern label, String prefix) {
-        return Optional.of(label.matcher(prefix)).filter(Matcher::find).map(found -> found.group(1));
+        return Optional.of(prefix)
+                .filter(text -> text.indexOf('=') >= 0 || text.indexOf(':') >= 0)
+                .map(label::matcher)
+                .filter(Matcher::find).map(found -> found.group(1));
     }
 
     /** The target's name is tried first, since it may hold what would end another. */

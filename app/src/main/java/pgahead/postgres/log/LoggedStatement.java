@@ -24,7 +24,7 @@ public record LoggedStatement(
         static final Sender UNKNOWN = new Sender(Optional.empty(), Optional.empty());
     }
 
-    /** What shows that no line is missing from its end. */
+    /** What shows that no line is missing from its end, the surest first. */
     public enum End {
         /** The format's own closing quote. */
         MARKED,

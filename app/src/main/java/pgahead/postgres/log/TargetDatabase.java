@@ -16,6 +16,7 @@ import pgahead.postgres.client.Session;
  * @param name empty if any database's statements will do
  * @param recodes whether the server converts text from UTF-8 to an encoding of its own
  * @param backslashesEscape {@code standard_conforming_strings = off}
+ * @param logsValues whether it is known to log the values of parameters
  */
 public record TargetDatabase(
         Optional<String> name,
@@ -23,12 +24,13 @@ public record TargetDatabase(
         Set<String> databases,
         Set<String> roles,
         boolean recodes,
-        boolean backslashesEscape) {
+        boolean backslashesEscape,
+        boolean logsValues) {
     private static final Duration STATEMENT_TIME = Duration.ofSeconds(30);
 
     public static TargetDatabase named(Optional<String> name) {
         return new TargetDatabase(
-                name, Optional.empty(), name.stream().collect(Collectors.toSet()), Set.of(), false, false);
+                name, Optional.empty(), name.stream().collect(Collectors.toSet()), Set.of(), false, false, false);
     }
 
     /** Behind a pooler, the name that was connected to may be an alias. */
@@ -42,6 +44,7 @@ public record TargetDatabase(
         Row facts = session.rows("""
                 SELECT pg_catalog.current_database() AS name, pg_catalog.current_setting('log_line_prefix') AS prefix,
                     pg_catalog.getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII') AS recodes,
+                    pg_catalog.current_setting('log_parameter_max_length') <> '0' AS logs_values,
                     (SELECT reset_val = 'off' FROM pg_catalog.pg_settings WHERE name = 'standard_conforming_strings') AS escapes""").getFirst();
         return new TargetDatabase(
                 Optional.of(facts.text("name")),
@@ -49,7 +52,8 @@ public record TargetDatabase(
                 names(session, "datname", "pg_database"),
                 names(session, "rolname", "pg_roles"),
                 facts.is("recodes"),
-                facts.is("escapes"));
+                facts.is("escapes"),
+                facts.is("logs_values"));
     }
 
     /** These are shared by databases of all encodings, so only names in ASCII are sure to convert. */

@@ -14,12 +14,11 @@ import pgahead.postgres.log.LoggedStatement.End;
  * its process. Such lines are sorted by process and put together into messages, which are then read as stderr's.
  */
 final class TextLog implements LogFormat {
-    /** Up to the ident and process id. An ident's last letter tells it from the {@code [%p]: } of a prefix. */
-    private static final Pattern HEADER = Pattern.compile("\\S.{0,200}?\\w\\[\\d{1,10}]:(?: |$)");
+    private static final Pattern PROCESS_ID = Pattern.compile("\\[\\d{1,10}]:(?: |$)");
     /** Message and chunk, or one of them, as {@code syslog_sequence_numbers} and {@code syslog_split_messages} have it. */
     private static final Pattern NUMBERS = Pattern.compile("\\[(\\d{1,18})(?:-(\\d{1,9}))?](?: |$)");
 
-    private static final Pattern DROPPED = Pattern.compile("due to rate-limiting|Suppressed \\d+ messages");
+    private static final int MAX_HEADER_CHARACTERS = 200;
     private static final int MAX_OPEN_MESSAGES = 1024;
     private static final int MAX_OPEN_CHARACTERS = 8 * MAX_CHARACTERS;
 
@@ -48,8 +47,8 @@ final class TextLog implements LogFormat {
 
     @Override
     public void take(String line, boolean whole) {
-        Optional<Matcher> header = headerOf(line);
-        if (!hasHeaders && header.filter(found -> isServers(line.substring(found.end()))).isPresent()) {
+        Optional<String> header = headerOf(line);
+        if (!hasHeaders && header.filter(found -> isServers(line.substring(found.length()))).isPresent()) {
             hasHeaders = true;
             plain.flush();
         }
@@ -62,7 +61,7 @@ final class TextLog implements LogFormat {
         }
         deliverEntries();
         if (hasHeaders) {
-            if (DROPPED.matcher(line).find()) {
+            if (line.contains("due to rate-limiting") || (line.contains(": Suppressed ") && line.contains(" messages"))) {
                 open.values().forEach(SyslogMessage::damage);
             }
             header.ifPresentOrElse(found -> takeWithHeader(found, line), () -> takeWithoutHeader(line));
@@ -84,16 +83,19 @@ final class TextLog implements LogFormat {
         }
     }
 
-    /** Looks no further than the severity, after which a statement may hold anything. */
-    static Optional<Matcher> headerOf(String line) {
-        int colon = line.indexOf("]:");
-        int opening = line.lastIndexOf('[', colon);
-        if (opening < 1 || !Character.isLetterOrDigit(line.charAt(opening - 1))) {
+    /** Up to the ident and process id. An ident's last letter tells it from the {@code [%p]: } of a prefix. */
+    static Optional<String> headerOf(String line) {
+        int opening = line.lastIndexOf('[', line.indexOf("]:"));
+        if (opening < 1
+                || opening > MAX_HEADER_CHARACTERS
+                || Character.isWhitespace(line.charAt(0))
+                || !Character.isLetterOrDigit(line.charAt(opening - 1))) {
             return Optional.empty();
         }
-        return Optional.of(HEADER.matcher(line))
+        return Optional.of(PROCESS_ID.matcher(line).region(opening, line.length()))
                 .filter(Matcher::lookingAt)
-                .filter(header -> Severity.englishIn(header.group()).isEmpty());
+                .map(id -> line.substring(0, id.end()))
+                .filter(header -> Severity.englishIn(header).isEmpty());
     }
 
     private static boolean isServers(String text) {
@@ -104,10 +106,10 @@ final class TextLog implements LogFormat {
         return text.startsWith("#011") || text.startsWith("\t") || text.startsWith(SyslogMessage.JOURNAL_TAB);
     }
 
-    private void takeWithHeader(Matcher header, String line) {
-        latestHeader = header.group();
-        String process = processOf(header.group());
-        String text = line.substring(header.end());
+    private void takeWithHeader(String header, String line) {
+        latestHeader = header;
+        String process = processOf(header);
+        String text = line.substring(header.length());
         Matcher numbers = NUMBERS.matcher(text);
         boolean numbered = numbers.lookingAt();
         text = numbered ? text.substring(numbers.end()) : text;

@@ -15,7 +15,7 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
             "set log_min_duration_statement (or log_min_duration_sample) and log_parameter_max_length = -1, let the application run, and give the log to --log";
 
     private static final String FILTERED =
-            "has lost the further lines of its statements, as by grep, so any of them may be cut; give the whole log";
+            "lacks further lines of its statements or their values, as after grep, so any statement may be cut; give the whole log, written with log_parameter_max_length = -1";
 
     String whyNone() {
         if (tally.lines() == 0) {
@@ -56,7 +56,7 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
     }
 
     /** Given the queries that are not run. */
-    List<String> of(List<LoggedQueries.Group> unused) {
+    List<String> of(List<LoggedQuery> unused) {
         String of = logged.hasTimes() ? " of the logged time" : " of the logged statements";
         String limits =
                 (logged.hasTimes() ? "" : " Most have no duration, so queries are weighed by how often they ran.")

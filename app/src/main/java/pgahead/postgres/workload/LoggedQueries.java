@@ -6,11 +6,9 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -24,70 +22,19 @@ import pgahead.util.Units;
 
 /** Groups a log's statements by their shape, and keeps some sets of values for each, in bounded memory. */
 final class LoggedQueries implements Consumer<LoggedStatement> {
-    /** The statements of one shape. */
-    static final class Group {
-        /** By the order in which they were logged. */
-        private final TreeMap<Long, Kept> calls = new TreeMap<>();
-
-        private final List<Long> places = new ArrayList<>();
-        private final long[] countByEnd = new long[End.values().length];
-        private long count;
-        private long withValues;
-        private long preparedCount;
-        private double ms;
-        private long characters;
-        /** Why a call of it could not be sent as the application did. */
-        private Optional<Unsendable> unsendable = Optional.empty();
-
-        private Optional<String> table = Optional.empty();
-
-        boolean hasValues() {
-            return !calls.isEmpty();
-        }
-
-        /** If that is why it has no calls. */
-        Optional<QueryFile.LeftOut> asUnsendable() {
-            return unsendable
-                    .filter(_ -> !hasValues())
-                    .map(why -> new QueryFile.LeftOut(
-                            "a logged query" + table.map(name -> " on " + name).orElse(""), why.reason));
-        }
-    }
-
-    /** What keeps a whole statement from being sent as the application sent it. */
-    enum Unsendable {
-        ENCODING(
-                "with letters in another encoding than UTF-8",
-                "it has letters in another encoding than UTF-8, and pgahead cannot send the bytes that the application sent"),
-        BACKSLASHES(
-                "with backslashes that depend on standard_conforming_strings = off",
-                "its strings have backslashes that depend on standard_conforming_strings = off, which pgahead does not use");
-
-        final String ofEntries;
-        final String reason;
-
-        Unsendable(String ofEntries, String reason) {
-            this.ofEntries = ofEntries;
-            this.reason = reason;
-        }
-    }
-
-    private record Kept(Call call, End end) {}
-
     /** What a statement's text says; most statements of a log repeat a few texts. */
     private record Parsed(
             String shape,
             int parameterCount,
             boolean isQuery,
             boolean isWhole,
+            boolean lacksFrom,
             boolean isSeveral,
             boolean isClosed,
             boolean needsBackslashes) {}
 
-    private static final int CALLS_KEPT = 200;
     private static final int MAX_GROUPS = 20_000;
     private static final long MAX_KEPT_CHARACTERS = 24 * Units.MB;
-    private static final long MAX_GROUP_CHARACTERS = Units.MB;
     private static final int PARSED_KEPT = 1000;
     private static final int MAX_PARSED_CHARACTERS = 4096;
     /** Monitoring, drivers' own look-ups, and pgahead. */
@@ -96,14 +43,14 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     private static final Pattern TAKES_NO_TIME = Pattern.compile("(?i)(begin|start|set|reset|commit|end|rollback)\\b");
 
     private final TargetDatabase target;
-    private final LostLines lostLines = new LostLines();
+    private final LostLines lostLines;
     private final Map<Unsendable, Long> unsendable = new EnumMap<>(Unsendable.class);
-    private final Map<String, Group> groups = new HashMap<>();
+    private final Map<String, LoggedQuery> groups = new HashMap<>();
     private final Map<String, Parsed> parsedByText = new HashMap<>();
     private final Set<String> otherDatabases = new TreeSet<>();
     private final SplittableRandom random = new SplittableRandom();
-    private final Group notQueries = new Group();
-    private final Group dropped = new Group();
+    private final LoggedQuery notQueries = new LoggedQuery();
+    private final LoggedQuery dropped = new LoggedQuery();
     private long keptCharacters;
     private long statements;
     private long timedStatements;
@@ -116,6 +63,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     /** Only that database's statements are kept, where the log tells. */
     LoggedQueries(TargetDatabase target) {
         this.target = target;
+        lostLines = new LostLines(target.logsValues());
     }
 
     @Override
@@ -131,7 +79,8 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         withoutDatabase += statement.isRun() && database.isEmpty() ? 1 : 0;
         Parsed parsed = parse(statement.sql());
         End end = parsed.isClosed() ? End.MARKED : statement.end();
-        if (!parsed.isWhole()) {
+        // With a duration it has run, which it could not have done without its FROM.
+        if (!parsed.isWhole() || (parsed.lacksFrom() && statement.ms().isPresent())) {
             damaged++;
             // A backslash may be why its quotes seem open.
             if (parsed.isQuery() && end != End.MARKED && statement.sql().indexOf('\\') < 0) {
@@ -157,19 +106,9 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     /** Once all has been read, leaves out the calls that may be only the first lines of a statement. */
     void finish() {
         groups.values().stream()
-                .filter(Group::hasValues)
-                .forEach(group -> lostLines.sawWhole(
-                        group.calls.firstEntry().getValue().call().sql(), groups.keySet()));
-        groups.forEach((shape, group) -> {
-            boolean seenClosed = group.countByEnd[End.MARKED.ordinal()] > 0;
-            boolean seenFollowed = group.countByEnd[End.IMPLIED.ordinal()] > 0;
-            for (End end : End.values()) {
-                if (!seenClosed && lostLines.doubts(shape, seenFollowed && end == End.UNKNOWN ? End.IMPLIED : end)) {
-                    doubted += group.countByEnd[end.ordinal()];
-                    group.calls.values().removeIf(kept -> kept.end() == end);
-                }
-            }
-        });
+                .filter(LoggedQuery::hasValues)
+                .forEach(group -> lostLines.sawWhole(group.calls().getFirst().sql(), groups.keySet()));
+        groups.forEach((shape, group) -> doubted += group.dropDoubted(end -> lostLines.doubts(shape, end)));
     }
 
     /** Whether lines were taken out all through the log, as by grep. */
@@ -215,12 +154,12 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return otherDatabases;
     }
 
-    Optional<Group> withShape(String shape) {
+    Optional<LoggedQuery> withShape(String shape) {
         return Optional.ofNullable(groups.get(shape));
     }
 
     /** The heaviest first. */
-    List<Group> applicationQueries() {
+    List<LoggedQuery> applicationQueries() {
         return groups.entrySet().stream()
                 .filter(entry -> entry.getValue().count > 0
                         && !ABOUT_THE_SERVER.matcher(entry.getKey()).find())
@@ -230,7 +169,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     }
 
     /** Of everything that was logged, writes included. */
-    double shareOf(List<Group> some) {
+    double shareOf(List<LoggedQuery> some) {
         double all = Stream.concat(groups.values().stream(), Stream.of(notQueries, dropped))
                 .mapToDouble(this::weight)
                 .sum();
@@ -241,9 +180,9 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return shareOf(List.of(notQueries));
     }
 
-    QueryUse useOf(Group group) {
+    QueryUse useOf(LoggedQuery group) {
         return new QueryUse(
-                group.calls.values().stream().map(Kept::call).distinct().toList(),
+                group.calls(),
                 2 * group.preparedCount > group.count,
                 (double) group.count,
                 // A total of nothing would have no ratio.
@@ -251,7 +190,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                 QueryUse.Source.LOG);
     }
 
-    private double weight(Group group) {
+    private double weight(LoggedQuery group) {
         return hasTimes() ? group.ms : (double) group.count;
     }
 
@@ -267,6 +206,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                 text.parameterCount(),
                 isQuery,
                 text.isEmpty() || (text.isWhole() && !text.maySplitElsewhere()),
+                text.lacksFrom(),
                 text.hasSemicolon(),
                 text.endsInSemicolon(),
                 target.backslashesEscape() && text.dependsOnStringSetting());
@@ -280,9 +220,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     }
 
     private void add(LoggedStatement statement, String sql, Parsed parsed, double shareOfTime, boolean ownTime, End end) {
-        Group group = parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new Group()) : notQueries;
+        LoggedQuery group = parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new LoggedQuery()) : notQueries;
         if (parsed.isQuery() && group.characters == 0) {
-            charge(group, parsed.shape().length());
+            group.characters = parsed.shape().length();
+            keptCharacters += group.characters;
         }
         group.ms += shareOfTime * statement.ms().orElse(0);
         if (statement.isRun()) {
@@ -293,7 +234,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             if (parsed.isQuery()) {
                 Optional<Double> ms = statement.ms().stream().boxed().findFirst().filter(_ -> ownTime);
                 Call call = new Call(sql, statement.parameters(), ms, statement.sender().role());
-                consider(group, new Kept(call, end), parsed);
+                consider(group, call, end, parsed);
             }
         }
         if (groups.size() > MAX_GROUPS || keptCharacters > MAX_KEPT_CHARACTERS) {
@@ -301,26 +242,20 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         }
     }
 
-    private void consider(Group group, Kept kept, Parsed parsed) {
-        Call call = kept.call();
+    private void consider(LoggedQuery group, Call call, End end, Parsed parsed) {
         boolean garbled = isGarbled(call.sql())
                 || call.parameters().stream().flatMap(Optional::stream).anyMatch(this::isGarbled);
         if (garbled || parsed.needsBackslashes()) {
-            if (group.unsendable.isEmpty()) {
-                group.table = new StatementText(call.sql()).mainTable().map(Printable::of);
-            }
             Unsendable why = garbled ? Unsendable.ENCODING : Unsendable.BACKSLASHES;
-            group.unsendable = Optional.of(why);
+            group.refuse(call, why);
             unsendable.merge(why, 1L, Long::sum);
         } else if (call.parameters().size() == parsed.parameterCount()) {
-            group.countByEnd[kept.end().ordinal()]++;
-            keep(group, kept);
+            keptCharacters += group.offer(call, end, random);
         } else {
             withoutValues++;
-            // Values for placeholders that it does not have were for its lost lines.
-            if (call.parameters().size() > parsed.parameterCount() && kept.end() != End.MARKED) {
-                lostLines.sawUnfinished(parsed.shape());
-            }
+        }
+        if (end != End.MARKED) {
+            lostLines.sawCall(call, parsed.parameterCount());
         }
     }
 
@@ -329,42 +264,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return target.recodes() ? text.chars().anyMatch(next -> next >= 0x80) : text.indexOf('\uFFFD') >= 0;
     }
 
-    /** Every call has the same chance of being among those that are kept. */
-    private void keep(Group group, Kept kept) {
-        long place = group.withValues++;
-        if (group.places.size() < CALLS_KEPT && group.characters < MAX_GROUP_CHARACTERS) {
-            group.places.add(place);
-        } else {
-            long slot = random.nextLong(group.withValues);
-            if (slot >= group.places.size()) {
-                return;
-            }
-            charge(
-                    group,
-                    -charactersOf(Objects.requireNonNull(group.calls.remove(group.places.set((int) slot, place))).call()));
-        }
-        group.calls.put(place, kept);
-        charge(group, charactersOf(kept.call()));
-    }
-
-    private void charge(Group group, long characters) {
-        group.characters += characters;
-        keptCharacters += characters;
-    }
-
-    /** With what its objects take. */
-    private static long charactersOf(Call call) {
-        return 150
-                + call.sql().length()
-                + call.parameters().stream()
-                        .mapToLong(value -> 64 + value.orElse("").length())
-                        .sum();
-    }
-
     private void dropLightest() {
-        List<Map.Entry<String, Group>> lightestFirst = new ArrayList<>(groups.entrySet());
+        List<Map.Entry<String, LoggedQuery>> lightestFirst = new ArrayList<>(groups.entrySet());
         lightestFirst.sort(Comparator.comparingDouble(entry -> weight(entry.getValue())));
-        for (Map.Entry<String, Group> entry : lightestFirst) {
+        for (Map.Entry<String, LoggedQuery> entry : lightestFirst) {
             if (2 * groups.size() > MAX_GROUPS || 2 * keptCharacters > MAX_KEPT_CHARACTERS) {
                 dropped.ms += entry.getValue().ms;
                 dropped.count += entry.getValue().count;

@@ -19,7 +19,23 @@ final class LostLines {
     /** The shapes that are also the first lines of a longer statement. */
     private final Set<String> firstLines = new HashSet<>();
 
+    private final boolean serverLogsValues;
     private int repeatedAndNeverWhole;
+    private boolean sawFurtherLines;
+    private boolean sawValues;
+    private long lackingValues;
+    private long lackingPlaceholders;
+
+    LostLines(boolean serverLogsValues) {
+        this.serverLogsValues = serverLogsValues;
+    }
+
+    void sawCall(Call call, int placeholders) {
+        sawFurtherLines |= call.sql().indexOf('\n') >= 0;
+        sawValues |= !call.parameters().isEmpty();
+        lackingValues += call.parameters().size() < placeholders ? 1 : 0;
+        lackingPlaceholders += call.parameters().size() > placeholders ? 1 : 0;
+    }
 
     void sawUnfinished(String shape) {
         if (timesUnfinished.containsKey(shape)
@@ -41,9 +57,13 @@ final class LostLines {
         }
     }
 
-    /** An accident cuts anywhere, and spares other runs of the query. A filter cuts each of them, and at the same place. */
+    /**
+     * An accident cuts anywhere, and spares other runs of the query. A filter cuts each of them at the same place, or takes out
+     * every further line, and with those the placeholders or the values.
+     */
     boolean isFiltered() {
-        return repeatedAndNeverWhole > 0;
+        return repeatedAndNeverWhole > 0
+                || (!sawFurtherLines && (lackingPlaceholders > 1 || (lackingValues > 1 && !sawValues && serverLogsValues)));
     }
 
     boolean doubts(String shape, End end) {

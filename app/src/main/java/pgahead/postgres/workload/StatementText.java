@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.client.SqlLexer.Kind;
@@ -20,6 +21,7 @@ public final class StatementText {
     private static final Set<String> EXPLAIN_WORDS = Set.of("analyze", "analyse", "verbose");
     private static final int MAX_PARAMETER_DIGITS = 5;
     private static final int MAX_FIRST_LINES = 300;
+    private static final Pattern WITHOUT_TABLE = Pattern.compile("null|true|false|current_\\w+|local\\w+|\\w*user");
     /** Reserved words with which no query can end. */
     private static final Set<String> LEADING_ON = Set.of("""
             select from where and or not on join in as having when then else case union intersect except limit offset
@@ -91,6 +93,19 @@ public final class StatementText {
                 && (LEADING_ON.contains(last.name()) || (last.is("by") && LEADING_ON.contains(before.name())))
                 && !before.is("as")
                 && !before.is(".");
+    }
+
+    /** Whether it ends in a column, though it names no table. */
+    boolean lacksFrom() {
+        if (tokens.size() < 2 || !tokens.getFirst().is("select")) {
+            return false;
+        }
+        Token last = tokens.getLast();
+        Token before = tokens.get(tokens.size() - 2);
+        return (before.is("select") || before.is(",") || before.is("."))
+                && (last.is("*") || (last.isName() && !WITHOUT_TABLE.matcher(last.name()).matches()))
+                && tokens.stream()
+                        .noneMatch(token -> token.is("from") || token.is("by") || token.is("::") || token.is(")"));
     }
 
     /** Whether it has nothing but blanks and comments, as when a pool tries its connection. */

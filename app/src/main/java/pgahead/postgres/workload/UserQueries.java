@@ -86,12 +86,12 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         LoggedQueries logged = new LoggedQueries(target);
         LogNotes notes = new LogNotes(LogFile.readAll(logs, target, logged), logged, target);
         logged.finish();
-        List<LoggedQueries.Group> unused = new ArrayList<>(logged.applicationQueries());
+        List<LoggedQuery> unused = new ArrayList<>(logged.applicationQueries());
         List<Query> all = new ArrayList<>();
         for (Query query : queries) {
             QueryUse own = query.use().orElseThrow();
             StatementText text = new StatementText(own.calls().getFirst().sql());
-            Optional<LoggedQueries.Group> match = logged.withShape(text.shape()).filter(LoggedQueries.Group::hasValues);
+            Optional<LoggedQuery> match = logged.withShape(text.shape()).filter(LoggedQuery::hasValues);
             if (text.parameterCount() == 0) {
                 all.add(queryOf(query.name(), own, sources));
             } else if (match.isPresent()) {
@@ -104,11 +104,11 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                                 + ". To get some, " + LogNotes.HOW_TO_LOG));
             }
         }
-        List<LoggedQueries.Group> chosen = unused.stream()
-                .filter(LoggedQueries.Group::hasValues)
+        List<LoggedQuery> chosen = unused.stream()
+                .filter(LoggedQuery::hasValues)
                 .limit(MAX_LOGGED_QUERIES)
                 .toList();
-        for (LoggedQueries.Group group : chosen) {
+        for (LoggedQuery group : chosen) {
             QueryUse use = logged.useOf(group);
             String table = new StatementText(use.calls().getFirst().sql())
                     .mainTable()

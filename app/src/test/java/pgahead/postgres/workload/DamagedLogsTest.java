@@ -15,12 +15,15 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgahead.postgres.log.TargetDatabase;
 import pgahead.util.BadInputException;
 
 /** A statement is run whole or not at all. The samples are what rsyslog 8.2302 and journalctl 252 made of PostgreSQL 18's messages. */
@@ -175,18 +178,33 @@ class DamagedLogsTest {
                 .containsExactly("SELECT 1 FROM other");
     }
 
-    @Test
-    void trustsOnlySemicolonsInALogThatGrepHasBeenThrough() throws IOException {
-        String whole = asStderr(List.of(
-                "SELECT id,\nnote FROM t WHERE k = 1", "SELECT * FROM orders\nWHERE id = 5", "SELECT id,\nnote FROM t WHERE k = 2"));
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT id,\nnote FROM t", "SELECT t.id, t.note\nFROM t", "SELECT\n* FROM t", "WITH a AS (\nTABLE t) TABLE a"})
+    void trustsOnlySemicolonsInALogThatGrepHasBeenThrough(String sql) throws IOException {
+        String whole = asStderr(List.of(sql + " LIMIT 1", "SELECT * FROM orders\nWHERE id = 5", sql + " LIMIT 2"));
         String filtered = whole.replaceAll("(?m)^\t.*\n", "");
 
         assertThat(statementsOf(read(whole))).hasSize(3);
         assertThatThrownBy(() -> read(filtered))
                 .isInstanceOf(BadInputException.class)
-                .hasMessageContaining("as by grep");
+                .hasMessageContaining("as after grep");
         assertThat(statementsOf(read(filtered + LEAD + "SELECT 1 FROM other;\n")))
                 .containsExactly("SELECT 1 FROM other");
+    }
+
+    @Test
+    void takesMissingValuesForGrepsWorkOnlyIfTheServerLogsThem() throws IOException {
+        String execute = LEAD.replace("statement", "execute S_1");
+        Path log = Files.writeString(
+                directory.resolve("server.log"),
+                (execute + "SELECT * FROM t WHERE k = $1\n").repeat(2) + execute + "SELECT * FROM orders\n");
+        Function<Boolean, UserQueries> read = logsValues -> UserQueries.read(
+                new UserQueries.Sources(List.of(), List.of(log), false),
+                new TargetDatabase(Optional.of("postgres"), Optional.empty(), Set.of(), Set.of(), false, false, logsValues),
+                _ -> {});
+
+        assertThatThrownBy(() -> read.apply(true)).hasMessageContaining("as after grep");
+        assertThat(statementsOf(read.apply(false))).containsExactly("SELECT * FROM orders");
     }
 
     @Test
