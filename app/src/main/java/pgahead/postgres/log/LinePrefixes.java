@@ -1,5 +1,6 @@
 package pgahead.postgres.log;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.MatchResult;
@@ -32,10 +33,13 @@ final class LinePrefixes {
     /** Far more than all of the escapes together make. */
     private static final int MAX_CHARACTERS = 600;
 
+    private static final int RECENT_PREFIXES = 1000;
+
     private final TargetDatabase target;
     private final Optional<Pattern> serversForm;
     private final boolean serversHasDatabase;
     private final boolean serversHasRole;
+    private final LinkedHashMap<String, Optional<Sender>> recent = new LinkedHashMap<>();
     private boolean namesDatabases;
 
     /** The head of the file shows whether its prefixes name databases, before the first is asked about. */
@@ -66,19 +70,26 @@ final class LinePrefixes {
         if (asServer.isPresent() && serversHasDatabase) {
             return Optional.of(new Sender(Optional.of(asServer.get().group("database")), role));
         }
-        // Searching is dear, and the time is most of a prefix.
+        // Searching is dear, and but for its time, a session's prefix seldom changes.
         Matcher time = LEADING_TIME.matcher(prefix);
         String rest = time.lookingAt() ? prefix.substring(time.end()) : prefix;
-        role = role.or(() -> labelled(ROLE, rest));
-        Optional<String> database = labelled(DATABASE, rest);
+        if (recent.size() > RECENT_PREFIXES) {
+            recent.pollFirstEntry();
+        }
+        return recent.computeIfAbsent(rest, _ -> search(rest, role, asServer.isPresent()));
+    }
+
+    private Optional<Sender> search(String prefix, Optional<String> serversRole, boolean isServersForm) {
+        Optional<String> role = serversRole.or(() -> labelled(ROLE, prefix));
+        Optional<String> database = labelled(DATABASE, prefix);
         if (database.isPresent()) {
             return Optional.of(new Sender(database, role));
         }
-        Matcher pair = ROLE_AT_DATABASE.matcher(rest);
-        if (!(asServer.isPresent() && serversHasRole) && rest.indexOf('@') >= 0 && pair.find()) {
+        Matcher pair = ROLE_AT_DATABASE.matcher(prefix);
+        if (serversRole.isEmpty() && prefix.indexOf('@') >= 0 && pair.find()) {
             return Optional.of(new Sender(Optional.of(pair.group(2)), Optional.of(pair.group(1))));
         }
-        return asServer.isPresent() ? Optional.of(new Sender(Optional.empty(), role)) : byWords(rest, role);
+        return isServersForm ? Optional.of(new Sender(Optional.empty(), role)) : byWords(prefix, role);
     }
 
     private Optional<Sender> byWords(String prefix, Optional<String> role) {

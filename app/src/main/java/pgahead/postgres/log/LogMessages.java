@@ -55,7 +55,7 @@ final class LogMessages {
             int colon = message.startsWith(step, at) ? endOfName(message, at) : -1;
             if (colon >= 0) {
                 boolean isRun = step.equals("execute ");
-                Optional<List<Optional<String>>> parameters = isRun ? parameters(detail) : Optional.of(List.of());
+                Optional<List<Optional<String>>> parameters = isRun ? parameters(detail.stripTrailing()) : Optional.of(List.of());
                 if (parameters.isPresent()) {
                     sink.accept(new LoggedStatement(
                             message.substring(colon + 1).stripLeading(),

@@ -34,8 +34,6 @@ final class PlainLog implements LogFormat {
     private static final Pattern FURTHER_CHUNK = Pattern.compile("\\[(\\d{1,18})-(?!1])\\d{1,9}] ");
     /** What shippers of logs put for a line's end and the tab after it. */
     private static final Pattern FOLDED_LINE_END = Pattern.compile("\t|#01[12]|\\\\n|\\\\01[12]|\\^[IJ]| {8}");
-    /** Of the line of a statement that has a severity's word in a string or a comment. */
-    private static final Pattern SQL_BEFORE_SEVERITY = Pattern.compile("'|-- |/\\*|\\$\\$");
 
     private final Consumer<Entry> sink;
     private final LogTally tally;
@@ -110,8 +108,9 @@ final class PlainLog implements LogFormat {
         append(text.startsWith("00000: ") ? text.substring("00000: ".length()) : text, whole);
     }
 
+    /** A line of a statement may have a severity's word in a string or a comment. */
     private static boolean mayBeSql(String prefix) {
-        return SQL_BEFORE_SEVERITY.matcher(prefix).find();
+        return prefix.contains("'") || prefix.contains("-- ") || prefix.contains("/*") || prefix.contains("$$");
     }
 
     /** It has lost its tab, or has a prefix of another program's, or is the rest of a line that another session broke into. */

@@ -92,6 +92,8 @@ final class SyslogMessage {
             // The journal drops the blanks at a chunk's end, and with them the tab of an empty line.
             lines.add(new StringBuilder(plain.isEmpty() ? "\t" : plain));
         } else if (mayBeRestOfLine && !lines.isEmpty()) {
+            // The server leaves no blank at the end of a chunk that it split within a word.
+            whole &= plain.startsWith(" ") || !lastLine().endsWith(" ");
             lines.getLast().append(plain);
         } else {
             whole = false;

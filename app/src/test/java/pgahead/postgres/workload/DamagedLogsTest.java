@@ -141,6 +141,13 @@ class DamagedLogsTest {
     }
 
     @Test
+    void takesNoValueThatBlanksAtTheEndsOfLinesWouldChange() throws IOException {
+        UserQueries read = read(sample("rsyslog-split-on-numbers-on").replace("\n", " \n"));
+
+        assertThat(statementsOf(read)).contains(SENT.get(0), SENT.get(4)).noneMatch(sql -> sql.contains("é"));
+    }
+
+    @Test
     void leavesOutAStatementInAnotherFormatsField() throws IOException {
         assertThat(statementsOf(read("{\"log\":\"" + LEAD + "SELECT * FROM orders -- all\"}\n" + OTHER)))
                 .containsExactly("SELECT 1 FROM other");
