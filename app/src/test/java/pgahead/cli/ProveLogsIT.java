@@ -3,11 +3,9 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -38,7 +36,9 @@ class ProveLogsIT {
         server.start("fsync = off\nlog_min_duration_statement = 0\nlog_line_prefix = '%m [%p] %q%u %d '\n");
         Servers.sql(server, "CREATE ROLE shop LOGIN SUPERUSER", "CREATE DATABASE shop", "CREATE DATABASE staging");
         for (String encoding : List.of("SQL_ASCII", "LATIN1", "MULE_INTERNAL")) {
-            Servers.sql(server, "CREATE DATABASE \"%1$s\" TEMPLATE template0 LOCALE 'C' ENCODING '%1$s'".formatted(encoding));
+            Servers.sql(
+                    server,
+                    "CREATE DATABASE \"%1$s\" TEMPLATE template0 LOCALE 'C' ENCODING '%1$s'".formatted(encoding));
         }
     }
 
@@ -55,7 +55,8 @@ class ProveLogsIT {
         psql("shop", "SELECT id AS joined FROM orders\nWHERE id = 5");
         psql("shop", "SELECT id AS untabbed FROM orders\nWHERE id = 6");
         Path log = Files.writeString(
-                directory.resolve("server.log"), server.log().substring(start).replace("\tWHERE id = 6", "WHERE id = 6"));
+                directory.resolve("server.log"),
+                server.log().substring(start).replace("\tWHERE id = 6", "WHERE id = 6"));
         start = server.log().length();
 
         Launcher.Ended ended = Launcher.call("prove", "-d", connection("shop"), "--log", log, "--time", "3s");
@@ -71,8 +72,7 @@ class ProveLogsIT {
     @CsvSource({"SQL_ASCII, ISO-8859-1", "LATIN1, ISO-8859-1", "LATIN1, UTF-8"})
     void leavesOutWhatItCannotSendByteForByte(String database, String bytes) throws IOException {
         Path log = Files.write(
-                directory.resolve("server.log"),
-                """
+                directory.resolve("server.log"), """
                 app@%1$s LOG:  duration: 9.000 ms  execute <unnamed>: SELECT length($1)
                 app@%1$s DETAIL:  Parameters: $1 = 'Orléans'
                 """.formatted(database).getBytes(bytes));
@@ -94,9 +94,14 @@ class ProveLogsIT {
         Target target = Target.privateSocket(server.socketDirectory(), "shop", database);
         try (Session session = new Connector(target, Connector.PasswordPrompt.NONE).open()) {
             assertThat(session.value("SELECT pg_catalog.convert_from('Orl\\351ans', 'LATIN1')"))
-                    .isEqualTo(database.equals("LATIN1") ? "Orléans" : database.equals("SQL_ASCII") ? "Orl\uFFFDans" : "Orl\uFFFD\uFFFDans");
+                    .isEqualTo(
+                            database.equals("LATIN1")
+                                    ? "Orléans"
+                                    : database.equals("SQL_ASCII") ? "Orl\uFFFDans" : "Orl\uFFFD\uFFFDans");
             if (!database.equals("MULE_INTERNAL")) {
-                assertThat(session.rows("SELECT 'é' || ? AS both", List.of("ü")).getFirst().text("both"))
+                assertThat(session.rows("SELECT 'é' || ? AS both", List.of("ü"))
+                                .getFirst()
+                                .text("both"))
                         .isEqualTo("éü");
             }
         }
@@ -104,13 +109,16 @@ class ProveLogsIT {
 
     @Test
     void replacesVariablesAsPgbenchDoes() throws IOException {
-        String query = "SELECT 'user_:n', '12:30:n:unknown', 'a::n', $$:half :minus$$, :n::text AS \"c:n\", :two, :third";
+        String query =
+                "SELECT 'user_:n', '12:30:n:unknown', 'a::n', $$:half :minus$$, :n::text AS \"c:n\", :two, :third";
         Path script = Files.writeString(
                 server.socketDirectory().resolve("script.sql"),
-                "\\set n random(7, 7)\n\\set half 0.5\n\\set minus -3\n\\set two sqrt(4)\n\\set third 1.0 / 3\n" + query + ";\n");
+                "\\set n random(7, 7)\n\\set half 0.5\n\\set minus -3\n\\set two sqrt(4)\n\\set third 1.0 / 3\n" + query
+                        + ";\n");
         server.run("pgbench", List.of("-n", "-t", "1", "-f", script.toString(), connection("shop")));
 
-        String sent = UserQueries.read(new UserQueries.Sources(List.of(script), List.of(), true), Optional.empty(), _ -> {})
+        String sent = UserQueries.read(
+                        new UserQueries.Sources(List.of(script), List.of(), true), Optional.empty(), _ -> {})
                 .queries()
                 .getFirst()
                 .sql();

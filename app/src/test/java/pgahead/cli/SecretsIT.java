@@ -59,11 +59,7 @@ class SecretsIT {
     static void start() throws IOException {
         server = Servers.cluster(18);
         server.start("fsync = off\nautovacuum = off\nmax_connections = 50\ntrack_activity_query_size = 200\n");
-        Servers.sql(
-                server,
-                "CREATE TABLE t AS SELECT 1 AS k, 'qzxRow' AS note",
-                "CREATE ROLE app",
-                """
+        Servers.sql(server, "CREATE TABLE t AS SELECT 1 AS k, 'qzxRow' AS note", "CREATE ROLE app", """
                 CREATE FUNCTION fail(secret text, state text) RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN
                 RAISE NOTICE '%', secret; RAISE USING MESSAGE = secret, DETAIL = secret, HINT = secret, ERRCODE = state; END $$""");
     }
@@ -94,24 +90,39 @@ class SecretsIT {
                 String sql = "SELECT 1 AS a" + index + " FROM t; "
                         + (index < utilities.size() ? utilities.get(index) : Secrets.query(random, standard));
                 String connection = server.connectionString() + " options=-cstandard_conforming_strings=" + standard;
-                Path script = Files.writeString(server.socketDirectory().resolve(index + ".sql"), sql.replace("t; ", "t\\; "));
-                waiting.add(clients.submit(() -> server.run("psql", List.of("-Xq", "-d", connection, "-f", script.toString()))));
+                Path script = Files.writeString(
+                        server.socketDirectory().resolve(index + ".sql"), sql.replace("t; ", "t\\; "));
+                waiting.add(clients.submit(
+                        () -> server.run("psql", List.of("-Xq", "-d", connection, "-f", script.toString()))));
             }
-            while (!Servers.sql(server, "SELECT count(*) FROM pg_locks WHERE NOT granted").equals("" + sessions)) {
+            while (!Servers.sql(server, "SELECT count(*) FROM pg_locks WHERE NOT granted")
+                    .equals("" + sessions)) {
                 assertThat(waiting).noneMatch(Future::isDone);
                 Thread.sleep(50);
             }
-            assertThat(Servers.sql(server, "SELECT query FROM pg_stat_activity")).containsPattern(WORDS);
+            assertThat(Servers.sql(server, "SELECT query FROM pg_stat_activity"))
+                    .containsPattern(WORDS);
 
             Launcher watch = new Launcher(
-                    List.of(), "watch", "-d", server.connectionString(), "--metrics", "0", "--save", saved, "--report", report);
+                    List.of(),
+                    "watch",
+                    "-d",
+                    server.connectionString(),
+                    "--metrics",
+                    "0",
+                    "--save",
+                    saved,
+                    "--report",
+                    report);
             watch.awaitProgress("/metrics");
-            String metrics = metricsWithSessions(URI.create(watch.errSoFar().replaceFirst("(?s).*(http://\\S+).*", "$1")));
+            String metrics =
+                    metricsWithSessions(URI.create(watch.errSoFar().replaceFirst("(?s).*(http://\\S+).*", "$1")));
             watch.process.destroy();
             Launcher.Ended ended = watch.await();
             blocker.execute("ROLLBACK");
 
-            List<String> shown = ProveIT.strings(new JsonMapper().readTree(saved).get("queries"), "query");
+            List<String> shown =
+                    ProveIT.strings(new JsonMapper().readTree(saved).get("queries"), "query");
             assertThat(shown)
                     .hasSize(sessions)
                     .noneMatch(Secrets.ANY.asPredicate())
@@ -134,7 +145,8 @@ class SecretsIT {
                 directory.resolve("input"),
                 option.equals("--log")
                         ? statements.stream()
-                                .map(sql -> "app@postgres LOG:  duration: 0.010 ms  statement: " + sql.replace("\n", "\n\t") + "\n")
+                                .map(sql -> "app@postgres LOG:  duration: 0.010 ms  statement: "
+                                        + sql.replace("\n", "\n\t") + "\n")
                                 .collect(Collectors.joining())
                         : String.join(";\n", statements)
                                 + ";\n\\set a 'qzxSecret'\nSELECT :a;\n\\set b 1qzxSecret\nSELECT :b;\n\\echo qzxSecret\nSELECT 'qzx");
@@ -142,7 +154,17 @@ class SecretsIT {
         Path report = directory.resolve("prove.html");
 
         Launcher.Ended ended = Launcher.call(
-                "prove", "-d", server.connectionString(), option, input, "--time", "4s", "--save", saved, "--report", report);
+                "prove",
+                "-d",
+                server.connectionString(),
+                option,
+                input,
+                "--time",
+                "4s",
+                "--save",
+                saved,
+                "--report",
+                report);
 
         assertThat(ended.status()).as(ended.err()).isZero();
         JsonNode result = new JsonMapper().readTree(saved);
@@ -162,7 +184,15 @@ class SecretsIT {
         Path input = Files.writeString(directory.resolve("q.sql"), "SELECT 'qzxShown'; SELECT 'qzxFailed'::regclass");
 
         JsonNode result = Launcher.call(
-                        "prove", "-d", server.connectionString(), "--queries", input, "--time", "3s", "--show-values", "--json")
+                        "prove",
+                        "-d",
+                        server.connectionString(),
+                        "--queries",
+                        input,
+                        "--time",
+                        "3s",
+                        "--show-values",
+                        "--json")
                 .json();
 
         assertThat(result.at("/queries/0/sql").asString()).isEqualTo("SELECT 'qzxShown'");

@@ -32,7 +32,10 @@ final class JsonLog implements LogFormat {
         try {
             Optional.<Entry>ofNullable(reader.readValue(line))
                     .ifPresent(entry -> messages.take(
-                            entry.message().orElse(""), entry.detail().orElse(""), new LoggedStatement.Sender(entry.database(), entry.role()), LoggedStatement.End.MARKED));
+                            entry.message().orElse(""),
+                            entry.detail().orElse(""),
+                            new LoggedStatement.Sender(entry.database(), entry.role()),
+                            LoggedStatement.End.MARKED));
         } catch (JacksonException damaged) {
             tally.damaged++;
         }

@@ -21,8 +21,8 @@ final class LinePrefixes {
     private static final Pattern ROLE =
             Pattern.compile("(?i)(?<![\\w.-])(?:user|user_?name|usename|usr|role|u)" + VALUE);
     /** A role's name may have an {@code @} of its own. After a client's address, a slash leads to the database. */
-    private static final Pattern ROLE_AT_DATABASE = Pattern.compile("(?<![^\\s,;:=/|\"'\\[\\](){}<>])(" + NAME + "(?:@" + NAME
-            + ")?)@(?:(?:\\[local]|[\\d.:]{7,}(?:\\(\\d+\\))?)/)?(?![\\d.]{7})(" + NAME + ")");
+    private static final Pattern ROLE_AT_DATABASE = Pattern.compile("(?<![^\\s,;:=/|\"'\\[\\](){}<>])(" + NAME + "(?:@"
+            + NAME + ")?)@(?:(?:\\[local]|[\\d.:]{7,}(?:\\(\\d+\\))?)/)?(?![\\d.]{7})(" + NAME + ")");
 
     private static final String TIME = "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)? [A-Z+\\-\\d]+";
     private static final Pattern LEADING_TIME = Pattern.compile(TIME + "(?!\\w)");
@@ -97,7 +97,8 @@ final class LinePrefixes {
         List<String> named = WORD.matcher(unlabelled)
                 .results()
                 .map(MatchResult::group)
-                .filter(word -> target.databases().contains(word) || target.name().equals(Optional.of(word)))
+                .filter(word ->
+                        target.databases().contains(word) || target.name().equals(Optional.of(word)))
                 .distinct()
                 .toList();
         // As in "postgres shop", where the first is the role.
@@ -122,7 +123,8 @@ final class LinePrefixes {
         return Optional.of(prefix)
                 .filter(text -> text.indexOf('=') >= 0 || text.indexOf(':') >= 0)
                 .map(label::matcher)
-                .filter(Matcher::find).map(found -> found.group(1));
+                .filter(Matcher::find)
+                .map(found -> found.group(1));
     }
 
     /** The target's name is tried first, since it may hold what would end another. */

@@ -48,14 +48,21 @@ final class LogMessages {
         }
         if (message.startsWith("statement:", at)) {
             sink.accept(new LoggedStatement(
-                    message.substring(at + "statement:".length()).stripLeading(), List.of(), ms, true, false, sender, end));
+                    message.substring(at + "statement:".length()).stripLeading(),
+                    List.of(),
+                    ms,
+                    true,
+                    false,
+                    sender,
+                    end));
             return;
         }
         for (String step : STEPS) {
             int colon = message.startsWith(step, at) ? endOfName(message, at) : -1;
             if (colon >= 0) {
                 boolean isRun = step.equals("execute ");
-                Optional<List<Optional<String>>> parameters = isRun ? parameters(detail.stripTrailing()) : Optional.of(List.of());
+                Optional<List<Optional<String>>> parameters =
+                        isRun ? parameters(detail.stripTrailing()) : Optional.of(List.of());
                 if (parameters.isPresent()) {
                     sink.accept(new LoggedStatement(
                             message.substring(colon + 1).stripLeading(),

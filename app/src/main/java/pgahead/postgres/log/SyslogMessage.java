@@ -61,7 +61,10 @@ final class SyslogMessage {
     }
 
     boolean isWhole() {
-        return whole && (lastChunkBytes < NEARLY_FULL_BYTES || endsInField() || lastLine().endsWith(";"));
+        return whole
+                && (lastChunkBytes < NEARLY_FULL_BYTES
+                        || endsInField()
+                        || lastLine().endsWith(";"));
     }
 
     /** Whether a line such as the parameters' follows its text, which then cannot have lost its end. */
@@ -83,8 +86,7 @@ final class SyslogMessage {
 
     private void addChunk(boolean first, String text) {
         String plain = unescaped(text);
-        boolean mayBeRestOfLine =
-                !first && lastChunkBytes + bytes(firstWord(plain)) >= CHUNK_BYTES - CHARACTER_BYTES;
+        boolean mayBeRestOfLine = !first && lastChunkBytes + bytes(firstWord(plain)) >= CHUNK_BYTES - CHARACTER_BYTES;
         if (first || Severity.englishIn(plain).filter(Severity::isOfField).isPresent()) {
             lines.add(new StringBuilder(plain));
         } else if (plain.startsWith("\t") || plain.isEmpty()) {
@@ -108,7 +110,9 @@ final class SyslogMessage {
         List<String> parts = List.of(text.split("#012", -1));
         for (int index = 0; index < parts.size(); index++) {
             String part = parts.get(index);
-            if (index == 0 || part.startsWith("#011") || Severity.englishIn(part).isPresent()) {
+            if (index == 0
+                    || part.startsWith("#011")
+                    || Severity.englishIn(part).isPresent()) {
                 lines.add(new StringBuilder(unescaped(part)));
             } else if (index < parts.size() - 1 || !part.isEmpty()) {
                 lines.getLast().append(unescaped("#012" + part));

@@ -48,7 +48,9 @@ final class TextLog implements LogFormat {
     @Override
     public void take(String line, boolean whole) {
         Optional<String> header = headerOf(line);
-        if (!hasHeaders && header.filter(found -> isServers(line.substring(found.length()))).isPresent()) {
+        if (!hasHeaders
+                && header.filter(found -> isServers(line.substring(found.length())))
+                        .isPresent()) {
             hasHeaders = true;
             plain.flush();
         }
@@ -61,7 +63,8 @@ final class TextLog implements LogFormat {
         }
         deliverEntries();
         if (hasHeaders) {
-            if (line.contains("due to rate-limiting") || (line.contains(": Suppressed ") && line.contains(" messages"))) {
+            if (line.contains("due to rate-limiting")
+                    || (line.contains(": Suppressed ") && line.contains(" messages"))) {
                 open.values().forEach(SyslogMessage::damage);
             }
             header.ifPresentOrElse(found -> takeWithHeader(found, line), () -> takeWithoutHeader(line));
@@ -140,7 +143,11 @@ final class TextLog implements LogFormat {
         if (chunk == 1 && !isField) {
             add(process, begin(process, sequence), chunk, text);
         } else {
-            goOn(process, current != null && (current.sequence == sequence || chunk == 1) ? current : null, chunk, text);
+            goOn(
+                    process,
+                    current != null && (current.sequence == sequence || chunk == 1) ? current : null,
+                    chunk,
+                    text);
         }
     }
 
@@ -218,7 +225,8 @@ final class TextLog implements LogFormat {
     }
 
     private void deliverEntries() {
-        entries.forEach(entry -> deliver(entry, Optional.of(FileEnds.ANY_PROCESS).filter(_ -> entry.end == End.UNKNOWN)));
+        entries.forEach(entry ->
+                deliver(entry, Optional.of(FileEnds.ANY_PROCESS).filter(_ -> entry.end == End.UNKNOWN)));
         entries.clear();
     }
 

@@ -76,8 +76,8 @@ public final class GuardedSession implements AutoCloseable {
     /** Throws {@link UnfitQuery} if it may do harm. Returns whether it calls functions that may run queries of their own. */
     boolean vet(Query query) throws IOException {
         Call call = query.use().orElseThrow().calls().getFirst();
-        boolean hidesQueries = guarded(
-                query, PLANNING_TIME, Map.of(), open -> FunctionCheck.require(open, query, limits.functions()));
+        boolean hidesQueries =
+                guarded(query, PLANNING_TIME, Map.of(), open -> FunctionCheck.require(open, query, limits.functions()));
         // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A subquery takes only what merely reads.
         guarded(query, PLANNING_TIME, Map.of(), open -> {
             try {

@@ -41,7 +41,8 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
             return "its prefix does not tell which database its statements are of; put db=%d in log_line_prefix";
         }
         if (tally.damaged() + logged.damaged() + logged.doubted() > 0) {
-            return skipped() + ". A statement needs all its lines as the server wrote them, each with its tab and line end";
+            return skipped()
+                    + ". A statement needs all its lines as the server wrote them, each with its tab and line end";
         }
         if (logged.statements() > 0) {
             return "its statements all write, control transactions or read the system's catalogs";
@@ -85,7 +86,8 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
         }
         if (logged.withoutDatabase() > 0) {
             notes.add("The log's prefix names no database, so its statements were all taken to be of "
-                    + target.name().orElse("this one") + ". To keep other databases' out, put db=%d in log_line_prefix.");
+                    + target.name().orElse("this one")
+                    + ". To keep other databases' out, put db=%d in log_line_prefix.");
         }
         return notes;
     }

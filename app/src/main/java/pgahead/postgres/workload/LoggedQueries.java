@@ -40,6 +40,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     /** Monitoring, drivers' own look-ups, and pgahead. */
     private static final Pattern ABOUT_THE_SERVER = Pattern.compile(
             "\\b(from|join) (pg_catalog \\. |information_schema \\. |pg_(stat|settings|class|type|locks))|^select pg_catalog \\. ");
+
     private static final Pattern TAKES_NO_TIME = Pattern.compile("(?i)(begin|start|set|reset|commit|end|rollback)\\b");
 
     private final TargetDatabase target;
@@ -92,11 +93,21 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             long queries = each.stream().filter(Parsed::isQuery).count();
             // The log has one time for all, and BEGIN and SET take next to none of it.
             boolean ownTime = queries == 1
-                    && parts.stream().filter(part -> !TAKES_NO_TIME.matcher(part.sql()).lookingAt()).count() == 1;
+                    && parts.stream()
+                                    .filter(part ->
+                                            !TAKES_NO_TIME.matcher(part.sql()).lookingAt())
+                                    .count()
+                            == 1;
             for (int index = 0; index < parts.size(); index++) {
                 Parsed own = each.get(index);
                 double share = queries == 0 ? 1.0 / parts.size() : own.isQuery() ? 1.0 / queries : 0;
-                add(statement, parts.get(index).sql(), own, share, ownTime, index + 1 < parts.size() ? End.MARKED : end);
+                add(
+                        statement,
+                        parts.get(index).sql(),
+                        own,
+                        share,
+                        ownTime,
+                        index + 1 < parts.size() ? End.MARKED : end);
             }
         } else {
             add(statement, statement.sql(), parsed, 1, true, end);
@@ -219,8 +230,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return parsed;
     }
 
-    private void add(LoggedStatement statement, String sql, Parsed parsed, double shareOfTime, boolean ownTime, End end) {
-        LoggedQuery group = parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new LoggedQuery()) : notQueries;
+    private void add(
+            LoggedStatement statement, String sql, Parsed parsed, double shareOfTime, boolean ownTime, End end) {
+        LoggedQuery group =
+                parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new LoggedQuery()) : notQueries;
         if (parsed.isQuery() && group.characters == 0) {
             group.characters = parsed.shape().length();
             keptCharacters += group.characters;
@@ -232,8 +245,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             group.count++;
             group.preparedCount += statement.prepared() ? 1 : 0;
             if (parsed.isQuery()) {
-                Optional<Double> ms = statement.ms().stream().boxed().findFirst().filter(_ -> ownTime);
-                Call call = new Call(sql, statement.parameters(), ms, statement.sender().role());
+                Optional<Double> ms =
+                        statement.ms().stream().boxed().findFirst().filter(_ -> ownTime);
+                Call call = new Call(
+                        sql, statement.parameters(), ms, statement.sender().role());
                 consider(group, call, end, parsed);
             }
         }

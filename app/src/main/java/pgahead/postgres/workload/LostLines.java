@@ -63,7 +63,8 @@ final class LostLines {
      */
     boolean isFiltered() {
         return repeatedAndNeverWhole > 0
-                || (!sawFurtherLines && (lackingPlaceholders > 1 || (lackingValues > 1 && !sawValues && serverLogsValues)));
+                || (!sawFurtherLines
+                        && (lackingPlaceholders > 1 || (lackingValues > 1 && !sawValues && serverLogsValues)));
     }
 
     boolean doubts(String shape, End end) {

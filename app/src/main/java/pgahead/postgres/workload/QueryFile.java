@@ -47,8 +47,7 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
         Map<String, String> reasonByName = new LinkedHashMap<>();
         boolean drawsValues =
                 statements.stream().anyMatch(statement -> statement.sql().matches("(?is)\\\\set\\b.*random.*"));
-        boolean forPgbench =
-                drawsValues || String.valueOf(file.getFileName()).matches("(?is).*\\.(pg)?bench");
+        boolean forPgbench = drawsValues || String.valueOf(file.getFileName()).matches("(?is).*\\.(pg)?bench");
         boolean setsFromResults = SETS_FROM_RESULTS.matcher(text).find();
         SplittableRandom random = new SplittableRandom();
         for (long pass = drawsValues ? Math.clamp(MAX_DRAWN_BYTES / text.length(), 1, PASSES) : 1; pass > 0; pass--) {

@@ -99,8 +99,9 @@ final class ScriptVariables {
                         "it may have a variable in quotes that \\gset or \\setshell sets, and those are not run");
             }
             if (value != null && !forPgbench) {
-                throw new IllegalArgumentException("it has :" + name
-                        + " in quotes, which pgbench replaces and psql does not; for pgbench's way, end the file's name in .pgbench");
+                throw new IllegalArgumentException(
+                        "it has :" + name
+                                + " in quotes, which pgbench replaces and psql does not; for pgbench's way, end the file's name in .pgbench");
             }
             return value == null ? Matcher.quoteReplacement(found.group()) : textOf(value);
         });
@@ -114,7 +115,10 @@ final class ScriptVariables {
     /** A whole double has no decimals, as in pgbench; with them it would be a numeric, for which an index may not serve. */
     private static String textOf(Number value) {
         return value instanceof Double decimal && Double.isFinite(decimal)
-                ? new BigDecimal(decimal).round(DOUBLE_DIGITS).stripTrailingZeros().toPlainString()
+                ? new BigDecimal(decimal)
+                        .round(DOUBLE_DIGITS)
+                        .stripTrailingZeros()
+                        .toPlainString()
                 : value.toString();
     }
 }

@@ -103,7 +103,8 @@ public final class StatementText {
         Token last = tokens.getLast();
         Token before = tokens.get(tokens.size() - 2);
         return (before.is("select") || before.is(",") || before.is("."))
-                && (last.is("*") || (last.isName() && !WITHOUT_TABLE.matcher(last.name()).matches()))
+                && (last.is("*")
+                        || (last.isName() && !WITHOUT_TABLE.matcher(last.name()).matches()))
                 && tokens.stream()
                         .noneMatch(token -> token.is("from") || token.is("by") || token.is("::") || token.is(")"));
     }
@@ -180,7 +181,13 @@ public final class StatementText {
             } else if (!token.is(";") && !(leadsValue && (afterValue || token.is("-")))) {
                 shape.append(token.isName() ? token.name() : token.text()).append(' ');
             }
-            if (hasNext && token.source().indexOf('\n', token.end(), tokens.get(index + 1).start()) >= 0) {
+            if (hasNext
+                    && token.source()
+                                    .indexOf(
+                                            '\n',
+                                            token.end(),
+                                            tokens.get(index + 1).start())
+                            >= 0) {
                 atLineEnd.accept(shape);
             }
         }
@@ -215,7 +222,10 @@ public final class StatementText {
 
     /** Its keywords, and the names of its tables, columns and functions, as far as {@link #withoutValues} shows them. */
     public Set<String> words() {
-        return valueFree().tokens().stream().filter(Token::isName).map(Token::name).collect(Collectors.toSet());
+        return valueFree().tokens().stream()
+                .filter(Token::isName)
+                .map(Token::name)
+                .collect(Collectors.toSet());
     }
 
     private ValueFreeText valueFree() {

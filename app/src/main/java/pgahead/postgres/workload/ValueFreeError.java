@@ -55,8 +55,8 @@ public final class ValueFreeError {
         boolean quotesOnlyNames = QUOTED.matcher(message)
                 .results()
                 .map(quoted -> quoted.group(1))
-                .allMatch(quoted ->
-                        names.contains(quoted) || Stream.of(quoted.split("\\.", -1)).allMatch(names::contains));
+                .allMatch(quoted -> names.contains(quoted)
+                        || Stream.of(quoted.split("\\.", -1)).allMatch(names::contains));
         boolean hasOnlyKnownWords = WORD.matcher(QUOTED.matcher(message).replaceAll(" "))
                 .results()
                 .map(word -> word.group())

@@ -98,7 +98,10 @@ final class ValueFreeText {
         int at = 0;
         while (at < statement.size() && isKeywordAt(statement, at)) {
             keep(statement.get(at++));
-            if (at == 1 && at < statement.size() && statement.get(at).is("(") && !statement.getFirst().is("copy")) {
+            if (at == 1
+                    && at < statement.size()
+                    && statement.get(at).is("(")
+                    && !statement.getFirst().is("copy")) {
                 at = showOptions(statement, at);
             }
         }
@@ -130,7 +133,9 @@ final class ValueFreeText {
         boolean qualifies = at + 1 < statement.size() && statement.get(at + 1).is(".");
         return isIn(statement.get(at), KEYWORDS)
                 && !qualifies
-                && (at < 2 || !(statement.get(at - 1).is("role") || statement.get(at - 1).is("user")));
+                && (at < 2
+                        || !(statement.get(at - 1).is("role")
+                                || statement.get(at - 1).is("user")));
     }
 
     private int showOptions(List<Token> statement, int opening) {
@@ -161,7 +166,9 @@ final class ValueFreeText {
     private int showName(List<Token> tokens, int start) {
         int at = start;
         while (at < tokens.size()
-                && ((at - start) % 2 == 0 ? tokens.get(at).isName() : tokens.get(at).is("."))) {
+                && ((at - start) % 2 == 0
+                        ? tokens.get(at).isName()
+                        : tokens.get(at).is("."))) {
             keep(tokens.get(at++));
         }
         return at;
@@ -200,7 +207,9 @@ final class ValueFreeText {
 
     private static boolean followsIs(List<Token> query, int index) {
         return (index > 0 && query.get(index - 1).is("is"))
-                || (index > 1 && query.get(index - 1).is("not") && query.get(index - 2).is("is"));
+                || (index > 1
+                        && query.get(index - 1).is("not")
+                        && query.get(index - 2).is("is"));
     }
 
     private void keep(Token token) {

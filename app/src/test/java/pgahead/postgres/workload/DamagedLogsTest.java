@@ -38,7 +38,8 @@ class DamagedLogsTest {
             "SELECT min(k) FROM t WHERE note = '" + "é".repeat(700) + "' AND k = 7",
             "SELECT sum(k)\nFROM t WHERE note = $1 AND k = $2");
 
-    private static final String LEAD = "2026-01-05 07:00:00.000 UTC [71] app@postgres LOG:  duration: 9.000 ms  statement: ";
+    private static final String LEAD =
+            "2026-01-05 07:00:00.000 UTC [71] app@postgres LOG:  duration: 9.000 ms  statement: ";
     private static final String OTHER = LEAD + "SELECT 1 FROM other\n";
 
     @TempDir
@@ -75,7 +76,8 @@ class DamagedLogsTest {
             UserQueries read = read(String.join("\n", interleaved(sample(name), random)) + "\n");
 
             assertThat(statementsOf(read)).containsExactlyInAnyOrderElementsOf(SENT);
-            assertThat(read.queries()).allMatch(query -> query.use().orElseThrow().count() == 3);
+            assertThat(read.queries())
+                    .allMatch(query -> query.use().orElseThrow().count() == 3);
         }
     }
 
@@ -186,7 +188,13 @@ class DamagedLogsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"SELECT id,\nnote FROM t", "SELECT t.id, t.note\nFROM t", "SELECT\n* FROM t", "WITH a AS (\nTABLE t) TABLE a"})
+    @ValueSource(
+            strings = {
+                "SELECT id,\nnote FROM t",
+                "SELECT t.id, t.note\nFROM t",
+                "SELECT\n* FROM t",
+                "WITH a AS (\nTABLE t) TABLE a"
+            })
     void trustsOnlySemicolonsInALogThatGrepHasBeenThrough(String sql) throws IOException {
         String whole = asStderr(List.of(sql + " LIMIT 1", "SELECT * FROM orders\nWHERE id = 5", sql + " LIMIT 2"));
         String filtered = whole.replaceAll("(?m)^\t.*\n", "");
@@ -207,7 +215,8 @@ class DamagedLogsTest {
                 (execute + "SELECT * FROM t WHERE k = $1\n").repeat(2) + execute + "SELECT * FROM orders\n");
         Function<Boolean, UserQueries> read = logsValues -> UserQueries.read(
                 new UserQueries.Sources(List.of(), List.of(log), false),
-                new TargetDatabase(Optional.of("postgres"), Optional.empty(), Set.of(), Set.of(), false, false, logsValues),
+                new TargetDatabase(
+                        Optional.of("postgres"), Optional.empty(), Set.of(), Set.of(), false, false, logsValues),
                 _ -> {});
 
         assertThatThrownBy(() -> read.apply(true)).hasMessageContaining("as after grep");
@@ -227,7 +236,9 @@ class DamagedLogsTest {
                 + "app@postgres DETAIL:  Parameters: $1 = '%s'\n";
         Path log = Files.write(
                 directory.resolve("latin1.log"),
-                (call.formatted("towns", "Orléans") + call.formatted("people", "Ann...") + call.formatted("people", "Bob"))
+                (call.formatted("towns", "Orléans")
+                                + call.formatted("people", "Ann...")
+                                + call.formatted("people", "Bob"))
                         .getBytes(StandardCharsets.ISO_8859_1));
 
         UserQueries read = read(List.of(log));

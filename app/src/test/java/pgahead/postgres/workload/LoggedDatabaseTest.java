@@ -87,7 +87,13 @@ class LoggedDatabaseTest {
 
     private static TargetDatabase onServer(String prefix) {
         return new TargetDatabase(
-                Optional.of("shop"), Optional.of(prefix), Set.of("shop", "staging"), Set.of("app", "shop"), false, false, true);
+                Optional.of("shop"),
+                Optional.of(prefix),
+                Set.of("shop", "staging"),
+                Set.of("app", "shop"),
+                false,
+                false,
+                true);
     }
 
     private static String line(String prefix, String role, String database, String table) {

@@ -61,7 +61,11 @@ public final class Secrets {
     public static String statement(Random random, boolean standard) {
         String value = pick(
                 random,
-                List.of(WORD, "\"" + text(random).replace("\"", "\"\"") + "\"", "U&\"" + WORD + "\"", expression(random, standard)));
+                List.of(
+                        WORD,
+                        "\"" + text(random).replace("\"", "\"\"") + "\"",
+                        "U&\"" + WORD + "\"",
+                        expression(random, standard)));
         String literal = expression(random, standard);
         return pick(
                         random,

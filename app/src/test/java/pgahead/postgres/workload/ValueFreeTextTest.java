@@ -17,7 +17,8 @@ class ValueFreeTextTest {
         String sql = random.nextInt(3) == 0 ? Secrets.query(random, standard) : Secrets.statement(random, standard);
         for (int length = sql.length(); length > 0; length--) {
             StatementText text = new StatementText(sql.substring(0, length));
-            String shown = List.of(text.withoutValues(), text.mainTable(), text.words()).toString();
+            String shown = List.of(text.withoutValues(), text.mainTable(), text.words())
+                    .toString();
             if (Secrets.ANY.matcher(shown).find()) {
                 throw new AssertionError(sql.substring(0, length) + "\nis shown as\n" + shown);
             }
@@ -28,8 +29,14 @@ class ValueFreeTextTest {
     void showsNoSecretOfAnyError(@ForAll long seed) {
         Random random = new Random(seed);
         String sql = Secrets.query(random, random.nextBoolean());
-        String secret = Secrets.ANY.matcher(sql).results().findFirst().map(found -> found.group()).orElse("qzx");
-        for (String message : List.of("relation \"%s\" does not exist", "permission denied for table %s", "%s", "t.%s(k)")) {
+        String secret = Secrets.ANY
+                .matcher(sql)
+                .results()
+                .findFirst()
+                .map(found -> found.group())
+                .orElse("qzx");
+        for (String message :
+                List.of("relation \"%s\" does not exist", "permission denied for table %s", "%s", "t.%s(k)")) {
             assertThat(ValueFreeError.of("42P01", message.formatted(secret), sql))
                     .startsWith("undefined_table (SQLSTATE 42P01); ")
                     .doesNotContainPattern(Secrets.ANY);
@@ -73,6 +80,7 @@ class ValueFreeTextTest {
             """)
     void showsAMessageThatHasOnlyKnownWordsAndTheStatementsNames(String state, String message, boolean isShown) {
         String cause = ValueFreeError.of(state, message, "SELECT a.\"Note\", 'view'::regclass FROM s.absent a");
-        assertThat(cause).matches(isShown ? "\\Q" + message + "\\E" : "\\w+ \\(SQLSTATE " + state + "\\); .*--show-values.*");
+        assertThat(cause)
+                .matches(isShown ? "\\Q" + message + "\\E" : "\\w+ \\(SQLSTATE " + state + "\\); .*--show-values.*");
     }
 }
