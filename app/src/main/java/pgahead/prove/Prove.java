@@ -135,8 +135,7 @@ public final class Prove {
     @SuppressWarnings("try")
     public ProveResult run(OnServer request) throws IOException {
         UsersWork work = request.work();
-        UserQueries queries =
-                UserQueries.read(work.sources(), request.connector(), progress::note);
+        UserQueries queries = UserQueries.read(work.sources(), request.connector(), progress::note);
         Duration budget = LeastTime.onServer(options.time(), queries.queries().size(), progress);
         try (Session session = request.connector().open()) {
             LiveServer live = new LiveServer(session);
@@ -164,8 +163,8 @@ public final class Prove {
 
     public ProveResult run(OnCopy request) throws IOException {
         UsersWork work = request.work();
-        // Which of a log's statements count depends on the database, which the copy may first have to tell.
-        Optional<UserQueries> early = request.database().isPresent()
+        // A log is read by the copy's prefix, encoding and database, which only its server can tell.
+        Optional<UserQueries> early = !work.sources().needsServer()
                 ? Optional.of(UserQueries.read(work.sources(), request.database(), progress::note))
                 : Optional.empty();
         Host host = Host.inspect(request.copy().path(), SystemFiles.REAL);
@@ -185,7 +184,7 @@ public final class Prove {
             }
             UserQueries queries = early.isPresent()
                     ? early.get()
-                    : UserQueries.read(work.sources(), Optional.of(connector.database()), progress::note);
+                    : UserQueries.read(work.sources(), connector, progress::note);
             Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
             try (Session session = connector.open()) {
                 LiveServer live = new LiveServer(session);

@@ -3,6 +3,7 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -70,7 +71,7 @@ class ProveLogsIT {
 
     @ParameterizedTest
     @CsvSource({"SQL_ASCII, ISO-8859-1", "LATIN1, ISO-8859-1", "LATIN1, UTF-8"})
-    void leavesOutWhatItCannotSendByteForByte(String database, String bytes) throws IOException {
+    void leavesOutWhatItCannotSendByteForByte(String database, Charset bytes) throws IOException {
         Path log = Files.write(
                 directory.resolve("server.log"), """
                 app@%1$s LOG:  duration: 9.000 ms  execute <unnamed>: SELECT length($1)

@@ -34,6 +34,11 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
      * @param showValues whether a result may hold the values in statements
      */
     public record Sources(List<Path> files, List<Path> logs, boolean showValues) {
+        /** Whether a server must be asked how to read them. A log that is missing is refused without one. */
+        public boolean needsServer() {
+            return !logs.isEmpty() && logs.stream().noneMatch(Files::notExists);
+        }
+
         @Override
         public String toString() {
             return Stream.concat(files.stream(), logs.stream())
@@ -56,10 +61,9 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
 
     /** Asks the server how to read its logs, in a session that ends before they are read. */
     public static UserQueries read(Sources sources, Connector server, Consumer<String> onLeftOut) throws IOException {
-        // Without a log, or with one that is missing, there is nothing to ask.
-        return sources.logs().isEmpty() || sources.logs().stream().anyMatch(Files::notExists)
-                ? read(sources, Optional.of(server.database()), onLeftOut)
-                : read(sources, TargetDatabase.of(server), onLeftOut);
+        return sources.needsServer()
+                ? read(sources, TargetDatabase.of(server), onLeftOut)
+                : read(sources, Optional.of(server.database()), onLeftOut);
     }
 
     /** Refuses a workload with nothing to run. Where a log names databases, only the target's statements count. */
