@@ -170,6 +170,7 @@ class SecretsIT {
         JsonNode result = new JsonMapper().readTree(saved);
         assertThat(ProveIT.strings(result.get("queries"), "sql"))
                 .filteredOn(sql -> sql.startsWith("SELECT count(*) AS a"))
+                .as(ended.err())
                 .hasSameSizeAs(working)
                 .noneMatch(Secrets.ANY.asPredicate());
         assertThat(ProveIT.strings(result.get("left_out"), "reason"))
