@@ -50,7 +50,7 @@ class ProveLogsIT {
 
     @Test
     void runsNeitherAnotherDatabasesStatementNorPartOfOne() throws IOException {
-        psql("shop", "CREATE TABLE orders AS SELECT 5 AS id");
+        psql("shop", "CREATE VIEW orders AS SELECT 5 AS id");
         int start = server.log().length();
         psql("staging", "SELECT 1 AS of_staging");
         psql("shop", "SELECT id AS joined FROM orders\nWHERE id = 5");
@@ -60,7 +60,7 @@ class ProveLogsIT {
                 server.log().substring(start).replace("\tWHERE id = 6", "WHERE id = 6"));
         start = server.log().length();
 
-        Launcher.Ended ended = Launcher.call("prove", "-d", connection("shop"), "--log", log, "--time", "3s");
+        Launcher.Ended ended = Launcher.call("prove", "-d", connection("shop"), "--log", log, "--time", "4min");
 
         assertThat(ended.status()).as(ended.err()).isZero();
         assertThat(ended.out().replaceAll("\\s+", " ")).contains("1 of other databases (staging); 1 cut or damaged");

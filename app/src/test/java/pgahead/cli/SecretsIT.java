@@ -34,6 +34,8 @@ import tools.jackson.databind.json.JsonMapper;
 /** Secrets are planted in the statements and errors of a real server, and looked for in all that pgahead writes. */
 class SecretsIT {
     private static final long SEED = 23;
+    /** No setting bears on queries that read no table, so a proof ends long before this. */
+    private static final String AMPLE_TIME = "4min";
     /** The other secrets are digits, which a timing could have too; so the statements' own texts are searched for those. */
     private static final Pattern WORDS = Pattern.compile("(?i)qzx|c0ffee|1011011101");
 
@@ -136,7 +138,7 @@ class SecretsIT {
     void proveShowsNone(String option) throws IOException {
         Random random = new Random(SEED);
         List<String> working = IntStream.range(0, 6)
-                .mapToObj(index -> Secrets.query(random, true).replace("count(*)", "count(*) AS a" + index))
+                .mapToObj(index -> Secrets.query(random, true).replace("count(*) FROM t", "count(*) AS a" + index + " FROM (VALUES ('a')) t (note)"))
                 .toList();
         List<String> statements = Stream.of(working, FAILING, List.of("SET app.jwt = qzxSecret"))
                 .flatMap(List::stream)
@@ -160,7 +162,7 @@ class SecretsIT {
                 option,
                 input,
                 "--time",
-                "4s",
+                AMPLE_TIME,
                 "--save",
                 saved,
                 "--report",
@@ -191,7 +193,7 @@ class SecretsIT {
                         "--queries",
                         input,
                         "--time",
-                        "3s",
+                        AMPLE_TIME,
                         "--show-values",
                         "--json")
                 .json();
