@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.output.Snippets;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.tune.TuneResult;
 

@@ -19,7 +19,7 @@ import pgahead.experiment.sweep.SweepResult;
 import pgahead.output.Sections;
 import pgahead.output.json.Provenance;
 import pgahead.output.json.ResultJson;
-import pgahead.prove.ProveResult;
+import pgahead.prove.result.ProveResult;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.result.ResultFile;
 import pgahead.tune.TuneResult;
