@@ -52,16 +52,14 @@ final class HostDrift {
                 .map(other -> Math.clamp(
                         other.logRatio(), Math.min(0, host - MOST_BY_OTHERS), Math.max(0, host + MOST_BY_OTHERS)))
                 .toList();
-        double usual = others.isEmpty() ? host / 2 : Samples.of(others).median();
         if (hasOtherWork(pair) && pair.logWorkRatio() * pair.logRatio() > 0) {
+            double usual = others.isEmpty() ? host / 2 : Samples.of(others).median();
             return new Range(usual, usual, DEVIATION_OF_ESTIMATE);
         }
-        // A busy host hardly delays a short query. So the range always includes no drift, and without the kernel's
-        // figures, it is the other query that moved most which shows what may have happened to this one.
-        List<Double> shown = new ArrayList<>(List.of(0.0, host, usual));
-        if (queued.isEmpty()) {
-            shown.addAll(others);
-        }
+        // A busy host hardly delays a query that ends within one turn on a processor, and may delay a slightly longer
+        // one most of all. So the range reaches from no drift to that of the query which moved most.
+        List<Double> shown = new ArrayList<>(others);
+        shown.add(0.0);
         double unshown = others.isEmpty() ? MOST_BY_OTHERS : queued.isEmpty() ? MOST_BY_OTHERS / 2 : 0;
         shown.addAll(List.of(host - unshown, host + unshown));
         return new Range(Collections.min(shown) - UNSEEN, Collections.max(shown) + UNSEEN, DEVIATION_OF_RANGE);

@@ -62,10 +62,11 @@ final class WatchComparisons implements Callable<Integer> {
             CREATE TABLE t AS SELECT n AS id, abs(hashint4(n)) % 1000 AS k, repeat('x', 100) AS note FROM generate_series(1, 200000) AS n;
             ALTER TABLE t ADD PRIMARY KEY (id); CREATE INDEX ON t (k); ANALYZE""";
 
+    /** The first two take many turns on a processor. For a query of about one turn, twice the work takes far more than twice the time. */
     private static final String SCRIPT = """
-            \\set id random(1, 150000)
-            SELECT sum(length(note)) FROM t WHERE id BETWEEN :id AND :id + 6000 * (SELECT factor FROM knob);
-            SELECT max(md5(n::text)) FROM generate_series(1, 3000 * (SELECT factor FROM knob)) AS n;
+            \\set id random(1, 100000)
+            SELECT sum(length(note)) FROM t WHERE id BETWEEN :id AND :id + 50000 * (SELECT factor FROM knob);
+            SELECT max(md5(n::text)) FROM generate_series(1, 24000 * (SELECT factor FROM knob)) AS n;
             SELECT count(*) FROM t one JOIN t other ON other.id = one.k + 1 WHERE one.id BETWEEN :id AND :id + 3000;
             SELECT id FROM t WHERE id BETWEEN :id AND :id + 2000 ORDER BY k LIMIT 5;
             SELECT sum(id) FROM t WHERE k = :id % 1000;
@@ -95,7 +96,7 @@ final class WatchComparisons implements Callable<Integer> {
     public Integer call() throws Exception {
         Installation installation = Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv());
         try (ScratchCluster cluster = ScratchCluster.create(installation, directory)) {
-            cluster.start("shared_preload_libraries = pg_stat_statements\nautovacuum = off\njit = off\n");
+            cluster.start("shared_preload_libraries = pg_stat_statements\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\n");
             Path script = Files.writeString(cluster.socketDirectory().resolve("load.sql"), SCRIPT);
             try (Session session = cluster.connect()) {
                 session.execute(SETUP);
