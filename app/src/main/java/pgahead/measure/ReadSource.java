@@ -45,9 +45,8 @@ public record ReadSource(
             return countedDiskUs();
         }
         // A sequential scan waits as little for each block as a copy takes, even on a disk.
-        double leastUs = blocksFromDisk.isPresent()
-                ? Math.min(readUs / 2, countedDiskUs())
-                : isAsFastAsDisk() ? readUs / 2 : 0;
+        double leastUs =
+                blocksFromDisk.isPresent() ? Math.min(readUs / 2, countedDiskUs()) : isAsFastAsDisk() ? readUs / 2 : 0;
         return Math.max(leastUs, readUs - blocksRead * cachedReadUs());
     }
 

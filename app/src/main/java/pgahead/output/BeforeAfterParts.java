@@ -120,11 +120,13 @@ public final class BeforeAfterParts {
     }
 
     private Optional<String> aboutHost() {
-        return before.hostLoad().sessionQueueShare().flatMap(earlier -> after.hostLoad()
+        return before.hostLoad()
                 .sessionQueueShare()
-                .filter(later -> Math.abs(later - earlier) >= NOTABLE_QUEUE_DIFFERENCE)
-                .map(later -> " They queued for a processor for " + Units.percent(earlier) + " of it before, and "
-                        + Units.percent(later) + " after, which is allowed for."));
+                .flatMap(earlier -> after.hostLoad()
+                        .sessionQueueShare()
+                        .filter(later -> Math.abs(later - earlier) >= NOTABLE_QUEUE_DIFFERENCE)
+                        .map(later -> " They queued for a processor for " + Units.percent(earlier)
+                                + " of it before, and " + Units.percent(later) + " after, which is allowed for."));
     }
 
     private Part table() {

@@ -31,8 +31,7 @@ record WatchAnswer(WatchResult result) {
         return switch (result.outcome()) {
             case NO_SESSIONS, TOO_FEW_SESSIONS ->
                 "Watch again while the server is busy, or all the time with --metrics PORT.";
-            case UNKNOWN_WAITS ->
-                "Look those events up in the manual of the service or extension that reports them.";
+            case UNKNOWN_WAITS -> "Look those events up in the manual of the service or extension that reports them.";
             case NOT_READS, CACHED_READS -> NO_CHANGE;
             case READS ->
                 result.queries().stream()
@@ -127,7 +126,8 @@ record WatchAnswer(WatchResult result) {
             case OTHER_DATABASES ->
                 "To have relations named and scans told apart, connect to the database that the queries run in: "
                         + names + ".";
-            case ACTIVITIES_NOT_TRACKED -> "track_activities is off, so sessions do not show what they run; turn it on.";
+            case ACTIVITIES_NOT_TRACKED ->
+                "track_activities is off, so sessions do not show what they run; turn it on.";
             case REFUSED -> "The server refused " + names + ", whose figures are left out.";
         };
     }

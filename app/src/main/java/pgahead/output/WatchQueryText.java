@@ -23,7 +23,8 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
 
     /** Its text, after the name of the worker that runs it. Autovacuum's text names it already. */
     String title() {
-        if (query.backendType().equals(Look.CLIENT) || (isAutovacuum() && !query.query().isEmpty())) {
+        if (query.backendType().equals(Look.CLIENT)
+                || (isAutovacuum() && !query.query().isEmpty())) {
             return query.query();
         }
         return query.backendType() + (query.query().isEmpty() ? "" : ": " + query.query());
@@ -88,12 +89,15 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
                 waits
                         + " If an index gives its ORDER BY ... LIMIT the order, no setting helps; otherwise a bitmap scan, which reads ahead, may.";
             case JOIN ->
-                waits + " A nested loop cannot read ahead, and another plan helps only if it finds the rows another way.";
+                waits
+                        + " A nested loop cannot read ahead, and another plan helps only if it finds the rows another way.";
             case PLAIN ->
                 waits + " A bitmap scan would read ahead, "
                         + reads.setting()
-                                .map(cost -> "but at " + cost.name() + cost.value().map(value -> " = " + value).orElse("") + placeOf(cost)
-                                        + " the planner prefers index scans.")
+                                .map(cost -> "but at " + cost.name()
+                                        + cost.value()
+                                                .map(value -> " = " + value)
+                                                .orElse("") + placeOf(cost) + " the planner prefers index scans.")
                                 .orElse("if the planner can be brought to pick one.");
         };
     }
@@ -104,8 +108,8 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
         }
         return reads.setting()
                 .flatMap(SettingAtFault::value)
-                .map(count ->
-                        ", but only " + (List.of("0", "1").contains(count) ? "one read" : count + " reads") + " at a time.")
+                .map(count -> ", but only " + (List.of("0", "1").contains(count) ? "one read" : count + " reads")
+                        + " at a time.")
                 .orElse(", and no setting is seen to hold it back.");
     }
 

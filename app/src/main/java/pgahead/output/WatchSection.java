@@ -28,14 +28,16 @@ public record WatchSection(WatchResult result) implements ReportSection {
         ObjectNode json = ResultFile.toTree(result).put("answer", new WatchAnswer(result).answer());
         warnings().forEach(json.putArray("warnings")::add);
         for (int at = 0; at < result.findings().size(); at++) {
-            WatchFindingText text = new WatchFindingText(result, result.findings().get(at));
+            WatchFindingText text =
+                    new WatchFindingText(result, result.findings().get(at));
             json.withObject("/findings/" + at).put("summary", text.summary()).put("remedy", text.remedy());
         }
         for (int at = 0; at < result.queries().size(); at++) {
             WatchQueryText text = new WatchQueryText(result, result.queries().get(at));
             ObjectNode query = json.withObject("/queries/" + at);
             text.relations().forEach(query.putArray("relations")::add);
-            query.put("explanation", text.explanation()).put("remedy", text.remedy().orElse(null));
+            query.put("explanation", text.explanation())
+                    .put("remedy", text.remedy().orElse(null));
         }
         return json;
     }
@@ -99,7 +101,8 @@ public record WatchSection(WatchResult result) implements ReportSection {
                         Units.percent(query.readWaitShare()),
                         query.cause().map(WatchSection::inWords).orElse("-"))));
         List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(new WatchAnswer(result).answer())));
-        result.findings().forEach(finding -> parts.add(new Part.Paragraph(new WatchFindingText(result, finding).summary())));
+        result.findings()
+                .forEach(finding -> parts.add(new Part.Paragraph(new WatchFindingText(result, finding).summary())));
         parts.add(Part.Table.of("", rows));
         result.workers()
                 .map(WatchSection::aboutWorkers)

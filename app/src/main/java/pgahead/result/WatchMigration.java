@@ -93,11 +93,13 @@ final class WatchMigration {
     private static void migrateFinding(ObjectNode finding, ObjectNode result) {
         String remedy = text(finding, "remedy");
         ArrayNode settings = finding.putArray("settings");
-        meaningOf(remedy, REPLAY_SETTINGS).ifPresent(name -> settings.addObject().put("name", name));
+        meaningOf(remedy, REPLAY_SETTINGS)
+                .ifPresent(name -> settings.addObject().put("name", name));
         if (remedy.startsWith("Set log_min_duration_statement")) {
             result.put("logs_statements", false);
         }
-        if (remedy.contains("how much this disk can use") || text(finding, "cause").equals("disk-limit")) {
+        if (remedy.contains("how much this disk can use")
+                || text(finding, "cause").equals("disk-limit")) {
             result.put("has_profile", true);
         }
         find("as (\\d[\\d,]*\\.?\\d*) IOPS and (\\d[\\d,]*\\.?\\d*) MB/s", text(finding, "summary"))
@@ -114,15 +116,20 @@ final class WatchMigration {
             query.put("query", new StatementText(text(query, "query")).withoutValues());
         }
         ArrayNode relations = query.putArray("read_relations");
-        query.path("relations").valueStream().map(name -> name.asString("")).forEach(name -> relations
-                .addObject()
-                .put("name", name.endsWith(TOAST) ? name.substring(0, name.length() - TOAST.length()) : name)
-                .put("toast", name.endsWith(TOAST)));
+        query.path("relations")
+                .valueStream()
+                .map(name -> name.asString(""))
+                .forEach(name -> relations
+                        .addObject()
+                        .put("name", name.endsWith(TOAST) ? name.substring(0, name.length() - TOAST.length()) : name)
+                        .put("toast", name.endsWith(TOAST)));
         ArrayNode waits = query.putArray("waits");
         if (explanation.startsWith("Its time goes on")) {
-            WAIT.matcher(explanation).results().forEach(wait -> waits.addObject()
-                    .put("name", WAITS_BY_WORDS.getOrDefault(wait.group(1), "other"))
-                    .put("share", Integer.parseInt(wait.group(2)) / 100.0));
+            WAIT.matcher(explanation)
+                    .results()
+                    .forEach(wait -> waits.addObject()
+                            .put("name", WAITS_BY_WORDS.getOrDefault(wait.group(1), "other"))
+                            .put("share", Integer.parseInt(wait.group(2)) / 100.0));
         } else {
             waits.addObject().put("name", "reads").set("share", query.get("read_wait_share"));
             addReads(query, explanation, result);
@@ -143,12 +150,14 @@ final class WatchMigration {
         find("at (random_page_cost) = (\\S+)", explanation)
                 .ifPresent(cost ->
                         reads.putObject("setting").put("name", cost.group(1)).put("value", cost.group(2)));
-        find("but only (one|\\d+) read", explanation).ifPresent(count -> reads.putObject("setting")
-                .put("name", "effective_io_concurrency")
-                .put("value", count.group(1).replace("one", "1")));
-        find("^Raise (io_\\w+)", text(query, "remedy")).ifPresent(workers -> reads.putObject("setting")
-                .put("name", workers.group(1))
-                .set("value", result.path("settings").get(workers.group(1))));
+        find("but only (one|\\d+) read", explanation)
+                .ifPresent(count -> reads.putObject("setting")
+                        .put("name", "effective_io_concurrency")
+                        .put("value", count.group(1).replace("one", "1")));
+        find("^Raise (io_\\w+)", text(query, "remedy"))
+                .ifPresent(workers -> reads.putObject("setting")
+                        .put("name", workers.group(1))
+                        .set("value", result.path("settings").get(workers.group(1))));
     }
 
     /** That release added up the runs of all databases, so they are of use only where the query, or else all that ran, was seen in one. */

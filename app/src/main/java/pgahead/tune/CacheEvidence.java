@@ -57,10 +57,12 @@ record CacheEvidence(Optional<ReadTime> readTime, OptionalDouble filesCachedShar
 
     /** A read from the disk is taken to last as long as the mean read did, which errs towards more misses. */
     Optional<Verdict> judgeWithoutProfile() {
-        return judge(Math.max(
-                FAST_DISK_READ_US,
-                readTime.map(time -> time.readUs() / Math.max(1, time.blocksRead()))
-                        .orElse(0.0)), Optional.empty());
+        return judge(
+                Math.max(
+                        FAST_DISK_READ_US,
+                        readTime.map(time -> time.readUs() / Math.max(1, time.blocksRead()))
+                                .orElse(0.0)),
+                Optional.empty());
     }
 
     private Optional<Verdict> judge(double randomReadUs, Optional<ReadSource.Disk> disk) {

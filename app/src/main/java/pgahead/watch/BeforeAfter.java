@@ -49,7 +49,8 @@ public record BeforeAfter(
     public record ChangedSetting(String name, String before, String after) {}
 
     /** One query that ran both times. It is counted if its runs are those of {@code pg_stat_statements}. */
-    public record Change(QueryWaits query, double shareBefore, Runs before, Runs after, boolean counted, Effect effect) {
+    public record Change(
+            QueryWaits query, double shareBefore, Runs before, Runs after, boolean counted, Effect effect) {
         public double ratio() {
             return after.meanMs() / before.meanMs();
         }
@@ -106,7 +107,9 @@ public record BeforeAfter(
         double beforeMs = 0;
         double afterMs = 0;
         for (Change change : changes) {
-            double ms = change.counted ? (double) change.before.calls() * change.before.meanMs() : change.shareBefore * allMs;
+            double ms = change.counted
+                    ? (double) change.before.calls() * change.before.meanMs()
+                    : change.shareBefore * allMs;
             beforeMs += ms;
             afterMs += change.effect == Effect.NONE_SHOWN ? ms : ms * change.ratio();
         }
@@ -155,8 +158,8 @@ public record BeforeAfter(
         } else if (1 / sessions >= NOTABLE_FACTOR && 1 / rate > NOTABLE_RATE_FACTOR) {
             doubts.add(Doubt.FEWER_CLIENTS);
         }
-        double background =
-                Math.abs(after.activeSessions() - clientSessions(after) - before.activeSessions() + clientSessions(before));
+        double background = Math.abs(
+                after.activeSessions() - clientSessions(after) - before.activeSessions() + clientSessions(before));
         if (background >= Math.max(NOTABLE_SESSIONS, NOTABLE_SHARE * clientSessions(before))) {
             doubts.add(Doubt.OTHER_BACKGROUND_WORK);
         }
@@ -201,7 +204,8 @@ public record BeforeAfter(
                                 && readsSingly(pair.first())
                                 && readsSingly(pair.second())
                                 && pair.difference().among(1).differs()
-                                && isNotable(pair.before().meanMs(), pair.after().meanMs())
+                                && isNotable(
+                                        pair.before().meanMs(), pair.after().meanMs())
                                 && !isNotable(
                                         pair.before().blocksReadPerCall().orElse(1.0),
                                         pair.after().blocksReadPerCall().orElse(1.0)));

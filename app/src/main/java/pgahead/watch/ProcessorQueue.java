@@ -55,10 +55,11 @@ final class ProcessorQueue {
 
     /** A hypervisor's other guests make a process wait too, though in no queue of this kernel's. */
     private double stolenPerWork() {
-        List<String> ticks = SystemFiles.words(SystemFiles.read(postmaster.files().path("/proc/stat"))
-                .lines()
-                .findFirst()
-                .orElse(""));
+        List<String> ticks =
+                SystemFiles.words(SystemFiles.read(postmaster.files().path("/proc/stat"))
+                        .lines()
+                        .findFirst()
+                        .orElse(""));
         double work = WORK_FIELDS.stream().mapToDouble(at -> field(ticks, at)).sum();
         double stolen = field(ticks, STEAL_FIELD);
         double share = Seconds.share(Math.max(0, stolen - stolenTicks), work - workTicks);

@@ -77,9 +77,8 @@ final class QueryDiagnosis {
         Optional<Double> blocksPerCall = query.id()
                 .map(id -> seen.counters().statements().get(new Counters.StatementKey(query.database, id)))
                 .map(StatementCounts::blocksReadPerCall);
-        QueryForm form = blocksPerCall.filter(blocks -> blocks < FEW_BLOCKS).isPresent()
-                ? QueryForm.FEW_PAGES
-                : formOf(query);
+        QueryForm form =
+                blocksPerCall.filter(blocks -> blocks < FEW_BLOCKS).isPresent() ? QueryForm.FEW_PAGES : formOf(query);
         boolean mayBeSequential = form != QueryForm.FEW_PAGES
                 && query.files.total() == 0
                 && tables.counts().equals(Counters.Table.NONE);

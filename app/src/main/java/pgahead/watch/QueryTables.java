@@ -76,16 +76,16 @@ final class QueryTables {
                 && named.isEmpty()
                 && !ambiguous
                 && 2 * query.readSeconds() > seen.waits.where(Wait::isRead);
-        return (judgedByAll
-                        ? seen.counters().tables().values().stream()
-                        : parts().map(this::ownCountsOf))
+        return (judgedByAll ? seen.counters().tables().values().stream() : parts().map(this::ownCountsOf))
                 .reduce(Counters.Table.NONE, Counters.Table::plus);
     }
 
     boolean joins() {
         return query.text.words().contains("join")
                 || named.stream().anyMatch(Relation::joins)
-                || (named.isEmpty() ? query.tableNames.size() > 1 : tablesOfNames().size() > 1)
+                || (named.isEmpty()
+                        ? query.tableNames.size() > 1
+                        : tablesOfNames().size() > 1)
                 || tablesOfReads().size() > 1;
     }
 

@@ -138,7 +138,8 @@ final class ReplayTally {
 
     private List<SettingAtFault> settingsAtFault(Cause cause, Surroundings server) {
         Stream<String> names = switch (cause) {
-            case REPLAY_PAUSED -> Stream.of("recovery_min_apply_delay").filter(_ -> 2 * delaySeconds > causes.of(cause));
+            case REPLAY_PAUSED ->
+                Stream.of("recovery_min_apply_delay").filter(_ -> 2 * delaySeconds > causes.of(cause));
             case REPLAY_CONFLICT -> Stream.of("hot_standby_feedback").filter(name -> isOff(name, server));
             case REPLAY_READS -> Stream.of("recovery_prefetch").filter(name -> isOff(name, server));
             default -> Stream.of();

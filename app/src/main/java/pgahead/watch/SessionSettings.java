@@ -44,11 +44,9 @@ record SessionSettings(
             "restore_command",
             "track_activities");
 
-    private static final String OVERRIDES = Units.format(
-            """
+    private static final String OVERRIDES = Units.format("""
             SELECT setrole, setdatabase, %s AS assignment FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) AS assignment
-            WHERE pg_catalog.split_part(assignment, '=', 1) IN ('effective_io_concurrency', 'random_page_cost', 'seq_page_cost', 'search_path')""",
-            AnyEncoding.column("assignment"));
+            WHERE pg_catalog.split_part(assignment, '=', 1) IN ('effective_io_concurrency', 'random_page_cost', 'seq_page_cost', 'search_path')""", AnyEncoding.column("assignment"));
 
     private static final String ROLES = "SELECT r.oid, " + AnyEncoding.column("rolname")
             + " AS name FROM pg_catalog.pg_roles r JOIN pg_catalog.pg_namespace ON nspname = rolname";

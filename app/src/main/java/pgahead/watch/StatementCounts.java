@@ -8,7 +8,8 @@ import pgahead.util.Units;
  * so their number overstates how well their mean is known. How the mean moves from slice to slice shows that, and three sums over the
  * slices are enough to tell it.
  */
-record StatementCounts(Totals totals, long slices, double sumOfMsSquared, double sumOfMsByCalls, double sumOfCallsSquared) {
+record StatementCounts(
+        Totals totals, long slices, double sumOfMsSquared, double sumOfMsByCalls, double sumOfCallsSquared) {
     /** {@code squaredMs} is the sum of each call's square. */
     record Totals(double calls, double ms, double squaredMs, double blocksRead, double blocksUsed) {
         static final Totals NONE = new Totals(0, 0, 0, 0, 0);
@@ -57,7 +58,10 @@ record StatementCounts(Totals totals, long slices, double sumOfMsSquared, double
                         Math.sqrt(Math.max(0, totals.squaredMs / totals.calls - meanMs * meanMs)) / meanMs))
                 .blocksReadPerCall(Optional.of(Units.significant(blocksReadPerCall())))
                 .blocksUsedPerCall(Optional.of(Units.significant(totals.blocksUsed / totals.calls)))
-                .slices(slices < 2 ? Optional.empty() : Optional.of(new WatchResult.Slices(slices, sliceSpread(meanMs))))
+                .slices(
+                        slices < 2
+                                ? Optional.empty()
+                                : Optional.of(new WatchResult.Slices(slices, sliceSpread(meanMs))))
                 .build();
     }
 

@@ -96,8 +96,9 @@ record Surroundings(
 
     /** Whether these counters or queries are of tables or databases that have been made since. */
     boolean isOutdatedBy(Observation seen, Counters growth) {
-        return relations.stream().anyMatch(known -> growth.tables().keySet().stream()
-                        .anyMatch(table -> known.withOid(table).isEmpty()))
+        return relations.stream()
+                        .anyMatch(known -> growth.tables().keySet().stream()
+                                .anyMatch(table -> known.withOid(table).isEmpty()))
                 || seen.lastDatabases().stream().anyMatch(oid -> oid != 0 && !databases.containsKey(oid));
     }
 }

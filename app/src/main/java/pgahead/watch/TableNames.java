@@ -12,8 +12,8 @@ import pgahead.postgres.client.SqlLexer.Token;
 final class TableNames {
     record Name(Optional<String> schema, String table) {}
 
-    private static final Set<String> BEFORE_TABLE = Set.of(
-            "from", "join", "update", "into", "table", "copy", "vacuum", "analyze", "analyse", "cluster");
+    private static final Set<String> BEFORE_TABLE =
+            Set.of("from", "join", "update", "into", "table", "copy", "vacuum", "analyze", "analyse", "cluster");
     private static final Set<String> IN_BETWEEN = Set.of("only", "lateral", "verbose", "full", "freeze");
     private static final Set<String> AFTER_TABLES = Set.of("""
             select where group having window order limit offset fetch for

@@ -56,7 +56,8 @@ final class WatchMetrics {
         gauge(
                 "replay_lag_bytes",
                 "WAL that a standby knows of and has not replayed",
-                result -> result.replay().flatMap(WatchResult.ReplayLag::lagBytes).map(Long::doubleValue));
+                result ->
+                        result.replay().flatMap(WatchResult.ReplayLag::lagBytes).map(Long::doubleValue));
         GaugeWithCallback.builder()
                 .name(PREFIX + "finding_share")
                 .help("The share of the time that each cause takes; 0 if it is no finding")

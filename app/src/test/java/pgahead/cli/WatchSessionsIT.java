@@ -38,7 +38,9 @@ class WatchSessionsIT {
 
     @AfterEach
     void endClients() throws IOException {
-        Servers.sql(server, "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'psql'");
+        Servers.sql(
+                server,
+                "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'psql'");
         clients.forEach(Process::destroy);
     }
 
@@ -52,7 +54,8 @@ class WatchSessionsIT {
         List<String> encodings = List.of("sql_ascii", "latin1", "utf8", "euc_jp");
         for (String encoding : encodings) {
             Servers.sql(
-                    server, "CREATE DATABASE " + encoding + " TEMPLATE template0 LOCALE 'C' ENCODING '" + encoding + "'");
+                    server,
+                    "CREATE DATABASE " + encoding + " TEMPLATE template0 LOCALE 'C' ENCODING '" + encoding + "'");
         }
         run("sql_ascii", StandardCharsets.ISO_8859_1, """
                 CREATE DATABASE café; CREATE SCHEMA é; CREATE TABLE é.é ();
@@ -81,7 +84,9 @@ class WatchSessionsIT {
     @Test
     void aRefusedCounterCostsOnlyThatFigureAndWithoutSamplesThereIsNoAnswer() throws Exception {
         Servers.sql(server, "CREATE DATABASE refusing");
-        finish("refusing", "REVOKE ALL ON FUNCTION pg_get_aios, pg_stat_get_db_blocks_hit FROM PUBLIC, pg_read_all_stats;");
+        finish(
+                "refusing",
+                "REVOKE ALL ON FUNCTION pg_get_aios, pg_stat_get_db_blocks_hit FROM PUBLIC, pg_read_all_stats;");
         run("refusing", StandardCharsets.UTF_8, "SELECT pg_sleep(600);");
         Standbys.await(server, "EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
 
@@ -143,8 +148,8 @@ class WatchSessionsIT {
         return result.get("queries")
                 .valueStream()
                 .filter(query -> query.get("backend_type").asString().equals(backendType))
-                .map(query ->
-                        query.get("database").asString() + ": " + query.get("query").asString())
+                .map(query -> query.get("database").asString() + ": "
+                        + query.get("query").asString())
                 .toList();
     }
 

@@ -27,8 +27,16 @@ class BeforeAfterTest {
     /** A busy process beside four clients on two cores slows them by 1.25, and by 2 if it gets a core to itself. */
     @ParameterizedTest
     @CsvSource({
-        "1, 1, true", "1.25, 1.25, true", "1, 1.25, true", "1.5, 1, true", "1, 2, true", "2, 1, true",
-        "1, 1, false", "1.25, 1.25, false", "1, 1.25, false", "1.5, 1, false"
+        "1, 1, true",
+        "1.25, 1.25, true",
+        "1, 1.25, true",
+        "1.5, 1, true",
+        "1, 2, true",
+        "2, 1, true",
+        "1, 1, false",
+        "1.25, 1.25, false",
+        "1, 1.25, false",
+        "1.5, 1, false"
     })
     void withNothingChangedAtMostOneInTwentyClaimsADifference(double first, double second, boolean onHost) {
         List<Verdict> verdicts = IntStream.range(0, TRIALS)
@@ -44,9 +52,17 @@ class BeforeAfterTest {
     /** Each query in turn gets twice as fast or twice as slow, with or without its blocks. */
     @ParameterizedTest
     @CsvSource({
-        "1, 1, true, true", "1.25, 1.25, true, true", "1, 1.25, true, true", "1.5, 1, true, true",
-        "1, 1, false, true", "1.25, 1.25, false, true", "1, 1.25, false, true",
-        "1, 1, true, false", "1, 1.25, true, false", "1, 1, false, false", "1.25, 1.25, false, false"
+        "1, 1, true, true",
+        "1.25, 1.25, true, true",
+        "1, 1.25, true, true",
+        "1.5, 1, true, true",
+        "1, 1, false, true",
+        "1.25, 1.25, false, true",
+        "1, 1.25, false, true",
+        "1, 1, true, false",
+        "1, 1.25, true, false",
+        "1, 1, false, false",
+        "1.25, 1.25, false, false"
     })
     void aFactorOfTwoIsFoundInEighteenOfTwenty(double first, double second, boolean withWork, boolean onHost) {
         int found = 0;
@@ -72,8 +88,8 @@ class BeforeAfterTest {
     @Test
     void aGainOfAllQueriesIsNotTakenForDrift() {
         assertThat(IntStream.range(0, TRIALS)
-                        .mapToObj(_ -> compare(load -> load, load -> load.changed(-1)
-                                        .timeFactor(0.5))
+                        .mapToObj(_ -> compare(
+                                        load -> load, load -> load.changed(-1).timeFactor(0.5))
                                 .verdict()))
                 .filteredOn(Verdict.FASTER::equals)
                 .hasSizeGreaterThanOrEqualTo(TRIALS * 18 / 20);
@@ -109,7 +125,8 @@ class BeforeAfterTest {
         "4, 1, no query's time changed, '', Do not count on a gain",
         "1, 0.2, the load differed too much, '', Watch again"
     })
-    void theHeadlineTheMarksAndTheNextStepAgree(int clients, double factor, String headline, String marks, String next) {
+    void theHeadlineTheMarksAndTheNextStepAgree(
+            int clients, double factor, String headline, String marks, String next) {
         WatchResult after = WatchResultBuilder.builder(
                         watch(load -> load.clients(clients).timeFactor(factor)))
                 .settings(Map.of("random_page_cost", "1.1"))
@@ -118,10 +135,12 @@ class BeforeAfterTest {
 
         assertThat(Text.of(parts.all(), false)).startsWith("From before to after, " + headline);
         assertThat(parts.all().getLast())
-                .isInstanceOfSatisfying(Part.Table.class, table -> assertThat(table.rows().stream()
-                                .map(row -> row.getLast().tone().mark.strip())
-                                .reduce("", String::concat))
-                        .isEqualTo(marks));
+                .isInstanceOfSatisfying(
+                        Part.Table.class,
+                        table -> assertThat(table.rows().stream()
+                                        .map(row -> row.getLast().tone().mark.strip())
+                                        .reduce("", String::concat))
+                                .isEqualTo(marks));
         assertThat(parts.nextStep()).startsWith(next);
     }
 

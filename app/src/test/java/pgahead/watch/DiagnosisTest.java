@@ -154,13 +154,15 @@ class DiagnosisTest {
         "6, 3, 1, READS",
         "0, 1, 9, NOT_READS"
     })
-    void unknownEventsThatCouldChangeTheVerdictAreNamedInstead(int reading, int unknown, int computing, Outcome outcome) {
+    void unknownEventsThatCouldChangeTheVerdictAreNamedInstead(
+            int reading, int unknown, int computing, Outcome outcome) {
         repeat(look(reading, READ));
         repeat(look(unknown, "IO:RemotePageFetch"));
         repeat(look(computing, CPU));
 
         assertThat(result().outcome()).isEqualTo(outcome);
-        assertThat(result().unknownWaits()).containsExactly(new WatchResult.Share<>("IO:RemotePageFetch", unknown / 10.0));
+        assertThat(result().unknownWaits())
+                .containsExactly(new WatchResult.Share<>("IO:RemotePageFetch", unknown / 10.0));
         if (outcome == Outcome.UNKNOWN_WAITS) {
             assertThat(result().findings()).isEmpty();
             assertThat(text())
@@ -208,7 +210,8 @@ class DiagnosisTest {
                 Map.of(),
                 Map.of(
                         new Counters.StatementKey(MadeUp.DATABASE, "7"),
-                        StatementCounts.ofSlice(new StatementCounts.Totals(10, 100, 1000, 10.0 * blocks, 10.0 * blocks)),
+                        StatementCounts.ofSlice(
+                                new StatementCounts.Totals(10, 100, 1000, 10.0 * blocks, 10.0 * blocks)),
                         new Counters.StatementKey(MadeUp.OTHER_DATABASE, "7"),
                         StatementCounts.ofSlice(new StatementCounts.Totals(1e6, 100, 1000, 0, 0)))));
 
@@ -260,7 +263,12 @@ class DiagnosisTest {
 
     private static Look replaying(String event) {
         return new Look(
-                LOOK_SECONDS, List.of(), List.of(), Optional.of(backend(1, event).build()), List.of(), 1);
+                LOOK_SECONDS,
+                List.of(),
+                List.of(),
+                Optional.of(backend(1, event).build()),
+                List.of(),
+                1);
     }
 
     private WatchResult result() {

@@ -68,11 +68,12 @@ class QueryTablesTest {
         reading("SELECT * FROM notes", MadeUp.ROLE);
         seen.add(MadeUp.counters(4000, Map.of(1L, LOOKED_UP, 2L, TOASTED, 3L, LOOKED_UP, 4L, TOASTED)));
 
-        assertThat(queries().map(query -> query.query() + " "
-                        + query.relations().stream()
-                                .map(WatchResult.Relation::name)
-                                .toList() + " "
-                        + query.reads().orElseThrow().pattern().orElseThrow()))
+        assertThat(queries()
+                        .map(query -> query.query() + " "
+                                + query.relations().stream()
+                                        .map(WatchResult.Relation::name)
+                                        .toList() + " "
+                                + query.reads().orElseThrow().pattern().orElseThrow()))
                 .containsExactlyInAnyOrder(
                         "SELECT * FROM tenant.docs [tenant.docs] toast",
                         "SELECT * FROM docs [public.docs] one-at-a-time",

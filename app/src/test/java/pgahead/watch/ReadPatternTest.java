@@ -23,7 +23,13 @@ class ReadPatternTest {
         "a few large values,                    100, 1000,    0,      0, 0, ONE_AT_A_TIME"
     })
     void isToldFromCounters(
-            String what, int toastBlocks, int indexRows, int bitmapRows, int scannedRows, int prefetching, ReadPattern pattern) {
+            String what,
+            int toastBlocks,
+            int indexRows,
+            int bitmapRows,
+            int scannedRows,
+            int prefetching,
+            ReadPattern pattern) {
         QueryTally query = tally(Look.CLIENT);
         for (int look = 0; look < 200; look++) {
             add(query, look < prefetching ? "IO:DataFilePrefetch" : "IO:DataFileRead", List.of());

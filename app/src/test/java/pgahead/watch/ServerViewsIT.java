@@ -82,7 +82,8 @@ class ServerViewsIT {
         Map<Look.File, FileNames.Owner> owners =
                 new FileNames(live.refusals(), toast.database(), StandardCharsets.UTF_8).ownersOf(Set.of(toast, odd));
         assertThat(owners.values())
-                .extracting(owner -> owner.relation().name() + " " + owner.relation().toast())
+                .extracting(owner ->
+                        owner.relation().name() + " " + owner.relation().toast())
                 .containsExactlyInAnyOrder("a.docs true", "\"odd (TOAST)\" false");
     }
 
@@ -140,8 +141,10 @@ class ServerViewsIT {
     private QueryTables tablesOf(String sql) throws IOException {
         Surroundings surroundings = Surroundings.of(live, Optional.empty());
         Observation seen = new Observation();
-        Look.Backend backend =
-                MadeUp.backend(1, "").database(surroundings.database()).query(sql).build();
+        Look.Backend backend = MadeUp.backend(1, "")
+                .database(surroundings.database())
+                .query(sql)
+                .build();
         seen.add(MadeUp.look(List.of(backend), List.of()), surroundings);
         return new QueryTables(seen.queries().getFirst(), seen, surroundings);
     }

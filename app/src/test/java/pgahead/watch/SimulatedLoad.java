@@ -21,7 +21,13 @@ import pgahead.postgres.live.Look;
  */
 @RecordBuilder
 record SimulatedLoad(
-        int clients, double slowdown, int changed, double timeFactor, double workFactor, boolean onHost, double diskShare) {
+        int clients,
+        double slowdown,
+        int changed,
+        double timeFactor,
+        double workFactor,
+        boolean onHost,
+        double diskShare) {
     static final int QUERIES = 6;
     static final SimulatedLoad USUAL = new SimulatedLoad(4, 1, 0, 1, 1, true, 0);
 

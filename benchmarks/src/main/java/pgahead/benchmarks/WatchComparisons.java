@@ -94,9 +94,11 @@ final class WatchComparisons implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Installation installation = Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv());
+        Installation installation =
+                Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv());
         try (ScratchCluster cluster = ScratchCluster.create(installation, directory)) {
-            cluster.start("shared_preload_libraries = pg_stat_statements\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\n");
+            cluster.start(
+                    "shared_preload_libraries = pg_stat_statements\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\n");
             Path script = Files.writeString(cluster.socketDirectory().resolve("load.sql"), SCRIPT);
             try (Session session = cluster.connect()) {
                 session.execute(SETUP);
@@ -111,7 +113,8 @@ final class WatchComparisons implements Callable<Integer> {
                     for (int round = 0; round <= rounds; round++) {
                         for (State state : State.values()) {
                             session.execute("UPDATE knob SET factor = " + state.factor);
-                            results.computeIfAbsent(state, _ -> new ArrayList<>()).add(watch(cluster, state, round));
+                            results.computeIfAbsent(state, _ -> new ArrayList<>())
+                                    .add(watch(cluster, state, round));
                         }
                     }
                 } finally {
@@ -126,9 +129,8 @@ final class WatchComparisons implements Callable<Integer> {
     private WatchResult watch(ScratchCluster cluster, State state, int round) throws Exception {
         Path file = Objects.requireNonNullElse(kept, cluster.socketDirectory()).resolve(state + "-" + round + ".json");
         // It ends by itself if this process is killed.
-        Optional<Process> busy = state.busy
-                ? Optional.of(start("sh", "-c", "while kill -0 $PPID; do :; done"))
-                : Optional.empty();
+        Optional<Process> busy =
+                state.busy ? Optional.of(start("sh", "-c", "while kill -0 $PPID; do :; done")) : Optional.empty();
         try {
             JsonProgram.pgahead("watch", "-d", cluster.connectionString(), "--time", time, "--save", file.toString());
         } finally {

@@ -136,8 +136,7 @@ public final class LiveServer {
         String host = session.address().replaceFirst(":\\d+$", "");
         boolean local = host.startsWith("/") || host.matches("localhost|127\\.[\\d.]+|\\[::1]");
         String identifier = is("pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')")
-                ? refusals
-                        .rows("pg_control_system", "SELECT system_identifier FROM pg_catalog.pg_control_system()")
+                ? refusals.rows("pg_control_system", "SELECT system_identifier FROM pg_catalog.pg_control_system()")
                         .map(rows -> rows.getFirst().text("system_identifier"))
                         .orElse("")
                 : "";
