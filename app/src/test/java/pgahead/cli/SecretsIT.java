@@ -138,7 +138,8 @@ class SecretsIT {
     void proveShowsNone(String option) throws IOException {
         Random random = new Random(SEED);
         List<String> working = IntStream.range(0, 6)
-                .mapToObj(index -> Secrets.query(random, true).replace("count(*) FROM t", "count(*) AS a" + index + " FROM (VALUES ('a')) t (note)"))
+                .mapToObj(index -> Secrets.query(random, true)
+                        .replace("count(*) FROM t", "count(*) AS a" + index + " FROM (VALUES ('a')) t (note)"))
                 .toList();
         List<String> statements = Stream.of(working, FAILING, List.of("SET app.jwt = qzxSecret"))
                 .flatMap(List::stream)
