@@ -11,6 +11,7 @@ import pgahead.output.Snippets;
 import pgahead.output.text.Text;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.scratch.CopiedCluster;
+import pgahead.postgres.scratch.Installation;
 import pgahead.prove.Prove;
 import pgahead.prove.result.ProveResult;
 import pgahead.prove.scratch.ScratchRequest;
@@ -18,6 +19,7 @@ import pgahead.prove.trial.ProofOptions;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.TuneResult;
+import pgahead.tune.advice.ServerFacts;
 import pgahead.util.BadInputException;
 import pgahead.util.Printable;
 import pgahead.util.Units;
@@ -209,10 +211,15 @@ final class ProveCommand extends Subcommand {
             throw new BadInputException(
                     "--scale must be from " + LEAST_SCALE + " to " + Units.plain(MOST_SCALE) + ", not " + scale);
         }
+        Optional<ServerFacts> profiled = options.saved().map(SavedTune::serverFacts);
+        Installation installation = server.installation(profiled.map(ServerFacts::version));
         return new ScratchRequest(
                 directory == null ? Path.of(".") : directory,
-                server.installation(
-                        options.saved().map(tuned -> tuned.serverFacts().version())),
+                installation,
+                !server.isGiven()
+                        && profiled.filter(facts -> facts.versionAssumed().isEmpty()
+                                        && facts.version() == installation.majorVersion())
+                                .isEmpty(),
                 workload,
                 Optional.ofNullable(sizeBytes),
                 scale,

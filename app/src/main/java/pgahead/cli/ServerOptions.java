@@ -34,6 +34,10 @@ final class ServerOptions {
                 .orElseGet(this::installation);
     }
 
+    boolean isGiven() {
+        return bin != null || version != null;
+    }
+
     Installation installation() {
         return Installation.choose(Optional.ofNullable(bin), Optional.ofNullable(version), System.getenv());
     }

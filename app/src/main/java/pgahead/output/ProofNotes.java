@@ -11,6 +11,7 @@ import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Setting;
 import pgahead.prove.result.Candidate;
 import pgahead.prove.result.ChangeRequest;
+import pgahead.prove.result.Outcome;
 import pgahead.prove.result.ProveResult;
 import pgahead.prove.result.SearchStep;
 
@@ -20,6 +21,10 @@ record ProofNotes(ProveResult result) {
         List<String> notes = new ArrayList<>();
         if (result.interrupted()) {
             notes.add("Interrupted. Only what had finished is here.");
+        }
+        if (result.versionAssumed() && result.outcome() == Outcome.PROVED) {
+            notes.add("PostgreSQL " + result.setup().pgVersion()
+                    + " was assumed. Give --pg-version for yours: until then, what to paste has the settings that some versions lack as comments.");
         }
         if (!result.shortened().isEmpty()) {
             notes.add("There was no time to finish "

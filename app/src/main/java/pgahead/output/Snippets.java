@@ -45,6 +45,7 @@ public record Snippets(
     public static Snippets of(ProveResult result) {
         return new Snippets(
                 result.setup().pgVersion(),
+                result.versionAssumed(),
                 result.currentIsDefault(),
                 List.of(),
                 result.advice(),

@@ -115,6 +115,7 @@ public final class Prove {
                 Optional<IOException> failure = interruption.attempt(proof::run);
                 ProveResultBuilder result = proof.result(prepared.testbed().isVerified())
                         .warnings(prepared.warnings().stream().distinct().toList())
+                        .versionAssumed(request.versionAssumed())
                         .machine(host.machine())
                         .server(options.saved().flatMap(SavedTune::server));
                 result.setup(new ProveResult.Setup(

@@ -36,6 +36,11 @@ final class ProveMigration {
             result.put("current_is_default", !result.hasNonNull("server"));
         }
         result.put("interrupted", false);
+        result.put(
+                "version_assumed",
+                isScratch(result)
+                        && !result.hasNonNull("server")
+                        && !result.at("/run/command_line").asString("").contains(" --pg-"));
         Stream.of("not_timed", "shortened", "refused_methods").forEach(result::putArray);
         objectsIn(result.path("queries")).forEach(query -> query.put("ties", false));
         objectsIn(result.path("candidates")).forEach(ProveMigration::addStanding);
@@ -94,13 +99,12 @@ final class ProveMigration {
     /** Leaves as changes only those that the proved winner was timed with. */
     private static void withdrawUnproved(ObjectNode result, Optional<ObjectNode> proved) {
         ArrayNode tunes = result.putArray("tune_advice");
-        boolean scratch = !result.at("/setup/server").isString() && !result.at("/setup/copy").isString();
         objectsIn(result.path("advice"))
                 .filter(advice -> !advice.path("value").equals(advice.path("current")))
                 .filter(advice -> {
                     String name = advice.path("name").asString("");
                     return !advice.path("scope").asString("").equalsIgnoreCase("server")
-                            || (scratch && name.equals("effective_cache_size"))
+                            || (isScratch(result) && name.equals("effective_cache_size"))
                             || proved.filter(winner -> winner.path("settings").has(name))
                                     .isEmpty();
                 })
@@ -159,6 +163,10 @@ final class ProveMigration {
                         .put("high", 1);
             }
         });
+    }
+
+    private static boolean isScratch(ObjectNode result) {
+        return !result.at("/setup/server").isString() && !result.at("/setup/copy").isString();
     }
 
     private static boolean ranOutOfTime(ObjectNode result) {

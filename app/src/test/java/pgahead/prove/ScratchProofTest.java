@@ -20,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.measure.Ratio;
 import pgahead.output.ProveSection;
+import pgahead.output.Snippets;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
@@ -30,6 +31,7 @@ import pgahead.postgres.workload.QuerySet;
 import pgahead.prove.result.CandidateResult;
 import pgahead.prove.result.Outcome;
 import pgahead.prove.result.ProveResult;
+import pgahead.prove.result.ProveResultBuilder;
 import pgahead.prove.scratch.ScratchProof;
 import pgahead.prove.trial.Starting;
 import pgahead.tune.advice.Profiles;
@@ -129,6 +131,17 @@ class ScratchProofTest {
         assertThat(reason(outcome, "io_min_workers"))
                 .contains("one of 2 changes")
                 .doesNotContain("alone");
+    }
+
+    @Test
+    void aSnippetForAnAssumedVersionCannotStopAnother() throws IOException {
+        scanMs = settings -> 1200.0 / Math.min(8, Integer.parseInt(settings.get(Setting.IO_WORKERS)));
+        ProveResult given = prove();
+        assertThat(Snippets.of(given).conf()).contains("\nio_workers = 8");
+        assertThat(Snippets.of(ProveResultBuilder.builder(given).versionAssumed(true).build())
+                        .conf())
+                .containsPattern("\n#.*io_workers = 8")
+                .doesNotContain("\nio_workers");
     }
 
     @Test

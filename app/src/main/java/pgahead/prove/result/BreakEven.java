@@ -3,6 +3,7 @@ package pgahead.prove.result;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Optional;
+import pgahead.util.Checks;
 
 /**
  * The share of a table's rows from which scanning it all beats looking them up: as measured, and as the planner thinks.
@@ -16,10 +17,18 @@ public record BreakEven(
         @JsonProperty("rungs") List<Rung> rungs) {
     public record Planners(
             @JsonProperty("random_page_cost") double randomPageCost,
-            @JsonProperty("share") double share) {}
+            @JsonProperty("share") double share) {
+        public Planners {
+            Checks.spread("random_page_cost", randomPageCost);
+        }
+    }
 
     /** One of the sizes that were timed, and its name in the plan study. */
     public record Rung(
             @JsonProperty("query") String query,
-            @JsonProperty("share") double share) {}
+            @JsonProperty("share") double share) {
+        public Rung {
+            Checks.share("share", share);
+        }
+    }
 }

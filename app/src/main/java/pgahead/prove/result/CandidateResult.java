@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
+import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.postgres.testbed.Timing;
 
 /**
@@ -24,6 +26,10 @@ public record CandidateResult(
         @JsonProperty("cold") Optional<Ratio> cold,
         @JsonProperty("warm") Optional<Ratio> warm,
         @JsonProperty("queries") List<QueryResult> queries) {
+
+    public CandidateResult {
+        settings.forEach(CandidateResult::requireValid);
+    }
 
     /** Against {@code default}. */
     public enum Standing {
@@ -71,6 +77,15 @@ public record CandidateResult(
         /** Whether it was slower, cold or warm, or looked much slower within the noise. */
         public boolean mayHaveLost() {
             return Stream.of(cold, warm).flatMap(Optional::stream).anyMatch(Ratio::mayBeALoss);
+        }
+    }
+
+    /** A result may come from a file, and its values are printed as SQL to paste. */
+    static void requireValid(String name, String value) {
+        if (Setting.named(name)
+                .flatMap(setting -> SettingValues.canonical(setting, value))
+                .isEmpty()) {
+            throw new IllegalArgumentException("'" + value + "' is not a value for " + name);
         }
     }
 

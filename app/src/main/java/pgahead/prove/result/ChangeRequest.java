@@ -65,7 +65,11 @@ public record ChangeRequest(
     /** What one query wants in place of the winner's values. The ratio is against the winner. */
     public record OwnSettings(
             @JsonProperty("settings") Map<String, String> settings,
-            @JsonProperty("ratio") Ratio ratio) {}
+            @JsonProperty("ratio") Ratio ratio) {
+        public OwnSettings {
+            settings.forEach(CandidateResult::requireValid);
+        }
+    }
 
     public List<Item> with(Effect effect) {
         return queries.stream().filter(query -> query.effect == effect).toList();

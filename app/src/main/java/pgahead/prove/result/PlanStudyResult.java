@@ -3,6 +3,7 @@ package pgahead.prove.result;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Optional;
+import pgahead.util.Checks;
 
 /** What each {@code random_page_cost} does to the plans, and what those plans took. */
 public record PlanStudyResult(
@@ -31,5 +32,9 @@ public record PlanStudyResult(
             @JsonProperty("random_page_cost") double randomPageCost,
             @JsonProperty("mean") double mean,
             @JsonProperty("worst_cold") Optional<Double> worstCold,
-            @JsonProperty("worst_warm") double worstWarm) {}
+            @JsonProperty("worst_warm") double worstWarm) {
+        public Slowdown {
+            Checks.spread("random_page_cost", randomPageCost);
+        }
+    }
 }

@@ -14,6 +14,7 @@ import pgahead.postgres.testbed.Testbed;
 import pgahead.postgres.workload.QueryFile;
 import pgahead.result.CommandResult;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.util.Checks;
 
 /**
  * The facts that {@code prove} found; docs/reference.md explains each field. {@code output} adds the sentences: the verdict, the
@@ -25,6 +26,7 @@ import pgahead.tune.profile.StorageProfile;
  * @param tuneAdvice the changes that tune advised, whatever became of them
  * @param queries those that were timed, in the order of each candidate's
  * @param notTimed those for which there was no time
+ * @param versionAssumed whether a scratch cluster had the version that happened to be installed, which production may not have
  * @param shortened the phases that there was no time to finish
  */
 @RecordBuilder
@@ -55,6 +57,7 @@ public record ProveResult(
         @JsonProperty("storage") Optional<StorageProfile> storage,
         @JsonProperty("server") Optional<ServerIdentity> server,
         @JsonProperty("current_is_default") boolean currentIsDefault,
+        @JsonProperty("version_assumed") boolean versionAssumed,
         @JsonProperty("change_request") Optional<ChangeRequest> changeRequest)
         implements CommandResult {
 
@@ -115,7 +118,11 @@ public record ProveResult(
     /** Ratios compare total times. In a total, a query's warm time has this share and its cold time the rest. */
     public record Score(
             @JsonProperty("warm_share") double warmShare,
-            @JsonProperty("basis") Optional<String> basis) {}
+            @JsonProperty("basis") Optional<String> basis) {
+        public Score {
+            Checks.share("warm_share", warmShare);
+        }
+    }
 
     /** With {@code ties}, its rows differ only in which of those that sort alike come before its LIMIT. */
     public record QueryCheck(

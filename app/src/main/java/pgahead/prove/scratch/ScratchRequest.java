@@ -9,6 +9,7 @@ import pgahead.postgres.scratch.Installation;
 public record ScratchRequest(
         Path directory,
         Installation installation,
+        boolean versionAssumed,
         Workload workload,
         Optional<Long> tableBytes,
         double scale,
