@@ -27,7 +27,7 @@ class ProveVerdictsIT {
 
     @BeforeAll
     void startServer() throws IOException {
-        cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT);
+        cluster = ScratchCluster.create(Servers.installation(18), Servers.PARENT);
         cluster.start("random_page_cost = 1.1\n");
         // The pause stands for a plan that is slow. It is so much longer than any other that no load changes the verdict.
         Servers.sql(
@@ -41,6 +41,8 @@ class ProveVerdictsIT {
                 "CREATE TABLE invoices (total int)",
                 "CREATE SCHEMA acme CREATE TABLE invoices (total int)",
                 "CREATE TABLE notes (id bigint)",
+                "CREATE TABLE large (body text STORAGE EXTERNAL)",
+                "INSERT INTO large VALUES (repeat('x', 1000000))",
                 "VACUUM ANALYZE t");
     }
 
@@ -101,6 +103,15 @@ class ProveVerdictsIT {
         assertThat(ProveIT.strings(verdicts, "effect")).containsOnly("not-tested");
         assertThat(verdicts.valueStream().map(query -> query.at("/untested/cause").asString()))
                 .containsExactlyInAnyOrder("row-security", "search-path", "parameter-types");
+    }
+
+    @Test
+    void aRunFetchesTheValuesThatTheApplicationWouldGet(@TempDir Path directory) throws Exception {
+        JsonNode repeat = prove(directory, "--queries", "SELECT body FROM large", "--json")
+                .json()
+                .at("/candidates/0/queries/0/runs/1");
+        assertThat(repeat.get("hit_blocks").asInt() + repeat.get("read_blocks").asInt())
+                .isGreaterThan(120);
     }
 
     @Test

@@ -26,6 +26,9 @@ public enum Feature {
     PROMOTION_WITHOUT_TRIGGER_FILE(16),
     /** An event trigger can fire at login, unless {@code event_triggers} is off. */
     LOGIN_TRIGGERS(17),
+    /** EXPLAIN can turn the rows into text as for a client, which fetches their TOASTed values. */
+    EXPLAIN_SERIALIZES(17),
+
     /** A standby can copy its primary's logical replication slots. */
     SLOT_SYNCHRONISATION(17),
     /** Sequential scans combine their reads, and look ahead as far as the buffers that they may pin. */

@@ -17,6 +17,7 @@ import pgahead.postgres.client.Plan;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
@@ -50,6 +51,7 @@ public final class GuardedSession implements AutoCloseable {
     private final Io.Supplier<Session> connect;
     private final Limits limits;
     private final TempFileLimit tempFiles;
+    private final String explainOptions;
     private final Map<String, String> guards;
     /** For those whose types the server could not work out; a driver sends them, and no log has them. */
     private final Set<Query> needTypes = new HashSet<>();
@@ -60,6 +62,7 @@ public final class GuardedSession implements AutoCloseable {
     public GuardedSession(Io.Supplier<Session> connect, LiveServer server, Limits limits) throws IOException {
         this.connect = connect;
         this.limits = limits;
+        explainOptions = "ANALYZE, BUFFERS, TIMING OFF" + (Feature.EXPLAIN_SERIALIZES.isIn(server.version()) ? ", SERIALIZE" : "");
         tempFiles = TempFileLimit.on(server, limits.tempBytes());
         guards = new HashMap<>(tempFiles.settings());
         if (server.setting("pg_stat_statements.track").isPresent() && server.maySet("pg_stat_statements.track")) {
@@ -123,7 +126,7 @@ public final class GuardedSession implements AutoCloseable {
                         throw new UnfitQuery("by the planner's estimates it may write more than "
                                 + Units.size(tempFiles.bytes()) + " of temporary files; --max-temp raises that limit");
                     }
-                    return Optional.of(Plan.explain(open, "ANALYZE, BUFFERS, TIMING OFF", execute));
+                    return Optional.of(Plan.explain(open, explainOptions, execute));
                 });
             } catch (SqlFailure failure) {
                 if (!failure.isTimeout()) {

@@ -119,13 +119,18 @@ public abstract class UserTestbed implements UsersServer {
             return Timing.Run.cutShort(limit, first);
         }
         lastFinished.put(query, call);
-        long hit = report.get().at("/Plan/Shared Hit Blocks").asLong(0);
-        long read = report.get().at("/Plan/Shared Read Blocks").asLong(0);
+        long hit = blocks(report.get(), "Shared Hit Blocks");
+        long read = blocks(report.get(), "Shared Read Blocks");
         String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
         double ms = report.get().path("Planning Time").asDouble()
                 + report.get().path("Execution Time").asDouble();
         // The server reports whole microseconds.
         return new Timing.Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
+    }
+
+    private static long blocks(JsonNode report, String kind) {
+        return report.path("Plan").path(kind).asLong(0)
+                + report.path("Serialization").path(kind).asLong(0);
     }
 
     /** A first run that can be compared with others', and a repeat with the same values unless it was cut short. */
