@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import pgahead.measure.Ratio;
 import pgahead.util.Units;
 import pgahead.watch.BeforeAfter;
 import pgahead.watch.BeforeAfter.Change;
@@ -80,7 +79,7 @@ public final class BeforeAfterParts {
             case FASTER, SLOWER, MIXED ->
                 count(Effect.FASTER) + " of " + compared.changes().size() + " queries got clearly faster, and "
                         + count(Effect.SLOWER) + " clearly slower. By those changes, the same work is "
-                        + Ratio.factor(compared.total()) + " in total.";
+                        + RatioText.factor(compared.total()) + " in total.";
         };
     }
 
@@ -147,7 +146,7 @@ public final class BeforeAfterParts {
                     Part.Cell.plain(Units.duration(change.before().meanMs())),
                     Part.Cell.plain(Units.duration(change.after().meanMs())),
                     change.effect() != Effect.NONE_SHOWN
-                            ? Part.Cell.ofRatio(Ratio.factor(change.ratio()), change.ratio(), true)
+                            ? Part.Cell.ofRatio(RatioText.factor(change.ratio()), change.ratio(), true)
                             : Part.Cell.plain(
                                     compared.verdict() == Verdict.NOT_COMPARABLE ? "not judged" : "none shown")));
         }

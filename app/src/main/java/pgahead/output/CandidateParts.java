@@ -25,7 +25,7 @@ record CandidateParts(ProveResult result) {
                             inWords(step.settings())
                                     + (step.relative() == 1
                                             ? " was the start."
-                                            : " looked " + Ratio.factor(step.relative()) + ".")))
+                                            : " looked " + RatioText.factor(step.relative()) + ".")))
                     .toList();
         }
         return List.of(totals(), settings(), queries(), PlanParts.changes(result));
@@ -58,8 +58,8 @@ record CandidateParts(ProveResult result) {
             List<Part.Cell> row = new ArrayList<>(List.of(Part.Cell.plain(query.name())));
             row.addAll(
                     hasCold()
-                            ? List.of(change(query.cold(), Ratio::inWords), change(query.warm(), Ratio::inWords))
-                            : List.of(change(query.warm(), Ratio::inWords), Part.Cell.plain(cacheStates(query))));
+                            ? List.of(change(query.cold(), RatioText::inWords), change(query.warm(), RatioText::inWords))
+                            : List.of(change(query.warm(), RatioText::inWords), Part.Cell.plain(cacheStates(query))));
             for (CandidateResult.QueryResult own :
                     List.of(candidates.getFirst().queries().get(index), query)) {
                 row.add(Part.Cell.plain((own.cutShort() ? ">" : "")
@@ -87,7 +87,7 @@ record CandidateParts(ProveResult result) {
                             Stream.of(candidate.overall(), candidate.cold(), candidate.warm())
                                     .map(ratio -> candidate.standing() == CandidateResult.Standing.SAME
                                             ? Part.Cell.plain("not timed")
-                                            : change(ratio, Ratio::withInterval)))
+                                            : change(ratio, RatioText::withInterval)))
                     .limit(rows.getFirst().size())
                     .toList());
         }

@@ -73,21 +73,21 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 sentences.addAll(otherRuns(item));
             }
         }
-        item.untested().filter(_ -> before.isPresent()).map(UntestedText::of).ifPresent(sentences::add);
+        item.untested().filter(_ -> before.isPresent()).map(untested -> UntestedText.of(untested, isCopy())).ifPresent(sentences::add);
         List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
         item.ownSettings()
                 .ifPresent(own -> details.addAll(List.of(
                         new Part.Paragraph("It wants other settings than the rest, and is "
-                                + own.ratio().withInterval() + " with them. In its transaction, run:"),
+                                + RatioText.withInterval(own.ratio()) + " with them. In its transaction, run:"),
                         new Part.Code(assignments("SET LOCAL", own)),
                         new Part.Paragraph("Or, if it has a role to itself:"),
                         new Part.Code(assignments("ALTER ROLE its_role SET", own)))));
         return new Part.Entry(
                 item.name() + (item.share() > 0 ? ", " + Units.percent(item.share()) + " of the time: " : ": ")
                         + switch (item.effect()) {
-                            case FASTER, SLOWER -> item.ratio().orElseThrow().withInterval();
+                            case FASTER, SLOWER -> RatioText.withInterval(item.ratio().orElseThrow());
                             case NO_SETTING_HELPS -> "no setting helps";
-                            case NO_DIFFERENCE -> changed ? item.ratio().orElseThrow().inFull() : "unchanged";
+                            case NO_DIFFERENCE -> changed ? RatioText.inFull(item.ratio().orElseThrow()) : "unchanged";
                             case NOT_TESTED -> before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
                         },
                 details);
@@ -136,7 +136,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                                         "With " + names.changesOf(candidate) + " it is "
                                                 + (query.cutShort() && ratio.ratio() > 1
                                                         ? "so much slower that it was cut off"
-                                                        : ratio.inFull())
+                                                        : RatioText.inFull(ratio))
                                                 + query.planChange()
                                                         .map(change ->
                                                                 ", by another plan: " + QueryText.withoutRepeats(change))

@@ -112,7 +112,7 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
         return line.points().stream()
                 .filter(point -> point.x() == position)
                 .map(point -> y.relative()
-                        ? new Ratio(point.y(), point.low(), point.high()).inFull()
+                        ? RatioText.inFull(new Ratio(point.y(), point.low(), point.high()))
                         : Units.number(point.y()))
                 .findFirst()
                 .orElse("");

@@ -107,7 +107,7 @@ final class Comparison {
                         .filter(some -> !some.isEmpty())
                         .map(some -> (some.getFirst().ratio() < 1 ? "faster" : "slower") + " in " + some.size() + " of "
                                 + all.size() + " figures (" + (some.size() > 1 ? "up to " : "")
-                                + Ratio.factor(some.getFirst().ratio()) + ", for “"
+                                + RatioText.factor(some.getFirst().ratio()) + ", for “"
                                 + some.getFirst().figure() + "”)")
                         .collect(Collectors.joining(", and "))
                 + ".";
@@ -155,7 +155,7 @@ final class Comparison {
         Ratio ratio = other.over(base).withDrift(DRIFT_BETWEEN_RUNS).among(comparisons);
         judgements.add(new Judgement(subject, base.name(), ratio.ratio(), ratio.differs()));
         return Part.Cell.ofRatio(
-                Units.number(other.value()) + " (" + (ratio.differs() ? ratio.inWords() : "within noise") + ")",
+                Units.number(other.value()) + " (" + (ratio.differs() ? RatioText.inWords(ratio) : "within noise") + ")",
                 ratio.ratio(),
                 ratio.differs());
     }

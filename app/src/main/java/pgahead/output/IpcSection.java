@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.experiment.ipc.DistancePoint;
 import pgahead.experiment.ipc.IpcResult;
-import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
 public record IpcSection(IpcResult result) implements ReportSection {
@@ -60,7 +59,7 @@ public record IpcSection(IpcResult result) implements ReportSection {
                 .forEach(point -> distances.add(List.of(
                         String.valueOf(point.distance()),
                         Units.number(point.usPerBlock()),
-                        Ratio.factor(point.relative()),
+                        RatioText.factor(point.relative()),
                         Units.number(point.queueWaitUs()),
                         Units.percent(point.workerBusyShare()))));
         parts.add(Part.Table.of(

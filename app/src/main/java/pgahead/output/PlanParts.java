@@ -49,7 +49,7 @@ final class PlanParts {
                         Stream.of(Units.plain(row.randomPageCost())),
                         Stream.of(Optional.of(row.mean()), row.worstCold(), Optional.of(row.worstWarm()))
                                 .flatMap(Optional::stream)
-                                .map(Ratio::factor))
+                                .map(RatioText::factor))
                 .toList()));
         Part slowdowns = Part.Table.of(
                 "The plans that the planner picks at each random_page_cost, against the fastest plan that was timed for each query:",
@@ -98,7 +98,7 @@ final class PlanParts {
     }
 
     static String brief(Optional<Ratio> ratio) {
-        return ratio.map(Ratio::inWords).orElse("-");
+        return ratio.map(RatioText::inWords).orElse("-");
     }
 
     private static List<String> row(String label, List<BreakEven> columns, Function<BreakEven, String> cell) {

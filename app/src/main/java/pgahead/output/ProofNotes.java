@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Setting;
 import pgahead.prove.result.Candidate;
 import pgahead.prove.result.ChangeRequest;
@@ -49,7 +48,7 @@ record ProofNotes(ProveResult result) {
                         .limit(1)
                         .noneMatch(present -> present.settings().containsValue(Candidate.IO_URING)))
                 .map(ring -> "In the search, against the method that was chosen, io_uring looked "
-                        + Ratio.factor(ring / chosen)
+                        + RatioText.factor(ring / chosen)
                         + ". It is never advised from a scratch cluster or a copy: under seccomp or a low memlock limit, production would not start.");
     }
 

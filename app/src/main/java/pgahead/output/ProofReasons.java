@@ -3,7 +3,6 @@ package pgahead.output;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.AdviceBuilder;
 import pgahead.postgres.settings.Setting;
@@ -49,7 +48,7 @@ record ProofReasons(ProveResult result) {
     private Advice changed(Advice change) {
         CandidateResult winner = result.winner().flatMap(result::candidate).orElseThrow();
         long changes = result.advice().stream().filter(Advice::changes).count();
-        String total = winner.overall().orElseThrow().inWords();
+        String total = RatioText.inWords(winner.overall().orElseThrow());
         Optional<Advice> agreeing = fromTune(change).filter(tunes -> tunes.value().equals(change.value()));
         String gain = (changes == 1
                         ? "With this as the only change, the queries together were " + total + "."
@@ -64,7 +63,7 @@ record ProofReasons(ProveResult result) {
                                 && step.relative() < 1
                                 && step.settings().equals(Map.of(change.name(), change.value())))
                         .map(step -> " Varied alone in the search, it made the queries tried there "
-                                + Ratio.factor(step.relative()) + ".")
+                                + RatioText.factor(step.relative()) + ".")
                         .findFirst()
                         .orElse("")
                 + agreeing.flatMap(Advice::gain).map(more -> " From tune: " + more).orElse("");

@@ -110,12 +110,12 @@ record ProofVerdict(ProveResult result) {
                         .noneMatch(item ->
                                 item.untested().flatMap(Untested::mismatch).isPresent());
         return (all ? "the queries" : "the queries that could be compared") + " together were "
-                + candidate.overall().orElseThrow().inFull()
+                + RatioText.inFull(candidate.overall().orElseThrow())
                 + candidate
                         .cold()
                         .flatMap(cold -> candidate
                                 .warm()
-                                .map(warm -> ": " + cold.inWords() + " cold (uncached), and " + warm.inWords()
+                                .map(warm -> ": " + RatioText.inWords(cold) + " cold (uncached), and " + RatioText.inWords(warm)
                                         + " warm (cached)"))
                         .orElse("");
     }
@@ -147,6 +147,7 @@ record ProofVerdict(ProveResult result) {
             case FEW_VALUES ->
                 "For a proof, give prove -D a stopped copy of the server, where every run can be cold, or give --log a log with more calls of these queries.";
             case CACHED_ONLY ->
+                result.setup().copy().isPresent() ? "If the application waits for the disk, put the copy on a disk like the server's, and run it again." :
                 "If the application waits for the disk, prove it on uncached pages: give --log a log with many calls of each query, or give prove -D a stopped copy of the server.";
             case QUERIES_NOT_TESTED -> "Do what is said above of each query that was not tested, and run it again.";
             case NO_OTHER_PLAN -> WATCH;
@@ -169,7 +170,7 @@ record ProofVerdict(ProveResult result) {
     }
 
     private static Optional<String> loss(String what, Optional<Ratio> ratio) {
-        return ratio.filter(Ratio::mayBeALoss).map(known -> what + ", " + known.inWords());
+        return ratio.filter(Ratio::mayBeALoss).map(known -> what + ", " + RatioText.inWords(known));
     }
 
     private static Optional<String> naming(String lead, List<String> names) {

@@ -45,6 +45,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
                 .collect(Collectors.joining(" "));
     }
 
+    @Override
     public List<String> warnings() {
         return Stream.concat(new ProofNotes(result).all().stream(), result.warnings().stream())
                 .toList();
@@ -59,7 +60,6 @@ public record ProveSection(ProveResult result) implements ReportSection {
             parts.add(new Part.Paragraph(AdviceParts.extent(result.setup().pgVersion(), result.advice())));
             parts.addAll(AdviceParts.changes(advice(), result.machine()));
         }
-        parts.addAll(Part.Note.all(new ProofNotes(result).all()));
         return parts;
     }
 
@@ -86,7 +86,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
                         .flatMap(List::stream)
                         .toList()
                 : timings();
-        return Stream.of(verdict(), Part.Note.all(result.warnings()), evidence, List.of(Part.Note.next(nextStep())))
+        return Stream.of(verdict(), Part.Note.all(warnings()), evidence, List.of(Part.Note.next(nextStep())))
                 .flatMap(List::stream)
                 .toList();
     }

@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
-import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
 public record SweepSection(SweepResult result) implements ReportSection {
@@ -43,7 +42,7 @@ public record SweepSection(SweepResult result) implements ReportSection {
 
     private static String extreme(Stream<Cell> ordered, String superlative, String comparative, SweepTable table) {
         return ordered.findFirst()
-                .map(cell -> "the " + superlative + " way is " + Ratio.factor(cell.relative()) + " ("
+                .map(cell -> "the " + superlative + " way is " + RatioText.factor(cell.relative()) + " ("
                         + describe(cell, table) + ")")
                 .orElse("no way is " + comparative + " beyond the noise");
     }

@@ -11,7 +11,6 @@ import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
 import pgahead.experiment.sweep.Variant;
 import pgahead.measure.Difference;
-import pgahead.measure.Ratio;
 import pgahead.measure.Samples;
 
 /** A sweep's cells, laid out with a row for each way of reading and a column for each depth. */
@@ -78,7 +77,7 @@ final class SweepTable {
 
     /** Against no prefetch. */
     static String figure(Cell cell) {
-        return (cell.verified() ? "" : "?") + Ratio.factor(cell.relative());
+        return (cell.verified() ? "" : "?") + RatioText.factor(cell.relative());
     }
 
     /** From no prefetch. A cell that was run once shows nothing of its noise. */

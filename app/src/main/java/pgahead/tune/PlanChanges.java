@@ -20,6 +20,8 @@ import pgahead.postgres.client.SqlSplitter;
 import pgahead.postgres.live.Catalog;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.workload.StatementText;
+import pgahead.postgres.workload.ValueFreeError;
 import pgahead.util.Units;
 
 /**
@@ -85,14 +87,16 @@ public record PlanChanges(
             // Planning can call functions, so a superuser plans another's query as that other.
             Optional<String> author = row.optional("author").filter(_ -> row.is("may_become"));
             String sql = NormalisedQuery.preparable(query, types);
+            // The server replaces constants, but keeps comments.
+            String shown = new StatementText(query).withoutValues();
             double share = Units.significant(row.decimal("share"));
             try {
                 byParent(genericPlan(session, sql, after, author), parents)
                         .changeFrom(byParent(genericPlan(session, sql, before, author), parents))
-                        .ifPresent(change -> changes.add(new Change(id, query, share, withoutRepeats(change))));
+                        .ifPresent(change -> changes.add(new Change(id, shown, share, withoutRepeats(change))));
             } catch (SqlFailure failure) {
                 failure.throwIfConnectionLost();
-                unplanned.add(new Unplanned(id, query, share, String.valueOf(failure.getMessage())));
+                unplanned.add(new Unplanned(id, shown, share, ValueFreeError.orCondition(failure.state(), failure.said(), query)));
             }
         }
         return new PlanChanges(

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.measure.Ratio;
 import pgahead.output.ProveSection;
+import pgahead.output.RatioText;
 import pgahead.output.Snippets;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
@@ -118,7 +119,7 @@ class ScratchProofTest {
         assertThat(reason(outcome, "io_workers")).contains("the only change", "replaces tune's 8");
         Ratio overall = outcome.candidates().get(2).overall().orElseThrow();
         assertThat(overall.ratio()).isCloseTo((3.75 + 5 + 19) / (20 + 5 + 19), within(0.01));
-        assertThat(text(outcome)).contains(overall.withInterval(), "Next: Make the change").doesNotContain("Slower:");
+        assertThat(text(outcome)).contains(RatioText.withInterval(overall), "Next: Make the change").doesNotContain("Slower:");
     }
 
     @Test

@@ -38,7 +38,7 @@ class PlanChangesIT {
                     CREATE INDEX ON events (account);
                     ANALYZE events""", "SELECT pg_catalog.count(*) FROM pg_stat_statements_reset()");
             Servers.sql(cluster, PLANNABLE.toArray(String[]::new));
-            Servers.sql(cluster, "SELECT n FROM gone", "SELECT n FROM lost", "DROP TABLE gone, lost");
+            Servers.sql(cluster, "SELECT n /* user=secret */ FROM gone", "SELECT n FROM lost", "DROP TABLE gone, lost");
             try (Session session = cluster.connect()) {
                 PlanChanges plans = PlanChanges.between(new LiveServer(session), "1.1", "500");
                 assertThat(plans.unplanned().orElseThrow())

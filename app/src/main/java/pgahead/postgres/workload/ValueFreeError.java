@@ -51,6 +51,17 @@ public final class ValueFreeError {
 
     /** The message itself, if it holds nothing but what the statement's text without values shows anyway. */
     public static String of(String state, String message, String sql) {
+        return isSafe(state, message, sql)
+                ? message
+                : condition(state) + "; the message may hold a value, so only --show-values shows it";
+    }
+
+    /** For a command that has no way to show values. */
+    public static String orCondition(String state, String message, String sql) {
+        return isSafe(state, message, sql) ? message : condition(state);
+    }
+
+    private static boolean isSafe(String state, String message, String sql) {
         Set<String> names = new StatementText(sql).words();
         boolean quotesOnlyNames = QUOTED.matcher(message)
                 .results()
@@ -63,9 +74,7 @@ public final class ValueFreeError {
                 .allMatch(word -> names.contains(word)
                         || KNOWN_WORDS.contains(word.toLowerCase(Locale.ROOT))
                         || (state.startsWith("42P") && word.matches("\\$\\d{1,3}")));
-        return quotesOnlyNames && hasOnlyKnownWords && WORD.matcher(message).find()
-                ? message
-                : condition(state) + "; the message may hold a value, so only --show-values shows it";
+        return quotesOnlyNames && hasOnlyKnownWords && WORD.matcher(message).find();
     }
 
     private static String condition(String state) {
