@@ -43,11 +43,11 @@ class PoolerIT {
                 String shared = "host=" + server.socketDirectory() + " port=6432 user=pgahead dbname=shared";
                 Path queries = Files.writeString(
                         directory.resolve("q.sql"),
-                        "SELECT count(*) FROM t WHERE n < 500; SELECT 1 / 0; SELECT pg_sleep(5);");
+                        "SELECT count(*) FROM t WHERE n < 500; SELECT 1 / 0; SELECT pg_sleep(600);");
                 for (List<Object> command : List.<List<Object>>of(
                         List.of("watch", "--time", "1s"),
                         List.of("tune", "--profile", SAVED),
-                        List.of("prove", "--queries", queries, "--timeout", "200ms"),
+                        List.of("prove", "--queries", queries, "--timeout", "2s"),
                         List.of("apply", SAVED, "--dry-run"),
                         List.of("warm", "status", "-D", server.dataDirectory()),
                         List.of("warm", "save", directory.resolve("snapshot"), "-D", server.dataDirectory()))) {

@@ -27,6 +27,7 @@ import pgahead.warm.CacheStatus;
 import pgahead.watch.WatchResult;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What a release stored opens whole. Written out again, a result also has every field that it had, which pins the JSON whatever a
@@ -45,6 +46,13 @@ class ReleasedSamplesTest {
     /** Sentences stay sentences, but may be worded anew. */
     private static final Pattern SENTENCE =
             Pattern.compile(".*\\.(verdict|answer|summary|remedy|explanation|reason|gain|risk)");
+
+    /** The release advised these without having proved them, so opening a proof withdraws them. */
+    private static final Map<String, List<String>> UNPROVED = Map.of(
+            "prove-copy.json", List.of("read_ahead_kb"),
+            "prove-log.json", List.of("random_page_cost", "effective_cache_size", "io_workers"),
+            "prove-queries.json", List.of("random_page_cost", "effective_cache_size", "io_workers"),
+            "prove-scratch.json", List.of("effective_cache_size", "read_ahead_kb"));
 
     @TempDir
     Path directory;
@@ -71,6 +79,10 @@ class ReleasedSamplesTest {
                         Sections.of(saved.as(TYPES.get(command))).forJson(),
                         saved.as(Provenance.Envelope.class).run().orElseThrow())));
 
+        withdraw(UNPROVED.getOrDefault(sample.getFileName().toString(), List.of()), (ObjectNode) stored);
+        // Warnings are sentences too, and opening may add one of its own.
+        int warnings = ((ObjectNode) stored).remove("warnings").size();
+        assertThat(written.get("warnings").size()).isBetween(warnings, warnings + 1);
         List<String> losses = new ArrayList<>();
         compare("", stored, written, losses);
         assertThat(losses).isEmpty();
@@ -108,6 +120,21 @@ class ReleasedSamplesTest {
                 .json();
         assertThat(loaded.get("missing_blocks")).isEqualTo(saved.get("blocks"));
         assertThat(loaded.get("dropped_files")).isEqualTo(saved.get("files"));
+    }
+
+    private static void withdraw(List<String> settings, ObjectNode proof) {
+        for (JsonNode advice : proof.path("advice")) {
+            if (settings.contains(advice.get("name").asString())) {
+                ((ObjectNode) advice)
+                        .put("value", advice.get("current").asString())
+                        .put("outcome", "not-measured")
+                        .putNull("gain")
+                        .putNull("risk");
+            }
+        }
+        if (!settings.isEmpty() && !proof.get("advice").findValuesAsString("outcome").contains("change")) {
+            proof.put("winner", "default");
+        }
     }
 
     private static void compare(String path, JsonNode stored, JsonNode written, List<String> losses) {

@@ -77,7 +77,8 @@ class MethodContractTest {
     @ParameterizedTest(name = "depth {0}, combine {1}, gap {2}")
     @CsvSource({"0,1,0", "0,16,4", "1,1,0", "1,16,0", "8,16,3", "64,1024,100", "5000,1,0", "65536,1,0"})
     void deliversEveryBlockInOrderWithItsTag(int depth, int combine, int gap) throws IOException {
-        long[] blocks = mixedBlocks(6000);
+        // More than the depth, where a file's worth would not reach it.
+        long[] blocks = mixedBlocks(depth > FILE_BLOCKS ? 6000 : 2 * FILE_BLOCKS);
         StreamStatistics statistics = readAll(builder().fixed(depth, combine, gap), blocks);
         assertThat(statistics.blocks()).isEqualTo(blocks.length);
         assertThat(statistics.maxDepth()).isLessThanOrEqualTo(depth);
