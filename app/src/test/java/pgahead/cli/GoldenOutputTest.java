@@ -82,7 +82,7 @@ class GoldenOutputTest {
         assertGolden(name + ".html", readable(Files.readString(page)));
     }
 
-    private static String report(Stream<Object> arguments) {
+    private static String report(Stream<?> arguments) {
         Launcher.Ended ended =
                 Launcher.call(Stream.concat(Stream.of("report"), arguments).toArray());
         assertThat(ended.status()).as(ended.err()).isZero();

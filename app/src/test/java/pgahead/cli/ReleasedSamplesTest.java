@@ -132,7 +132,8 @@ class ReleasedSamplesTest {
                         .putNull("risk");
             }
         }
-        if (!settings.isEmpty() && !proof.get("advice").findValuesAsString("outcome").contains("change")) {
+        if (!settings.isEmpty()
+                && !proof.get("advice").findValuesAsString("outcome").contains("change")) {
             proof.put("winner", "default");
         }
     }
@@ -146,7 +147,7 @@ class ReleasedSamplesTest {
             for (int index = 0; index < stored.size(); index++) {
                 compare(path + "[" + index + "]", stored.get(index), written.get(index), losses);
             }
-        } else if (SENTENCE.matcher(path).matches() && stored.isString()
+        } else if ((SENTENCE.matcher(path).matches() && stored.isString())
                 ? !written.isString()
                         || written.asString().isBlank() != stored.asString().isBlank()
                 : !stored.equals(written)) {
