@@ -25,10 +25,12 @@ record CandidateNames(ProveResult result) {
     /** Such as "random_page_cost = 4 and io_workers = 8". */
     String changesOf(CandidateResult candidate) {
         Map<String, String> present = result.candidates().getFirst().settings();
-        return String.join(" and ", candidate.settings().entrySet().stream()
-                .filter(setting -> !setting.getValue().equals(present.get(setting.getKey())))
-                .map(setting -> setting.getKey() + " = " + setting.getValue())
-                .toList());
+        return String.join(
+                " and ",
+                candidate.settings().entrySet().stream()
+                        .filter(setting -> !setting.getValue().equals(present.get(setting.getKey())))
+                        .map(setting -> setting.getKey() + " = " + setting.getValue())
+                        .toList());
     }
 
     private boolean startsFromDefaults() {

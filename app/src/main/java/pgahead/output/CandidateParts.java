@@ -58,7 +58,8 @@ record CandidateParts(ProveResult result) {
             List<Part.Cell> row = new ArrayList<>(List.of(Part.Cell.plain(query.name())));
             row.addAll(
                     hasCold()
-                            ? List.of(change(query.cold(), RatioText::inWords), change(query.warm(), RatioText::inWords))
+                            ? List.of(
+                                    change(query.cold(), RatioText::inWords), change(query.warm(), RatioText::inWords))
                             : List.of(change(query.warm(), RatioText::inWords), Part.Cell.plain(cacheStates(query))));
             for (CandidateResult.QueryResult own :
                     List.of(candidates.getFirst().queries().get(index), query)) {
@@ -96,7 +97,8 @@ record CandidateParts(ProveResult result) {
                         + ". In brackets are confidence intervals."
                         + (hasCold()
                                 ? " Overall, a query counts as "
-                                        + Units.exactPercent(result.setup().score().warmShare())
+                                        + Units.exactPercent(
+                                                result.setup().score().warmShare())
                                         + " warm (cached) and the rest cold (uncached)."
                                 : ""),
                 rows);
@@ -108,7 +110,9 @@ record CandidateParts(ProveResult result) {
         for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
             entries.add(Part.Entry.of(
                     names.of(candidate),
-                    (candidate.settings().equals(result.candidates().getFirst().settings()) ? "It changes nothing." : names.changesOf(candidate) + ".")
+                    (candidate.settings().equals(result.candidates().getFirst().settings())
+                                    ? "It changes nothing."
+                                    : names.changesOf(candidate) + ".")
                             + (candidate.advisable()
                                     ? ""
                                     : " It cannot be advised, since a server may fail to start with io_uring.")));

@@ -66,14 +66,17 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 before.get()
                         .plan()
                         .filter(plan -> !plan.isEmpty())
-                        .ifPresent(plan -> sentences.add(
-                                "Every candidate gives it the same plan, and runs it the same way: "
+                        .ifPresent(plan ->
+                                sentences.add("Every candidate gives it the same plan, and runs it the same way: "
                                         + QueryText.withoutRepeats(plan) + "."));
             } else if (!changed) {
                 sentences.addAll(otherRuns(item));
             }
         }
-        item.untested().filter(_ -> before.isPresent()).map(untested -> UntestedText.of(untested, isCopy())).ifPresent(sentences::add);
+        item.untested()
+                .filter(_ -> before.isPresent())
+                .map(untested -> UntestedText.of(untested, isCopy()))
+                .ifPresent(sentences::add);
         List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
         item.ownSettings()
                 .ifPresent(own -> details.addAll(List.of(
@@ -83,12 +86,16 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                         new Part.Paragraph("Or, if it has a role to itself:"),
                         new Part.Code(assignments("ALTER ROLE its_role SET", own)))));
         return new Part.Entry(
-                item.name() + (item.share() > 0 ? ", " + Units.percent(item.share()) + " of the time: " : ": ")
+                item.name()
+                        + (item.share() > 0 ? ", " + Units.percent(item.share()) + " of the time: " : ": ")
                         + switch (item.effect()) {
-                            case FASTER, SLOWER -> RatioText.withInterval(item.ratio().orElseThrow());
+                            case FASTER, SLOWER ->
+                                RatioText.withInterval(item.ratio().orElseThrow());
                             case NO_SETTING_HELPS -> "no setting helps";
-                            case NO_DIFFERENCE -> changed ? RatioText.inFull(item.ratio().orElseThrow()) : "unchanged";
-                            case NOT_TESTED -> before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
+                            case NO_DIFFERENCE ->
+                                changed ? RatioText.inFull(item.ratio().orElseThrow()) : "unchanged";
+                            case NOT_TESTED ->
+                                before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
                         },
                 details);
     }
@@ -126,7 +133,8 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         Map<Ratio, String> byRatio = new LinkedHashMap<>();
         result.candidates().stream()
                 .filter(CandidateResult::advisable)
-                .sorted(Comparator.comparingInt(candidate -> names.changesOf(candidate).length()))
+                .sorted(Comparator.comparingInt(
+                        candidate -> names.changesOf(candidate).length()))
                 .forEach(candidate -> candidate
                         .query(item.name())
                         .ifPresent(query -> query.overall()
@@ -138,8 +146,8 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                                                         ? "so much slower that it was cut off"
                                                         : RatioText.inFull(ratio))
                                                 + query.planChange()
-                                                        .map(change ->
-                                                                ", by another plan: " + QueryText.withoutRepeats(change))
+                                                        .map(change -> ", by another plan: "
+                                                                + QueryText.withoutRepeats(change))
                                                         .orElse("")
                                                 + "."))));
         return List.copyOf(byRatio.values());

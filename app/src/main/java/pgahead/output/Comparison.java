@@ -155,7 +155,8 @@ final class Comparison {
         Ratio ratio = other.over(base).withDrift(DRIFT_BETWEEN_RUNS).among(comparisons);
         judgements.add(new Judgement(subject, base.name(), ratio.ratio(), ratio.differs()));
         return Part.Cell.ofRatio(
-                Units.number(other.value()) + " (" + (ratio.differs() ? RatioText.inWords(ratio) : "within noise") + ")",
+                Units.number(other.value()) + " (" + (ratio.differs() ? RatioText.inWords(ratio) : "within noise")
+                        + ")",
                 ratio.ratio(),
                 ratio.differs());
     }

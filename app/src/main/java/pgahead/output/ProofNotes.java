@@ -22,8 +22,9 @@ record ProofNotes(ProveResult result) {
             notes.add("Interrupted. Only what had finished is here.");
         }
         if (result.versionAssumed() && result.outcome() == Outcome.PROVED) {
-            notes.add("PostgreSQL " + result.setup().pgVersion()
-                    + " was assumed. Give --pg-version for yours: until then, what to paste has the settings that some versions lack as comments.");
+            notes.add(
+                    "PostgreSQL " + result.setup().pgVersion()
+                            + " was assumed. Give --pg-version for yours: until then, what to paste has the settings that some versions lack as comments.");
         }
         if (!result.shortened().isEmpty()) {
             notes.add("There was no time to finish "
@@ -47,9 +48,10 @@ record ProofNotes(ProveResult result) {
                 .filter(_ -> result.candidates().stream()
                         .limit(1)
                         .noneMatch(present -> present.settings().containsValue(Candidate.IO_URING)))
-                .map(ring -> "In the search, against the method that was chosen, io_uring looked "
-                        + RatioText.factor(ring / chosen)
-                        + ". It is never advised from a scratch cluster or a copy: under seccomp or a low memlock limit, production would not start.");
+                .map(
+                        ring -> "In the search, against the method that was chosen, io_uring looked "
+                                + RatioText.factor(ring / chosen)
+                                + ". It is never advised from a scratch cluster or a copy: under seccomp or a low memlock limit, production would not start.");
     }
 
     private Optional<Double> relativeTime(Predicate<SearchStep> wanted) {
@@ -63,9 +65,10 @@ record ProofNotes(ProveResult result) {
     private List<String> aboutRows() {
         Map<String, List<String>> namesByNote = new LinkedHashMap<>();
         for (ProveResult.QueryCheck check : result.queries()) {
-            aboutRows(check).ifPresent(note -> namesByNote
-                    .computeIfAbsent(note, _ -> new ArrayList<>())
-                    .add(check.name()));
+            aboutRows(check)
+                    .ifPresent(note -> namesByNote
+                            .computeIfAbsent(note, _ -> new ArrayList<>())
+                            .add(check.name()));
         }
         return namesByNote.entrySet().stream()
                 .map(entry -> entry.getKey() + ": " + String.join("; ", entry.getValue()) + ".")
@@ -89,7 +92,8 @@ record ProofNotes(ProveResult result) {
 
     /** The headline says it already where it is why the proof is unproved. */
     private Optional<String> aboutTheCache() {
-        List<ChangeRequest.Item> items = result.changeRequest().map(ChangeRequest::queries).orElse(List.of());
+        List<ChangeRequest.Item> items =
+                result.changeRequest().map(ChangeRequest::queries).orElse(List.of());
         if (result.setup().server().isEmpty()
                 || result.cause().isPresent()
                 || items.isEmpty()

@@ -37,9 +37,13 @@ record ProofReasons(ProveResult result) {
         return AdviceBuilder.builder(advice)
                 .reason(
                         advice.outcome() == Advice.Kind.KEEP
-                                ? tunes.map(value -> "tune advised " + value + (wasTimed ? ", and the runs did not bear that out." : ", which makes no difference to these queries."))
+                                ? tunes.map(value -> "tune advised " + value
+                                                + (wasTimed
+                                                        ? ", and the runs did not bear that out."
+                                                        : ", which makes no difference to these queries."))
                                         .orElse("No other value did better.")
-                                : tunes.map(value -> "tune advises " + value + ", which this proof neither shows nor refutes.")
+                                : tunes.map(value -> "tune advises " + value
+                                                + ", which this proof neither shows nor refutes.")
                                         .orElse("This proof says nothing of it."))
                 .build();
     }
@@ -49,7 +53,8 @@ record ProofReasons(ProveResult result) {
         CandidateResult winner = result.winner().flatMap(result::candidate).orElseThrow();
         long changes = result.advice().stream().filter(Advice::changes).count();
         String total = RatioText.inWords(winner.overall().orElseThrow());
-        Optional<Advice> agreeing = fromTune(change).filter(tunes -> tunes.value().equals(change.value()));
+        Optional<Advice> agreeing =
+                fromTune(change).filter(tunes -> tunes.value().equals(change.value()));
         String gain = (changes == 1
                         ? "With this as the only change, the queries together were " + total + "."
                         : "It was timed as one of " + changes + " changes, with which the queries together were "
@@ -66,7 +71,9 @@ record ProofReasons(ProveResult result) {
                                 + RatioText.factor(step.relative()) + ".")
                         .findFirst()
                         .orElse("")
-                + agreeing.flatMap(Advice::gain).map(more -> " From tune: " + more).orElse("");
+                + agreeing.flatMap(Advice::gain)
+                        .map(more -> " From tune: " + more)
+                        .orElse("");
         long losses = winner.queries().stream()
                 .filter(CandidateResult.QueryResult::mayHaveLost)
                 .count();

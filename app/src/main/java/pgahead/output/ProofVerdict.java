@@ -93,7 +93,8 @@ record ProofVerdict(ProveResult result) {
                 .min(Comparator.comparingDouble(
                         candidate -> candidate.overall().orElseThrow().ratio()));
         return Stream.concat(
-                        tunes.stream(), nearest.filter(_ -> tunes.isEmpty() || result.outcome() != Outcome.KEEP).stream())
+                        tunes.stream(),
+                        nearest.filter(_ -> tunes.isEmpty() || result.outcome() != Outcome.KEEP).stream())
                 .distinct()
                 .map(rival -> " With " + (tunes.equals(Optional.of(rival)) ? "tune's advice" : names.changesOf(rival))
                         + ", " + totals(rival)
@@ -115,8 +116,8 @@ record ProofVerdict(ProveResult result) {
                         .cold()
                         .flatMap(cold -> candidate
                                 .warm()
-                                .map(warm -> ": " + RatioText.inWords(cold) + " cold (uncached), and " + RatioText.inWords(warm)
-                                        + " warm (cached)"))
+                                .map(warm -> ": " + RatioText.inWords(cold) + " cold (uncached), and "
+                                        + RatioText.inWords(warm) + " warm (cached)"))
                         .orElse("");
     }
 
@@ -128,9 +129,14 @@ record ProofVerdict(ProveResult result) {
                         : "Time ran out before the runs could tell.";
             case INTERRUPTED -> "The proof was stopped before the runs could tell.";
             case NOISE -> "The times varied too much to tell.";
-            case FEW_VALUES -> "The uncached pages ran out before the runs could tell: the queries' values were used up, or their tables had become cached.";
-            case CACHED_ONLY -> "tune's advice is for uncached reads, and no run that was compared waited for the disk.";
-            case QUERIES_NOT_TESTED -> result.outcome() == Outcome.NOT_TESTED ? "No other settings could be compared on these queries." : "Too much of the time is in queries that could not be tested.";
+            case FEW_VALUES ->
+                "The uncached pages ran out before the runs could tell: the queries' values were used up, or their tables had become cached.";
+            case CACHED_ONLY ->
+                "tune's advice is for uncached reads, and no run that was compared waited for the disk.";
+            case QUERIES_NOT_TESTED ->
+                result.outcome() == Outcome.NOT_TESTED
+                        ? "No other settings could be compared on these queries."
+                        : "Too much of the time is in queries that could not be tested.";
             case NO_OTHER_PLAN ->
                 "None of the settings that can be tried here gives these queries another plan, so there was nothing else to time.";
             case NOT_COLD -> "The tables stayed in the page cache after eviction, so the cold runs were not cold.";
@@ -147,11 +153,13 @@ record ProofVerdict(ProveResult result) {
             case FEW_VALUES ->
                 "For a proof, give prove -D a stopped copy of the server, where every run can be cold, or give --log a log with more calls of these queries.";
             case CACHED_ONLY ->
-                result.setup().copy().isPresent() ? "If the application waits for the disk, put the copy on a disk like the server's, and run it again." :
-                "If the application waits for the disk, prove it on uncached pages: give --log a log with many calls of each query, or give prove -D a stopped copy of the server.";
+                result.setup().copy().isPresent()
+                        ? "If the application waits for the disk, put the copy on a disk like the server's, and run it again."
+                        : "If the application waits for the disk, prove it on uncached pages: give --log a log with many calls of each query, or give prove -D a stopped copy of the server.";
             case QUERIES_NOT_TESTED -> "Do what is said above of each query that was not tested, and run it again.";
             case NO_OTHER_PLAN -> WATCH;
-            case NOT_COLD -> "Stop whatever else reads that directory, or name one on another file system, and run it again.";
+            case NOT_COLD ->
+                "Stop whatever else reads that directory, or name one on another file system, and run it again.";
             case WRONG_ROWS -> "Check the disk and the kernel's log, and run it again.";
         };
     }

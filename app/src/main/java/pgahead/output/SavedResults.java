@@ -86,8 +86,12 @@ public record SavedResults(List<Subject> subjects) {
         if (alike.getFirst().section().result() instanceof WatchResult before) {
             List<BeforeAfterParts> changes = alike.stream()
                     .skip(1)
-                    .map(later -> new BeforeAfterParts(alike.getFirst().label(), before, later.label(), (WatchResult)
-                            later.section().result(), alike.size() - 1))
+                    .map(later -> new BeforeAfterParts(
+                            alike.getFirst().label(),
+                            before,
+                            later.label(),
+                            (WatchResult) later.section().result(),
+                            alike.size() - 1))
                     .toList();
             return new Compared(
                     changes.stream().flatMap(change -> change.all().stream()).toList(),

@@ -18,12 +18,14 @@ final class UntestedText {
                 + switch (untested.cause()) {
                     case NO_TIME -> "There was no time to compare all its runs. A longer --time tests it.";
                     case CACHED ->
-                        onCopy ? "Most likely the application waited for a slower disk than the copy's. To test it, put the copy on a disk like the server's." :
-                        (untested.mismatch().isPresent()
-                                        ? "Most likely the application waited for the disk, and its pages are cached now. "
-                                        : "Its first run waited for the disk, but only its cached repeats could be compared. ")
-                                + "To test it uncached, give --log a log with many of its calls, or use " + ON_A_COPY
-                                + ".";
+                        onCopy
+                                ? "Most likely the application waited for a slower disk than the copy's. To test it, put the copy on a disk like the server's."
+                                : (untested.mismatch().isPresent()
+                                                ? "Most likely the application waited for the disk, and its pages are cached now. "
+                                                : "Its first run waited for the disk, but only its cached repeats could be compared. ")
+                                        + "To test it uncached, give --log a log with many of its calls, or use "
+                                        + ON_A_COPY
+                                        + ".";
                     case ROW_SECURITY ->
                         "Most likely row security gives this session other rows. To test it, connect as the application's role, and give the settings that the policy reads in PGOPTIONS, as -c NAME=VALUE.";
                     case SEARCH_PATH ->
@@ -40,9 +42,10 @@ final class UntestedText {
                     case TABLESPACE ->
                         "Its tablespace has settings of its own, which override those that a session can try. To test others, change them with ALTER TABLESPACE on a copy, and use prove -D.";
                     case READ_AHEAD ->
-                        onCopy ? "It reads ahead and still waits for the disk, and there was no time to try all the settings for that. A longer --time tries them." :
-                        "It reads ahead and still waits for the disk, and not all the settings for that could be tried. "
-                                + ON_A_COPY + " tries the I/O workers and the method too.";
+                        onCopy
+                                ? "It reads ahead and still waits for the disk, and there was no time to try all the settings for that. A longer --time tries them."
+                                : "It reads ahead and still waits for the disk, and not all the settings for that could be tried. "
+                                        + ON_A_COPY + " tries the I/O workers and the method too.";
                 };
     }
 }

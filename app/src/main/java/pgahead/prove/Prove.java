@@ -183,16 +183,19 @@ public final class Prove {
             if (request.database().isEmpty()) {
                 progress.note("using the copy's largest database, " + connector.database() + "; -d names another");
             }
-            UserQueries queries = early.isPresent()
-                    ? early.get()
-                    : UserQueries.read(work.sources(), connector, progress::note);
+            UserQueries queries =
+                    early.isPresent() ? early.get() : UserQueries.read(work.sources(), connector, progress::note);
             Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
             try (Session session = connector.open()) {
                 LiveServer live = new LiveServer(session);
                 try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits())) {
                     CopyTestbed testbed = new CopyTestbed(cluster, guarded, statementTime());
                     Place place = new Place(
-                            host.machine(), Optional.empty(), Optional.empty(), testbed::isVerified, cluster.warnings());
+                            host.machine(),
+                            Optional.empty(),
+                            Optional.empty(),
+                            testbed::isVerified,
+                            cluster.warnings());
                     return prove(
                             new Ready(startingFrom(live, work), Optional.empty(), queries, testbed, guarded, budget),
                             place,
@@ -235,7 +238,10 @@ public final class Prove {
                             interruption));
             Optional<IOException> failure = interruption.attempt(proof::run);
             ProveResultBuilder result = proof.result(place.wasCold().getAsBoolean())
-                    .warnings(Stream.of(queries.notes(), ready.session().warning().stream().toList(), place.warnings())
+                    .warnings(Stream.of(
+                                    queries.notes(),
+                                    ready.session().warning().stream().toList(),
+                                    place.warnings())
                             .flatMap(List::stream)
                             .toList())
                     .machine(place.machine())

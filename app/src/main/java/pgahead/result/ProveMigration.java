@@ -22,9 +22,13 @@ final class ProveMigration {
 
     /** How their warnings began that are now made from the facts. */
     private static final List<String> RESTATED = List.of(
-            "In the search", "A LIMIT without a full ORDER BY", "These queries give other", "These queries did not finish");
+            "In the search",
+            "A LIMIT without a full ORDER BY",
+            "These queries give other",
+            "These queries did not finish");
 
-    private static final List<String> RESTATED_FOR_QUERIES = List.of("No first read waited", "The runs compared are repeats");
+    private static final List<String> RESTATED_FOR_QUERIES =
+            List.of("No first read waited", "The runs compared are repeats");
 
     private ProveMigration() {}
 
@@ -80,17 +84,23 @@ final class ProveMigration {
     private static void addNotes(ObjectNode result) {
         ArrayNode notes = result.putArray("notes");
         List<String> restated = Stream.concat(
-                        RESTATED.stream(), RESTATED_FOR_QUERIES.stream().filter(_ -> result.hasNonNull("change_request")))
+                        RESTATED.stream(),
+                        RESTATED_FOR_QUERIES.stream().filter(_ -> result.hasNonNull("change_request")))
                 .toList();
         result.path("warnings")
                 .valueStream()
                 .filter(warning -> restated.stream().noneMatch(warning.asString("")::startsWith))
                 .forEach(notes::add);
-        String earlier = "An earlier pgahead saved this result. Its intervals are of 95% each, and do not allow for their number.";
+        String earlier =
+                "An earlier pgahead saved this result. Its intervals are of 95% each, and do not allow for their number.";
         if (result.path("setup") instanceof ObjectNode setup && !setup.hasNonNull("score")) {
             // On a running server it compared repeats alone.
             setup.putObject("score")
-                    .put("warm_share", setup.hasNonNull("server") ? 1 : setup.path("cache_hit").asDouble(0.5));
+                    .put(
+                            "warm_share",
+                            setup.hasNonNull("server")
+                                    ? 1
+                                    : setup.path("cache_hit").asDouble(0.5));
             earlier += " Its ratios for all queries are geometric means, and not totals.";
         }
         notes.add(earlier);
@@ -153,8 +163,13 @@ final class ProveMigration {
         objectsIn(request.path("queries")).forEach(query -> {
             String effect = query.path("effect").asString("");
             if (effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false) && ranOutOfTime(result)) {
-                query.put("effect", "not-tested").putNull("ratio").putObject("untested").put("cause", "no-time");
-            } else if (unchanged && query.at("/ratio/low").asDouble(1) != query.at("/ratio/high").asDouble(1)) {
+                query.put("effect", "not-tested")
+                        .putNull("ratio")
+                        .putObject("untested")
+                        .put("cause", "no-time");
+            } else if (unchanged
+                    && query.at("/ratio/low").asDouble(1)
+                            != query.at("/ratio/high").asDouble(1)) {
                 query.put("effect", effect.equals("no-setting-helps") ? effect : "no-difference")
                         .putNull("own_settings")
                         .putObject("ratio")
@@ -166,7 +181,8 @@ final class ProveMigration {
     }
 
     private static boolean isScratch(ObjectNode result) {
-        return !result.at("/setup/server").isString() && !result.at("/setup/copy").isString();
+        return !result.at("/setup/server").isString()
+                && !result.at("/setup/copy").isString();
     }
 
     private static boolean ranOutOfTime(ObjectNode result) {

@@ -96,7 +96,8 @@ public record PlanChanges(
                         .ifPresent(change -> changes.add(new Change(id, shown, share, withoutRepeats(change))));
             } catch (SqlFailure failure) {
                 failure.throwIfConnectionLost();
-                unplanned.add(new Unplanned(id, shown, share, ValueFreeError.orCondition(failure.state(), failure.said(), query)));
+                unplanned.add(new Unplanned(
+                        id, shown, share, ValueFreeError.orCondition(failure.state(), failure.said(), query)));
             }
         }
         return new PlanChanges(

@@ -53,7 +53,8 @@ class SavedAdviceTest {
     @ParameterizedTest
     @CsvSource({"name, archive_command, which pgahead does not advise", "value, 4; DROP, a value that it cannot have"})
     void refusesWhatPgaheadWouldNeverAdvise(String field, String value, String refusal) throws IOException {
-        Path file = edited(result -> ((ObjectNode) result.put("outcome", "proved").at("/advice/0")).put(field, value));
+        Path file =
+                edited(result -> ((ObjectNode) result.put("outcome", "proved").at("/advice/0")).put(field, value));
         assertThatThrownBy(() -> SavedAdvice.read(file)).hasMessageContaining(refusal);
     }
 

@@ -21,7 +21,8 @@ import tools.jackson.databind.json.JsonMapper;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ProveVerdictsIT {
     private static final String PROFILE = "src/test/resources/pgahead/result/tune-cloud-format-1.json";
-    private static final String PAGE_COST = "SELECT setting FROM pg_file_settings WHERE name = 'random_page_cost' AND applied";
+    private static final String PAGE_COST =
+            "SELECT setting FROM pg_file_settings WHERE name = 'random_page_cost' AND applied";
 
     private ScratchCluster cluster;
 
@@ -29,7 +30,8 @@ class ProveVerdictsIT {
     void startServer() throws IOException {
         cluster = ScratchCluster.create(Servers.installation(18), Servers.PARENT);
         cluster.start("random_page_cost = 1.1\n");
-        // The pause stands for a plan that is slow. It is so much longer than any other that no load changes the verdict.
+        // The pause stands for a plan that is slow. It is so much longer than any other that no load changes the
+        // verdict.
         Servers.sql(
                 cluster,
                 "CREATE FUNCTION slow_at(cheap bool) RETURNS void STABLE LANGUAGE sql AS"
@@ -55,7 +57,9 @@ class ProveVerdictsIT {
     void aGainIsProvedAndApplied(@TempDir Path directory) throws Exception {
         Path saved = directory.resolve("proof.json");
         Launcher.Ended ended = prove(directory, "--queries", "SELECT slow_at(true)", "--save", saved);
-        assertThat(ended.out()).startsWith("Change random_page_cost from 1.1 to").contains("Next: Make the change");
+        assertThat(ended.out())
+                .startsWith("Change random_page_cost from 1.1 to")
+                .contains("Next: Make the change");
         assertThat(new JsonMapper().readTree(saved).get("outcome").asString()).isEqualTo("proved");
         assertThat(Launcher.call("apply", saved, "-d", cluster.connectionString(), "--dry-run")
                         .out())
@@ -67,12 +71,21 @@ class ProveVerdictsIT {
         Path saved = directory.resolve("proof.json");
         Path report = directory.resolve("proof.html");
         Launcher.Ended ended = prove(
-                directory, "--queries", "SELECT slow_at(false)", "--profile", PROFILE, "--save", saved, "--report", report);
+                directory,
+                "--queries",
+                "SELECT slow_at(false)",
+                "--profile",
+                PROFILE,
+                "--save",
+                saved,
+                "--report",
+                report);
         assertThat(ended.out().replaceAll("\\s+", " ")).containsPattern("With tune's advice, [^.]* \\S+× slower");
         JsonNode result = new JsonMapper().readTree(saved);
         assertThat(result.at("/candidates/1/standing").asString()).isEqualTo("slower");
         assertThat(result.at("/advice/0/value").asString()).isEqualTo("1.1");
-        assertThat(ended.out() + Files.readString(report)).doesNotContain("random_page_cost from", "random_page_cost: 1.1");
+        assertThat(ended.out() + Files.readString(report))
+                .doesNotContain("random_page_cost from", "random_page_cost: 1.1");
 
         // As the release before outcomes saved it.
         for (Object file : List.of(saved, "src/test/resources/pgahead/result/prove-loss-format-1.json")) {
@@ -101,7 +114,8 @@ class ProveVerdictsIT {
         assertThat(result.get("queries")).hasSize(3);
         JsonNode verdicts = result.at("/change_request/queries");
         assertThat(ProveIT.strings(verdicts, "effect")).containsOnly("not-tested");
-        assertThat(verdicts.valueStream().map(query -> query.at("/untested/cause").asString()))
+        assertThat(verdicts.valueStream()
+                        .map(query -> query.at("/untested/cause").asString()))
                 .containsExactlyInAnyOrder("row-security", "search-path", "parameter-types");
     }
 
@@ -127,7 +141,9 @@ class ProveVerdictsIT {
                 .json();
         assertThat(ProveIT.strings(result.get("queries"), "rows")).containsExactly("different", "different");
         assertThat(ProveIT.strings(result.get("queries"), "ties")).containsExactly("true", "false");
-        assertThat(result.get("warnings").toString()).contains("ties at their LIMIT").doesNotContain("damaged");
+        assertThat(result.get("warnings").toString())
+                .contains("ties at their LIMIT")
+                .doesNotContain("damaged");
     }
 
     private Launcher.Ended prove(Path directory, String option, String content, Object... more) throws IOException {

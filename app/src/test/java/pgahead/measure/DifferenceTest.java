@@ -41,7 +41,8 @@ class DifferenceTest {
     void pairsCancelWhatARoundHasInCommon() {
         List<Double> load = List.of(1.0, 3.0, 1.5, 5.0, 2.0, 1.0);
         List<Double> before = load.stream().map(factor -> factor * noise(0.03)).toList();
-        List<Double> after = load.stream().map(factor -> factor * noise(0.03) / 2).toList();
+        List<Double> after =
+                load.stream().map(factor -> factor * noise(0.03) / 2).toList();
         assertThat(Difference.ofPairs(after, before).among(10).faster()).isTrue();
     }
 

@@ -32,7 +32,19 @@ class DamagedResultsTest {
     Path directory;
 
     @ParameterizedTest
-    @ValueSource(strings = {"tune-cloud", "tune-server", "sweep", "ipc", "wal-inspect", "warm-status", "watch", "prove", "prove-log", "prove-loss"})
+    @ValueSource(
+            strings = {
+                "tune-cloud",
+                "tune-server",
+                "sweep",
+                "ipc",
+                "wal-inspect",
+                "warm-status",
+                "watch",
+                "prove",
+                "prove-log",
+                "prove-loss"
+            })
     void isRefusedByNameOrReported(String kind) throws IOException {
         Path whole = Path.of("src/test/resources/pgahead/result", kind + "-format-1.json");
         JsonNode tree = JSON.readTree(whole);

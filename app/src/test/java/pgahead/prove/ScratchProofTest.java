@@ -119,7 +119,9 @@ class ScratchProofTest {
         assertThat(reason(outcome, "io_workers")).contains("the only change", "replaces tune's 8");
         Ratio overall = outcome.candidates().get(2).overall().orElseThrow();
         assertThat(overall.ratio()).isCloseTo((3.75 + 5 + 19) / (20 + 5 + 19), within(0.01));
-        assertThat(text(outcome)).contains(RatioText.withInterval(overall), "Next: Make the change").doesNotContain("Slower:");
+        assertThat(text(outcome))
+                .contains(RatioText.withInterval(overall), "Next: Make the change")
+                .doesNotContain("Slower:");
     }
 
     @Test
@@ -139,7 +141,9 @@ class ScratchProofTest {
         scanMs = settings -> 1200.0 / Math.min(8, Integer.parseInt(settings.get(Setting.IO_WORKERS)));
         ProveResult given = prove();
         assertThat(Snippets.of(given).conf()).contains("\nio_workers = 8");
-        assertThat(Snippets.of(ProveResultBuilder.builder(given).versionAssumed(true).build())
+        assertThat(Snippets.of(ProveResultBuilder.builder(given)
+                                .versionAssumed(true)
+                                .build())
                         .conf())
                 .containsPattern("\n#.*io_workers = 8")
                 .doesNotContain("\nio_workers");
@@ -250,7 +254,10 @@ class ScratchProofTest {
     @Test
     void dropsAMethodThatDoesNotStart() throws IOException {
         ringsFail = true;
-        assertThat(new ProveSection(prove()).warnings()).singleElement().asString().contains("io_uring is left out", "no rings");
+        assertThat(new ProveSection(prove()).warnings())
+                .singleElement()
+                .asString()
+                .contains("io_uring is left out", "no rings");
     }
 
     @Test
@@ -274,11 +281,12 @@ class ScratchProofTest {
     }
 
     private static String reason(ProveResult outcome, String setting) {
-        return new ProveSection(outcome).advice().stream()
-                .filter(advice -> advice.name().equals(setting))
-                .findFirst()
-                .orElseThrow()
-                .reason();
+        return new ProveSection(outcome)
+                .advice().stream()
+                        .filter(advice -> advice.name().equals(setting))
+                        .findFirst()
+                        .orElseThrow()
+                        .reason();
     }
 
     private ProveResult prove() throws IOException {

@@ -54,7 +54,15 @@ final class SimulatedProofs implements Clock {
         return result.machine(Host.withoutDisk())
                 .server(Optional.empty())
                 .setup(new ProveResult.Setup(
-                        18, server, "made up", Optional.empty(), 1, Optional.empty(), seconds(), score, Optional.empty()))
+                        18,
+                        server,
+                        "made up",
+                        Optional.empty(),
+                        1,
+                        Optional.empty(),
+                        seconds(),
+                        score,
+                        Optional.empty()))
                 .build();
     }
 

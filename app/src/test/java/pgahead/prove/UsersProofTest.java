@@ -112,7 +112,10 @@ class UsersProofTest {
             ran.add(query.name() + " " + way.plan());
             // The host's load wanders between 1 and 2.
             load = Math.clamp(load * Math.exp(drift * random.nextGaussian()), 1, 2);
-            boolean first = ran.stream().filter(run -> run.startsWith(query.name() + " ")).count() <= firstReads;
+            boolean first = ran.stream()
+                            .filter(run -> run.startsWith(query.name() + " "))
+                            .count()
+                    <= firstReads;
             boolean cached = ran.stream().limit(ran.size() - 1L).anyMatch(run -> run.endsWith(WHOLE));
             double cold = Math.min(noisy(cached ? way.warmMs() : way.coldMs()), (double) coldLimit.toMillis());
             double warm = noisy(way.warmMs());
@@ -122,7 +125,9 @@ class UsersProofTest {
                     Optional.of(cold),
                     warm,
                     cold == coldLimit.toMillis(),
-                    List.of(new Timing.Run(cold, true, 0, blocks, "read"), new Timing.Run(warm, false, blocks, 0, "cached")),
+                    List.of(
+                            new Timing.Run(cold, true, 0, blocks, "read"),
+                            new Timing.Run(warm, false, blocks, 0, "cached")),
                     first);
         }
 
@@ -160,7 +165,8 @@ class UsersProofTest {
             assertThat(result.outcome()).isEqualTo(Outcome.PROVED);
             assertThat(changes(result)).containsExactly("random_page_cost=4");
             assertThat(effects(result))
-                    .containsExactly("join no-setting-helps", "export no-setting-helps", "product faster", "events faster");
+                    .containsExactly(
+                            "join no-setting-helps", "export no-setting-helps", "product faster", "events faster");
             assertThat(ran.getFirst()).startsWith("product");
             assertThat(clock.seconds()).isLessThan(62);
         }
@@ -189,7 +195,8 @@ class UsersProofTest {
         assertThat(result.outcome()).isEqualTo(Outcome.KEEP);
         assertThat(changes(result)).isEmpty();
         assertThat(text(result))
-                .containsPattern("^Keep the server's present settings.*With tune's advice, the queries together were 2\\.\\d+× slower")
+                .containsPattern(
+                        "^Keep the server's present settings.*With tune's advice, the queries together were 2\\.\\d+× slower")
                 .doesNotContain("Make the change");
     }
 
@@ -272,7 +279,12 @@ class UsersProofTest {
     void givesNoVerdictWhereTheReplayIsNotWhatWasLogged(
             double replayMs, double loggedMs, boolean rowSecurity, boolean namesakes, Untested.Cause cause)
             throws IOException {
-        add("q", Optional.of(loggedMs), new Way(INDEX, replayMs, replayMs), 3, new Way(BITMAP, replayMs / 3, replayMs / 3));
+        add(
+                "q",
+                Optional.of(loggedMs),
+                new Way(INDEX, replayMs, replayMs),
+                3,
+                new Way(BITMAP, replayMs / 3, replayMs / 3));
         context = new QueryContext(rowSecurity, namesakes, false, "advisor");
         ProveResult result = prove();
         assertThat(result.outcome()).isEqualTo(Outcome.NOT_TESTED);
@@ -307,7 +319,8 @@ class UsersProofTest {
         ProveResult result = prove();
         assertThat(result.planStudy().slowdowns().getFirst().randomPageCost()).isEqualTo(0.55);
         assertThat(result.planStudy().slowdowns().getLast().randomPageCost()).isEqualTo(25);
-        assertThat(result.candidate("rule-of-thumb").orElseThrow().settings()).containsEntry("random_page_cost", "0.55");
+        assertThat(result.candidate("rule-of-thumb").orElseThrow().settings())
+                .containsEntry("random_page_cost", "0.55");
     }
 
     @Test
@@ -345,7 +358,8 @@ class UsersProofTest {
         assertThat(claims).isLessThanOrEqualTo(1);
         add("q0", Optional.empty(), new Way(INDEX, 40, 40), 1.4, new Way(BITMAP, 20, 20));
         for (int run = 0; run < 5; run++) {
-            ChangeRequest.Item doubled = prove().changeRequest().orElseThrow().queries().getFirst();
+            ChangeRequest.Item doubled =
+                    prove().changeRequest().orElseThrow().queries().getFirst();
             assertThat(doubled.effect()).isEqualTo(ChangeRequest.Effect.FASTER);
             assertThat(doubled.ratio().orElseThrow().ratio()).isCloseTo(0.5, within(0.15));
         }

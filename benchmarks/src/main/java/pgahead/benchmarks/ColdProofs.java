@@ -53,7 +53,8 @@ final class ColdProofs implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Installation installation = Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv());
+        Installation installation =
+                Installation.choose(Optional.empty(), Optional.ofNullable(version), System.getenv());
         try (ScratchCluster cluster = ScratchCluster.create(installation, directory)) {
             cluster.start(CONFIGURATION);
             run(installation, "psql", List.of("-q", "-v", "ON_ERROR_STOP=1", "-f", schema.toString()), cluster);
@@ -73,7 +74,13 @@ final class ColdProofs implements Callable<Integer> {
                     report(
                             run % 2,
                             JsonProgram.pgahead(
-                                            "prove", "-d", cluster.connectionString(), "--log", log.toString(), "--time", time)
+                                            "prove",
+                                            "-d",
+                                            cluster.connectionString(),
+                                            "--log",
+                                            log.toString(),
+                                            "--time",
+                                            time)
                                     .output());
                 }
             }
@@ -92,7 +99,10 @@ final class ColdProofs implements Callable<Integer> {
                         .map(query -> query.path("name").asString() + " "
                                 + query.path("effect").asString()
                                 + (query.path("effect").asString().equals("faster")
-                                        ? " " + Units.times(1 / query.at("/ratio/ratio").asDouble())
+                                        ? " "
+                                                + Units.times(1
+                                                        / query.at("/ratio/ratio")
+                                                                .asDouble())
                                         : ""))
                         .collect(Collectors.joining("; "))));
     }

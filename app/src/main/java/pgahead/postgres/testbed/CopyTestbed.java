@@ -82,8 +82,7 @@ public final class CopyTestbed extends UserTestbed {
     @Override
     Timing turn(Query query, Settings settings, Duration limit) throws IOException {
         List<Call> calls = query.use().orElseThrow().calls();
-        Call call =
-                calls.get((rounds.getOrDefault(query, 1) - 1) % calls.size());
+        Call call = calls.get((rounds.getOrDefault(query, 1) - 1) % calls.size());
         restart(settings);
         // So that no run pays for a new backend's first look at the catalogs.
         session.plan(query, call, settings.only(Setting::isPerSession));

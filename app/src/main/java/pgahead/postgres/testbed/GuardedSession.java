@@ -62,7 +62,8 @@ public final class GuardedSession implements AutoCloseable {
     public GuardedSession(Io.Supplier<Session> connect, LiveServer server, Limits limits) throws IOException {
         this.connect = connect;
         this.limits = limits;
-        explainOptions = "ANALYZE, BUFFERS, TIMING OFF" + (Feature.EXPLAIN_SERIALIZES.isIn(server.version()) ? ", SERIALIZE" : "");
+        explainOptions = "ANALYZE, BUFFERS, TIMING OFF"
+                + (Feature.EXPLAIN_SERIALIZES.isIn(server.version()) ? ", SERIALIZE" : "");
         tempFiles = TempFileLimit.on(server, limits.tempBytes());
         guards = new HashMap<>(tempFiles.settings());
         if (server.setting("pg_stat_statements.track").isPresent() && server.maySet("pg_stat_statements.track")) {

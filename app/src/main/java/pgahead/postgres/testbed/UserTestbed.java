@@ -91,7 +91,12 @@ public abstract class UserTestbed implements UsersServer {
             }
         }
         Timing.Run cutShort = Timing.Run.cutShort(timeout, false);
-        return new Timing(Optional.of(cutShort.ms()), cutShort.ms(), true, List.of(cutShort), lastTurnWasCold.getOrDefault(query, false));
+        return new Timing(
+                Optional.of(cutShort.ms()),
+                cutShort.ms(),
+                true,
+                List.of(cutShort),
+                lastTurnWasCold.getOrDefault(query, false));
     }
 
     /** With values that have been used already, so that no first read is spoilt. */
@@ -138,7 +143,9 @@ public abstract class UserTestbed implements UsersServer {
             throws IOException {
         Timing.Run best =
                 first.isCutShort() ? Timing.Run.cutShort(limit, false) : run(query, call, settings, limit, false);
-        for (int repeats = 1; repeats < MAX_REPEATS && !best.isCutShort() && repeats * best.ms() < ENOUGH_REPEATS_MS; repeats++) {
+        for (int repeats = 1;
+                repeats < MAX_REPEATS && !best.isCutShort() && repeats * best.ms() < ENOUGH_REPEATS_MS;
+                repeats++) {
             Timing.Run next = run(query, call, settings, limit, false);
             best = next.ms() < best.ms() ? next : best;
         }

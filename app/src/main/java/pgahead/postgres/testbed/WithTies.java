@@ -33,7 +33,9 @@ final class WithTies {
                 // FETCH FIRST ROW ONLY means one.
                 String count = limit.group().contains("XR") ? (rows.isEmpty() ? "1" : rows + " + 1") : rows;
                 rewritten.replace(
-                        clause.getFirst().start(), clause.getLast().end(), "FETCH FIRST (" + count + ") ROWS WITH TIES");
+                        clause.getFirst().start(),
+                        clause.getLast().end(),
+                        "FETCH FIRST (" + count + ") ROWS WITH TIES");
             }
         }
         return Optional.of(rewritten.toString()).filter(changed -> !changed.equals(sql));

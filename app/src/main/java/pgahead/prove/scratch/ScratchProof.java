@@ -122,7 +122,9 @@ public final class ScratchProof {
                 : judgement.outcome();
         boolean decided = outcome == Outcome.PROVED || outcome == Outcome.KEEP;
         Outcome.Cause cause = distrust.orElse(
-                !ended ? Outcome.Cause.INTERRUPTED : rounds == MAX_ROUNDS ? Outcome.Cause.NOISE : Outcome.Cause.OUT_OF_TIME);
+                !ended
+                        ? Outcome.Cause.INTERRUPTED
+                        : rounds == MAX_ROUNDS ? Outcome.Cause.NOISE : Outcome.Cause.OUT_OF_TIME);
         Optional<Candidate> winner = candidates.stream()
                 .filter(candidate -> candidate.settings().equals(judgement.winner()))
                 .findFirst()
@@ -149,7 +151,8 @@ public final class ScratchProof {
 
     private boolean wasVaried(Setting setting) {
         return search.varied(setting)
-                || runs.contenders().stream().anyMatch(other -> !other.get(setting).equals(current.get(setting)));
+                || runs.contenders().stream()
+                        .anyMatch(other -> !other.get(setting).equals(current.get(setting)));
     }
 
     /** The built-in scans have their plans fixed, so how they read ahead can be settled before the plans. */

@@ -32,7 +32,13 @@ import pgahead.util.UntrustedException;
 public final class ScratchSetup {
 
     /** The time is what is left for the proof, and the run time is for each statement. */
-    public record Prepared(Starting starting, QuerySet queries, ScratchTestbed testbed, Duration time, Duration runTime, List<String> warnings) {}
+    public record Prepared(
+            Starting starting,
+            QuerySet queries,
+            ScratchTestbed testbed,
+            Duration time,
+            Duration runTime,
+            List<String> warnings) {}
 
     private static final double PROBING_SHARE = 0.15;
     private static final Duration LEAST_PROBING = Duration.ofSeconds(5);
@@ -108,7 +114,11 @@ public final class ScratchSetup {
         Duration runTime = options.statementTime()
                 .orElse(Collections.max(List.of(LEAST_RUN_TIME, budget.dividedBy(RUN_LIMITS_IN_TIME))));
         return new Prepared(
-new Starting(server, Optional.of(storage), tuned.advice()), suite.queries(), testbed, timeLeft(), runTime,
+                new Starting(server, Optional.of(storage), tuned.advice()),
+                suite.queries(),
+                testbed,
+                timeLeft(),
+                runTime,
                 warnings);
     }
 

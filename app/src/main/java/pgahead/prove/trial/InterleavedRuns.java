@@ -212,14 +212,17 @@ public final class InterleavedRuns {
         }
         Map<Pairing, Difference> known = trackOf(query).differences;
         Pairing pairing = new Pairing(laneOf(contender, query), laneOf(other, query), by);
-        Difference difference = Objects.requireNonNullElseGet(known.get(pairing), () -> compare(contender, other, query, by));
+        Difference difference =
+                Objects.requireNonNullElseGet(known.get(pairing), () -> compare(contender, other, query, by));
         known.put(pairing, difference);
         return difference;
     }
 
     private Difference compare(Settings contender, Settings other, Query query, Scoring by) {
         List<Integer> rounds = commonRounds(contender, other, query);
-        if (rounds.size() < LEAST_ROUNDS && !areAlike(other, baseline, query) && !areAlike(contender, baseline, query)) {
+        if (rounds.size() < LEAST_ROUNDS
+                && !areAlike(other, baseline, query)
+                && !areAlike(contender, baseline, query)) {
             // One was dropped before the other came, so they meet only through the baseline.
             return difference(contender, baseline, query, by).over(difference(other, baseline, query, by));
         }

@@ -58,7 +58,8 @@ public final class Judgement {
         contenders = runs.contenders().stream()
                 .filter(contender -> timed.stream().allMatch(query -> runs.isCompared(contender, query)))
                 .toList();
-        challengers = (int) runs.contenders().stream().filter(this::changesAQuery).count();
+        challengers =
+                (int) runs.contenders().stream().filter(this::changesAQuery).count();
         lanes = judged.stream()
                 .mapToInt(query -> runs.onePerLane(query, runs.contenders()).size() - 1)
                 .sum();
@@ -79,7 +80,8 @@ public final class Judgement {
 
     /** Of the queries' total time. Empty where no query that counts has such times. */
     public Optional<Ratio> total(Settings contender, Scoring by) {
-        return runs.total(contender, runs.baseline(), judged, by).map(total -> total.among(comparisons(challengers, by)));
+        return runs.total(contender, runs.baseline(), judged, by)
+                .map(total -> total.among(comparisons(challengers, by)));
     }
 
     /** Both have been compared with the baseline on this query. */
@@ -178,8 +180,8 @@ public final class Judgement {
     private boolean outweighsTheUntested(Settings contender, Ratio overall) {
         double usualMs = baselineMs() / judged.size();
         return untestedAtRisk.apply(contender).stream()
-                        .mapToDouble(query ->
-                                query.use().flatMap(QueryUse::loggedMs).orElse(usualMs))
+                        .mapToDouble(
+                                query -> query.use().flatMap(QueryUse::loggedMs).orElse(usualMs))
                         .sum()
                 < (1 - overall.ratio()) * baselineMs();
     }

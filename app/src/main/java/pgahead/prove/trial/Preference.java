@@ -21,8 +21,8 @@ public record Preference(Scoring scoring, Settings current) {
         return !needsRestart(settings)
                 || rivals.stream()
                         .filter(rival -> !needsRestart(rival))
-                        .allMatch(rival ->
-                                time.applyAsDouble(settings) * Setting.LEAST_GAIN_FOR_RESTART <= time.applyAsDouble(rival));
+                        .allMatch(rival -> time.applyAsDouble(settings) * Setting.LEAST_GAIN_FOR_RESTART
+                                <= time.applyAsDouble(rival));
     }
 
     private static boolean usesIoUring(Settings settings) {

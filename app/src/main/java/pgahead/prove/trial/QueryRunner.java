@@ -117,8 +117,8 @@ public final class QueryRunner {
     }
 
     private Duration limitForEachOf(int statements) {
-        return Collections.min(List.of(
-                runLimit, Duration.ofMillis(Math.max(1, budget.left().toMillis() / statements))));
+        return Collections.min(
+                List.of(runLimit, Duration.ofMillis(Math.max(1, budget.left().toMillis() / statements))));
     }
 
     /** Empty if the query has failed, now or before. */

@@ -60,7 +60,8 @@ public final class Search {
     }
 
     /** The methods are those that are known to start. */
-    public Settings improve(Settings start, QuerySet queries, List<String> methods, double untilShare) throws IOException {
+    public Settings improve(Settings start, QuerySet queries, List<String> methods, double untilShare)
+            throws IOException {
         List<Query> maintenance = queries.all().stream()
                 .filter(query -> query.kind() == Query.Kind.MAINTENANCE)
                 .toList();

@@ -36,9 +36,8 @@ final class Accounting {
             return Optional.empty();
         }
         double meanMs = use.loggedMs().get() / use.count();
-        double longestMs = use.calls().stream()
-                .flatMap(call -> call.loggedMs().stream())
-                .reduce(meanMs, Math::max);
+        double longestMs =
+                use.calls().stream().flatMap(call -> call.loggedMs().stream()).reduce(meanMs, Math::max);
         double coldMs = median(turns, Scoring.COLD::ms);
         double warmMs = median(turns, Scoring.WARM::ms);
         return (meanMs > FACTOR * coldMs + OVERHEAD_MS

@@ -78,7 +78,8 @@ final class Candidates {
             Settings without = essential.with(setting, current.get(setting));
             boolean matters = false;
             for (Query query : queries) {
-                matters = matters || (!without.equals(essential) && runner.tellsApart(query, List.of(essential, without)));
+                matters = matters
+                        || (!without.equals(essential) && runner.tellsApart(query, List.of(essential, without)));
             }
             essential = matters ? essential : without;
         }

@@ -149,7 +149,9 @@ final class PlanSurvey {
             List<String> tables = planAt(query, value).wholeTablesBeyond(planAt(query, Math.min(value, safe)));
             if (value < heldBackFrom
                     && !tables.isEmpty()
-                    && runner.attempt(query, () -> server.bytesOf(query, tables)).orElse(0L) >= LARGE_TABLE_BYTES) {
+                    && runner.attempt(query, () -> server.bytesOf(query, tables))
+                                    .orElse(0L)
+                            >= LARGE_TABLE_BYTES) {
                 heldBackFrom = value;
             }
         }

@@ -82,7 +82,11 @@ final class QueryVerdicts {
         if (change.differs()) {
             return change.faster() ? ChangeRequest.Effect.FASTER : ChangeRequest.Effect.SLOWER;
         }
-        List<Settings> lanes = runs.onePerLane(query, runs.contenders().stream().filter(contender -> runs.isCompared(contender, query) && judgement.isAdvisable(contender)).toList());
+        List<Settings> lanes = runs.onePerLane(
+                query,
+                runs.contenders().stream()
+                        .filter(contender -> runs.isCompared(contender, query) && judgement.isAdvisable(contender))
+                        .toList());
         if (untested.isPresent()) {
             return lanes.size() == 1 ? ChangeRequest.Effect.NOT_TESTED : ChangeRequest.Effect.NO_DIFFERENCE;
         }
@@ -108,8 +112,8 @@ final class QueryVerdicts {
                 .map(contender -> {
                     Settings own = candidates.essentialsOf(contender);
                     return new ChangeRequest.OwnSettings(
-                            own.only(setting ->
-                                            setting.isPerSession() && !own.get(setting).equals(advised.get(setting)))
+                            own.only(setting -> setting.isPerSession()
+                                            && !own.get(setting).equals(advised.get(setting)))
                                     .byName(),
                             judgement.ofQuery(contender, winner, query, scoring));
                 })

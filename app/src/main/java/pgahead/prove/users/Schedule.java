@@ -141,7 +141,9 @@ final class Schedule {
                         .orElse(0);
                 runner.announce("timing " + query.name() + " again");
                 try {
-                    while (rounds-- > 0 && !tooSlow.contains(query) && runs.hasTimeForRound(List.of(query), untilShare)) {
+                    while (rounds-- > 0
+                            && !tooSlow.contains(query)
+                            && runs.hasTimeForRound(List.of(query), untilShare)) {
                         runRound(query, open);
                         ranAny = true;
                     }

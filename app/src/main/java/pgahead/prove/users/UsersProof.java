@@ -77,7 +77,11 @@ public final class UsersProof {
 
     /** The queries come the heaviest first. The runner's testbed is the server. */
     public UsersProof(
-            Starting starting, Optional<CacheHit> cacheHit, List<Query> queries, UsersServer server, QueryRunner runner) {
+            Starting starting,
+            Optional<CacheHit> cacheHit,
+            List<Query> queries,
+            UsersServer server,
+            QueryRunner runner) {
         this.starting = starting;
         this.queries = queries;
         this.server = server;
@@ -141,7 +145,8 @@ public final class UsersProof {
         ChangeRequest request = new QueryVerdicts(runs, judgement, preference.scoring(), server, candidates)
                 .of(timed, notTimed, this::untested);
         Optional<Outcome.Cause> doubt = wasCold ? doubt(judgement, request) : Optional.of(Outcome.Cause.NOT_COLD);
-        Outcome outcome = doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
+        Outcome outcome =
+                doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
         List<Candidate> named = candidates.named(runs.contenders(), judgement.winner());
         Optional<Candidate> winner = named.stream()
                 .filter(candidate -> candidate.settings().equals(judgement.winner()))
@@ -213,7 +218,8 @@ public final class UsersProof {
         Settings start = judgement.winner();
         List<Query> reading = judgement.judged().stream()
                 .filter(query -> runs.timings(start, query).stream()
-                        .flatMap(timing -> timing.runs().stream().filter(run -> !run.first() || timing.comparableCold()))
+                        .flatMap(
+                                timing -> timing.runs().stream().filter(run -> !run.first() || timing.comparableCold()))
                         .anyMatch(run -> run.readBlocks() > 0))
                 .toList();
         runner.budget().startPhase(SEARCH_ENDS, List.of());
@@ -277,7 +283,8 @@ public final class UsersProof {
                     Accounting.likelyCause(query, mismatch.get(), turns, context, starting.storage()), mismatch));
         }
         boolean waits = turns.stream().anyMatch(Timing::sawDisk);
-        boolean workersUntried = server.isInUse() && Feature.ASYNCHRONOUS_IO.isIn(starting.server().version());
+        boolean workersUntried = server.isInUse()
+                && Feature.ASYNCHRONOUS_IO.isIn(starting.server().version());
         Map<Untested.Cause, Boolean> causes = new LinkedHashMap<>();
         causes.put(Untested.Cause.TABLESPACE, context.tablespaceSettings());
         causes.put(Untested.Cause.CACHED, waits && !runs.comparesCold(query) && schedule.hasOtherLanes(query));
@@ -306,7 +313,8 @@ public final class UsersProof {
         }
         List<Query> open = judgement.judged().stream()
                 .filter(query -> runs.contenders().stream()
-                        .anyMatch(contender -> judgement.isOpen(contender) && !runs.areAlike(contender, current, query)))
+                        .anyMatch(
+                                contender -> judgement.isOpen(contender) && !runs.areAlike(contender, current, query)))
                 .toList();
         if (queries.stream().anyMatch(query -> !runner.hasFailed(query) && !schedule.isTimed(query))) {
             return Optional.of(Outcome.Cause.OUT_OF_TIME);
@@ -355,7 +363,8 @@ public final class UsersProof {
                         .sorted(Comparator.comparingDouble(preference.scoring()::ms))
                         .toList();
                 if (!turns.isEmpty()) {
-                    timings.putIfAbsent(survey.planAt(query, PageCosts.valueOf(candidate)), turns.get(turns.size() / 2));
+                    timings.putIfAbsent(
+                            survey.planAt(query, PageCosts.valueOf(candidate)), turns.get(turns.size() / 2));
                 }
             }
             if (timings.size() > 1 && timings.keySet().containsAll(picks.values())) {
