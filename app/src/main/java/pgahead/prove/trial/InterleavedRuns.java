@@ -154,8 +154,8 @@ public final class InterleavedRuns {
     }
 
     /** False also where nobody has asked the planner. */
-    public boolean areAlike(Settings one, Settings other, Query query) {
-        return laneOf(one, query).equals(laneOf(other, query)) || one.equals(other);
+    public boolean areAlike(Settings first, Settings second, Query query) {
+        return first.equals(second) || laneOf(first, query).equals(laneOf(second, query));
     }
 
     /** The rounds in which it can be compared with the baseline. */
