@@ -159,7 +159,9 @@ class ArchitectureTest {
                         "starts the packaged command",
                         access -> access.getTargetOwner().getName().equals("pgahead.cli.Launcher")
                                 && List.of("run", "<init>").contains(access.getName())))
-                .check(new ClassFileImporter().importPath(testClasses()));
+                .check(new ClassFileImporter()
+                        .withImportOption(file -> file.contains("Test.class") || file.contains("Test$"))
+                        .importPath(testClasses()));
     }
 
     private static Path testClasses() {

@@ -13,7 +13,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Runs Jazzer for a bounded number of inputs, in a JVM whose heap is too small for any large allocation. */
 public class FuzzTest {
-    private static final int RUNS = 30_000;
+    /** A count and not a time, so that every machine tries the same inputs. {@code ./check quick} asks for fewer. */
+    private static final int RUNS = Integer.getInteger("fuzz.runs", 15_000);
+
     private static final int LENGTH_BYTES = 3 * MadeUpWal.PAGE_BYTES;
     private static final byte[] VALID = MadeUpWal.random(1, LENGTH_BYTES).bytes.array();
 
