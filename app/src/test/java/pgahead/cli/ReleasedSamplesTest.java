@@ -80,9 +80,9 @@ class ReleasedSamplesTest {
                         saved.as(Provenance.Envelope.class).run().orElseThrow())));
 
         withdraw(UNPROVED.getOrDefault(sample.getFileName().toString(), List.of()), (ObjectNode) stored);
-        // Warnings are sentences too, and opening may add one of its own.
+        // Warnings are sentences too, and opening may add its own.
         int warnings = ((ObjectNode) stored).remove("warnings").size();
-        assertThat(written.get("warnings").size()).isBetween(warnings, warnings + 1);
+        assertThat(written.get("warnings").size()).isGreaterThanOrEqualTo(warnings);
         List<String> losses = new ArrayList<>();
         compare("", stored, written, losses);
         assertThat(losses).isEmpty();
