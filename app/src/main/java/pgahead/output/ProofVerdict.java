@@ -136,7 +136,7 @@ record ProofVerdict(ProveResult result) {
             case QUERIES_NOT_TESTED ->
                 result.outcome() == Outcome.NOT_TESTED
                         ? "No other settings could be compared on these queries."
-                        : "Too much of the time is in queries that could not be tested.";
+                        : "Too much of the time is in queries that could not be fully tested.";
             case NO_OTHER_PLAN ->
                 "None of the settings that can be tried here gives these queries another plan, so there was nothing else to time.";
             case NOT_COLD -> "The tables stayed in the page cache after eviction, so the cold runs were not cold.";
@@ -156,7 +156,7 @@ record ProofVerdict(ProveResult result) {
                 result.setup().copy().isPresent()
                         ? "If the application waits for the disk, put the copy on a disk like the server's, and run it again."
                         : "If the application waits for the disk, prove it on uncached pages: give --log a log with many calls of each query, or give prove -D a stopped copy of the server.";
-            case QUERIES_NOT_TESTED -> "Do what is said above of each query that was not tested, and run it again.";
+            case QUERIES_NOT_TESTED -> "Do what is said above to test each query, and run it again.";
             case NO_OTHER_PLAN -> WATCH;
             case NOT_COLD ->
                 "Stop whatever else reads that directory, or name one on another file system, and run it again.";

@@ -148,6 +148,7 @@ class UsersProofTest {
     private QueryContext context = new QueryContext(false, false, false, "advisor");
     private Duration time = Duration.ofSeconds(60);
     private Optional<String> tunesPageCost = Optional.empty();
+    private String pageCost = "1.1";
     private String seqPageCost = "1";
     private int firstReads = Integer.MAX_VALUE;
     private int stopAfterRuns = Integer.MAX_VALUE;
@@ -304,6 +305,18 @@ class UsersProofTest {
     }
 
     @Test
+    void cachedRepeatsDoNotProveALowerPageCostForAQueryThatWaitsForTheDisk() throws IOException {
+        pageCost = "4";
+        firstReads = 0;
+        add("product", Optional.empty(), new Way(INDEX, 1000, 2), 2, new Way(BITMAP, 300, 4));
+        ProveResult waiting = prove();
+        assertThat(waiting.outcome()).isEqualTo(Outcome.UNPROVED);
+        assertThat(text(waiting)).contains("only its cached repeats").doesNotContain("SET LOCAL");
+        add("product", Optional.empty(), new Way(INDEX, 2, 2), 2, new Way(BITMAP, 4, 4));
+        assertThat(changes(prove())).containsExactly("random_page_cost=1.5");
+    }
+
+    @Test
     void aQueryThatLosesToTheRestGetsSettingsOfItsOwn() throws IOException {
         add("product", Optional.of(1000.0), new Way(INDEX, 1000, 4), 2, new Way(BITMAP, 100, 4));
         add("lookup", Optional.of(5.0), new Way(INDEX, 5, 5), 2, new Way(BITMAP, 15, 15));
@@ -399,7 +412,7 @@ class UsersProofTest {
         ran.clear();
         ServerFacts facts = ServerFacts.of(17)
                 .origin(ServerFacts.Origin.SERVER)
-                .addSettings("random_page_cost", new InForce("1.1", "a:1"))
+                .addSettings("random_page_cost", new InForce(pageCost, "a:1"))
                 .addSettings("effective_io_concurrency", new InForce("200", "a:2"))
                 .addSettings("seq_page_cost", new InForce(seqPageCost, "a:3"))
                 .build();

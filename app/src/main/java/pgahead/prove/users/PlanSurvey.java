@@ -15,11 +15,16 @@ import java.util.stream.Collectors;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
+import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.Query;
+import pgahead.prove.result.PlanStudyResult;
+import pgahead.prove.trial.InterleavedRuns;
 import pgahead.prove.trial.OutOfTime;
 import pgahead.prove.trial.PageCosts;
+import pgahead.prove.trial.PlanTimes;
 import pgahead.prove.trial.QueryRunner;
+import pgahead.prove.trial.Scoring;
 import pgahead.util.Units;
 
 /**
@@ -128,6 +133,28 @@ final class PlanSurvey {
     /** The queries, the likeliest gain first. Of those that are alike in that, the heaviest stays first. */
     List<Query> byPromise() {
         return queries().stream().sorted(Comparator.comparing(this::promise)).toList();
+    }
+
+    /** Each plan's time is that of the candidate for the page costs which pick it. */
+    PlanStudyResult study(InterleavedRuns runs, List<Query> timed, Scoring scoring) {
+        PlanTimes times = new PlanTimes(values());
+        for (Query query : timed) {
+            Map<Double, Plan> picked = new TreeMap<>();
+            values().forEach(value -> picked.put(value, planAt(query, value)));
+            Map<Plan, Timing> timings = new LinkedHashMap<>();
+            for (Settings candidate : candidates()) {
+                List<Timing> turns = runs.timings(candidate, query).stream()
+                        .sorted(Comparator.comparingDouble(scoring::ms))
+                        .toList();
+                if (!turns.isEmpty()) {
+                    timings.putIfAbsent(planAt(query, PageCosts.valueOf(candidate)), turns.get(turns.size() / 2));
+                }
+            }
+            if (timings.size() > 1 && timings.keySet().containsAll(picked.values())) {
+                times.add(query, picked, timings, runs.weight(query));
+            }
+        }
+        return times.result(scoring, List.of());
     }
 
     private Promise promise(Query query) {

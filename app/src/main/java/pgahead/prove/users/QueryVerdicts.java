@@ -74,7 +74,11 @@ final class QueryVerdicts {
                 Optional.of(runs.timings(runs.baseline(), query).stream().anyMatch(Timing::firstRunWaited))
                         .filter(_ -> timed && runs.comparesCold(query)),
                 server.madeUpValuesFor(query),
-                judged ? ownSettings(query) : Optional.empty());
+                judged
+                                && untested.filter(why -> why.cause() == Untested.Cause.CACHED)
+                                        .isEmpty()
+                        ? ownSettings(query)
+                        : Optional.empty());
     }
 
     private ChangeRequest.Effect effect(Query query, Optional<Untested> untested) {

@@ -3,36 +3,27 @@ package pgahead.prove.users;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
-import pgahead.postgres.client.Plan;
-import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.QueryContext;
-import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QuerySet;
 import pgahead.prove.result.Candidate;
-import pgahead.prove.result.CandidateResult;
 import pgahead.prove.result.ChangeRequest;
 import pgahead.prove.result.Outcome;
-import pgahead.prove.result.PlanStudyResult;
 import pgahead.prove.result.ProveResult;
 import pgahead.prove.result.ProveResultBuilder;
-import pgahead.prove.result.Untested;
 import pgahead.prove.trial.InterleavedRuns;
 import pgahead.prove.trial.Judgement;
 import pgahead.prove.trial.Methods;
 import pgahead.prove.trial.OutOfTime;
 import pgahead.prove.trial.PageCosts;
-import pgahead.prove.trial.PlanTimes;
 import pgahead.prove.trial.Preference;
 import pgahead.prove.trial.QueryRunner;
 import pgahead.prove.trial.Results;
@@ -53,9 +44,6 @@ public final class UsersProof {
     private static final double PLANS_SETTLE_BY = 0.45;
     private static final double SHARE_TO_CATCH_UP = 0.15;
     private static final double SEARCH_ENDS = 0.8;
-
-    /** Of the time, what the queries with a verdict must have for "keep" to speak for the workload. */
-    private static final double LEAST_TESTED_SHARE = 0.5;
 
     private final Starting starting;
     private final List<Query> queries;
@@ -143,8 +131,10 @@ public final class UsersProof {
                 .filter(query -> !timed.contains(query) && !runner.hasFailed(query))
                 .toList();
         ChangeRequest request = new QueryVerdicts(runs, judgement, preference.scoring(), server, candidates)
-                .of(timed, notTimed, this::untested);
-        Optional<Outcome.Cause> doubt = wasCold ? doubt(judgement, request) : Optional.of(Outcome.Cause.NOT_COLD);
+                .of(timed, notTimed, query -> doubts().about(query, searched));
+        Optional<Outcome.Cause> doubt = wasCold
+                ? doubts().aboutOutcome(judgement, request, candidates.advised(), ended)
+                : Optional.of(Outcome.Cause.NOT_COLD);
         Outcome outcome =
                 doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
         List<Candidate> named = candidates.named(runs.contenders(), judgement.winner());
@@ -167,7 +157,7 @@ public final class UsersProof {
                 .shortened(ended && !searched ? List.of(ProveResult.Phase.SEARCH) : List.of())
                 .refusedMethods(methods.refused())
                 .search(search.steps())
-                .planStudy(planStudy(judgement));
+                .planStudy(survey.study(runs, judgement.judged(), preference.scoring()));
     }
 
     /** Returns the queries that the planner was asked about in time, in the order to time them. */
@@ -247,99 +237,24 @@ public final class UsersProof {
 
     private Judgement judge() {
         List<Query> timed = timed();
-        List<Query> judged =
-                timed.stream().filter(query -> mismatch(query).isEmpty()).toList();
+        Doubts doubts = doubts();
         return new Judgement(
                 runs,
                 preference,
                 timed,
-                judged,
-                contender -> queries.stream()
-                        .filter(query -> !judged.contains(query)
-                                && !runner.hasFailed(query)
-                                && !runs.areAlike(contender, current, query))
-                        // A replay that cannot show a gain can still show that it does not lose.
-                        .filter(query -> !timed.contains(query)
-                                || runs.difference(contender, current, query, preference.scoring())
-                                                .ratio()
-                                        > Judgement.WORTHWHILE_GAIN)
-                        .toList());
+                timed.stream().filter(query -> doubts.mismatch(query).isEmpty()).toList(),
+                contender -> doubts.atRiskUnder(contender, preference.scoring()));
     }
 
-    private Optional<Untested.Mismatch> mismatch(Query query) {
-        return Accounting.mismatch(query, runs.timings(current, query));
-    }
-
-    /** What keeps the query from a verdict, or from "no setting helps". */
-    private Optional<Untested> untested(Query query) {
-        if (!schedule.isTimed(query)) {
-            return Optional.of(Untested.because(Untested.Cause.NO_TIME));
-        }
-        List<Timing> turns = runs.timings(current, query);
-        QueryContext context = contexts.getOrDefault(query, new QueryContext(false, false, false, ""));
-        Optional<Untested.Mismatch> mismatch = mismatch(query);
-        if (mismatch.isPresent()) {
-            return Optional.of(new Untested(
-                    Accounting.likelyCause(query, mismatch.get(), turns, context, starting.storage()), mismatch));
-        }
-        boolean waits = turns.stream().anyMatch(Timing::sawDisk);
-        boolean workersUntried = server.isInUse()
-                && Feature.ASYNCHRONOUS_IO.isIn(starting.server().version());
-        Map<Untested.Cause, Boolean> causes = new LinkedHashMap<>();
-        causes.put(Untested.Cause.TABLESPACE, context.tablespaceSettings());
-        causes.put(Untested.Cause.CACHED, waits && !runs.comparesCold(query) && schedule.hasOtherLanes(query));
-        causes.put(
-                Untested.Cause.READ_AHEAD,
-                waits && survey.presentPlan(query).mayReadAhead() && (workersUntried || !searched));
-        List<Settings> waiting = runs.contenders().stream()
-                .filter(contender -> !runs.isCompared(contender, query))
-                .toList();
-        causes.put(
-                Untested.Cause.WHOLE_TABLE,
-                survey.hasPlanHeldBack(query)
-                        || waiting.stream().anyMatch(contender -> survey.spoilsFirstReads(contender, query)));
-        causes.put(Untested.Cause.NO_TIME, !waiting.isEmpty());
-        return causes.keySet().stream().filter(causes::get).findFirst().map(Untested::because);
-    }
-
-    /** Empty if the judgement's outcome is "proved", or a "keep" that speaks for the workload. */
-    private Optional<Outcome.Cause> doubt(Judgement judgement, ChangeRequest request) {
-        Outcome outcome = judgement.outcome();
-        if (outcome == Outcome.PROVED) {
-            return Optional.empty();
-        }
-        if (!ended) {
-            return Optional.of(Outcome.Cause.INTERRUPTED);
-        }
-        List<Query> open = judgement.judged().stream()
-                .filter(query -> runs.contenders().stream()
-                        .anyMatch(
-                                contender -> judgement.isOpen(contender) && !runs.areAlike(contender, current, query)))
-                .toList();
-        if (queries.stream().anyMatch(query -> !runner.hasFailed(query) && !schedule.isTimed(query))) {
-            return Optional.of(Outcome.Cause.OUT_OF_TIME);
-        }
-        if (!open.isEmpty()) {
-            return Optional.of(
-                    open.stream().anyMatch(runs::isOutOfColdRuns)
-                            ? Outcome.Cause.FEW_VALUES
-                            : open.stream().allMatch(query -> runs.rounds(current, query) >= Schedule.MAX_ROUNDS)
-                                    ? Outcome.Cause.NOISE
-                                    : Outcome.Cause.OUT_OF_TIME);
-        }
-        List<ChangeRequest.Item> notTested = request.with(ChangeRequest.Effect.NOT_TESTED);
-        if (outcome == Outcome.NOT_TESTED) {
-            return Optional.of(notTested.isEmpty() ? Outcome.Cause.NO_OTHER_PLAN : Outcome.Cause.QUERIES_NOT_TESTED);
-        }
-        if (outcome == Outcome.UNPROVED || judgement.baselineMs() < LEAST_TESTED_SHARE * request.beforeMs()) {
-            return Optional.of(Outcome.Cause.QUERIES_NOT_TESTED);
-        }
-        boolean sawDisk = request.queries().stream()
-                .anyMatch(item -> item.firstReadsWaited().orElse(false));
-        return candidates
-                .advised()
-                .filter(advised -> !sawDisk && judgement.standing(advised) == CandidateResult.Standing.NO_GAIN)
-                .map(_ -> Outcome.Cause.CACHED_ONLY);
+    private Doubts doubts() {
+        return new Doubts(
+                starting,
+                queries.stream().filter(query -> !runner.hasFailed(query)).toList(),
+                server,
+                survey,
+                runs,
+                schedule,
+                contexts);
     }
 
     /** The planner was asked about every page cost, so that one counts even where all give the same plans. */
@@ -349,29 +264,6 @@ public final class UsersProof {
                 || judgement.advisable().stream()
                         .anyMatch(other ->
                                 !candidates.essentialsOf(other).get(setting).equals(current.get(setting)));
-    }
-
-    /** Each plan's time is that of the candidate for the page costs which pick it. */
-    private PlanStudyResult planStudy(Judgement judgement) {
-        PlanTimes times = new PlanTimes(survey.values());
-        for (Query query : judgement.judged()) {
-            Map<Double, Plan> picks = new TreeMap<>();
-            survey.values().forEach(value -> picks.put(value, survey.planAt(query, value)));
-            Map<Plan, Timing> timings = new LinkedHashMap<>();
-            for (Settings candidate : survey.candidates()) {
-                List<Timing> turns = runs.timings(candidate, query).stream()
-                        .sorted(Comparator.comparingDouble(preference.scoring()::ms))
-                        .toList();
-                if (!turns.isEmpty()) {
-                    timings.putIfAbsent(
-                            survey.planAt(query, PageCosts.valueOf(candidate)), turns.get(turns.size() / 2));
-                }
-            }
-            if (timings.size() > 1 && timings.keySet().containsAll(picks.values())) {
-                times.add(query, picks, timings, runs.weight(query));
-            }
-        }
-        return times.result(preference.scoring(), List.of());
     }
 
     private PlanSurvey newSurvey() {

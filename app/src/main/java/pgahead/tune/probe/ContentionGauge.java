@@ -12,7 +12,7 @@ import pgahead.postgres.settings.Feature;
 final class ContentionGauge {
     /** A sleep ends as a read does: the session is woken, and then needs a processor. The server rounds it up to a millisecond. */
     private static final String SLEEPS = """
-            SELECT pg_catalog.avg(us) - pg_catalog.min(us) AS delay_us, (%s) AS reading
+            pg_catalog.avg(us) - pg_catalog.min(us) AS delay_us
             FROM (SELECT 1e6 * pg_catalog.date_part('epoch', after - before) AS us
                   FROM (SELECT pg_catalog.clock_timestamp() AS before, pg_catalog.pg_sleep(0.0005), pg_catalog.clock_timestamp() AS after
                         FROM pg_catalog.generate_series(1, 32) OFFSET 0) AS sleeps) AS times""";
@@ -36,7 +36,7 @@ final class ContentionGauge {
     ContentionGauge(Session session, int version, Optional<Volume> volume) {
         this.session = session;
         this.volume = volume;
-        sql = SLEEPS.formatted(Feature.ASYNCHRONOUS_IO.isIn(version) ? OR_IN_RINGS : READING);
+        sql = "SELECT (" + (Feature.ASYNCHRONOUS_IO.isIn(version) ? OR_IN_RINGS : READING) + ") AS reading, " + SLEEPS;
     }
 
     /** It takes about 40 ms. */

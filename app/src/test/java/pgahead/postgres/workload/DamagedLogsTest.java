@@ -232,8 +232,10 @@ class DamagedLogsTest {
 
     @Test
     void leavesOutCallsWhoseValuesWereCutOrAreInAnotherEncoding() throws IOException {
-        String call = "app@postgres LOG:  duration: 9.000 ms  execute <unnamed>: SELECT 1 FROM %s WHERE name = $1\n"
-                + "app@postgres DETAIL:  Parameters: $1 = '%s'\n";
+        String call = """
+                app@postgres LOG:  duration: 9.000 ms  execute <unnamed>: SELECT 1 FROM %s WHERE name = $1
+                app@postgres DETAIL:  Parameters: $1 = '%s'
+                """;
         Path log = Files.write(
                 directory.resolve("latin1.log"),
                 (call.formatted("towns", "Orléans")
