@@ -36,7 +36,7 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
         List<String> pendingEdits = store.pendingEdits();
         Screening screening = new Screening(saved, server, inFiles, notes::add);
         List<Advice> advice = screening.changes(selection);
-        if (saved.outcome().isPresent()
+        if (saved.isProof()
                 && !selection.isEverything()
                 && advice.size() < saved.changes().size()) {
             notes.add("The proof timed its changes together, so this part of them is not proved by itself.");

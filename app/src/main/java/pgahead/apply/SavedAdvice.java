@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.ServerIdentity;
@@ -30,7 +31,8 @@ public record SavedAdvice(
         @JsonProperty("setup") Optional<Setup> setup,
         @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
         @JsonProperty("warnings") Optional<List<String>> warnings,
-        @JsonProperty("outcome") Optional<Outcome> outcome) {
+        @JsonProperty("command") String command,
+        @JsonProperty("outcome") Optional<String> outcome) {
     /** Where {@code prove} gives the version. */
     public record Setup(@JsonProperty("pg_version") int pgVersion) {}
 
@@ -82,7 +84,16 @@ public record SavedAdvice(
 
     /** The outcome of a proof that proved no change. Nothing of it is applied, whatever its advice says. */
     public Optional<Outcome> unproved() {
-        return outcome.filter(proof -> proof != Outcome.PROVED);
+        return Optional.of(Stream.of(Outcome.values())
+                        .filter(known -> known.toString().equalsIgnoreCase(outcome.orElse("")))
+                        .findFirst()
+                        .orElse(Outcome.UNPROVED))
+                .filter(proof -> isProof() && proof != Outcome.PROVED);
+    }
+
+    /** Otherwise it is tune's, whose outcome is of another kind. */
+    boolean isProof() {
+        return command.equals(ProveResult.COMMAND);
     }
 
     /** With values as the server writes them. One that it would reject refuses the whole file. */

@@ -26,7 +26,7 @@ record ProofVerdict(ProveResult result) {
             case PROVED -> proved(winner());
             case KEEP -> "Keep " + baseline() + ". Others were timed, and none was better." + aboutRivals();
             case UNPROVED -> "Unproved, so change nothing. " + doubt() + aboutRivals();
-            case NOT_TESTED -> "Not tested, so change nothing. " + doubt();
+            case NOT_TESTED -> "Other settings were not tested, so change nothing. " + doubt();
         };
     }
 
@@ -125,7 +125,7 @@ record ProofVerdict(ProveResult result) {
         return switch (result.cause().orElseThrow()) {
             case OUT_OF_TIME ->
                 result.outcome() == Outcome.NOT_TESTED
-                        ? "Time ran out before other settings could be timed."
+                        ? "Time ran out first."
                         : "Time ran out before the runs could tell.";
             case INTERRUPTED -> "The proof was stopped before the runs could tell.";
             case NOISE -> "The times varied too much to tell.";
@@ -135,10 +135,10 @@ record ProofVerdict(ProveResult result) {
                 "tune's advice is for uncached reads, and no run that was compared waited for the disk.";
             case QUERIES_NOT_TESTED ->
                 result.outcome() == Outcome.NOT_TESTED
-                        ? "No other settings could be compared on these queries."
+                        ? "They could not be compared on these queries."
                         : "Too much of the time is in queries that could not be fully tested.";
             case NO_OTHER_PLAN ->
-                "None of the settings that can be tried here gives these queries another plan, so there was nothing else to time.";
+                "None that can be tried here gives these queries another plan.";
             case NOT_COLD -> "The tables stayed in the page cache after eviction, so the cold runs were not cold.";
             case WRONG_ROWS ->
                 "A built-in query gave different rows under different settings, so the disk or the server is faulty.";

@@ -162,11 +162,12 @@ final class ProveMigration {
         }
         objectsIn(request.path("queries")).forEach(query -> {
             String effect = query.path("effect").asString("");
-            if (effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false) && ranOutOfTime(result)) {
+            boolean untried = effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false);
+            if (untried && (ranOutOfTime(result) || waitedWhileReadingAhead(result, query))) {
                 query.put("effect", "not-tested")
                         .putNull("ratio")
                         .putObject("untested")
-                        .put("cause", "no-time");
+                        .put("cause", ranOutOfTime(result) ? "no-time" : "read-ahead");
             } else if (unchanged
                     && query.at("/ratio/low").asDouble(1)
                             != query.at("/ratio/high").asDouble(1)) {
@@ -178,6 +179,15 @@ final class ProveMigration {
                         .put("high", 1);
             }
         });
+    }
+
+    /** On a running server, whose I/O workers no proof can vary. */
+    private static boolean waitedWhileReadingAhead(ObjectNode result, ObjectNode query) {
+        return result.at("/setup/server").isString()
+                && query.path("first_reads_waited").asBoolean(false)
+                && objectsIn(result.at("/candidates/0/queries"))
+                        .anyMatch(timed -> timed.path("name").equals(query.path("name"))
+                                && timed.path("plan").asString("").matches("(?s).*(Seq|Bitmap Heap) Scan on .*"));
     }
 
     private static boolean isScratch(ObjectNode result) {

@@ -34,6 +34,16 @@ class SavedAdviceTest {
                 .doesNotContain("effective_cache_size");
     }
 
+    @Test
+    void takesAllOfTunesAdviceWhichHasAnOutcomeToo() throws IOException {
+        ObjectNode result = (ObjectNode) new JsonMapper().readTree(SAMPLES.resolve("tune-format-1.json"));
+        Path file = Files.writeString(
+                directory.resolve("tune.json"), result.put("outcome", "change").toString());
+        assertThat(SavedAdvice.read(file).changes())
+                .extracting(Advice::name)
+                .containsExactly("random_page_cost", "io_workers", "effective_cache_size");
+    }
+
     @ParameterizedTest
     @CsvSource({"prove-loss-format-1.json, KEEP", "prove-server-format-1.json, UNPROVED"})
     void takesNothingOfAnOlderProofThatProvedNothing(String sample, Outcome outcome) {

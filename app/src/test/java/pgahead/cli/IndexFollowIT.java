@@ -39,14 +39,17 @@ class IndexFollowIT {
         "CHECKPOINT"
     };
 
-    private static final String FORWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY k) AS ordered";
-    private static final String BACKWARD = "SELECT sum(n) FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
+    /** Makes a scan last most of a second however fast the disk is, which is several times as long as the follower rests between looks. */
+    private static final String PACED = "SELECT count(CASE WHEN n % 20 = 1 THEN pg_sleep(0.002) END)";
+
+    private static final String FORWARD = PACED + " FROM (SELECT n FROM t ORDER BY k) AS ordered";
+    private static final String BACKWARD = PACED + " FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
 
     /** A follower that helps only now and then does not pass. */
-    private static final int LEAST_HELPED = 4;
+    private static final int LEAST_HELPED = 2;
 
-    /** The first scans teach it, and its search rests between looks. Scans in which it was kept from a processor are not counted. */
-    private static final int MOST_UNHELPED = 8;
+    /** The first scans teach it. Scans in which it was kept from a processor are not counted. */
+    private static final int MOST_UNHELPED = 2;
 
     private static final double MOST_SHARE_KEPT_WAITING = 0.1;
     private static final int MOST_SCANS = 60;
@@ -112,12 +115,12 @@ class IndexFollowIT {
                     0);
             follower.awaitProgress("learned index public.t_k");
             assertHelped(server, FORWARD.replace("FROM t", "FROM whole"), 8000);
-            assertHelped(server, "SELECT count(*) FROM wide WHERE k > ''", 4000);
+            assertHelped(server, PACED.replace("n % 20", "hashtext(k) % 400") + " FROM wide WHERE k > ''", 4000);
             assertThat(follower.errSoFar())
                     .contains("learned index public.wide_k")
                     .doesNotContain("t_n");
             Servers.sql(server, "REINDEX INDEX t_k", "CHECKPOINT");
-            String parallel = "SELECT sum(n) FROM t WHERE k > ''";
+            String parallel = PACED + " FROM t WHERE k > ''";
             for (String setting : List.of(
                     "max_parallel_workers_per_gather = 2",
                     "min_parallel_index_scan_size = 0",

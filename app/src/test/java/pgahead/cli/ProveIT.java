@@ -35,7 +35,7 @@ class ProveIT {
 
     @ParameterizedTest
     @ValueSource(ints = {13, 19})
-    void provesOnARealServer(int version) throws Exception {
+    void provesOnARealServerAndKeepsWhatItHasWhenInterrupted(int version) throws Exception {
         // With no deadline in reach, every query has had two rounds when a later one starts, however slow the machine.
         Launcher launcher = new Launcher(List.of(), prove(version, "--time", "1h", "--clients", "2", "--json"));
         launcher.awaitProgress("confirming, round ");
@@ -60,27 +60,10 @@ class ProveIT {
         assertThat(result.at("/candidates/0/queries/1/plan").asString()).isEqualTo("Bitmap Heap Scan on large");
         assertThat(strings(result.get("advice"), "name")).contains("random_page_cost", "effective_io_concurrency");
         assertThat(strings(result.get("advice"), "value")).doesNotContain("io_uring");
-    }
-
-    @Test
-    void saysAtTheStartHowLongItNeeds() throws Exception {
-        Launcher.Ended ended = Launcher.run(prove(19, "--time", "4s"));
-        assertThat(ended.status()).as(ended.err()).isZero();
-        assertThat(ended.err()).containsSubsequence("This proof needs about", "creating the scratch cluster");
-        assertThat(ended.out()).contains("This ran on", "Next: ");
-    }
-
-    @Test
-    void anInterruptedRunKeepsWhatItHasAndStopsItsServer() throws Exception {
-        Launcher launcher = new Launcher(List.of(), prove(18, "--time", "1h", "--json"));
-        launcher.awaitProgress("confirming");
-        launcher.process.destroy();
-        Launcher.Ended ended = launcher.await();
         assertThat(ended.status()).isEqualTo(143);
-        JsonNode result = ended.json();
         assertThat(result.get("complete").asBoolean()).isFalse();
         assertThat(strings(result.get("search"), "question"))
-                .contains("io_method", "effective_io_concurrency", "io_combine_limit");
+                .containsAll(version == 13 ? List.of("effective_io_concurrency") : List.of("io_method", "effective_io_concurrency", "io_combine_limit"));
         assertThat(result.at("/plan_study/queries"))
                 .hasSize(8)
                 .allMatch(query -> query.get("plans").size() >= 2);
@@ -88,6 +71,16 @@ class ProveIT {
                 .hasSize(2)
                 .allMatch(even -> even.at("/planner/0/share").asDouble()
                         > even.at("/planner/17/share").asDouble());
+    }
+
+    @Test
+    void saysAtTheStartHowLongItNeeds() throws Exception {
+        Launcher launcher = new Launcher(List.of(), prove(18, "--time", "4s"));
+        launcher.awaitProgress("confirming");
+        launcher.process.destroy();
+        Launcher.Ended ended = launcher.await();
+        assertThat(ended.err()).containsSubsequence("This proof needs about", "creating the scratch cluster");
+        assertThat(ended.out()).contains("Interrupted.", "This ran on", "Next: ");
     }
 
     @Test

@@ -252,7 +252,7 @@ class ReportIT {
         Map.of(
                         whole.substring(0, whole.length() / 2), "not valid JSON",
                         whole.replaceFirst("\"format\": ?1", "\"format\": 2"), "has format 2",
-                        whole.replaceFirst("\"verdict\"", "\"x\""), "verdict is missing",
+                        whole.replaceFirst("\"trusted\"", "\"x\""), "trusted is missing",
                         uneven.toString(), "the same queries")
                 .forEach((content, words) -> assertThatNoException()
                         .isThrownBy(() -> Launcher.run(

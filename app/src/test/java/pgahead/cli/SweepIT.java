@@ -81,10 +81,10 @@ class SweepIT {
     }
 
     @Test
-    void fitsTheDefaultPatternsToTheTimeAndColoursTheTable() throws Exception {
-        Ended ended = sweep("--time 3s --fraction 5% --depth 16 --cached 0.5 --work 1us --color always");
+    void fitsTheDefaultPatternsToTheTime() throws Exception {
+        Ended ended = sweep("--time 3s --fraction 5% --depth 16 --cached 0.5 --work 1us");
         assertThat(ended.status()).as(ended.err()).isZero();
-        assertThat(ended.out()).contains("random-32", "alternating", "index", "adaptive", "without prefetch", "\033[3");
+        assertThat(ended.out()).contains("random-32", "alternating", "index", "adaptive", "without prefetch");
     }
 
     @Test

@@ -253,7 +253,7 @@ class TuneServerIT {
                     "CREATE EXTENSION pg_prewarm",
                     "SELECT pg_prewarm('" + TABLE + "')",
                     "CHECKPOINT");
-            Launcher.Ended cached = Launcher.run("tune", "-d", server.ann(), "--table", "Big \"é\" t");
+            Launcher.Ended cached = Launcher.run("tune", "-d", server.ann(), "--table", "Big \"é\" t", "--time", "5s");
             assertThat(cached.status()).as(cached.err()).isEqualTo(3);
             assertThat(cached.out()).contains("The storage could not be seen");
 
@@ -265,7 +265,7 @@ class TuneServerIT {
         server.restart(QUIET, "");
         evict(table);
         FileTime written = Files.getLastModifiedTime(table);
-        Launcher.Ended ended = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--json");
+        Launcher.Ended ended = Launcher.run("tune", "-d", server.ann(), "--sql-only", "--time", "5s", "--json");
         server.sql("CHECKPOINT");
 
         // Whether the figures can be trusted depends on this machine's load. ContentionTest covers that judgement.

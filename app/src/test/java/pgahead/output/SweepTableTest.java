@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import pgahead.experiment.sweep.SweepResult;
+import pgahead.output.text.Text;
 import pgahead.result.ResultFile;
 
 class SweepTableTest {
@@ -23,5 +24,8 @@ class SweepTableTest {
                 .filteredOn(cell -> cell.relative() > 0.8 && cell.relative() < 1.25)
                 .hasSize(6)
                 .noneMatch(table::differs);
+        List<Part> parts = new SweepSection(result).forTerminal();
+        assertThat(Text.of(parts, true)).contains("\033[32m", "\033[31m");
+        assertThat(Text.of(parts, false)).doesNotContain("\033");
     }
 }
