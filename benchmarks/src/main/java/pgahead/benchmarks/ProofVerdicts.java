@@ -48,11 +48,14 @@ final class ProofVerdicts implements Callable<Integer> {
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of(".");
 
-    @Option(names = "--runs", description = "Of each kind, quiet and busy (default: 20).")
+    @Option(names = "--runs", description = "Of each kind (default: 20).")
     private int runs = 20;
 
     @Option(names = "--time", description = "For each run (default: 30s).")
     private String time = "30s";
+
+    @Option(names = "--busy-cores", split = ",", description = "Processes that spin meanwhile (default: 0,1).")
+    private List<Integer> busyCoreCounts = List.of(0, 1);
 
     @Override
     public Integer call() throws Exception {
@@ -64,7 +67,7 @@ final class ProofVerdicts implements Callable<Integer> {
             }
             Path unchanged = Files.writeString(cluster.socketDirectory().resolve("same.sql"), UNCHANGED + SAME_WORK);
             Path doubled = Files.writeString(cluster.socketDirectory().resolve("double.sql"), UNCHANGED + DOUBLE_WORK);
-            for (int busyCores : List.of(0, 1)) {
+            for (int busyCores : busyCoreCounts) {
                 List<JsonNode> alike = new ArrayList<>();
                 List<JsonNode> apart = new ArrayList<>();
                 try (BusyCores _ = new BusyCores(busyCores)) {
