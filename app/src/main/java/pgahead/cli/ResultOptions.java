@@ -19,6 +19,7 @@ import pgahead.output.json.Provenance;
 import pgahead.output.json.ResultJson;
 import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
+import pgahead.util.ShellWord;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -108,7 +109,7 @@ final class ResultOptions {
         if (List.of(argument.auxiliaryTypes()).contains(ConnectionString.class)) {
             return ConnectionString.PLACEHOLDER;
         }
-        return argument.paramLabel().equals("FILE") ? "FILE" : Provenance.quoted(value);
+        return argument.paramLabel().equals("FILE") ? "FILE" : ShellWord.of(value);
     }
 
     private Provenance provenance() {

@@ -128,13 +128,8 @@ final class WatchComparisons implements Callable<Integer> {
 
     private WatchResult watch(ScratchCluster cluster, State state, int round) throws Exception {
         Path file = Objects.requireNonNullElse(kept, cluster.socketDirectory()).resolve(state + "-" + round + ".json");
-        // It ends by itself if this process is killed.
-        Optional<Process> busy =
-                state.busy ? Optional.of(start("sh", "-c", "while kill -0 $PPID; do :; done")) : Optional.empty();
-        try {
+        try (BusyCores _ = new BusyCores(state.busy ? 1 : 0)) {
             JsonProgram.pgahead("watch", "-d", cluster.connectionString(), "--time", time, "--save", file.toString());
-        } finally {
-            busy.ifPresent(Process::destroyForcibly);
         }
         return ResultFile.read(file, List.of(WatchResult.COMMAND), WatchResult.class);
     }

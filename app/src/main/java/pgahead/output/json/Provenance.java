@@ -17,11 +17,6 @@ public record Provenance(
         return Objects.requireNonNullElse(Provenance.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 
-    /** As one word for a shell. */
-    public static String quoted(String word) {
-        return word.matches("[\\w%+,./:=@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
-    }
-
     /** The fields that any result has. */
     public record Envelope(
             @JsonProperty("command") String command,

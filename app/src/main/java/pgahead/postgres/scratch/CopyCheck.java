@@ -11,6 +11,7 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.settings.Versions;
 import pgahead.util.BadInputException;
+import pgahead.util.ShellWord;
 
 /**
  * Refuses a directory that could be, or could lead into, a server that is in use. It only reads. A remedy must do no harm even if the
@@ -65,7 +66,7 @@ final class CopyCheck {
                 original.isPresent()
                         ? copy + " was copied from " + original.get()
                                 + " while that was running, and has a duplicate of its postmaster.pid. Remove the duplicate: rm "
-                                + CopyFiles.quoted(lock)
+                                + ShellWord.of(lock)
                         : copy + " has a postmaster.pid, so a server in a container or on another host may be using it."
                                 + " Leave it as it is, and make a copy without that file: "
                                 + CopyFiles.copyCommand(copy)

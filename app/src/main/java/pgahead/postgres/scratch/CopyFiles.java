@@ -16,6 +16,7 @@ import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
+import pgahead.util.ShellWord;
 
 /** Finds the files that a copy shares with another directory: by a hard link, a symbolic link or a bind mount. */
 final class CopyFiles extends SimpleFileVisitor<Path> {
@@ -51,13 +52,7 @@ final class CopyFiles extends SimpleFileVisitor<Path> {
 
     /** Takes no space where the file system can share blocks. */
     static String copyCommand(Path directory) {
-        return "cp -a --reflink=auto " + quoted(directory) + " NEW";
-    }
-
-    /** For a shell. */
-    static String quoted(Path path) {
-        String word = path.toString();
-        return word.matches("[\\w%+,./:=@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+        return "cp -a --reflink=auto " + ShellWord.of(directory) + " NEW";
     }
 
     @Override
