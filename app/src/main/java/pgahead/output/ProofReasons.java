@@ -87,7 +87,8 @@ record ProofReasons(ProveResult result) {
                                 : (losses == 1 ? "One timed query was" : losses + " timed queries were")
                                         + " slower, as the verdict says. ")
                         // tune says of the cache's size that it was not timed, and here it was.
- + agreeing.filter(_ -> !change.setting().equals(Optional.of(Setting.EFFECTIVE_CACHE_SIZE))).flatMap(Advice::risk)
+                        + agreeing.filter(_ -> !change.setting().equals(Optional.of(Setting.EFFECTIVE_CACHE_SIZE)))
+                                .flatMap(Advice::risk)
                                 .orElse(
                                         forPlanner
                                                 ? "Queries that were not timed may get other plans too, and some worse ones."

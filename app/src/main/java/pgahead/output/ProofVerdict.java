@@ -137,8 +137,7 @@ record ProofVerdict(ProveResult result) {
                 result.outcome() == Outcome.NOT_TESTED
                         ? "They could not be compared on these queries."
                         : "Too much of the time is in queries that could not be fully tested.";
-            case NO_OTHER_PLAN ->
-                "None that can be tried here gives these queries another plan.";
+            case NO_OTHER_PLAN -> "None that can be tried here gives these queries another plan.";
             case NOT_COLD -> "The tables stayed in the page cache after eviction, so the cold runs were not cold.";
             case WRONG_ROWS ->
                 "A built-in query gave different rows under different settings, so the disk or the server is faulty.";

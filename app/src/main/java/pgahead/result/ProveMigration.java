@@ -162,7 +162,8 @@ final class ProveMigration {
         }
         objectsIn(request.path("queries")).forEach(query -> {
             String effect = query.path("effect").asString("");
-            boolean untried = effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false);
+            boolean untried =
+                    effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false);
             if (untried && (ranOutOfTime(result) || waitedWhileReadingAhead(result, query))) {
                 query.put("effect", "not-tested")
                         .putNull("ratio")

@@ -63,7 +63,10 @@ class ProveIT {
         assertThat(ended.status()).isEqualTo(143);
         assertThat(result.get("complete").asBoolean()).isFalse();
         assertThat(strings(result.get("search"), "question"))
-                .containsAll(version == 13 ? List.of("effective_io_concurrency") : List.of("io_method", "effective_io_concurrency", "io_combine_limit"));
+                .containsAll(
+                        version == 13
+                                ? List.of("effective_io_concurrency")
+                                : List.of("io_method", "effective_io_concurrency", "io_combine_limit"));
         assertThat(result.at("/plan_study/queries"))
                 .hasSize(8)
                 .allMatch(query -> query.get("plans").size() >= 2);

@@ -81,8 +81,11 @@ class ReleasedSamplesTest {
 
         withdraw(UNPROVED.getOrDefault(sample.getFileName().toString(), List.of()), (ObjectNode) stored);
         if (sample.endsWith("prove-log.json") || sample.endsWith("prove-queries.json")) {
-            // It said "no setting helps" of a bitmap scan that waits for the disk, without having tried more I/O workers.
-            ((ObjectNode) stored.at("/change_request/queries/0")).put("effect", "not-tested").putNull("ratio");
+            // It said "no setting helps" of a bitmap scan that waits for the disk, without having tried more I/O
+            // workers.
+            ((ObjectNode) stored.at("/change_request/queries/0"))
+                    .put("effect", "not-tested")
+                    .putNull("ratio");
         }
         // Warnings are sentences too, and opening may add its own.
         int warnings = ((ObjectNode) stored).remove("warnings").size();
