@@ -29,6 +29,10 @@ final class HostDrift {
     private static final double UNSEEN = Math.log(1.2);
 
     private static final double MOST_BY_OTHERS = Math.log(1.25);
+    /** Other guests of a hypervisor take the processor's caches, which slows a query that lives in those this much more than the rest. */
+    private static final double MOST_SENSITIVITY = 2;
+
+    private static final double MOST_WITNESSED = Math.log(1.6);
     private static final double NOTABLE = Math.log(1.5);
     private static final double DEVIATION_OF_RANGE = 0.03;
     private static final double DEVIATION_OF_ESTIMATE = 0.08;
@@ -60,9 +64,21 @@ final class HostDrift {
         // one most of all. So the range reaches from no drift to that of the query which moved most.
         List<Double> shown = new ArrayList<>(others);
         shown.add(0.0);
+        witnessed(pair, host).ifPresent(drift -> shown.add(MOST_SENSITIVITY * drift));
         double unshown = others.isEmpty() ? MOST_BY_OTHERS : queued.isEmpty() ? MOST_BY_OTHERS / 2 : 0;
         shown.addAll(List.of(host - unshown, host + unshown));
         return new Range(Collections.min(shown) - UNSEEN, Collections.max(shown) + UNSEEN, DEVIATION_OF_RANGE);
+    }
+
+    /** What several other queries agree on, if it is no more than a host can do unseen. Beyond that, they may all have been changed. */
+    private OptionalDouble witnessed(QueryPair pair, double host) {
+        List<Double> moves = pairs.stream()
+                .filter(other -> !other.equals(pair) && !hasOtherWork(other))
+                .map(QueryPair::logRatio)
+                .toList();
+        return moves.size() < 2 || moves.stream().anyMatch(move -> Math.abs(move - host) > MOST_WITNESSED)
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(Samples.of(moves).median());
     }
 
     private static boolean hasOtherWork(QueryPair pair) {

@@ -202,6 +202,17 @@ class UsersProofTest {
     }
 
     @Test
+    void goesOnUntilALikelyLossIsShown() throws IOException {
+        add("join", Optional.empty(), new Way(INDEX, 10, 10), 3, new Way(WHOLE, 22, 22));
+        firstReads = 0;
+        tunesPageCost = Optional.of("6");
+        noise = 0.25;
+        for (int run = 0; run < 20; run++) {
+            assertThat(prove().outcome()).isEqualTo(Outcome.KEEP);
+        }
+    }
+
+    @Test
     void tunesAdviceIsUnprovedByCachedRunsThatDoNotDiffer() throws IOException {
         add("range", Optional.empty(), new Way(INDEX, 10, 10), 3, new Way(BITMAP, 10, 10));
         firstReads = 0;

@@ -135,6 +135,13 @@ public final class InterleavedRuns {
                 .toList();
     }
 
+    Settings firstInLane(Settings contender, Query query) {
+        return contenders.stream()
+                .filter(known -> areAlike(known, contender, query))
+                .findFirst()
+                .orElseThrow();
+    }
+
     /** Whether another round of these would end before this share of the time is used. */
     public boolean hasTimeForRound(List<Query> queries, double untilShare) {
         return runner.budget().shareUsed()

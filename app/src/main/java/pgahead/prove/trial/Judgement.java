@@ -58,8 +58,14 @@ public final class Judgement {
         contenders = runs.contenders().stream()
                 .filter(contender -> timed.stream().allMatch(query -> runs.isCompared(contender, query)))
                 .toList();
-        challengers =
-                (int) runs.contenders().stream().filter(this::changesAQuery).count();
+        // Contenders that share all their runs make one comparison.
+        challengers = (int) runs.contenders().stream()
+                .filter(this::changesAQuery)
+                .map(contender -> judged.stream()
+                        .map(query -> runs.firstInLane(contender, query))
+                        .toList())
+                .distinct()
+                .count();
         lanes = judged.stream()
                 .mapToInt(query -> runs.onePerLane(query, runs.contenders()).size() - 1)
                 .sum();
@@ -100,6 +106,12 @@ public final class Judgement {
     /** Whether more rounds could still change the outcome. */
     public boolean isOpen(Settings contender) {
         return preference.isAdvisable(contender) && standing(contender) == CandidateResult.Standing.UNDECIDED;
+    }
+
+    /** Whether it looks much slower, and more rounds could show that it is. */
+    public boolean isSuspect(Settings contender) {
+        return standing(contender) == CandidateResult.Standing.NO_GAIN
+                && total(contender, preference.scoring()).orElseThrow().mayBeALoss();
     }
 
     /** The baseline, unless another is proved faster. */

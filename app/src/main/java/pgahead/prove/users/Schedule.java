@@ -164,6 +164,7 @@ final class Schedule {
                 .filter(contender -> {
                     Ratio ratio = judgement.ofQuery(contender, query);
                     return judgement.isOpen(contender)
+                            || judgement.isSuspect(contender)
                             || (!ratio.faster() && !ratio.rulesOutGain(Judgement.WORTHWHILE_GAIN))
                             || (!ratio.slower() && runs.rounds(contender, query) < USUAL_ROUNDS);
                 })
