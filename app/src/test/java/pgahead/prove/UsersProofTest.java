@@ -208,7 +208,8 @@ class UsersProofTest {
         tunesPageCost = Optional.of("6");
         noise = 0.25;
         for (int run = 0; run < 20; run++) {
-            assertThat(prove().outcome()).isEqualTo(Outcome.KEEP);
+            ProveResult result = prove();
+            assertThat(result.outcome()).as(text(result)).isEqualTo(Outcome.KEEP);
         }
     }
 

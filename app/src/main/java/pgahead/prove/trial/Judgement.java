@@ -24,6 +24,8 @@ public final class Judgement {
     /** A gain that the intervals bound below this is not worth more runs, nor a change. */
     public static final double WORTHWHILE_GAIN = 1.25;
 
+    private static final double GRAVE_LOSS = 2;
+
     private static final int FAMILIES = 4;
 
     /** Of the best candidate's gain, what one that is earlier in the order of preference needs in order to win. */
@@ -108,10 +110,10 @@ public final class Judgement {
         return preference.isAdvisable(contender) && standing(contender) == CandidateResult.Standing.UNDECIDED;
     }
 
-    /** Whether it looks much slower, and more rounds could show that it is. */
+    /** Whether it may be much slower, which more rounds could show. */
     public boolean isSuspect(Settings contender) {
         return standing(contender) == CandidateResult.Standing.NO_GAIN
-                && total(contender, preference.scoring()).orElseThrow().mayBeALoss();
+                && total(contender, preference.scoring()).orElseThrow().high() > GRAVE_LOSS;
     }
 
     /** The baseline, unless another is proved faster. */
