@@ -26,6 +26,7 @@ import pgahead.util.Checks;
  * @param tuneAdvice the changes that tune advised, whatever became of them
  * @param queries those that were timed, in the order of each candidate's
  * @param notTimed those for which there was no time
+ * @param interrupted by a signal or a failure
  * @param versionAssumed whether a scratch cluster had the version that happened to be installed, which production may not have
  * @param shortened the phases that there was no time to finish
  */

@@ -59,7 +59,6 @@ public final class ScratchProof {
     private InterleavedRuns runs;
     private int rounds;
     private boolean ended;
-    private boolean interrupted;
 
     public ScratchProof(Starting starting, QuerySet queries, QueryRunner runner) {
         this.starting = starting;
@@ -97,7 +96,7 @@ public final class ScratchProof {
             runFurtherRounds();
             ended = true;
         } catch (CancellationException stopped) {
-            interrupted = true;
+            // The result says that it did not end.
         }
     }
 
@@ -136,7 +135,7 @@ public final class ScratchProof {
                 .advice(winner.map(best -> results.advice(best.settings(), setting -> decided && wasVaried(setting)))
                         .orElse(List.of()))
                 .complete(ended && allTimed)
-                .interrupted(interrupted)
+                .interrupted(!ended)
                 .trusted(distrust.isEmpty())
                 .shortened(shortened)
                 .refusedMethods(methods.refused())

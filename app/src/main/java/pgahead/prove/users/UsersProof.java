@@ -61,7 +61,6 @@ public final class UsersProof {
     private Schedule schedule;
     private boolean searched;
     private boolean ended;
-    private boolean interrupted;
 
     /** The queries come the heaviest first. The runner's testbed is the server. */
     public UsersProof(
@@ -111,7 +110,7 @@ public final class UsersProof {
             schedule.settle(1);
             ended = true;
         } catch (CancellationException stopped) {
-            interrupted = true;
+            // The result says that it did not end.
         }
     }
 
@@ -152,7 +151,7 @@ public final class UsersProof {
                         .orElse(List.of()))
                 .changeRequest(Optional.of(request).filter(_ -> wasCold))
                 .complete(ended && notTimed.isEmpty())
-                .interrupted(interrupted)
+                .interrupted(!ended)
                 .trusted(wasCold)
                 .shortened(ended && !searched ? List.of(ProveResult.Phase.SEARCH) : List.of())
                 .refusedMethods(methods.refused())
