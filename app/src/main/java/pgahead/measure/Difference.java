@@ -56,11 +56,6 @@ public record Difference(double logRatio, double variance, double freedom, doubl
                 .toArray());
     }
 
-    /** Times that have no partners. It needs two of each. */
-    public static Difference ofGroups(List<Double> times, List<Double> baseline) {
-        return logMean(times).over(logMean(baseline));
-    }
-
     /**
      * A figure of which only a summary is left, to be set {@link #over} another.
      *
@@ -136,10 +131,6 @@ public record Difference(double logRatio, double variance, double freedom, doubl
                 sum,
                 sum == 0 ? freedom : sum * sum / (variance * variance / freedom + more * more / other.freedom),
                 driftVariance + share * share * other.driftVariance);
-    }
-
-    private static Difference logMean(List<Double> times) {
-        return ofLogarithms(times.stream().mapToDouble(Math::log).toArray());
     }
 
     private static Difference ofLogarithms(double[] values) {

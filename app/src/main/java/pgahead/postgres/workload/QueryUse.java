@@ -24,7 +24,7 @@ public record QueryUse(List<Call> calls, boolean prepared, double count, Optiona
         }
     }
 
-    /** With fewer, there are too few to give two candidates two sets each and to leave some for the search. */
+    /** With fewer, there are too few to give two candidates three sets each. */
     private static final int LEAST_CALLS_FOR_FIRST_READS = 6;
 
     public static QueryUse once(String sql) {

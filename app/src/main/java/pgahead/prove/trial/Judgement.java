@@ -21,7 +21,7 @@ import pgahead.prove.result.Outcome;
  * quarter of the chance of a false claim, and shares it among its members.
  */
 public final class Judgement {
-    /** A gain that the intervals bound below this is not worth more runs, nor a change. */
+    /** A gain that the intervals bound below this is not worth more runs. */
     public static final double WORTHWHILE_GAIN = 1.25;
 
     private static final double GRAVE_LOSS = 2;
