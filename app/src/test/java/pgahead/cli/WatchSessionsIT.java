@@ -32,7 +32,8 @@ class WatchSessionsIT {
     Path directory;
 
     WatchSessionsIT() throws IOException {
-        server.start("fsync = off\nwal_level = logical\nautovacuum_naptime = 1s\n");
+        // A worker does not stand still, so autovacuum runs only in the test that holds one.
+        server.start("fsync = off\nwal_level = logical\nautovacuum = off\nautovacuum_naptime = 1s\n");
         Servers.sql(server, "CREATE ROLE monitor LOGIN IN ROLE pg_monitor");
     }
 
@@ -119,7 +120,7 @@ class WatchSessionsIT {
                 "CREATE INDEX ON stale (held(n))");
         try (Session holder = server.connect()) {
             holder.execute("BEGIN; SELECT pg_advisory_xact_lock(1); LOCK copied");
-            Servers.sql(server, "ALTER TABLE stale SET (autovacuum_enabled = on)");
+            Servers.sql(server, "ALTER TABLE stale SET (autovacuum_enabled = on)", "ALTER SYSTEM SET autovacuum = on", "SELECT pg_reload_conf()");
             finish("source", "INSERT INTO copied VALUES (1);");
             run("postgres", StandardCharsets.UTF_8, "SET debug_parallel_query = on; SELECT pg_sleep(600);");
             Standbys.await(
@@ -136,7 +137,8 @@ class WatchSessionsIT {
                     .singleElement()
                     .matches(query -> query.get("parallel_share").asDouble() == 1);
         } finally {
-            Servers.sql(server, "DROP SUBSCRIPTION s");
+            Servers.sql(server, "DROP SUBSCRIPTION s", "ALTER SYSTEM RESET autovacuum", "SELECT pg_reload_conf()");
+            Standbys.await(server, "NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type LIKE 'autovacuum%')");
         }
     }
 

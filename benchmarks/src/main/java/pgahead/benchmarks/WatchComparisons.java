@@ -78,8 +78,8 @@ final class WatchComparisons implements Callable<Integer> {
     @Option(names = "--rounds", description = "The comparisons of each kind (default: 20).")
     private int rounds = 20;
 
-    @Option(names = "--time", description = "Of each watch (default: 4s).")
-    private String time = "4s";
+    @Option(names = "--time", description = "Of each watch (default: 10s).")
+    private String time = "10s";
 
     @Option(names = "--clients", description = "Default: 4.")
     private int clients = 4;
