@@ -36,10 +36,12 @@ run_java() {
   set_class_path "$1"
   # The JVM ignores a cache that does not match it or the jars.
   if [[ -f ${1%.jar}.aot ]]; then jvm_options+=("-XX:AOTCache=${1%.jar}.aot"); fi
+  local word command=
+  for word in "${@:3}"; do [[ $word == -* ]] || command+="$word "; done
   # These spend their time in the kernel, and the optimising compiler would take a processor just as they begin.
-  if [[ "${3:-} ${4:-}" == @(index follow|wal follow|warm load) ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
+  if [[ $command == @(index follow|wal follow|warm load)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
   # Where processors are short, recovery comes first.
-  if [[ "${3:-} ${4:-}" == "wal follow" ]] && command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
+  if [[ $command == "wal follow "* ]] && command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
   # Each arena of malloc reserves 64 MB more.
   export MALLOC_ARENA_MAX=${MALLOC_ARENA_MAX:-2}
   # shellcheck disable=SC2086 # PGAHEAD_JAVA_OPTIONS holds several words.

@@ -10,6 +10,7 @@ open module pgahead.app {
     requires HdrHistogram;
     requires com.carrotsearch.hppc;
     requires com.github.luben.zstd_jni;
+    requires com.google.common;
     requires org.lz4.java;
     requires com.j2html;
     requires com.kohlschutter.junixsocket.nativecommon;

@@ -23,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 import pgahead.linux.IoUring;
 import pgahead.linux.LinuxFile;
+import pgahead.pagecache.Loader;
 
 /** Holds the code to docs/architecture.md. */
 class ArchitectureTest {
@@ -46,6 +47,7 @@ class ArchitectureTest {
                 .layer("foundations")
                 .definedBy(
                         "pgahead.postgres..",
+                        "pgahead.prefetch..",
                         "pgahead.pagecache",
                         "pgahead.measure",
                         "pgahead.host",
@@ -170,6 +172,17 @@ class ArchitectureTest {
                 .getCodeSource()
                 .getLocation()
                 .toString()));
+    }
+
+    @Test
+    void aPredictorIssuesNoReadsOfItsOwn() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("pgahead.prefetch", "pgahead.pagecache")
+                .should()
+                .dependOnClassesThat()
+                .areAssignableTo(Loader.class)
+                .check(CLASSES);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package pgahead.cli;
 
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -8,20 +9,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import pgahead.index.Index;
 import pgahead.linux.Linux;
 import pgahead.pagecache.CachedFile;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.Catalog;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.replay.Replay;
-import pgahead.replay.follow.Follower;
+import pgahead.replay.follow.ReplayPredictor;
+import pgahead.stream.engine.Clock;
+import pgahead.util.FollowerLog;
 import pgahead.util.LoadLimit;
 import pgahead.util.Printable;
+import pgahead.util.Service;
 import pgahead.util.Units;
 
 /**
@@ -31,6 +36,7 @@ import pgahead.util.Units;
 final class AotTraining {
     private static final int RELATION_BYTES = 3000 * Units.BLOCK_BYTES;
     private static final Duration FOLLOW_TIME = Duration.ofMillis(1500);
+    private static final FollowerLog SILENT = new FollowerLog(Printable::of, FOLLOW_TIME, Clock.SYSTEM);
 
     private AotTraining() {}
 
@@ -78,21 +84,26 @@ final class AotTraining {
         });
         // With a lock file, the follower also looks for the server's processes.
         Files.writeString(data.path().resolve("postmaster.pid"), "0\n");
-        Instant end = Instant.now().plus(FOLLOW_TIME);
-        Follower.Request request =
-                new Follower.Request(data, Optional.empty(), Optional.empty(), OptionalLong.empty(), FOLLOW_TIME);
-        Replay.follow(
-                request, Optional.empty(), Printable::of, () -> Instant.now().isAfter(end));
+        ReplayPredictor.Request request =
+                new ReplayPredictor.Request(data, Optional.empty(), Optional.empty(), OptionalLong.empty());
+        runFor(
+                FOLLOW_TIME,
+                Replay.follower(request, new Budgets(LoadLimit.UNLIMITED), new PrometheusRegistry(), SILENT));
     }
 
     private static void followIndexes(DataDirectory data) throws IOException {
-        Instant end = Instant.now().plus(FOLLOW_TIME.dividedBy(5));
-        List<Catalog.Relation> relations =
-                Catalog.located("1663/5/16384").stream().toList();
-        Index.follow(
-                new Index.Request(data, Optional.empty(), relations, Units.MB, LoadLimit.UNLIMITED, FOLLOW_TIME),
-                Optional.empty(),
-                Printable::of,
-                () -> Instant.now().isAfter(end));
+        Index.Request request = new Index.Request(
+                data, Optional.empty(), Catalog.located("1663/5/16384").stream().toList(), Units.MB);
+        runFor(
+                FOLLOW_TIME.dividedBy(5),
+                Index.follower(request, new Budgets(LoadLimit.UNLIMITED), new PrometheusRegistry(), SILENT));
+    }
+
+    private static void runFor(Duration time, Service follower) {
+        try (follower) {
+            follower.start();
+            follower.awaitUntil(
+                    new CompletableFuture<Boolean>().completeOnTimeout(true, time.toMillis(), TimeUnit.MILLISECONDS));
+        }
     }
 }

@@ -1,10 +1,11 @@
 package pgahead.cli;
 
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import pgahead.index.Index;
+import pgahead.prefetch.budget.Budgets;
+import pgahead.util.FollowerLog;
+import pgahead.util.Service;
 import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,18 +29,10 @@ final class IndexFollowCommand extends FollowCommand {
     @Mixin
     private RelationOptions relations = new RelationOptions();
 
-    @Mixin
-    private RateOptions rates = new RateOptions();
-
     @Override
-    void follow(Optional<InetSocketAddress> metricsAddress, BooleanSupplier stopped) throws IOException {
+    Service follower(Budgets budgets, PrometheusRegistry metrics, FollowerLog log) throws IOException {
         Index.Request request = new Index.Request(
-                dataDirectory(),
-                connection.connectorIfGiven(err()),
-                relations.resolve(warm()),
-                memoryBytes,
-                rates.limit(),
-                statusInterval);
-        Index.follow(request, metricsAddress, this::say, stopped);
+                dataDirectory(), connection.connectorIfGiven(err()), relations.resolve(warm()), memoryBytes);
+        return Index.follower(request, budgets, metrics, log);
     }
 }

@@ -1,13 +1,15 @@
 package pgahead.cli;
 
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.replay.Replay;
-import pgahead.replay.follow.Follower;
+import pgahead.replay.follow.ReplayPredictor;
+import pgahead.util.FollowerLog;
+import pgahead.util.Service;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -34,15 +36,12 @@ final class WalFollowCommand extends FollowCommand {
     private @Nullable Long memoryBytes;
 
     @Override
-    void follow(Optional<InetSocketAddress> metricsAddress, BooleanSupplier stopped) throws IOException {
-
-        Follower.Request request = new Follower.Request(
+    Service follower(Budgets budgets, PrometheusRegistry metrics, FollowerLog log) throws IOException {
+        ReplayPredictor.Request request = new ReplayPredictor.Request(
                 dataDirectory(),
                 connection.connectorIfGiven(err()),
                 Optional.ofNullable(archive),
-                Values.given(memoryBytes),
-                statusInterval);
-
-        Replay.follow(request, metricsAddress, this::say, stopped);
+                Values.given(memoryBytes));
+        return Replay.follower(request, budgets, metrics, log);
     }
 }

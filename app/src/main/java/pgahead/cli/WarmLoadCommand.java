@@ -38,7 +38,7 @@ final class WarmLoadCommand extends SnapshotCommand {
             paramLabel = "SIZE",
             converter = Values.Memory.class,
             description =
-                    "The most page cache to fill (default: 80%% of what is available; through SQL, shared_buffers).")
+                    "The most page cache to fill, even if that pushes out what is in use (default: what pushes out nothing hotter; through SQL, shared_buffers).")
     private @Nullable Long memoryBytes;
 
     @Mixin

@@ -36,19 +36,19 @@ public record CgroupLimits(OptionalLong memoryBytes, OptionalDouble cores, List<
         return new CgroupLimits(memory, cores, readLimits);
     }
 
-    /** What the limits leave for page cache, beside the memory that cannot be reclaimed as it can. */
-    static OptionalLong cacheRoomBytes(SystemFiles files, String process) {
+    /** What the limits leave for page cache, beside the memory that cannot be reclaimed as it can, and these kinds of cache. */
+    static OptionalLong cacheRoomBytes(SystemFiles files, String process, List<String> keptLabels) {
         return groups(files, process).stream()
-                .flatMapToLong(group -> memoryLimits(group).map(limit -> Math.max(0, limit - heldBytes(group))))
+                .flatMapToLong(group ->
+                        memoryLimits(group).map(limit -> Math.max(0, limit - heldBytes(group, keptLabels))))
                 .min();
     }
 
-    private static long heldBytes(Path group) {
+    private static long heldBytes(Path group, List<String> keptLabels) {
         Path statistics = group.resolve("memory.stat");
-        List<String> labels = SystemFiles.labelled(statistics, "anon").isPresent()
-                ? List.of("anon", "shmem")
-                : List.of("total_rss", "total_shmem");
-        return labels.stream()
+        boolean version2 = SystemFiles.labelled(statistics, "anon").isPresent();
+        return Stream.concat(Stream.of(version2 ? "anon" : "rss", "shmem"), keptLabels.stream())
+                .map(label -> version2 ? label : "total_" + label)
                 .mapToLong(label -> SystemFiles.labelled(statistics, label).orElse(0))
                 .sum();
     }

@@ -14,6 +14,29 @@ import pgahead.stream.method.SysfsDevice;
 
 /** The file system and device under a directory. */
 public final class Volume {
+    /** What a device has completed, for all processes. The time is that of all reads together, and is counted in whole milliseconds. */
+    public record Counters(long reads, long readBytes, long readNanos, long writes, long writtenBytes) {
+        public static final Counters NONE = new Counters(0, 0, 0, 0, 0);
+
+        public Counters plus(Counters other) {
+            return minus(NONE.minus(other));
+        }
+
+        public Counters minus(Counters earlier) {
+            return new Counters(
+                    reads - earlier.reads,
+                    readBytes - earlier.readBytes,
+                    readNanos - earlier.readNanos,
+                    writes - earlier.writes,
+                    writtenBytes - earlier.writtenBytes);
+        }
+
+        /** The mean; 0 without reads, and when the time has wrapped round. */
+        public double readLatencyNanos() {
+            return reads > 0 && readNanos > 0 ? (double) readNanos / (double) reads : 0;
+        }
+    }
+
     /** Requests and bytes that a device has completed since it appeared, for all processes. */
     public record Activity(long requests, long bytes) {}
 
@@ -39,6 +62,16 @@ public final class Volume {
 
     public static Volume holding(Path realPath, SystemFiles files) {
         return new Volume(realPath, files);
+    }
+
+    /** Of a path that may have links in it, and may not exist yet. */
+    public static Volume nearest(Path path, SystemFiles files) {
+        try {
+            return new Volume(path.toRealPath(), files);
+        } catch (IOException absent) {
+            Path parent = path.getParent();
+            return parent == null ? new Volume(path, files) : nearest(parent, files);
+        }
     }
 
     public String fileSystem() {
@@ -102,40 +135,38 @@ public final class Volume {
     }
 
     public Optional<Activity> activity() {
-        return counters()
-                .map(fields -> new Activity(
-                        Long.parseLong(fields.get(0)) + Long.parseLong(fields.get(4)),
-                        SECTOR_BYTES * (Long.parseLong(fields.get(2)) + Long.parseLong(fields.get(6)))));
+        return counters().map(all -> new Activity(all.reads() + all.writes(), all.readBytes() + all.writtenBytes()));
     }
 
     /** As {@link #activity}, without the writes. */
     public Optional<Activity> readActivity() {
-        return counters()
-                .map(fields ->
-                        new Activity(Long.parseLong(fields.get(0)), SECTOR_BYTES * Long.parseLong(fields.get(2))));
+        return counters().map(all -> new Activity(all.reads(), all.readBytes()));
     }
 
-    private Optional<List<String>> counters() {
-        return device.map(known ->
-                        SystemFiles.words(SystemFiles.read(known.directory().resolve("stat"))))
-                .filter(fields -> fields.size() >= 7);
+    /** Since the device appeared. */
+    public Optional<Counters> counters() {
+        long[] fields = numbersIn("stat");
+        return fields.length < 7
+                ? Optional.empty()
+                : Optional.of(new Counters(
+                        fields[0],
+                        SECTOR_BYTES * fields[2],
+                        1_000_000 * fields[3],
+                        fields[4],
+                        SECTOR_BYTES * fields[6]));
     }
 
     /** False if that is not known. */
     public boolean hasReadsInFlight() {
-        return inFlight().findFirst().orElse(0) > 0;
+        return LongStream.of(numbersIn("inflight")).findFirst().orElse(0) > 0;
     }
 
-    /** Reads and writes; empty if that is not known. */
-    public OptionalLong requestsInFlight() {
-        return inFlight().reduce(Long::sum);
-    }
-
-    private LongStream inFlight() {
+    private long[] numbersIn(String file) {
         return device.stream()
                 .flatMap(known ->
-                        SystemFiles.words(SystemFiles.read(known.directory().resolve("inflight"))).stream())
-                .flatMapToLong(word -> SystemFiles.number(word).stream());
+                        SystemFiles.words(SystemFiles.read(known.directory().resolve(file))).stream())
+                .flatMapToLong(word -> SystemFiles.number(word).stream())
+                .toArray();
     }
 
     /** True if both are one file system, or lie on a common disk, through partitions, LVM or RAID. */

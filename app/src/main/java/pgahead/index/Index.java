@@ -2,33 +2,28 @@ package pgahead.index;
 
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import pgahead.host.SystemFiles;
 import pgahead.index.backends.Lookout;
 import pgahead.index.backends.ServerNames;
 import pgahead.index.backends.Sight;
 import pgahead.index.btree.PageFinder;
-import pgahead.index.follow.IndexFollower;
 import pgahead.index.follow.IndexStatus;
+import pgahead.index.follow.ScanPredictor;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
 import pgahead.pagecache.ClusterPages;
-import pgahead.pagecache.StreamPrefetcher;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.Catalog;
+import pgahead.prefetch.PrefetchService;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Clock;
-import pgahead.stream.engine.RateLimiter;
 import pgahead.util.BadInputException;
 import pgahead.util.FollowerLog;
-import pgahead.util.LoadLimit;
-import pgahead.util.MetricsServer;
+import pgahead.util.Service;
 import pgahead.util.StatusMetrics;
 import pgahead.util.Units;
 
@@ -40,24 +35,15 @@ public final class Index {
      * @param relations among which are the indexes to learn at the start
      */
     public record Request(
-            DataDirectory data,
-            Optional<Connector> connector,
-            List<Catalog.Relation> relations,
-            long memoryBytes,
-            LoadLimit limit,
-            Duration statusInterval) {}
+            DataDirectory data, Optional<Connector> connector, List<Catalog.Relation> relations, long memoryBytes) {}
 
     /** With the narrowest keys, and so the most that an index without duplicates needs. */
     private static final int ENTRIES_PER_LEAF = 367;
 
     private Index() {}
 
-    /** Until it is stopped; unparking the thread makes it notice at once. */
-    public static void follow(
-            Request request,
-            Optional<InetSocketAddress> metricsAddress,
-            Consumer<String> lines,
-            BooleanSupplier stopped)
+    /** Checks the request, and returns the follower, which has yet to be started. */
+    public static Service follower(Request request, Budgets budgets, PrometheusRegistry metrics, FollowerLog log)
             throws IOException {
         if (request.memoryBytes() > Runtime.getRuntime().maxMemory() / 2) {
             throw new BadInputException(
@@ -66,53 +52,50 @@ public final class Index {
         }
         Clock clock = Clock.SYSTEM;
         ClusterFiles cluster = ClusterFiles.of(request.data());
-        FollowerLog log = new FollowerLog(lines, request.statusInterval(), clock);
         ServerNames names = new ServerNames(request.data(), request.connector(), log);
         names.checkConnection();
         names.add(request.relations().stream()
                 .filter(relation -> !relation.kind().isEmpty())
                 .toList());
-        RateLimiter limiter =
-                new RateLimiter(request.limit().maxIops(), request.limit().maxBytesPerSecond(), clock);
         LearnedIndexes learned = new LearnedIndexes(request.memoryBytes(), clock);
-        Learner learner = new Learner(new ClusterPages(cluster, limiter), learned, names::lookUp, log, clock);
-        Thread learning = Thread.ofPlatform()
-                .daemon()
-                .name("pgahead-learner")
-                .unstarted(() -> learner.run(
-                        request.relations().stream().map(Catalog.Relation::file).toList()));
-        try (Lookout lookout = new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock);
-                StreamPrefetcher prefetcher = new StreamPrefetcher(cluster, limiter, log::once)) {
-            IndexFollower follower = new IndexFollower(
-                    new IndexFollower.Parts(
-                            lookout,
-                            new ClusterPages(cluster, limiter),
-                            prefetcher,
-                            learned,
-                            learner::ask,
-                            names::known),
-                    log,
-                    clock);
-            if (metricsAddress.isPresent()) {
-                log.say(MetricsServer.serve(metricsAddress.get(), metricsOf(follower, learned, learner)));
-            }
-            log.say("prefetching for index scans in " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
+        Learner learner =
+                new Learner(new ClusterPages(cluster, budgets), learned, names::lookUp, budgets::workFor, log, clock);
+        ScanPredictor predictor = new ScanPredictor(
+                new ScanPredictor.Parts(
+                        cluster,
+                        new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock),
+                        new ClusterPages(cluster, budgets),
+                        budgets,
+                        learned,
+                        learner::ask,
+                        names::known),
+                log,
+                clock);
+        Service service = new Service(log);
+        service.add("pgahead-index", () -> {
+            log.once("prefetching for index scans in " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
                     + "). " + Units.size(request.memoryBytes()) + " of memory covers about "
                     + Units.size(request.memoryBytes()
                             * Units.GB
                             / PageFinder.bytesFor(Units.GB / Units.BLOCK_BYTES, ENTRIES_PER_LEAF))
                     + " of indexes, and more if their keys are long");
-            learning.start();
-            follower.run(stopped);
-        } finally {
-            learning.interrupt();
-        }
+            // The disk is heard from the start, so that the first scan knows what it does without pgahead.
+            budgets.of(cluster.dataDirectory().resolve("base/1"));
+            PrefetchService.follow(predictor, budgets, log);
+            log.say("stopped; in all, " + predictor.status().inAll());
+        });
+        service.add(
+                "pgahead-learner",
+                () -> learner.run(
+                        request.relations().stream().map(Catalog.Relation::file).toList()));
+        register(new StatusMetrics<>(metrics, "pgahead_index_", predictor::status), service, learned, learner);
+        return service;
     }
 
     /** Dashboards rely on these names. */
-    private static PrometheusRegistry metricsOf(IndexFollower follower, LearnedIndexes learned, Learner learner) {
-        return new StatusMetrics<>("pgahead_index_", follower::status)
-                .state(Sight.class, IndexStatus::sight)
+    private static void register(
+            StatusMetrics<IndexStatus> metrics, Service service, LearnedIndexes learned, Learner learner) {
+        metrics.state(Sight.class, IndexStatus::sight, service)
                 .gauge("active_scans", "Scans that are being followed", IndexStatus::activeScans)
                 .counter("scans_total", "Scans that were prefetched for, and have ended", IndexStatus::scans)
                 .counter("blocks_prefetched_total", "Blocks read ahead of scans", IndexStatus::prefetched)
@@ -129,7 +112,6 @@ public final class Index {
                 .gauge("memory_bytes", "The memory that they take", _ -> (double) learned.bytes())
                 .gauge("memory_budget_bytes", "The most that they may take", _ -> (double) learned.budgetBytes())
                 .counter("learning_read_bytes_total", "Bytes of indexes read to learn them", _ ->
-                        (double) learner.bytesRead())
-                .registry();
+                        (double) learner.bytesRead());
     }
 }

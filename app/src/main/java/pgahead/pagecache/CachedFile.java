@@ -77,6 +77,11 @@ public final class CachedFile implements AutoCloseable {
         }
     }
 
+    /** The stream knows a file only by its descriptor, so its message is cut to the cause. */
+    static String describe(IOException failure, Path path) {
+        return "cannot read " + path + String.valueOf(failure.getMessage()).replaceFirst("^.*: ", ": ");
+    }
+
     public Path path() {
         return path;
     }

@@ -5,36 +5,37 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.stream.LongStream;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import pgahead.linux.ErrnoException;
 import pgahead.linux.LinuxFile;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.prefetch.budget.Budgets;
+import pgahead.prefetch.budget.DiskBudget;
+import pgahead.prefetch.budget.Priority;
 import pgahead.stream.BlockFile;
-import pgahead.stream.BlockReader;
 import pgahead.stream.BlockSource;
 import pgahead.stream.ReadStream;
-import pgahead.stream.engine.RateLimiter;
-import pgahead.util.LoadLimit;
+import pgahead.stream.policy.FixedPolicy;
+import pgahead.stream.reader.ReaderBuilder;
+import pgahead.stream.reader.StreamReader;
 import pgahead.util.Units;
 
-/** Reads a cluster's pages within a rate limit, and keeps no file open in between. For one thread. */
+/** Reads a cluster's pages within the disks' budgets, and keeps no file open in between. For one thread. */
 public final class ClusterPages implements RelationPages {
-    private static final int BLOCKS_PER_REQUEST = (int) (LoadLimit.BYTES_PER_REQUEST / Units.BLOCK_BYTES);
-
-    /** Enough to keep a disk streaming, and too few to make others' reads queue. */
-    private static final int SCAN_DEPTH = 4;
+    /** Enough to keep a disk streaming. */
+    private static final int MOST_SCAN_READS = 16;
 
     private static final long SCAN_MEMORY_BYTES = 4 * Units.MB;
 
     private final ClusterFiles cluster;
-    private final RateLimiter limiter;
+    private final Budgets budgets;
     private final MemorySegment buffer = Arena.ofAuto().allocate(Units.BLOCK_BYTES);
 
-    public ClusterPages(ClusterFiles cluster, RateLimiter limiter) {
+    public ClusterPages(ClusterFiles cluster, Budgets budgets) {
         this.cluster = cluster;
-        this.limiter = limiter;
+        this.budgets = budgets;
     }
 
     @Override
@@ -51,14 +52,15 @@ public final class ClusterPages implements RelationPages {
 
     @Override
     public boolean read(RelationFile relation, long block, byte[] page) throws IOException {
-        limiter.acquire(1, Units.BLOCK_BYTES);
+        boolean[] whole = {false};
         try (CachedFile file = open(relation, block)) {
-            if (file == null || !file.read((int) (block % cluster.blocksPerFile()), buffer)) {
-                return false;
+            if (file != null) {
+                budgets.of(file.path())
+                        .readDirectly(() -> whole[0] = file.read((int) (block % cluster.blocksPerFile()), buffer));
             }
         }
         MemorySegment.ofArray(page).copyFrom(buffer);
-        return true;
+        return whole[0];
     }
 
     @Override
@@ -78,39 +80,51 @@ public final class ClusterPages implements RelationPages {
         boolean mostlyCached = file.cached()
                 .map(cached -> cached.cardinality() >= 0.9 * file.blockCount())
                 .orElse(false);
+        DiskBudget disk = budgets.of(file.path());
         byte[] page = new byte[Units.BLOCK_BYTES];
-        BlockSource paced = BlockSource.of(LongStream.range(0, file.blockCount())
-                .peek(block -> pace(file, (int) block))
-                .iterator());
-        try (BlockReader reader = BlockReader.builder()
+        try (StreamReader reader = new ReaderBuilder()
                         .direct(!mostlyCached && allowsDirectReads(file))
-                        .workers(SCAN_DEPTH)
-                        .fixed(SCAN_DEPTH, BLOCKS_PER_REQUEST, 0)
+                        .workers(MOST_SCAN_READS)
                         .memoryLimitBytes(SCAN_MEMORY_BYTES)
                         .build();
-                BlockFile blocks = reader.open(file.reopenPath());
-                ReadStream stream = reader.stream(blocks, paced)) {
-            while (stream.next()) {
-                MemorySegment.ofArray(page).copyFrom(stream.data());
-                if (!visitor.visit(firstBlock + stream.block(), page)) {
-                    return false;
+                BlockFile blocks = reader.open(file.reopenPath())) {
+            for (int first = 0; first < file.blockCount(); ) {
+                int reads = Math.min(MOST_SCAN_READS, awaitRoom(disk));
+                int readBlocks = disk.longestReadBlocks();
+                int count = Math.min(file.blockCount() - first, reads * readBlocks);
+                long startNanos = System.nanoTime();
+                long latencyNanos = Long.MAX_VALUE;
+                DiskBudget.Grant grant =
+                        disk.start(Priority.BACKGROUND, reads, reads - 1L + file.requestsFor(first, count), count);
+                try (ReadStream stream = reader.stream(
+                        blocks, BlockSource.range(first, first + count), new FixedPolicy(reads, readBlocks, 0))) {
+                    while (stream.next()) {
+                        latencyNanos = Math.min(latencyNanos, System.nanoTime() - startNanos);
+                        MemorySegment.ofArray(page).copyFrom(stream.data());
+                        if (!visitor.visit(firstBlock + stream.block(), page)) {
+                            return false;
+                        }
+                    }
+                } finally {
+                    grant.end(Math.min(latencyNanos, System.nanoTime() - startNanos));
                 }
+                first += count;
             }
         } catch (EOFException truncatedMeanwhile) {
             return true;
         } catch (IOException failure) {
-            throw new IOException(
-                    "cannot read " + file.path()
-                            + String.valueOf(failure.getMessage()).replaceFirst("^.*: ", ": "),
-                    failure);
+            throw new IOException(CachedFile.describe(failure, file.path()), failure);
         }
         return true;
     }
 
-    private void pace(CachedFile file, int block) {
-        if (block % BLOCKS_PER_REQUEST == 0) {
-            limiter.acquire(file.requestsFor(block, BLOCKS_PER_REQUEST), LoadLimit.BYTES_PER_REQUEST);
+    /** A thread that has been interrupted gets room for one read, so that its visitor can stop it. */
+    private static int awaitRoom(DiskBudget disk) {
+        int room = disk.room(Priority.BACKGROUND);
+        for (; room == 0 && !Thread.currentThread().isInterrupted(); room = disk.room(Priority.BACKGROUND)) {
+            LockSupport.parkNanos(disk.retryNanos());
         }
+        return Math.max(1, room);
     }
 
     private static boolean allowsDirectReads(CachedFile file) {

@@ -3,6 +3,8 @@ package pgahead.pagecache;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -16,20 +18,19 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import pgahead.host.SystemFiles;
 import pgahead.linux.IoVector;
-import pgahead.postgres.datadir.ClusterFiles;
-import pgahead.postgres.datadir.RelationFile;
 import pgahead.stream.engine.FileHandle;
 import pgahead.stream.engine.Read;
 import pgahead.stream.method.CacheFiller;
 import pgahead.stream.method.NativeFile;
 
-/** A changing set of a cluster's files, which one read stream takes for the segments of one file. For one thread. */
+/** A changing set of files, which one read stream takes for the segments of one file. For one thread. */
 final class OpenFiles implements AutoCloseable {
     /** One segment of the stream's file, and the file that stands there now. */
     final class Place implements FileHandle {
         final int number;
         int readsUnderWay;
         private long openedNanos;
+        private Object device = "";
         private @Nullable CachedFile cached;
         private @Nullable NativeFile source;
         private @Nullable FileHandle filler;
@@ -42,9 +43,14 @@ final class OpenFiles implements AutoCloseable {
             return Objects.requireNonNull(cached);
         }
 
+        /** Equal for the files of one file system. */
+        Object device() {
+            return device;
+        }
+
         @Override
         public long read(Read read, IoVector scratch) {
-            if (adviceIsIgnored) {
+            if (adviceIsIgnored || read.blocks() > 1) {
                 return Objects.requireNonNull(filler).read(read, scratch);
             }
             // The advice has started the whole read, so waiting for its last byte will do, at a fraction of the cost.
@@ -101,21 +107,16 @@ final class OpenFiles implements AutoCloseable {
     /** Then reads are made by other threads, and in full. */
     volatile boolean adviceIsIgnored;
 
-    private final ClusterFiles cluster;
     private final MemorySegment lastByte = Arena.ofAuto().allocate(1);
     private final Deque<Place> free = new ArrayDeque<>(places);
-    private final SequencedMap<RelationFile, Place> oldestFirst = new LinkedHashMap<>();
+    private final SequencedMap<Path, Place> oldestFirst = new LinkedHashMap<>();
 
     /** Given up, and to be closed once their reads have ended. */
     private final List<Place> retired = new ArrayList<>();
 
-    OpenFiles(ClusterFiles cluster) {
-        this.cluster = cluster;
-    }
-
     /** Null if the file is not there, or every place is in use. */
     @Nullable
-    Place open(RelationFile file) throws IOException {
+    Place open(Path file) throws IOException {
         Place place = oldestFirst.get(file);
         if (place != null) {
             return place;
@@ -124,8 +125,7 @@ final class OpenFiles implements AutoCloseable {
             retired.add(oldestFirst.pollFirstEntry().getValue());
             closeOld();
         }
-        CachedFile cached =
-                free.isEmpty() ? null : CachedFile.open(cluster.pathOf(file)).orElse(null);
+        CachedFile cached = free.isEmpty() ? null : CachedFile.open(file).orElse(null);
         if (cached == null) {
             return null;
         }
@@ -135,6 +135,7 @@ final class OpenFiles implements AutoCloseable {
             NativeFile source =
                     NativeFile.open(cached.reopenPath(), cached.path().toString(), false);
             place.source = source;
+            place.device = Files.getAttribute(cached.reopenPath(), "unix:dev");
             source.disableKernelReadAhead();
             place.filler = CacheFiller.factory().apply(source);
         } catch (IOException failure) {

@@ -1,21 +1,55 @@
 package pgahead.pagecache;
 
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.function.Consumer;
 
-/** What became of the blocks that a {@link CacheLoader} was given. For the loading thread. */
+/** What became of blocks that were wanted in the page cache. For the loading thread. */
 public final class Tally {
+    private final Consumer<String> failures;
     long loadedBlocks;
-    long cachedBlocks;
     long missingBlocks;
-    long missingFiles;
-    long shortenedFiles;
-    long failedBlocks;
     long requests;
     long bytesRead;
+    long failedRequests;
+    private long cachedBlocks;
+    private long failedBlocks;
+    private long missingFiles;
+    private long shortenedFiles;
 
-    @Nullable
-    String firstFailure;
+    public Tally(Consumer<String> failures) {
+        this.failures = failures;
+    }
+
+    /** Clears the blocks that are cached or do not exist, and counts them. */
+    public FileBlocks sift(FileBlocks wanted) {
+        BitSet blocks = wanted.blocks();
+        int asked = blocks.cardinality();
+        if (asked == 0) {
+            return wanted;
+        }
+        try (CachedFile file = CachedFile.open(wanted.file()).orElse(null)) {
+            int endBlock = file == null ? 0 : file.blockCount();
+            if (blocks.length() > endBlock) {
+                blocks.clear(endBlock, blocks.length());
+                missingBlocks += asked - blocks.cardinality();
+                missingFiles += file == null ? 1 : 0;
+                shortenedFiles += file == null ? 0 : 1;
+            }
+            BitSet cached =
+                    file == null ? new BitSet() : file.cachedAmong(blocks).orElseGet(BitSet::new);
+            foundCached(cached.cardinality());
+            blocks.andNot(cached);
+        } catch (IOException failure) {
+            fail(blocks.cardinality(), String.valueOf(failure.getMessage()));
+            blocks.clear();
+        }
+        return wanted;
+    }
+
+    public void foundCached(long blocks) {
+        cachedBlocks += blocks;
+    }
 
     public long loadedBlocks() {
         return loadedBlocks;
@@ -47,13 +81,13 @@ public final class Tally {
         return requests;
     }
 
+    public long failedRequests() {
+        return failedRequests;
+    }
+
     /** With the gaps that were read through. */
     public long bytesRead() {
         return bytesRead;
-    }
-
-    public Optional<String> firstFailure() {
-        return Optional.ofNullable(firstFailure);
     }
 
     public long blocks() {
@@ -62,6 +96,6 @@ public final class Tally {
 
     void fail(long blocks, String why) {
         failedBlocks += blocks;
-        firstFailure = firstFailure == null ? why : firstFailure;
+        failures.accept(why);
     }
 }

@@ -24,6 +24,7 @@ import pgahead.postgres.testbed.GuardedSession;
 import pgahead.postgres.testbed.LiveTestbed;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.UserQueries;
+import pgahead.prefetch.budget.Pacer;
 import pgahead.prove.result.ProveResult;
 import pgahead.prove.result.ProveResultBuilder;
 import pgahead.prove.scratch.ScratchProof;
@@ -79,6 +80,7 @@ public final class Prove {
             UserQueries queries,
             UsersServer server,
             GuardedSession session,
+            Pacer pacer,
             Duration budget) {}
 
     /** A shorter proof needs the few seconds of sampling for its runs. */
@@ -110,6 +112,7 @@ public final class Prove {
                                 prepared.testbed(),
                                 prepared.runTime(),
                                 new Budget(prepared.time(), Clock.SYSTEM),
+                                Pacer.unhindered(),
                                 progress.within(scratch::shareUsed),
                                 interruption));
                 Optional<IOException> failure = interruption.attempt(proof::run);
@@ -155,9 +158,10 @@ public final class Prove {
                         () -> true,
                         List.of());
                 Starting starting = startingFrom(live, work);
+                Pacer pacer = new Pacer(Pacer.gaugeOf(live, guarded::open), Clock.SYSTEM);
                 // The guarded session has a connection of its own, and a pool may have only one to give.
                 session.close();
-                return prove(new Ready(starting, measured, queries, testbed, guarded, budget), place, work);
+                return prove(new Ready(starting, measured, queries, testbed, guarded, pacer, budget), place, work);
             }
         }
     }
@@ -197,7 +201,14 @@ public final class Prove {
                             testbed::isVerified,
                             cluster.warnings());
                     return prove(
-                            new Ready(startingFrom(live, work), Optional.empty(), queries, testbed, guarded, budget),
+                            new Ready(
+                                    startingFrom(live, work),
+                                    Optional.empty(),
+                                    queries,
+                                    testbed,
+                                    guarded,
+                                    Pacer.unhindered(),
+                                    budget),
                             place,
                             work);
                 }
@@ -234,6 +245,7 @@ public final class Prove {
                             ready.server(),
                             statementTime(),
                             new Budget(time, Clock.SYSTEM),
+                            ready.pacer(),
                             progress.within(() -> Math.min(1, seconds() / allSeconds)),
                             interruption));
             Optional<IOException> failure = interruption.attempt(proof::run);
@@ -241,6 +253,7 @@ public final class Prove {
                     .warnings(Stream.of(
                                     queries.notes(),
                                     ready.session().warning().stream().toList(),
+                                    warningsOf(ready.pacer(), time),
                                     place.warnings())
                             .flatMap(List::stream)
                             .toList())
@@ -265,6 +278,15 @@ public final class Prove {
                             .filter(_ -> place.address().isEmpty())));
             return handOver(result.build(), failure);
         }
+    }
+
+    private static List<String> warningsOf(Pacer pacer, Duration time) {
+        return pacer.rested().multipliedBy(10).compareTo(time) < 0
+                ? List.of()
+                : List.of(
+                        "Others needed the disk, so the proof rested between runs for "
+                                + Units.duration((double) pacer.rested().toMillis())
+                                + ". The times leave that out, but are those of a busy disk. A longer --time or a quieter hour gives more runs.");
     }
 
     private Duration statementTime() {

@@ -1,28 +1,28 @@
 package pgahead.replay;
 
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import pgahead.host.SystemFiles;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.replay.follow.FollowMetrics;
-import pgahead.replay.follow.Follower;
+import pgahead.replay.follow.ReplayPredictor;
 import pgahead.replay.inspect.RelationNames;
 import pgahead.replay.inspect.WalCensus;
 import pgahead.replay.inspect.WalRange;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
+import pgahead.util.FollowerLog;
 import pgahead.util.InputFiles;
 import pgahead.util.Io;
-import pgahead.util.MetricsServer;
+import pgahead.util.Service;
 import pgahead.wal.WalException;
 import pgahead.wal.WalRecord;
 
@@ -46,19 +46,16 @@ public final class Replay {
         });
     }
 
-    /** Until it is stopped; unparking the thread makes it notice at once. */
-    public static void follow(
-            Follower.Request request,
-            Optional<InetSocketAddress> metricsAddress,
-            Consumer<String> lines,
-            BooleanSupplier stopped)
+    /** Checks the request, and returns the follower, which has yet to be started. */
+    public static Service follower(
+            ReplayPredictor.Request request, Budgets budgets, PrometheusRegistry metrics, FollowerLog log)
             throws IOException {
         request.archive().ifPresent(Replay::checkArchive);
-        Follower follower = new Follower(request, SystemFiles.REAL, Clock.SYSTEM, lines, stopped);
-        if (metricsAddress.isPresent()) {
-            lines.accept(MetricsServer.serve(metricsAddress.get(), FollowMetrics.of(follower::status)));
-        }
-        follower.run();
+        ReplayPredictor predictor = new ReplayPredictor(request, budgets, SystemFiles.REAL, Clock.SYSTEM, log);
+        Service service = new Service(log);
+        predictor.addTo(service);
+        FollowMetrics.register(metrics, predictor::status, service);
+        return service;
     }
 
     private static <T> T read(WalRange.Request request, RelationNames names, Io.Function<WalRange, Optional<T>> reading)

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import pgahead.host.SystemFiles;
+import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.ActivitySampler;
 import pgahead.postgres.live.LiveServer;
@@ -67,10 +68,10 @@ final class ReplayEvidence {
     }
 
     private static boolean followerRuns(LiveServer server) throws IOException {
+        Optional<ServerProcess> backend = server.process();
         return server.is(
                         "EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE state IS NOT NULL AND query LIKE '/* pgahead wal follow */%')")
-                || server.process()
-                        .filter(backend -> ServerProcesses.hasWalFollower(backend.workingDirectory(), SystemFiles.REAL))
-                        .isPresent();
+                || (backend.isPresent()
+                        && ServerProcesses.hasWalFollower(backend.get().workingDirectory(), SystemFiles.REAL));
     }
 }

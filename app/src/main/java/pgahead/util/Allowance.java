@@ -25,9 +25,14 @@ public final class Allowance {
         countedNanos = now;
     }
 
+    /** Negative while it is overdrawn. */
+    public double balance() {
+        spend(0);
+        return balance;
+    }
+
     /** 0 if there is that much now. */
     public long nanosUntil(double amount) {
-        spend(0);
-        return (long) Math.ceil(Math.max(0, amount - balance) / perNano);
+        return (long) Math.ceil(Math.max(0, amount - balance()) / perNano);
     }
 }

@@ -1,7 +1,7 @@
 package pgahead.util;
 
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.Collections;
 import java.util.Set;
 import java.util.function.Consumer;
 import pgahead.stream.engine.Clock;
@@ -13,7 +13,7 @@ public final class FollowerLog {
     private final Consumer<String> lines;
     private final Clock clock;
     private final long intervalNanos;
-    private final Set<String> said = new HashSet<>();
+    private final Set<String> said = Collections.newSetFromMap(Caches.ofAtMost(MAX_REMEMBERED));
     private long nextStatusNanos;
     private String lastNews = "";
 
@@ -28,10 +28,7 @@ public final class FollowerLog {
         lines.accept(line);
     }
 
-    public synchronized void once(String line) {
-        if (said.size() > MAX_REMEMBERED) {
-            said.clear();
-        }
+    public void once(String line) {
         if (said.add(line)) {
             say(line);
         }

@@ -4,26 +4,32 @@ import io.prometheus.metrics.exporter.httpserver.HTTPServer;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.function.Consumer;
 
-/** Serves metrics to Prometheus. */
-public final class MetricsServer {
-    private MetricsServer() {}
+/** Serves metrics to Prometheus until it is closed. */
+public final class MetricsServer implements AutoCloseable {
+    private final HTTPServer server;
 
-    /** Serves until the process ends, and returns a line that says where. */
-    public static String serve(InetSocketAddress address, PrometheusRegistry registry) throws IOException {
+    /** Says where it serves them. */
+    public MetricsServer(InetSocketAddress address, PrometheusRegistry registry, Consumer<String> notes)
+            throws IOException {
         try {
-            int port = HTTPServer.builder()
+            server = HTTPServer.builder()
                     .inetAddress(address.getAddress())
                     .port(address.getPort())
                     .registry(registry)
-                    .buildAndStart()
-                    .getPort();
-            return "serving metrics on http://" + address.getHostString() + ":" + port + "/metrics";
+                    .buildAndStart();
         } catch (IOException failure) {
             throw new IOException(
                     "cannot serve metrics on " + address.getHostString() + ":" + address.getPort() + ": "
                             + failure.getMessage(),
                     failure);
         }
+        notes.accept("serving metrics on http://" + address.getHostString() + ":" + server.getPort() + "/metrics");
+    }
+
+    @Override
+    public void close() {
+        server.close();
     }
 }

@@ -12,17 +12,14 @@ import java.util.function.ToDoubleFunction;
 
 /** Metrics that are read from a follower's latest status whenever Prometheus asks. */
 public final class StatusMetrics<S> {
-    private final PrometheusRegistry registry = new PrometheusRegistry();
+    private final PrometheusRegistry registry;
     private final String prefix;
     private final Supplier<S> status;
 
-    public StatusMetrics(String prefix, Supplier<S> status) {
+    public StatusMetrics(PrometheusRegistry registry, String prefix, Supplier<S> status) {
+        this.registry = registry;
         this.prefix = prefix;
         this.status = status;
-    }
-
-    public PrometheusRegistry registry() {
-        return registry;
     }
 
     public StatusMetrics<S> gauge(String name, String help, ToDoubleFunction<S> value) {
@@ -54,18 +51,24 @@ public final class StatusMetrics<S> {
         return this;
     }
 
-    public <E extends Enum<E>> StatusMetrics<S> state(Class<E> states, Function<S, E> current) {
+    /** While one of the service's threads is dead, the state is {@code restarting}, whatever its last status says. */
+    public <E extends Enum<E>> StatusMetrics<S> state(Class<E> states, Function<S, E> current, Service service) {
         GaugeWithCallback.builder()
                 .name(prefix + "state")
                 .help("1 for what the follower is doing")
                 .labelNames("state")
                 .callback(sink -> {
+                    boolean restarting = service.isRestarting();
                     E now = current.apply(status.get());
                     for (E state : EnumSet.allOf(states)) {
-                        sink.call(state == now ? 1 : 0, state.name().toLowerCase(Locale.ROOT));
+                        sink.call(
+                                state == now && !restarting ? 1 : 0,
+                                state.name().toLowerCase(Locale.ROOT));
                     }
+                    sink.call(restarting ? 1 : 0, "restarting");
                 })
                 .register(registry);
-        return this;
+        return counter(
+                "thread_restarts_total", "Threads that died and were started again", _ -> (double) service.deaths());
     }
 }

@@ -7,7 +7,7 @@ import pgahead.util.Units;
 
 /** How many more blocks a load may bring in. */
 final class BlockBudget {
-    final MemoryRoom room;
+    MemoryRoom room;
     private long leftBlocks;
     private long refusedBlocks;
 
@@ -16,8 +16,10 @@ final class BlockBudget {
         leftBlocks = room.bytes() / Units.BLOCK_BYTES;
     }
 
-    long leftBlocks() {
-        return leftBlocks;
+    /** What has been taken counts towards the smaller room too. */
+    void shrinkTo(MemoryRoom smaller) {
+        leftBlocks = Math.max(0, leftBlocks - (room.bytes() - smaller.bytes()) / Units.BLOCK_BYTES);
+        room = smaller;
     }
 
     long refusedBlocks() {

@@ -2,9 +2,11 @@ package pgahead.warm;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -17,18 +19,18 @@ import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.host.MemoryRoom;
 import pgahead.host.SystemFiles;
-import pgahead.pagecache.CacheLoader;
 import pgahead.pagecache.FileBlocks;
 import pgahead.pagecache.Tally;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
-import pgahead.postgres.datadir.PostmasterPid;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.Catalog;
+import pgahead.prefetch.Batch;
+import pgahead.prefetch.PrefetchService;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.result.ResultFormat;
-import pgahead.util.Io;
 import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 import pgahead.util.Units;
@@ -63,10 +65,21 @@ public final class Loading {
             @JsonProperty("memory_budget_bytes") long memoryBudgetBytes,
             @JsonProperty("seconds") double seconds) {}
 
-    /** Filling all of it would push out what was loaded first. */
+    /** Goes through what is wanted, which may be too much to hold. */
+    private interface Wanted extends Closeable {
+        /** Empty after the last. */
+        Optional<Snapshot.Entry> next() throws IOException;
+
+        @Override
+        default void close() throws IOException {}
+    }
+
+    static final String YIELDED = "Others kept the disk busy, so loading paused for them and took longer.";
+
+    /** The server and the kernel need the rest. */
     private static final double SHARE_OF_MEMORY = 0.8;
 
-    private static final int BLOCKS_PER_UPDATE = 256;
+    private static final long UPDATE_NANOS = 50_000_000;
 
     private final DataDirectory data;
     private final Request request;
@@ -74,9 +87,14 @@ public final class Loading {
     private final Progress progress;
     private final BooleanSupplier stopped;
     private final Set<RelationFile> chosen;
+    private final Optional<Long> serverPid;
+    private final List<String> warnings = new ArrayList<>();
+    private final Budgets disks;
+    private final Tally tally = new Tally(this::noteFailure);
+    private Optional<String> firstFailure = Optional.empty();
     private long wantedBlocks;
     private long mostBlocksRead;
-    private final BlockBudget budget;
+    private long updatedNanos;
 
     Loading(DataDirectory data, Request request, Progress progress, BooleanSupplier stopped) throws IOException {
         this.data = data;
@@ -87,99 +105,161 @@ public final class Loading {
         chosen = request.relations().stream()
                 .map(Catalog.Relation::file)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
-        budget = new BlockBudget(
-                MemoryRoom.find(SystemFiles.REAL, serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes()));
+        serverPid = ServerProcesses.postmaster(data.path(), SystemFiles.REAL).map(ServerProcess::pid);
+        disks = new Budgets(request.limit());
     }
 
+    /**
+     * Nothing hotter may be pushed out. The blocks that were in shared buffers, or that the user has named, are known to be wanted, and
+     * may replace those that have been read only once. Nothing says that the others are hotter than anything, so they get only free memory.
+     */
     Result run() throws IOException {
         long startNanos = System.nanoTime();
         request.snapshot().ifPresent(Snapshot::verify);
-        long roomBlocks = budget.leftBlocks();
-        forEachWanted(entry -> {
-            wantedBlocks += entry.cached().cardinality();
-            // Counting gaps is slow, and once they do not fit, their number does not matter.
-            mostBlocksRead += mostBlocksRead > roomBlocks ? 0 : CacheLoader.mostBlocksRead(entry.cached());
-            return true;
-        });
-        List<String> warnings = new ArrayList<>();
-        boolean fits = wantedBlocks <= roomBlocks;
-        long plannedBlocks = Math.min(wantedBlocks, roomBlocks);
-        try (CacheLoader loader =
-                new CacheLoader(cluster, request.limit(), mostBlocksRead <= roomBlocks, warnings::add)) {
-            Tally tally = loader.tally();
-            CacheLoader.Listener listener = (_, block) -> {
-                if (block < 0 || tally.loadedBlocks() % BLOCKS_PER_UPDATE == 0) {
-                    progress.update("loading", Math.min(1, (double) tally.blocks() / Math.max(1, plannedBlocks)));
-                }
-                return !stopped.getAsBoolean();
-            };
-            // What was in shared buffers is the hottest, and goes first if not all fits.
-            boolean complete = (fits || load(loader, listener, Snapshot.Entry::buffered))
-                    && load(loader, listener, fits ? Snapshot.Entry::cached : Snapshot.Entry::unbuffered);
-            budget.warning(wantedBlocks).ifPresent(warnings::add);
-            tally.firstFailure().ifPresent(failure -> warnings.add("The first failure: " + failure + "."));
-            return LoadingResultBuilder.builder()
-                    .format(ResultFormat.CURRENT)
-                    .command("warm load")
-                    .machine(Host.inspect(cluster.dataDirectory(), SystemFiles.REAL)
-                            .machine())
-                    .warnings(warnings)
-                    .complete(complete)
-                    .blocks(wantedBlocks)
-                    .loadedBlocks(tally.loadedBlocks())
-                    .alreadyCachedBlocks(tally.cachedBlocks())
-                    .missingBlocks(tally.missingBlocks())
-                    .overBudgetBlocks(budget.refusedBlocks())
-                    .failedBlocks(tally.failedBlocks())
-                    .droppedFiles(tally.missingFiles())
-                    .truncatedFiles(tally.shortenedFiles())
-                    .requests(tally.requests())
-                    .bytesRead(tally.bytesRead())
-                    .memoryBudgetBytes(budget.room.bytes())
-                    .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
-                    .build();
-        }
-    }
-
-    private boolean load(CacheLoader loader, CacheLoader.Listener listener, Function<Snapshot.Entry, BitSet> part)
-            throws IOException {
-        return forEachWanted(entry -> {
-                    BitSet blocks = part.apply(entry);
-                    long missingBefore = loader.tally().missingBlocks();
-                    int count = budget.take(blocks);
-                    boolean goesOn = count == 0 || loader.add(new FileBlocks(entry.file(), blocks), listener);
-                    // What has been dropped takes no room.
-                    budget.giveBack(Math.min(count, loader.tally().missingBlocks() - missingBefore));
-                    return goesOn;
-                })
-                && loader.flush(listener);
-    }
-
-    /** Goes through what is wanted, which may be too much to hold, until {@code taker} returns false. */
-    private boolean forEachWanted(Io.Function<Snapshot.Entry, Boolean> taker) throws IOException {
-        if (request.snapshot().isEmpty()) {
-            for (RelationFile file : chosen.stream()
-                    .flatMap(relation -> cluster.filesOf(relation).stream())
-                    .toList()) {
-                BitSet all = new BitSet();
-                all.set(0, Math.toIntExact(cluster.pathOf(file).toFile().length() / Units.BLOCK_BYTES));
-                if (!taker.apply(new Snapshot.Entry(file, all, new BitSet()))) {
-                    return false;
-                }
+        MemoryRoom forHot = roomOf(MemoryRoom.Kind.FREE_OR_INACTIVE);
+        MemoryRoom forAny = chosen.isEmpty() ? roomOf(MemoryRoom.Kind.FREE) : forHot;
+        long roomBlocks = forAny.bytes() / Units.BLOCK_BYTES;
+        try (Wanted wanted = wanted()) {
+            for (Optional<Snapshot.Entry> entry = wanted.next(); entry.isPresent(); entry = wanted.next()) {
+                wantedBlocks += entry.get().cached().cardinality();
+                // Counting gaps is slow, and once they do not fit, their number does not matter.
+                mostBlocksRead += mostBlocksRead > roomBlocks
+                        ? 0
+                        : mostBlocksRead(entry.get().cached());
             }
-            return true;
         }
-        return Snapshot.forEach(
-                request.snapshot().get(),
-                Snapshot.Origin.of(data),
-                entry -> (!chosen.isEmpty() && !chosen.contains(entry.file().relation())) || taker.apply(entry));
+        boolean fits = wantedBlocks <= roomBlocks;
+        BlockBudget budget = new BlockBudget(forHot);
+        boolean complete = fits || load(Snapshot.Entry::buffered, budget, false);
+        budget.shrinkTo(forAny);
+        complete = complete
+                && load(
+                        fits ? Snapshot.Entry::cached : Snapshot.Entry::unbuffered,
+                        budget,
+                        mostBlocksRead <= roomBlocks);
+        if (disks.pauses() > 0) {
+            warnings.add(YIELDED);
+        }
+        budget.warning(wantedBlocks)
+                .map(warning -> request.memoryBytes().isPresent()
+                        ? warning
+                        : warning + " --memory lets it push out more of what is cached now.")
+                .ifPresent(warnings::add);
+        firstFailure.ifPresent(failure -> warnings.add("The first failure: " + failure + "."));
+        return LoadingResultBuilder.builder()
+                .format(ResultFormat.CURRENT)
+                .command("warm load")
+                .machine(Host.inspect(cluster.dataDirectory(), SystemFiles.REAL).machine())
+                .warnings(warnings)
+                .complete(complete)
+                .blocks(wantedBlocks)
+                .loadedBlocks(tally.loadedBlocks())
+                .alreadyCachedBlocks(tally.cachedBlocks())
+                .missingBlocks(tally.missingBlocks())
+                .overBudgetBlocks(budget.refusedBlocks())
+                .failedBlocks(tally.failedBlocks())
+                .droppedFiles(tally.missingFiles())
+                .truncatedFiles(tally.shortenedFiles())
+                .requests(tally.requests())
+                .bytesRead(tally.bytesRead())
+                .memoryBudgetBytes(forHot.bytes())
+                .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
+                .build();
     }
 
-    private OptionalLong serverPid() {
-        return PostmasterPid.in(cluster.dataDirectory())
-                .flatMap(lock -> ServerProcesses.of(cluster.dataDirectory(), lock.pid(), SystemFiles.REAL))
-                .stream()
-                .mapToLong(ServerProcess::pid)
-                .findFirst();
+    /** Returns false if it was stopped. */
+    private boolean load(Function<Snapshot.Entry, BitSet> part, BlockBudget budget, boolean mayReadGaps)
+            throws IOException {
+        try (Wanted wanted = wanted()) {
+            SnapshotPredictor predictor = new SnapshotPredictor(
+                    () -> wanted.next()
+                            .map(entry ->
+                                    admit(new FileBlocks(cluster.pathOf(entry.file()), part.apply(entry)), budget)),
+                    mayReadGaps,
+                    tally);
+            try (PrefetchService service = PrefetchService.on(predictor, disks, warnings::add)) {
+                service.runUntil(() -> {
+                    showProgress(budget);
+                    return predictor.isDone() || stopped.getAsBoolean();
+                });
+                return predictor.isDone();
+            }
+        }
+    }
+
+    /** What is cached already pushes nothing out, but counts towards what the user has allowed. */
+    private FileBlocks admit(FileBlocks wanted, BlockBudget budget) {
+        if (request.memoryBytes().isEmpty()) {
+            budget.take(tally.sift(wanted).blocks());
+            return wanted;
+        }
+        long missingBefore = tally.missingBlocks();
+        budget.take(wanted.blocks());
+        tally.sift(wanted);
+        budget.giveBack(tally.missingBlocks() - missingBefore);
+        return wanted;
+    }
+
+    private void showProgress(BlockBudget budget) {
+        if (System.nanoTime() - updatedNanos >= UPDATE_NANOS) {
+            updatedNanos = System.nanoTime();
+            progress.update(
+                    "loading", (double) (tally.blocks() + budget.refusedBlocks()) / (double) Math.max(1, wantedBlocks));
+        }
+    }
+
+    private void noteFailure(String failure) {
+        firstFailure = firstFailure.or(() -> Optional.of(failure));
+    }
+
+    private MemoryRoom roomOf(MemoryRoom.Kind kind) {
+        return MemoryRoom.find(
+                        request.memoryBytes().isPresent() ? MemoryRoom.Kind.AVAILABLE : kind,
+                        SystemFiles.REAL,
+                        serverPid)
+                .budget(SHARE_OF_MEMORY, request.memoryBytes());
+    }
+
+    private Wanted wanted() throws IOException {
+        if (request.snapshot().isEmpty()) {
+            Iterator<RelationFile> files = chosen.stream()
+                    .flatMap(relation -> cluster.filesOf(relation).stream())
+                    .iterator();
+            return () -> Optional.ofNullable(files.hasNext() ? files.next() : null)
+                    .map(file -> {
+                        BitSet all = new BitSet();
+                        all.set(0, Math.toIntExact(cluster.pathOf(file).toFile().length() / Units.BLOCK_BYTES));
+                        return new Snapshot.Entry(file, all, new BitSet());
+                    });
+        }
+        Snapshot snapshot = new Snapshot(request.snapshot().get(), Snapshot.Origin.of(data));
+        return new Wanted() {
+            @Override
+            public Optional<Snapshot.Entry> next() throws IOException {
+                Optional<Snapshot.Entry> entry = snapshot.next();
+                while (entry.isPresent()
+                        && !chosen.isEmpty()
+                        && !chosen.contains(entry.get().file().relation())) {
+                    entry = snapshot.next();
+                }
+                return entry;
+            }
+
+            @Override
+            public void close() throws IOException {
+                snapshot.close();
+            }
+        };
+    }
+
+    /** How many blocks loading these could bring in, with every gap that the stream might read through. */
+    private static long mostBlocksRead(BitSet blocks) {
+        long count = blocks.cardinality();
+        for (int gap = blocks.nextClearBit(Math.max(0, blocks.nextSetBit(0))); gap < blocks.length(); ) {
+            int next = blocks.nextSetBit(gap);
+            count += next - gap <= Batch.WIDEST_GAP_BLOCKS ? next - gap : 0;
+            gap = blocks.nextClearBit(next);
+        }
+        return count;
     }
 }

@@ -18,6 +18,8 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.Catalog;
+import pgahead.postgres.live.LiveServer;
+import pgahead.prefetch.budget.Pacer;
 import pgahead.result.ResultFormat;
 import pgahead.stream.engine.Clock;
 import pgahead.stream.engine.RateLimiter;
@@ -47,6 +49,7 @@ final class LoadingThroughSql {
     private final long sharedBufferBlocks;
     private final BlockBudget budget;
     private final RateLimiter limiter;
+    private final Pacer pacer;
     private final Set<RelationFile> droppedFiles = new HashSet<>();
     private final Set<RelationFile> truncatedFiles = new HashSet<>();
     private Map<RelationFile, BitSet> alreadyBuffered = Map.of();
@@ -77,6 +80,7 @@ final class LoadingThroughSql {
                 request.memoryBytes().orElse(sharedBufferBlocks * Units.BLOCK_BYTES),
                 request.memoryBytes().isPresent() ? "--memory" : "shared_buffers"));
         limiter = new RateLimiter(request.limit().maxIops(), request.limit().maxBytesPerSecond(), Clock.SYSTEM);
+        pacer = new Pacer(Pacer.gaugeOf(new LiveServer(session), () -> session), Clock.SYSTEM);
     }
 
     Loading.Result run() throws IOException {
@@ -100,6 +104,9 @@ final class LoadingThroughSql {
         if (forbiddenBlocks > 0) {
             warnings.add(Units.size(forbiddenBlocks * Units.BLOCK_BYTES)
                     + " are in relations that this role may not read; the tables' owner may read all of theirs.");
+        }
+        if (pacer.rested().isPositive()) {
+            warnings.add(Loading.YIELDED);
         }
         budget.warning(wantedBlocks).ifPresent(warnings::add);
         return LoadingResultBuilder.builder()
@@ -138,13 +145,14 @@ final class LoadingThroughSql {
                 .mapToLong(block -> (long) file.segment() * origin.blocksPerFile() + block)
                 .toArray();
         for (int done = 0; done < numbers.length; ) {
-            if (stopped.getAsBoolean()) {
+            if (!pacer.awaitTurn(stopped) || stopped.getAsBoolean()) {
                 return false;
             }
             long[] batch = Arrays.copyOfRange(numbers, done, Math.min(numbers.length, done + batchBlocks));
             limiter.acquire(batch.length, (long) batch.length * Units.BLOCK_BYTES);
             try {
-                int read = session.rolledBack(true, STATEMENT_TIME, () -> prewarm(file, batch));
+                int read = pacer.run(
+                        () -> session.rolledBack(true, STATEMENT_TIME, () -> prewarm(file, batch)), count -> count > 0);
                 loadedBlocks += read;
                 done += read;
                 if (read < batch.length) {

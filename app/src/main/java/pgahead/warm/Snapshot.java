@@ -82,7 +82,8 @@ final class Snapshot implements AutoCloseable {
     private long bitmapBytes;
     private @Nullable RelationFile previous;
 
-    private Snapshot(SnapshotSource source, Origin cluster) throws IOException {
+    /** The source must have been {@linkplain #verify verified}. */
+    Snapshot(SnapshotSource source, Origin cluster) throws IOException {
         name = source.name();
         blocksPerFile = cluster.blocksPerFile();
         stored = new BufferedInputStream(source.content().get());
@@ -145,7 +146,7 @@ final class Snapshot implements AutoCloseable {
     }
 
     /** Empty after the last. */
-    private Optional<Entry> next() throws IOException {
+    Optional<Entry> next() throws IOException {
         try {
             int fork = entries.readUnsignedByte();
             if (fork == END) {

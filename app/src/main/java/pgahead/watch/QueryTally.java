@@ -1,12 +1,12 @@
 package pgahead.watch;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
 import pgahead.postgres.workload.StatementText;
+import pgahead.util.Caches;
 import pgahead.util.Units;
 
 /** All that the looks have shown of one query. */
@@ -28,7 +28,7 @@ final class QueryTally {
     final Seconds<Integer> readsAhead = new Seconds<>();
 
     private final Seconds<String> ids = new Seconds<>();
-    private final Map<Long, String> lastRunByPid = new HashMap<>();
+    private final Map<Long, String> lastRunByPid = Caches.ofAtMost(MAX_PROCESSES);
     private long runsSeen;
     private double ageMsSeconds;
     private double squaredAgeMsSeconds;
@@ -55,9 +55,6 @@ final class QueryTally {
         parallelSeconds += backend.parallel() ? seconds : 0;
         if (!lastRunByPid.containsValue(backend.run())) {
             runsSeen++;
-            if (lastRunByPid.size() > MAX_PROCESSES) {
-                lastRunByPid.clear();
-            }
             lastRunByPid.put(backend.pid(), backend.run());
         }
         List<Look.Read> own =

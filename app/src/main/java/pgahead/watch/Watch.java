@@ -73,10 +73,15 @@ public final class Watch {
 
     /** Fails if it got no sample, since nothing could then be said. */
     public WatchResult run() throws IOException {
-        if (metrics.isPresent()) {
-            progress.note(MetricsServer.serve(
-                    request.metricsAddress().orElseThrow(), metrics.get().registry()));
+        try (MetricsServer _ = metrics.isEmpty()
+                ? null
+                : new MetricsServer(
+                        request.metricsAddress().orElseThrow(), metrics.get().registry(), progress::note)) {
+            return sample();
         }
+    }
+
+    private WatchResult sample() throws IOException {
         IOException lastFailure = null;
         for (boolean told = false; server == null || !isOver(); ) {
             long looksBefore = whole.looks();

@@ -9,6 +9,7 @@ import pgahead.output.ProveSection;
 import pgahead.output.text.Text;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.testbed.Testbed;
+import pgahead.prefetch.budget.Pacer;
 import pgahead.prove.result.ProveResult;
 import pgahead.prove.result.ProveResultBuilder;
 import pgahead.prove.trial.Budget;
@@ -47,7 +48,8 @@ final class SimulatedProofs implements Clock {
             @Override
             public void note(String message) {}
         };
-        return new QueryRunner(testbed, Duration.ofMinutes(1), new Budget(time, this), silent, stop);
+        return new QueryRunner(
+                testbed, Duration.ofMinutes(1), new Budget(time, this), Pacer.unhindered(), silent, stop);
     }
 
     ProveResult finish(ProveResultBuilder result, ProveResult.Score score, Optional<String> server) {

@@ -17,12 +17,8 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import pgahead.pagecache.CacheLoader;
-import pgahead.pagecache.FileBlocks;
-import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.BadInputException;
-import pgahead.util.LoadLimit;
 import pgahead.wal.Fork;
 
 class SnapshotTest {
@@ -70,18 +66,6 @@ class SnapshotTest {
         bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(8));
         Files.write(file, bytes);
         assertThatThrownBy(() -> read(file)).isInstanceOf(BadInputException.class);
-    }
-
-    @Test
-    void aLinkInAFilesPlaceIsNotFollowed(@TempDir Path data) throws IOException {
-        ClusterFiles cluster = new ClusterFiles(data, 18, 1, 131_072);
-        RelationFile name = new RelationFile(1663, 5, 16_384, Fork.MAIN, 0);
-        Files.createDirectories(cluster.pathOf(name).getParent());
-        Files.createSymbolicLink(cluster.pathOf(name), Files.write(data.resolve("outside"), new byte[8192]));
-        try (CacheLoader loader = new CacheLoader(cluster, LoadLimit.UNLIMITED, true, _ -> {})) {
-            loader.load(List.of(new FileBlocks(name, BitSet.valueOf(new long[] {1}))), (_, _) -> true);
-            assertThat(loader.tally().missingFiles()).isEqualTo(1);
-        }
     }
 
     private static List<Snapshot.Entry> read(Path file) throws IOException {

@@ -67,7 +67,7 @@ record Fio(Path file, Evicting evictor) {
         return iops(depth, Duration.ofSeconds(1), time);
     }
 
-    private double iops(int depth, Duration leadIn, Duration time) throws IOException, InterruptedException {
+    double iops(int depth, Duration leadIn, Duration time) throws IOException, InterruptedException {
         return run(
                         time,
                         "--rw=randread",

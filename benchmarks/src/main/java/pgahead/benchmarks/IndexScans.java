@@ -124,6 +124,12 @@ final class IndexScans implements Callable<Integer> {
                 range(both.getFirst()),
                 range(both.getLast()),
                 Contestants.relative(both.getFirst().median() / both.getLast().median()))));
+        System.out.println(Units.format(
+                "  In all it saved %,.0f.",
+                figures.values().stream()
+                        .mapToDouble(both ->
+                                both.getFirst().median() - both.getLast().median())
+                        .sum()));
         System.out.println("  The follower took " + range(followerPercent) + "% of a core.");
         lastWords.forEach(line -> System.out.println("  " + line));
     }
@@ -182,6 +188,7 @@ final class IndexScans implements Callable<Integer> {
         SplittableRandom random = new SplittableRandom(2);
         long deviceBlocks = 0;
         long usedBlocks = 0;
+        long lateRequests = 0;
         int scans = 20 * rounds;
         table.restart();
         try (Sidecar sidecar = Sidecar.forIndexes(table.cluster);
@@ -192,8 +199,11 @@ final class IndexScans implements Callable<Integer> {
                 long bytes = table.deviceBytes();
                 String plan = session.value("EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) "
                         + table.scan((int) Math.pow(10, random.nextDouble(1, 4)), random.nextBoolean()));
-                // What was read past the scan's end is still on its way.
+                // What was read past the scan's end is still on its way, and is given the time of a few reads.
+                Thread.sleep(10);
+                long requests = table.deviceRequests();
                 Thread.sleep(400);
+                lateRequests += table.deviceRequests() - requests;
                 usedBlocks += JsonMapper.shared()
                         .readTree(plan)
                         .at("/0/Plan/Shared Read Blocks")
@@ -201,11 +211,12 @@ final class IndexScans implements Callable<Integer> {
                 deviceBlocks += (table.deviceBytes() - bytes) / Units.BLOCK_BYTES;
             }
             System.out.println(Units.format(
-                    "%d scans with limits from 10 to 10,000 used %,d blocks, and the disk read %,d: %.2f unused for each used.%n  %s",
+                    "%d scans with limits from 10 to 10,000 used %,d blocks, and the disk read %,d: %.2f unused for each used. %,d reads ended over 10 ms after their scan.%n  %s",
                     scans,
                     usedBlocks,
                     deviceBlocks,
                     (double) (deviceBlocks - usedBlocks) / (double) usedBlocks,
+                    lateRequests,
                     sidecar.stop()));
         }
     }

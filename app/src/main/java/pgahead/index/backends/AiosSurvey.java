@@ -13,6 +13,7 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.stream.engine.Clock;
 import pgahead.stream.engine.Read;
+import pgahead.util.Allowance;
 import pgahead.util.Io;
 import pgahead.wal.Fork;
 
@@ -29,12 +30,21 @@ final class AiosSurvey implements Survey {
 
     private static final Pattern BLOCK = Pattern.compile("\\d{1,10}");
 
-    /** All backends that are followed share one answer for this long. */
+    /** Of one of the server's cores. A statement is taken to cost all of the time until its answer. */
+    private static final double SERVER_SHARE = 0.05;
+
+    private static final double SAVED_NANOS = 5e6;
+
+    /** All backends that are followed share one answer for this long, or until the next can be afforded. */
     private static final long SHARED_NANOS = 500_000;
+
+    /** A backend may since have ended its scan. */
+    private static final long STALE_NANOS = 4_000_000;
 
     private final Session session;
     private final Io.Function<RelationFile, List<RelationFile>> indexesOf;
     private final Clock clock;
+    private final Allowance serverNanos;
     private final Map<Long, Handle> earlierByPid = new HashMap<>();
     private Map<Long, Handle> latestByPid = Map.of();
     private long askedNanos;
@@ -45,6 +55,7 @@ final class AiosSurvey implements Survey {
         this.session = session;
         this.indexesOf = indexesOf;
         this.clock = clock;
+        serverNanos = new Allowance(1e9 * SERVER_SHARE, SAVED_NANOS, clock);
         askedNanos = clock.nanos() - SHARED_NANOS;
     }
 
@@ -92,7 +103,8 @@ final class AiosSurvey implements Survey {
     }
 
     private Map<Long, Handle> latest() throws IOException {
-        if (clock.nanos() - askedNanos >= SHARED_NANOS) {
+        long startNanos = clock.nanos();
+        if (startNanos - askedNanos >= SHARED_NANOS && serverNanos.balance() >= 0) {
             Map<Long, Handle> byPid = new HashMap<>();
             for (Row row : session.rows(READS)) {
                 row.optional("pid")
@@ -105,8 +117,9 @@ final class AiosSurvey implements Survey {
             }
             latestByPid = byPid;
             askedNanos = clock.nanos();
+            serverNanos.spend((double) (askedNanos - startNanos));
         }
-        return latestByPid;
+        return startNanos - askedNanos < STALE_NANOS ? latestByPid : Map.of();
     }
 
     private final class Found implements Backend {

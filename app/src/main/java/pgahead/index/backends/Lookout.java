@@ -3,25 +3,22 @@ package pgahead.index.backends;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgahead.host.PolledFile;
 import pgahead.host.SystemFiles;
-import pgahead.index.btree.BtreePage;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
-import pgahead.postgres.datadir.PostmasterPid;
 import pgahead.postgres.datadir.ServerProcess;
-import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.datadir.ServerTracker;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.Feature;
 import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.FollowerLog;
 
-/** Keeps track of the server through restarts, chooses how to see its reads, and surveys it only while the host reads at all. */
-public final class Lookout implements Backends, AutoCloseable {
+/** Chooses how to see the server's reads, anew at each of its starts, and surveys it only while the host reads at all. */
+public final class Lookout implements Backends {
     /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often already takes half a percent of a core. */
     private static final long PAUSE_NANOS = 50_000_000;
 
@@ -49,16 +46,16 @@ public final class Lookout implements Backends, AutoCloseable {
     private final ClusterFiles cluster;
     private final SystemFiles system;
     private final ServerNames server;
+    private final ServerTracker tracker;
     private final FollowerLog log;
     private final Clock clock;
     private final PolledFile vmstat;
     private Sight sight = Sight.WAITING;
-    private String announced = "";
-    private Optional<ServerProcess> postmaster = Optional.empty();
-    private Optional<PostmasterPid> lock = Optional.empty();
+    private long attachedStart;
     private @Nullable Survey survey;
     private boolean standby;
     private long nextCheckNanos;
+    private long nextTryNanos;
     private long surveyedNanos;
     private long helpedNanos;
     private long hostReadKb;
@@ -71,7 +68,9 @@ public final class Lookout implements Backends, AutoCloseable {
             SystemFiles system,
             ServerNames server,
             FollowerLog log,
-            Clock clock) {
+            Clock clock)
+            throws IOException {
+        tracker = new ServerTracker(data, system, clock, log::once);
         this.data = data;
         this.cluster = cluster;
         this.system = system;
@@ -80,6 +79,7 @@ public final class Lookout implements Backends, AutoCloseable {
         this.clock = clock;
         vmstat = new PolledFile(system.path("/proc/vmstat"), VMSTAT_BYTES);
         nextCheckNanos = clock.nanos();
+        nextTryNanos = nextCheckNanos;
         surveyedNanos = nextCheckNanos;
         helpedNanos = nextCheckNanos - ALERT_NANOS;
     }
@@ -89,21 +89,17 @@ public final class Lookout implements Backends, AutoCloseable {
         return sight;
     }
 
-    /** A standby cannot trust its primary's word that an entry is dead. */
     @Override
-    public BtreePage.Habits habits() {
-        return new BtreePage.Habits(Feature.POSTING_LISTS_BACKWARDS.isIn(cluster.version()), !standby);
+    public boolean isStandby() {
+        return standby;
     }
 
     @Override
-    public boolean isWorthSurveying() {
-        boolean active = survey != null
-                && (hostHasRead() || suspectsOnly || clock.nanos() - surveyedNanos > FORCED_SURVEY_NANOS);
-        // While nothing reads, it does not matter whether the server is still the same.
-        if ((active || survey == null) && clock.nanos() - nextCheckNanos >= 0) {
+    public boolean isWorthSurveying() throws IOException {
+        if (clock.nanos() - nextCheckNanos >= 0) {
             checkServer();
         }
-        return active && survey != null;
+        return survey != null && (hostHasRead() || suspectsOnly || clock.nanos() - surveyedNanos > FORCED_SURVEY_NANOS);
     }
 
     @Override
@@ -140,15 +136,9 @@ public final class Lookout implements Backends, AutoCloseable {
             survey.close();
             survey = null;
         }
-        postmaster = Optional.empty();
+        vmstat.close();
         suspectsOnly = false;
         sight = Sight.WAITING;
-    }
-
-    @Override
-    public void close() {
-        startOver();
-        vmstat.close();
     }
 
     private boolean hostHasRead() {
@@ -159,55 +149,43 @@ public final class Lookout implements Backends, AutoCloseable {
         return hostReadKb != before;
     }
 
-    private void checkServer() {
-        Optional<PostmasterPid> lockNow = PostmasterPid.in(data.path());
+    private void checkServer() throws IOException {
+        tracker.look();
         standby = data.recoversFromElsewhere();
-        if (sight == Sight.WAITING
-                || sight == Sight.BLIND
-                || !lockNow.equals(lock)
-                || postmaster.filter(process -> !process.isAlive()).isPresent()) {
+        long start = tracker.takesQueries() ? tracker.start() : 0;
+        if (start != attachedStart || (survey == null && clock.nanos() - nextTryNanos >= 0)) {
             startOver();
-            lock = lockNow;
+            attachedStart = start;
             String line;
             try {
                 line = attach();
             } catch (IOException | BadInputException failure) {
-                sight = Sight.BLIND;
                 line = whatToGrant() + ". pg_aios cannot be used instead: " + failure.getMessage();
             }
-            if (!line.equals(announced)) {
-                announced = line;
-                log.say(line);
-            }
+            log.unlessLast(line);
+            nextTryNanos = clock.nanos() + (start == 0 || tracker.expectsChange() ? 0 : BLIND_CHECK_NANOS);
         }
-        nextCheckNanos = clock.nanos()
-                + (sight == Sight.BLIND
-                        ? BLIND_CHECK_NANOS
-                        : lock.isEmpty() || survey == null ? IDLE_PAUSE_NANOS : SERVER_CHECK_NANOS);
+        nextCheckNanos = clock.nanos() + (survey == null ? IDLE_PAUSE_NANOS : SERVER_CHECK_NANOS);
     }
 
     /** Returns what to tell the user. */
     private String attach() throws IOException {
-        if (lock.filter(held -> List.of("ready", "standby").contains(held.status()))
-                .isEmpty()) {
-            return "waiting for the server to start";
+        if (!tracker.takesQueries()) {
+            return tracker.phase() == ServerTracker.Phase.DOWN && tracker.start() != 0
+                    ? "the server is down; waiting for it to start"
+                    : "waiting for the server to start";
         }
-        if (usesDirectIo()) {
+        if (tracker.usesDirectIo()) {
             sight = Sight.DIRECT_IO;
             return "the server uses direct I/O (debug_io_direct), which bypasses the page cache, so prefetching cannot help; idling until it restarts";
         }
-        postmaster = ServerProcesses.of(data.path(), lock.orElseThrow().pid(), system)
-                .map(any -> any.parent().isPostgres()
-                                && any.parent().worksIn(data.path()).orElse(false)
-                        ? any.parent()
-                        : any);
-        if (postmaster.filter(ServerProcess::showsReads).isPresent()) {
-            survey = new ProcessSurvey(postmaster.get(), cluster, clock);
+        if (tracker.postmaster().filter(ServerProcess::showsReads).isPresent()) {
+            survey = new ProcessSurvey(tracker.postmaster().orElseThrow(), cluster, clock);
             sight = Sight.WATCHING_PROCESSES;
             return "watching the server's backends for index scans";
         }
+        sight = tracker.phase() == ServerTracker.Phase.OUT_OF_SIGHT ? Sight.WAITING : Sight.BLIND;
         if (!Feature.ASYNCHRONOUS_IO.isIn(cluster.version()) || !server.canConnect()) {
-            sight = Sight.BLIND;
             return whatToGrant()
                     + (Feature.ASYNCHRONOUS_IO.isIn(cluster.version())
                             ? ". Or give -d, with a role in pg_monitor, and pg_aios is used instead"
@@ -225,19 +203,10 @@ public final class Lookout implements Backends, AutoCloseable {
         return "watching pg_aios for index scans, since this user may not see the backends' reads in /proc. That costs the server more, and covers only the connected database";
     }
 
-    private boolean usesDirectIo() {
-        try {
-            return data.usesDirectIo();
-        } catch (BadInputException unreadable) {
-            log.once("assuming default settings, since " + unreadable.getMessage());
-            return false;
-        }
-    }
-
     private String whatToGrant() {
         String scope = SystemFiles.read(system.path("/proc/sys/kernel/yama/ptrace_scope"));
         return "cannot see which pages the backends wait for, so nothing is prefetched. "
-                + (postmaster.isEmpty()
+                + (tracker.postmaster().isEmpty()
                         ? "The server has crashed, or its processes are out of sight; run this as the server's user, in its process namespace"
                         : scope.equals("3")
                                 ? "kernel.yama.ptrace_scope is 3, which allows that to nobody until the next boot"

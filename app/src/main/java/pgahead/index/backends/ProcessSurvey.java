@@ -16,6 +16,7 @@ import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.stream.engine.Clock;
 import pgahead.stream.engine.Read;
+import pgahead.util.Caches;
 import pgahead.util.Io;
 import pgahead.util.Units;
 import pgahead.wal.Fork;
@@ -58,7 +59,7 @@ final class ProcessSurvey implements Survey {
     private final ClusterFiles cluster;
     private final Clock clock;
     private final Map<Long, Counters> byPid = new HashMap<>();
-    private final Map<String, Optional<RelationFile>> filesByPath = new HashMap<>();
+    private final Map<String, Optional<RelationFile>> filesByPath = Caches.ofAtMost(MAX_PATHS);
     private final long mostOpenFiles = SystemFiles.REAL.ownDescriptorLimit().orElse(Long.MAX_VALUE) / 4;
 
     ProcessSurvey(ServerProcess postmaster, ClusterFiles cluster, Clock clock) {
@@ -138,9 +139,6 @@ final class ProcessSurvey implements Survey {
     private Optional<RelationFile> fileAt(String path, ServerProcess process) throws IOException {
         Optional<RelationFile> known = filesByPath.get(path);
         if (known == null) {
-            if (filesByPath.size() >= MAX_PATHS) {
-                filesByPath.clear();
-            }
             known = process.relationFileAt(path, cluster).filter(file -> file.fork() == Fork.MAIN);
             // Nothing is found either once the process has ended.
             if (known.isPresent() || process.isAlive()) {

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
@@ -13,6 +12,7 @@ import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.Catalog;
 import pgahead.postgres.live.LiveServer;
 import pgahead.util.BadInputException;
+import pgahead.util.Caches;
 import pgahead.util.FollowerLog;
 
 /** Asks the server about relations, if the user gave a connection. That is seldom, so none is kept open. For any thread. */
@@ -23,7 +23,7 @@ public final class ServerNames {
     private final DataDirectory data;
     private final Optional<Connector> connector;
     private final FollowerLog log;
-    private final Map<RelationFile, String> names = new ConcurrentHashMap<>();
+    private final Map<RelationFile, String> names = Caches.ofAtMost(MAX_NAMES);
 
     public ServerNames(DataDirectory data, Optional<Connector> connector, FollowerLog log) {
         this.data = data;
@@ -43,9 +43,6 @@ public final class ServerNames {
     }
 
     public void add(List<Catalog.Relation> relations) {
-        if (names.size() > MAX_NAMES) {
-            names.clear();
-        }
         relations.forEach(relation -> names.put(relation.file(), relation.name()));
     }
 

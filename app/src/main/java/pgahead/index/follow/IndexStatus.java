@@ -25,6 +25,10 @@ public record IndexStatus(
     static final IndexStatus NONE =
             IndexStatusBuilder.builder().sight(Sight.WAITING).build();
 
+    public String inAll() {
+        return since(NONE);
+    }
+
     /** What has happened since an earlier status. */
     String since(IndexStatus earlier) {
         long newScans = scans - earlier.scans;

@@ -1,8 +1,8 @@
 package pgahead.index.follow;
 
-import java.util.HashMap;
 import java.util.Map;
 import pgahead.index.btree.IndexLevel;
+import pgahead.util.Caches;
 
 /** How long a scan of each index must go on before it is prefetched for. That grows while an index's scans end too soon to use what was read. */
 final class Patience {
@@ -24,7 +24,7 @@ final class Patience {
 
     private static final int MAX_INDEXES = 10_000;
 
-    private final Map<IndexLevel, History> histories = new HashMap<>();
+    private final Map<IndexLevel, History> histories = Caches.ofAtMost(MAX_INDEXES);
 
     long readsFor(IndexLevel level) {
         History history = histories.get(level);
@@ -34,9 +34,6 @@ final class Patience {
     void ended(Scan scan) {
         long usedBlocks = scan.passedBlocks();
         long unusedBlocks = scan.loadedBlocks() - usedBlocks;
-        if (histories.size() > MAX_INDEXES) {
-            histories.clear();
-        }
         History history = histories.computeIfAbsent(scan.route.level(), _ -> new History());
         history.usedBlocks = REMEMBERED_SHARE * history.usedBlocks + (double) usedBlocks;
         history.unusedBlocks = REMEMBERED_SHARE * history.unusedBlocks + (double) unusedBlocks;

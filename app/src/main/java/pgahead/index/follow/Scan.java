@@ -1,16 +1,22 @@
 package pgahead.index.follow;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import pgahead.index.btree.Route;
-import pgahead.pagecache.Prefetcher;
+import pgahead.pagecache.Loader;
+import pgahead.pagecache.Tally;
+import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.util.LoadLimit;
-import pgahead.util.Units;
+import pgahead.prefetch.Forecast;
+import pgahead.prefetch.budget.Priority;
 
 /**
- * One backend's walk along one route, and the prefetching for it.
+ * One backend's walk along one route, and the forecast of its reads.
  *
  * <pre>
  *   passed │ served: the lead │ known │ in pages of the index not yet read
@@ -19,7 +25,7 @@ import pgahead.util.Units;
  *
  * Nothing shows where a scan will stop, and the lead is wasted when it does. So the lead is a share of what the backend has read so far.
  */
-final class Scan {
+final class Scan implements Forecast {
     /** Enough for a network volume's full rate, as long as the backend's progress is seen promptly. */
     private static final int FIRST_LEAD_BLOCKS = 24;
 
@@ -28,8 +34,6 @@ final class Scan {
 
     /** A neighbour that is needed this soon is worth reading early, to save a request. */
     private static final int MERGE_WITHIN_STEPS = 64;
-
-    private static final int MAX_MERGED_BLOCKS = (int) (LoadLimit.BYTES_PER_REQUEST / Units.BLOCK_BYTES);
 
     /** A block of another scan is on the route by chance now and then, so a leap further than this needs a second sighting. */
     private static final int TRUSTED_LEAP_STEPS = 64;
@@ -44,8 +48,11 @@ final class Scan {
 
     final RelationFile relation;
     final Route route;
-    final long nanosPerRead;
-    final long startNanos;
+    private final ClusterFiles cluster;
+    private final Totals totals;
+    private final Map<Long, Path> filesBySegment = new HashMap<>();
+    private final long nanosPerRead;
+    private final long startNanos;
     private final long patienceReads;
     private final long callsAtStart;
     private final Set<Long> loadedSteps = new HashSet<>();
@@ -61,13 +68,16 @@ final class Scan {
     private int misses;
     private boolean parallel;
     private boolean blocked;
+    private boolean goingOn = true;
     long reachedNanos;
 
-    /** Nothing is prefetched until the backend has made {@code patienceReads} more. */
-    Scan(RelationFile relation, Route route, long patienceReads, long nanosPerRead, long readCalls, long nowNanos) {
+    Scan(RelationFile relation, Route route, WatchedBackend.Context context, long nanosPerRead, long readCalls) {
+        long nowNanos = context.clock().nanos();
+        cluster = context.cluster();
+        totals = context.totals();
         this.relation = relation;
         this.route = route;
-        this.patienceReads = patienceReads;
+        patienceReads = context.patience().readsFor(route.level());
         this.nanosPerRead = nanosPerRead;
         callsAtStart = readCalls;
         callsWhenReached = callsAtStart;
@@ -93,7 +103,13 @@ final class Scan {
         return parallel ? passedBlocks() : Math.min(passedBlocks(), readsSinceFirstLoad() + presumedReads());
     }
 
-    long leadBlocks() {
+    /** What the used blocks would have taken at the backend's own pace, less what they did take. */
+    long savedNanos() {
+        return Math.max(0, usedBlocks() * nanosPerRead - (reachedNanos - startNanos));
+    }
+
+    @Override
+    public long leadBlocks() {
         return loaded - loadedAndPassed - presumedReads();
     }
 
@@ -109,8 +125,32 @@ final class Scan {
         return !parallel && loadedAndPassed > UNREAD_BLOCKS_TOLERATED + 2 * readsSinceFirstLoad();
     }
 
-    boolean wantsMore() {
-        return !blocked && misses < DOUBTFUL_MISSES && leadBlocks() < allowedLeadBlocks();
+    @Override
+    public State state() {
+        if (!goingOn || misses >= DOUBTFUL_MISSES) {
+            return State.DOUBTFUL;
+        }
+        return blocked || leadBlocks() >= allowedLeadBlocks() ? State.COVERED : State.NEEDED;
+    }
+
+    @Override
+    public Priority priority() {
+        return Priority.AWAITED;
+    }
+
+    @Override
+    public Path nextFile() {
+        return fileOf(0);
+    }
+
+    @Override
+    public Tally tally() {
+        return totals.tally;
+    }
+
+    /** Only the backend's reads show that the scan has not ended, so none is added while it makes none. */
+    void looked(boolean isReading) {
+        goingOn = isReading;
     }
 
     /** A backend that never has to wait cannot be seen, but its reads can be counted. */
@@ -154,53 +194,58 @@ final class Scan {
         return true;
     }
 
-    /** Adds the soonest read that is needed, or else reads one more page of the index. */
-    void serve(Prefetcher prefetcher, Totals totals) throws IOException {
-        while (true) {
-            if (next == route.end()) {
-                blocked = !route.extend(reached);
-                return;
-            }
+    /** The soonest read that is needed, or else none, after reading one more page of the index. */
+    @Override
+    public Optional<Loader.Run> next(Loader.CacheView cache, int mostBlocks) throws IOException {
+        for (; next < route.end(); next++) {
             // The index's next page is asked for early enough to be there when it is read.
             if (route.end() - next < FIRST_LEAD_BLOCKS && route.nextPage() != announcedPage) {
                 announcedPage = route.nextPage();
-                if (announcedPage != 0 && prefetcher.lacks(index(), announcedPage)) {
-                    prefetcher.add(index(), announcedPage, 1);
+                Path file = cluster.pathOf(cluster.fileOf(index(), announcedPage));
+                if (announcedPage != 0 && cache.lacks(file, inFile(announcedPage))) {
                     totals.requests++;
-                    return;
+                    return Optional.of(new Loader.Run(file, inFile(announcedPage), 1));
                 }
             }
-            long block = route.blockAt(next);
-            if (claim(block, prefetcher)) {
-                long first = block;
-                long end = block + 1;
-                while (end - first < MAX_MERGED_BLOCKS && claim(end, prefetcher)) {
+            long first = route.blockAt(next);
+            if (claim(first, cache)) {
+                long end = first + 1;
+                while (end - first < mostBlocks && inFile(end) > 0 && claim(end, cache)) {
                     end++;
                 }
-                while (end - first < MAX_MERGED_BLOCKS && claim(first - 1, prefetcher)) {
+                while (end - first < mostBlocks && inFile(first) > 0 && claim(first - 1, cache)) {
                     first--;
                 }
-                prefetcher.add(relation, first, (int) (end - first));
                 totals.requests++;
                 totals.prefetched += end - first;
                 next++;
-                return;
+                return Optional.of(new Loader.Run(fileOf(first), inFile(first), (int) (end - first)));
             }
-            next++;
         }
+        blocked = !route.extend(reached);
+        return Optional.empty();
     }
 
-    private boolean claim(long block, Prefetcher prefetcher) throws IOException {
+    private boolean claim(long block, Loader.CacheView cache) throws IOException {
         long step = route.stepOf(block);
         boolean wanted = step >= next
                 && step < next + MERGE_WITHIN_STEPS
                 && !loadedSteps.contains(step)
-                && prefetcher.lacks(relation, block);
+                && cache.lacks(fileOf(block), inFile(block));
         if (wanted) {
             loadedSteps.add(step);
             callsAtFirstLoad = loaded++ == 0 ? callsWhenReached : callsAtFirstLoad;
         }
         return wanted;
+    }
+
+    private Path fileOf(long block) {
+        return filesBySegment.computeIfAbsent(
+                block / cluster.blocksPerFile(), _ -> cluster.pathOf(cluster.fileOf(relation, block)));
+    }
+
+    private int inFile(long block) {
+        return (int) (block % cluster.blocksPerFile());
     }
 
     private long reads() {

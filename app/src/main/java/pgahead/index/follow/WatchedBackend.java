@@ -18,6 +18,7 @@ import pgahead.index.btree.Route;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
 import pgahead.pagecache.RelationPages;
+import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.stream.engine.Clock;
 
@@ -25,13 +26,27 @@ import pgahead.stream.engine.Clock;
 final class WatchedBackend {
     /** What all watched backends share. */
     record Context(
+            ClusterFiles cluster,
             RelationPages pages,
             LearnedIndexes learned,
             Consumer<Learner.Question> learner,
             Supplier<BtreePage.Habits> habits,
             Patience patience,
+            Totals totals,
             Consumer<Scan> onEnd,
             Clock clock) {}
+
+    enum State {
+        /** Its reads are being looked up in what is known. */
+        SEARCHING,
+        /** It walks an index, though nothing is being read for it yet. */
+        FOUND,
+        HELPED,
+        /** It reads, and nothing foresees what. */
+        UNEXPLAINED,
+        /** It has stopped reading. */
+        IDLE
+    }
 
     /** With this many blocks that nothing explains, the indexes are worth reading, and the learner can tell which is the one. */
     private static final int BLOCKS_TO_ASK = 24;
@@ -68,6 +83,7 @@ final class WatchedBackend {
     private int blocksSinceLeaf;
     private int shortRuns;
     private int unexplainedBlocks;
+    private boolean givenUp;
     private long pauseNanos = LEAST_PAUSE_NANOS;
     private long movedNanos;
     long dueNanos;
@@ -83,22 +99,19 @@ final class WatchedBackend {
         return scans.values();
     }
 
-    /** Whether its reads have just been of use to nobody, and not merely stopped. */
-    boolean isUnexplained() {
-        return unexplainedBlocks >= BLOCKS_TO_GIVE_UP;
-    }
-
-    boolean isOver() {
-        return scans.isEmpty() && (isUnexplained() || context.clock().nanos() - movedNanos > SEARCH_IDLE_NANOS);
-    }
-
-    boolean isHelped() {
+    State state() {
         for (Scan scan : scans.values()) {
             if (scan.allowedLeadBlocks() > 0 && scan.loadedBlocks() > 0) {
-                return true;
+                return State.HELPED;
             }
         }
-        return false;
+        if (!scans.isEmpty()) {
+            return State.FOUND;
+        }
+        if (givenUp) {
+            return State.UNEXPLAINED;
+        }
+        return context.clock().nanos() - movedNanos > SEARCH_IDLE_NANOS ? State.IDLE : State.SEARCHING;
     }
 
     void look(boolean amongParallelWorkers) throws IOException {
@@ -112,7 +125,7 @@ final class WatchedBackend {
                         && read.isEmpty()
                         && reading
                         && backend.nanosPerRead() < FAST_READ_NANOS
-                        && !isHelped();
+                        && state() != State.HELPED;
                 tries++) {
             read = backend.awaitedRead();
         }
@@ -129,9 +142,8 @@ final class WatchedBackend {
                 scan.counted(calls);
             }
             lead = Math.max(lead, scan.allowedLeadBlocks());
-            if (scan.isFutile()) {
-                unexplainedBlocks = BLOCKS_TO_GIVE_UP;
-            }
+            scan.looked(reading || read.isPresent());
+            givenUp |= scan.isFutile();
             if (scan.isFutile() || now - scan.reachedNanos > SCAN_IDLE_NANOS) {
                 end(scan);
             }
@@ -155,8 +167,7 @@ final class WatchedBackend {
             // Look-ups go back and forth between an index and its table, and a scan reads many blocks of one relation
             // in a row.
             shortRuns = blocksSinceLeaf < Locator.LEAST_BLOCKS ? shortRuns + 1 : 0;
-            unexplainedBlocks =
-                    shortRuns >= SHORT_RUNS_TO_GIVE_UP && scans.isEmpty() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks;
+            givenUp |= shortRuns >= SHORT_RUNS_TO_GIVE_UP && scans.isEmpty();
             possibleLeaf = last;
             blocksSinceLeaf = 0;
         }
@@ -181,19 +192,22 @@ final class WatchedBackend {
                 || locate(relation, trail)) {
             trail.unexplained = 0;
             unexplainedBlocks = 0;
+            givenUp = false;
             return;
         }
-        unexplainedBlocks = trail.isInFileOrder() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks + 1;
+        givenUp |= ++unexplainedBlocks >= BLOCKS_TO_GIVE_UP || trail.isInFileOrder();
         if (trail.unexplained == BLOCKS_TO_ASK) {
             // With nothing to look its blocks up in, there is no use in watching until the learner has answered.
-            unexplainedBlocks =
-                    context.learned().findersFor(relation).isEmpty() ? BLOCKS_TO_GIVE_UP : unexplainedBlocks;
+            givenUp |= context.learned().findersFor(relation).isEmpty();
             if (scan != null) {
                 end(scan);
             }
             context.learner()
                     .accept(new Learner.Question(
-                            relation, trail.unexplainedNewestFirst(), backend.possibleIndexesOf(relation)));
+                            backend.pid(),
+                            relation,
+                            trail.unexplainedNewestFirst(),
+                            backend.possibleIndexesOf(relation)));
         }
     }
 
@@ -225,17 +239,15 @@ final class WatchedBackend {
             return false;
         }
         Optional.ofNullable(scans.get(relation)).ifPresent(this::end);
-        IndexLevel level = place.get().level();
-        context.learned().noteUse(level.index());
+        context.learned().noteUse(place.get().level().index());
         scans.put(
                 relation,
                 new Scan(
                         relation,
                         new Route(context.pages(), place.get(), habits),
-                        context.patience().readsFor(level),
+                        context,
                         Math.min(backend.nanosPerRead(), trail.nanosPerUnexplainedBlock()),
-                        backend.readCalls(),
-                        context.clock().nanos()));
+                        backend.readCalls()));
         return true;
     }
 

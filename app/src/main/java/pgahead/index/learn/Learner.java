@@ -5,15 +5,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import pgahead.index.btree.BtreePage;
 import pgahead.index.btree.IndexLevel;
 import pgahead.index.btree.Locator;
@@ -22,6 +23,7 @@ import pgahead.pagecache.RelationPages;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Allowance;
+import pgahead.util.Caches;
 import pgahead.util.FollowerLog;
 import pgahead.util.InputFiles;
 import pgahead.util.Io;
@@ -32,10 +34,12 @@ public final class Learner {
     /**
      * A scan that was not found in what is known.
      *
+     * @param pid of its backend
      * @param candidates relations that may be its index
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    public record Question(RelationFile relation, long[] newestFirst, Io.Supplier<List<RelationFile>> candidates) {}
+    public record Question(
+            long pid, RelationFile relation, long[] newestFirst, Io.Supplier<List<RelationFile>> candidates) {}
 
     private record Sampled(IndexSample sample, long nanos) {}
 
@@ -56,19 +60,25 @@ public final class Learner {
     private final RelationPages pages;
     private final LearnedIndexes learned;
     private final Function<RelationFile, String> names;
+    private final LongConsumer workingFor;
     private final FollowerLog log;
     private final Clock clock;
     private final Allowance readBytes;
     private final BlockingQueue<Question> questions = new ArrayBlockingQueue<>(MAX_QUESTIONS);
-    private final Map<RelationFile, Sampled> samples = new HashMap<>();
+    private final Map<RelationFile, Sampled> samples = Caches.ofAtMost(MAX_SAMPLES);
     private final LongAdder bytesRead = new LongAdder();
 
+    private OptionalLong askerPid = OptionalLong.empty();
+
+    /** {@code workingFor} hears again and again of the backend whose question is being answered. */
     public Learner(
             RelationPages pages,
             LearnedIndexes learned,
             Function<RelationFile, String> names,
+            LongConsumer workingFor,
             FollowerLog log,
             Clock clock) {
+        this.workingFor = workingFor;
         this.pages = pages;
         this.learned = learned;
         this.names = names;
@@ -79,6 +89,7 @@ public final class Learner {
 
     /** For any thread. The question is dropped if one about that relation, or too many, are waiting. */
     public boolean ask(Question question) {
+        workingFor.accept(question.pid());
         return questions.stream().noneMatch(other -> other.relation().equals(question.relation()))
                 && questions.offer(question);
     }
@@ -107,6 +118,7 @@ public final class Learner {
 
     /** Tries the likely indexes, the smallest first, until one explains what was seen. */
     public void answer(Question question) throws IOException {
+        askerPid = OptionalLong.of(question.pid());
         long relationBlocks = pages.extentOf(question.relation()).blocks();
         IndexSample own = sampleOf(question.relation());
         List<IndexSample> likely = new ArrayList<>(own.leavesAreScattered() ? List.of(own) : List.of());
@@ -207,6 +219,9 @@ public final class Learner {
             return finders.getFirst().bytes() + finders.getLast().bytes() + PageFinder.bytesFor(1, 1) <= roomBytes
                     && !Thread.currentThread().isInterrupted();
         });
+        if (Thread.currentThread().isInterrupted()) {
+            return;
+        }
         LearnedIndexes.Entry entry =
                 new LearnedIndexes.Entry(finders.getFirst(), finders.getLast(), extent, clock.nanos(), freshNanos);
         learned.put(index, entry);
@@ -217,6 +232,7 @@ public final class Learner {
     }
 
     private void pace() {
+        askerPid.ifPresent(workingFor);
         bytesRead.add(Units.BLOCK_BYTES);
         readBytes.spend(Units.BLOCK_BYTES);
         if (readBytes.nanosUntil(0) > 0) {
@@ -230,9 +246,6 @@ public final class Learner {
                 || clock.nanos() - known.nanos() > FRESH_NANOS
                 || (double) pages.extentOf(relation).blocks()
                         > (1 + STALE_GROWTH) * (double) known.sample().blocks()) {
-            if (samples.size() >= MAX_SAMPLES) {
-                samples.clear();
-            }
             known = new Sampled(IndexSample.of(relation, pages), clock.nanos());
             samples.put(relation, known);
         }

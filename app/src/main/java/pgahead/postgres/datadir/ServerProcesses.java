@@ -5,14 +5,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.SystemFiles;
 import pgahead.host.Volume;
-import pgahead.util.BadInputException;
 import pgahead.util.Progress;
 
 /** Finds a PostgreSQL server's processes on this host, also from outside its container. */
@@ -22,8 +22,6 @@ public final class ServerProcesses {
 
     /** This much of the title stays even with {@code update_process_title} off. */
     private static final Pattern STARTUP_TITLE = Pattern.compile("postgres: (.*: )?startup\\b.*", Pattern.DOTALL);
-
-    private static final Pattern FOLLOWED_DIRECTORY = Pattern.compile("\0(?:-D[=\0]?|--pgdata[=\0])([^\0]+)");
 
     private ServerProcesses() {}
 
@@ -37,8 +35,29 @@ public final class ServerProcesses {
                 .findFirst();
     }
 
+    /** Empty if it is not running, or out of sight. What a killed one's backends do does not count. */
+    public static Optional<ServerProcess> postmaster(Path dataDirectory, SystemFiles files) {
+        return PostmasterPid.in(dataDirectory)
+                .flatMap(lock -> of(dataDirectory, lock.pid(), files))
+                .map(any -> any.parent().isPostgres()
+                                && any.parent().worksIn(dataDirectory).orElse(false)
+                        ? any.parent()
+                        : any)
+                .filter(main -> !main.title().startsWith("postgres: "));
+    }
+
+    /** Those of its data, WAL and tablespaces that have counters. None if they are out of this user's sight. */
+    public static List<Volume> disksOf(ServerProcess process) {
+        Map<String, Volume> byName = new TreeMap<>();
+        for (Path place : placesOf(process)) {
+            Volume volume = Volume.holding(place, process.files());
+            volume.counters().flatMap(_ -> volume.deviceName()).ifPresent(name -> byName.put(name, volume));
+        }
+        return List.copyOf(byName.values());
+    }
+
     /** The process that replays WAL. */
-    public static Optional<ServerProcess> startup(Path dataDirectory, long postmasterPid, SystemFiles files) {
+    static Optional<ServerProcess> startup(Path dataDirectory, long postmasterPid, SystemFiles files) {
         return ServerProcess.all(files)
                 .filter(process -> STARTUP_TITLE.matcher(process.title()).matches())
                 .filter(process -> process.worksIn(dataDirectory)
@@ -116,21 +135,19 @@ public final class ServerProcesses {
         return places;
     }
 
-    /** Whether {@code pgahead wal follow} is in sight, at work on this directory. */
-    public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) {
+    /** For the thread that follows this directory's replay. Any user can see a thread's name, which has room for 15 letters. */
+    public static String walFollowerName(Path dataDirectory) throws IOException {
+        return "pgahead-"
+                + Integer.toUnsignedString(
+                        Files.readAttributes(dataDirectory, "unix:dev,ino").hashCode(), Character.MAX_RADIX);
+    }
+
+    /** Whether a follower of this directory's replay is in sight. */
+    public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) throws IOException {
+        String name = walFollowerName(dataDirectory);
         return ServerProcess.all(files)
-                .filter(process -> process.title().contains("pgahead.cli.Main wal follow"))
-                .anyMatch(process -> {
-                    Matcher named = FOLLOWED_DIRECTORY.matcher(SystemFiles.read(process.file("cmdline")));
-                    try {
-                        Optional<String> given =
-                                named.find() ? Optional.of(named.group(1)) : process.variable("PGDATA");
-                        return given.isPresent()
-                                && DataDirectory.at(process.workingDirectory().resolve(given.get()))
-                                        .isAt(dataDirectory);
-                    } catch (IOException | BadInputException hidden) {
-                        return false;
-                    }
-                });
+                .filter(process -> SystemFiles.read(process.file("comm")).equals("java"))
+                .flatMap(process -> SystemFiles.list(process.file("task")).stream())
+                .anyMatch(thread -> SystemFiles.read(thread.resolve("comm")).equals(name));
     }
 }

@@ -22,6 +22,7 @@ import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
+import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.Units;
 
@@ -167,6 +168,22 @@ public final class LiveServer {
     private long startEpochSeconds() throws IOException {
         return Long.parseLong(
                 session.value("SELECT extract(epoch FROM pg_catalog.pg_postmaster_start_time())::bigint"));
+    }
+
+    /** By a few looks in a moment. A role outside {@code pg_monitor} sees only its own sessions' waits. */
+    public static boolean othersWaitForReads(Session session) throws IOException {
+        for (int look = 0; look < 4; look++) {
+            if (session
+                    .rows(
+                            "SELECT wait_event_type, wait_event FROM pg_catalog.pg_stat_activity WHERE wait_event IS NOT NULL AND state = 'active'")
+                    .stream()
+                    .anyMatch(row -> Wait.of(row.text("wait_event_type"), row.text("wait_event"))
+                            .isRead())) {
+                return true;
+            }
+            Clock.SYSTEM.sleepUntil(System.nanoTime() + 5_000_000);
+        }
+        return false;
     }
 
     /** This session's backend, if it is on this host and this user may look into it. */

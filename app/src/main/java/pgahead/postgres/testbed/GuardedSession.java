@@ -206,7 +206,8 @@ public final class GuardedSession implements AutoCloseable {
         }
     }
 
-    private Session open() throws IOException {
+    /** For statements of pgahead's own. */
+    public Session open() throws IOException {
         if (abandoned) {
             throw new InterruptedIOException("interrupted");
         }

@@ -60,6 +60,11 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
                         .fromCache();
     }
 
+    /** False only if every run found all in shared buffers. */
+    public boolean mayHaveRead() {
+        return runs.stream().anyMatch(run -> run.isCutShort() || run.readBlocks() > 0);
+    }
+
     public double totalMs() {
         return coldMs.orElse(0.0) + warmMs;
     }

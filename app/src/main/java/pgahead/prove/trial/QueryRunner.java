@@ -19,10 +19,11 @@ import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.testbed.UnfitQuery;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryFile;
+import pgahead.prefetch.budget.Pacer;
 import pgahead.util.Io;
 import pgahead.util.Progress;
 
-/** Stands between the experiment and the server: keeps to the deadlines, shows progress, and sets aside queries that fail. */
+/** Stands between the experiment and the server: keeps to the deadlines, yields to the application, shows progress, and sets aside queries that fail. */
 public final class QueryRunner {
     /** A turn is a cold run, perhaps a run to warm the cache, and a repeat. All have to end by the deadline. */
     private static final int RUNS_IN_TURN = 3;
@@ -32,10 +33,13 @@ public final class QueryRunner {
     private final Progress progress;
     private final BooleanSupplier stop;
     private final Budget budget;
+    private final Pacer pacer;
     private final Map<String, String> failures = new LinkedHashMap<>();
     private String activity = "";
 
-    public QueryRunner(Testbed testbed, Duration runLimit, Budget budget, Progress progress, BooleanSupplier stop) {
+    public QueryRunner(
+            Testbed testbed, Duration runLimit, Budget budget, Pacer pacer, Progress progress, BooleanSupplier stop) {
+        this.pacer = pacer;
         this.budget = budget;
         this.testbed = testbed;
         this.runLimit = runLimit;
@@ -91,11 +95,16 @@ public final class QueryRunner {
     }
 
     public Optional<Timing> time(Query query, Settings settings, Duration coldLimit) throws IOException, OutOfTime {
+        // The wait counts, so that what is planned for the rest of the time allows for such waits.
+        long beforeNanos = budget.usedNanos();
+        awaitTurn();
         requireTime();
         Duration limit = limitForEachOf(RUNS_IN_TURN);
-        long beforeNanos = budget.usedNanos();
-        Optional<Timing> timing =
-                attempt(query, () -> testbed.time(query, settings, Collections.min(List.of(coldLimit, limit)), limit));
+        Optional<Timing> timing = attempt(
+                query,
+                () -> pacer.run(
+                        () -> testbed.time(query, settings, Collections.min(List.of(coldLimit, limit)), limit),
+                        Timing::mayHaveRead));
         if (timing.isPresent()) {
             budget.recordTurn(query, budget.usedNanos() - beforeNanos);
             if (!limit.equals(runLimit) && timing.get().reached(limit)) {
@@ -107,7 +116,20 @@ public final class QueryRunner {
 
     /** A scratch cluster has seen the rows already. Another server runs the query again for each plan, and once more. */
     public Optional<Testbed.RowCheck> compareRows(Query query, List<Settings> candidates) throws IOException {
-        return attempt(query, () -> testbed.compareRows(query, candidates, limitForEachOf(candidates.size() + 1)));
+        awaitTurn();
+        return attempt(
+                query,
+                () -> pacer.run(
+                        () -> testbed.compareRows(query, candidates, limitForEachOf(candidates.size() + 1)),
+                        _ -> true));
+    }
+
+    private void awaitTurn() throws IOException {
+        pacer.awaitTurn(() -> {
+            progress.update("leaving the disk to the application", Math.min(1, budget.shareUsed()));
+            return stop.getAsBoolean() || !budget.left().isPositive();
+        });
+        requireNotStopped();
     }
 
     private void requireTime() throws OutOfTime {

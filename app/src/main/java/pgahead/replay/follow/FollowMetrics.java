@@ -3,14 +3,15 @@ package pgahead.replay.follow;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.util.Map;
 import java.util.function.Supplier;
+import pgahead.util.Service;
 import pgahead.util.StatusMetrics;
 
 /** Serves a follower's status to Prometheus. Dashboards rely on these names. */
 public final class FollowMetrics {
     private FollowMetrics() {}
 
-    public static PrometheusRegistry of(Supplier<FollowStatus> status) {
-        return new StatusMetrics<>("pgahead_wal_", status)
+    public static void register(PrometheusRegistry registry, Supplier<FollowStatus> status, Service service) {
+        new StatusMetrics<>(registry, "pgahead_wal_", status)
                 .gauge("lag_bytes", "WAL that is there and has not been replayed", FollowStatus::lagBytes)
                 .gauge("lead_bytes", "WAL ahead of replay whose blocks have been dealt with", FollowStatus::leadBytes)
                 .gauge(
@@ -36,6 +37,7 @@ public final class FollowMetrics {
                 .counter("evictions_total", "Times that prefetched blocks were found evicted", FollowStatus::evictions)
                 .counter("requests_total", "Reads, after merging", FollowStatus::requests)
                 .counter("read_bytes_total", "Bytes that those reads asked for", FollowStatus::bytesRead)
+                .counter("saturation_pauses_total", "Pauses for a saturated disk", FollowStatus::pauses)
                 .counters(
                         "blocks_skipped_total",
                         "Block references that needed no read",
@@ -49,7 +51,6 @@ public final class FollowMetrics {
                                 now.repeats(),
                                 "missing",
                                 now.missing()))
-                .state(FollowState.class, FollowStatus::state)
-                .registry();
+                .state(FollowState.class, FollowStatus::state, service);
     }
 }

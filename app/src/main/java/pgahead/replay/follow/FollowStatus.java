@@ -16,6 +16,7 @@ import pgahead.wal.Lsn;
  * @param tooLate how often replay has waited for a block that was not prefetched in time; empty if that cannot be seen
  * @param leadBytes WAL ahead of replay whose blocks have been dealt with
  * @param missing in a file that replay has yet to create or extend, or that has been dropped or truncated
+ * @param pauses for a saturated disk
  */
 @RecordBuilder
 public record FollowStatus(
@@ -37,7 +38,8 @@ public record FollowStatus(
         long failed,
         long evictions,
         long requests,
-        long bytesRead) {
+        long bytesRead,
+        long pauses) {
 
     static final FollowStatus NONE = FollowStatusBuilder.builder()
             .state(FollowState.WAITING)
@@ -59,7 +61,8 @@ public record FollowStatus(
                         initialised,
                         repeats,
                         missing)
-                + (failed > 0 ? format("; %,d unreadable", failed) : "");
+                + (failed > 0 ? format("; %,d unreadable", failed) : "")
+                + (pauses > 0 ? format("; %,d %s for a saturated disk", pauses, pauses == 1 ? "pause" : "pauses") : "");
     }
 
     private String lag() {

@@ -1,63 +1,64 @@
 package pgahead.replay.follow;
 
-import java.io.IOException;
 import java.nio.file.Path;
-import pgahead.stream.BlockFile;
-import pgahead.stream.BlockReader;
-import pgahead.stream.BlockSource;
-import pgahead.stream.ReadStream;
+import java.util.BitSet;
+import pgahead.pagecache.FileBlocks;
+import pgahead.pagecache.Tally;
+import pgahead.prefetch.Batch;
+import pgahead.prefetch.Forecast;
+import pgahead.prefetch.budget.Priority;
 import pgahead.util.Units;
 import pgahead.wal.SegmentName;
 import pgahead.wal.WalReader;
 
 /**
- * Brings the WAL itself into the page cache. After a reboot it is cold too, and where images cover everything, reading it
- * is all that replay waits for.
+ * Foresees the reads of the WAL itself. After a reboot it is cold too, and where images cover everything, reading it is all that
+ * replay waits for. Decoding waits for them, so that its own reads never get round the disk's budget.
  */
-final class LogPrefetch implements AutoCloseable {
+final class LogPrefetch {
     /** Long enough to keep a disk busy. Less is left to the kernel's read-ahead. */
     private static final long STEP_BYTES = 4 * Units.MB;
 
+    /** A segment that is not there is in the archive, and decoding reports any real error. */
+    private final Tally tally = new Tally(_ -> {});
+
     private final Path directory;
-    private final BlockReader blocks;
+    private Batch batch = new Batch(Priority.AWAITED, 0, true, tally);
     private long loadedLsn;
+    private long askedLsn;
 
-    LogPrefetch(Path directory) throws IOException {
+    LogPrefetch(Path directory) {
         this.directory = directory;
-        blocks = BlockReader.builder().build();
     }
 
-    /** For a reader that may start anywhere. */
-    void restart() {
-        loadedLsn = 0;
+    Batch batch() {
+        return batch;
     }
 
-    /** Beyond {@code newestLsn} there are only recycled segments. */
-    void load(WalReader log, long fromLsn, long untilLsn, long newestLsn) throws IOException {
-        loadedLsn = Math.max(loadedLsn, fromLsn & -Units.BLOCK_BYTES);
-        while (loadedLsn < untilLsn && newestLsn - loadedLsn >= Math.min(STEP_BYTES, log.segmentBytes())) {
-            SegmentName name = SegmentName.holding(
-                    log.timelineAt(loadedLsn | (log.segmentBytes() - 1)), loadedLsn, log.segmentBytes());
-            long offset = loadedLsn - name.startLsn(log.segmentBytes());
-            long bytes = Math.min(
-                    log.segmentBytes() - offset,
-                    Math.min(newestLsn - loadedLsn, Math.max(STEP_BYTES, untilLsn - loadedLsn)));
-            long blockCount = Math.ceilDiv(bytes, Units.BLOCK_BYTES);
-            loadedLsn += blockCount * Units.BLOCK_BYTES;
-            long first = offset / Units.BLOCK_BYTES;
-            try (BlockFile file = blocks.open(directory.resolve(name.toString()));
-                    ReadStream stream = blocks.prefetch(file, BlockSource.range(first, first + blockCount))) {
-                while (stream.next()) {
-                    // Each block is in the page cache once it is delivered.
-                }
-            } catch (IOException elsewhereOrUnreadable) {
-                // It is in the archive; and decoding reports any real error.
+    /** Whether it has loaded WAL that decoding has not been told of. */
+    boolean hasJustEnded() {
+        return loadedLsn < askedLsn && batch.state() == Forecast.State.OVER;
+    }
+
+    /** Returns how far decoding may go now. Beyond {@code newestLsn} there are only recycled segments. */
+    long advance(WalReader log, long fromLsn, long untilLsn, long newestLsn, long leadBlocks) {
+        if (batch.state() == Forecast.State.OVER) {
+            loadedLsn = askedLsn = Math.max(askedLsn, fromLsn & -Units.BLOCK_BYTES);
+            batch = new Batch(Priority.AWAITED, leadBlocks, true, tally);
+            while (askedLsn < untilLsn && newestLsn - askedLsn >= Math.min(STEP_BYTES, log.segmentBytes())) {
+                SegmentName name = SegmentName.holding(
+                        log.timelineAt(askedLsn | (log.segmentBytes() - 1)), askedLsn, log.segmentBytes());
+                long offset = askedLsn - name.startLsn(log.segmentBytes());
+                long bytes = Math.min(
+                        log.segmentBytes() - offset,
+                        Math.min(newestLsn - askedLsn, Math.max(STEP_BYTES, untilLsn - askedLsn)));
+                BitSet blocks = new BitSet();
+                blocks.set((int) (offset / Units.BLOCK_BYTES), (int) Math.ceilDiv(offset + bytes, Units.BLOCK_BYTES));
+                askedLsn += (long) blocks.cardinality() * Units.BLOCK_BYTES;
+                batch.add(tally.sift(new FileBlocks(directory.resolve(name.toString()), blocks)));
             }
         }
-    }
-
-    @Override
-    public void close() {
-        blocks.close();
+        loadedLsn = batch.state() == Forecast.State.OVER ? askedLsn : loadedLsn;
+        return loadedLsn == askedLsn ? untilLsn : Math.min(untilLsn, loadedLsn);
     }
 }

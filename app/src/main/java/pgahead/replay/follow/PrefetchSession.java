@@ -2,25 +2,34 @@ package pgahead.replay.follow;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import pgahead.pagecache.CacheLoader;
 import pgahead.pagecache.CachedFile;
+import pgahead.pagecache.FileBlocks;
 import pgahead.pagecache.Tally;
 import pgahead.postgres.datadir.ClusterFiles;
-import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.datadir.RelationKeys;
+import pgahead.prefetch.Batch;
+import pgahead.prefetch.Forecast;
+import pgahead.prefetch.budget.DiskBudget;
+import pgahead.prefetch.budget.Priority;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Units;
 import pgahead.wal.WalReader;
 
-/** Keeps ahead of one unbroken run of replay: decodes, chooses batches, loads them, and checks that they stay loaded. */
+/** Keeps ahead of one unbroken run of replay: decodes, chooses the next blocks, and checks that those that were loaded stay so. */
 final class PrefetchSession implements AutoCloseable {
-    /** Takes a fresh look at replay. */
-    @FunctionalInterface
-    interface PositionCheck {
-        /** Returns false if loading should stop. */
-        boolean look() throws IOException;
-    }
+    /** A stretch of the window that is being loaded, with the tally as it was before, and its first block that was not cached. */
+    private record Loading(
+            Window.Stretch stretch,
+            Batch batch,
+            Optional<FileBlocks> first,
+            long loadedBlocks,
+            long bytesRead,
+            long failedBlocks,
+            long nanos) {}
 
     /** How much of replay's time the lead should cover. */
     private static final double LEAD_SECONDS = 4;
@@ -55,15 +64,18 @@ final class PrefetchSession implements AutoCloseable {
     private static final int FEW_NEEDS = 512;
     private static final int HANDFUL_BLOCKS = 16;
 
-    private final KeyedFiles files;
+    private final ClusterFiles cluster;
     private final Counts counts;
     private final Recheck recheck;
     private final Clock clock;
-    private final CacheLoader loader;
+    private final Tally tally;
     private final WalLookahead lookahead;
     private final ReplayPositionEstimator estimator;
     private final Window window;
     private final LogPrefetch logPrefetch;
+    private final DiskBudget logDisk;
+    private Optional<Batch> imminent = Optional.empty();
+    private Optional<Loading> loading = Optional.empty();
     private ReplayPosition position;
     private long newestLsn;
     private double bytesPerSecond;
@@ -78,23 +90,24 @@ final class PrefetchSession implements AutoCloseable {
 
     PrefetchSession(
             ClusterFiles cluster,
-            CacheLoader loader,
-            LogPrefetch logPrefetch,
+            Tally tally,
+            DiskBudget logDisk,
             WalLookahead lookahead,
             Counts counts,
             ReplayPosition first,
             long callsAtStart,
             Clock clock) {
         this.clock = clock;
-        this.loader = loader;
-        this.logPrefetch = logPrefetch;
+        this.cluster = cluster;
+        this.tally = tally;
+        this.logDisk = logDisk;
+        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
         this.lookahead = lookahead;
         this.counts = counts;
         speedNanos = clock.nanos();
         checkedNanos = speedNanos;
         position = first;
         speedLsn = first.lsn();
-        files = new KeyedFiles(cluster, lookahead.relations);
         estimator = new ReplayPositionEstimator(lookahead, cluster.blocksPerFile(), first.lsn(), callsAtStart);
         window = new Window(lookahead.needs, counts);
         recheck = new Recheck(lookahead.needs, counts);
@@ -137,25 +150,46 @@ final class PrefetchSession implements AutoCloseable {
     }
 
     /** One turn's work. Returns whether there is more to do at once. */
-    boolean advance(long budgetBytes, PositionCheck positionCheck) throws IOException {
+    boolean advance(long budgetBytes) throws IOException {
         long leadBytes = Math.clamp((long) (LEAD_SECONDS * bytesPerSecond), LEAST_LEAD_BYTES, MOST_LEAD_BYTES);
         long stepLsn = lookahead.decodedLsn() + (isTight() ? HURRIED_STEP_BYTES : DECODE_STEP_BYTES);
         // The WAL that is read ahead takes page cache too.
         long horizonLsn = Math.max(estimator.lsn() + Math.min(leadBytes, budgetBytes), position.untilLsn());
-        logPrefetch.load(lookahead.reader(), lookahead.decodedLsn(), Math.min(stepLsn, horizonLsn), newestLsn);
-        lookahead.extend(Math.min(stepLsn, horizonLsn), Math.max(0, window.replayed() - KEPT_BEHIND));
+        long untilLsn = logPrefetch.advance(
+                lookahead.reader(),
+                lookahead.decodedLsn(),
+                Math.min(stepLsn, horizonLsn),
+                newestLsn,
+                lookahead.needs.end() - window.replayed());
+        logDisk.readDirectly(() -> lookahead.extend(untilLsn, Math.max(0, window.replayed() - KEPT_BEHIND)));
         observe(position);
         checkLead();
-        Optional<long[]> imminent = recheck.next(window.replayed(), needsPerSecond, lookahead.buffers.surelyWritten());
-        if (imminent.isPresent()) {
-            loader.allowGaps(false);
-            loader.load(files.blocksOf(imminent.get()), (_, _) -> true);
+        if (imminent.filter(batch -> batch.state() == Forecast.State.NEEDED && recheck.checked() > window.replayed())
+                .isEmpty()) {
+            imminent = recheck.next(window.replayed(), needsPerSecond, lookahead.buffers.surelyWritten())
+                    .map(keys -> batchOf(sift(keys), 0, false));
         }
-        Optional<Window.Batch> batch = window.next(budgetBytes / Units.BLOCK_BYTES);
-        if (batch.isPresent()) {
-            load(batch.get(), positionCheck);
+        if (loading.isPresent() && hasEnded(loading.get())) {
+            loading = Optional.empty();
         }
-        return imminent.isPresent() || batch.isPresent() || lookahead.decodedLsn() >= stepLsn;
+        if (loading.isEmpty()) {
+            loading = window.next(budgetBytes / Units.BLOCK_BYTES).map(this::begin);
+        }
+        return lookahead.decodedLsn() >= stepLsn || hasEndedBatch();
+    }
+
+    List<Batch> batches() {
+        List<Batch> batches = new ArrayList<>();
+        imminent.ifPresent(batches::add);
+        loading.ifPresent(current -> batches.add(current.batch()));
+        batches.add(logPrefetch.batch());
+        return batches;
+    }
+
+    /** Whether the next can be chosen. */
+    boolean hasEndedBatch() {
+        return (loading.isPresent() && loading.get().batch().state() == Forecast.State.OVER)
+                || logPrefetch.hasJustEnded();
     }
 
     /** Whether replay has little more to do than what has just arrived. */
@@ -201,7 +235,6 @@ final class PrefetchSession implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-
         lookahead.close();
     }
 
@@ -218,77 +251,99 @@ final class PrefetchSession implements AutoCloseable {
         long to = Math.min(window.served(), from + SAMPLED_NEEDS);
         long[] served = lookahead.needs.unsuppliedKeys(from, to);
         long[] written = lookahead.needs.keys(from, to, 0, lookahead.buffers.surelyWritten());
-        int lostOfServed = files.countLacking(served);
+        int lostOfServed = countLacking(served);
         // A block that cannot be read stays uncached too.
-        if (loader.tally().failedBlocks() == failedAtCheck) {
-            recheck.sampled(served.length + written.length, lostOfServed + files.countLacking(written));
+        if (tally.failedBlocks() == failedAtCheck) {
+            recheck.sampled(served.length + written.length, lostOfServed + countLacking(written));
             if (lostOfServed > Math.max(2, EVICTED_SHARE * served.length)) {
                 if (standstill) {
                     window.serveAgain();
                 } else {
                     window.evicted(0);
                 }
+                loading = Optional.empty();
             }
         }
-        failedAtCheck = loader.tally().failedBlocks();
+        failedAtCheck = tally.failedBlocks();
     }
 
-    private void load(Window.Batch batch, PositionCheck positionCheck) throws IOException {
-        Tally tally = loader.tally();
-        long loadedBefore = tally.loadedBlocks();
+    private Loading begin(Window.Stretch stretch) {
         long cachedBefore = tally.cachedBlocks();
-        long bytesBefore = tally.bytesRead();
-        long startNanos = clock.nanos();
-        Watch watch = new Watch(batch, positionCheck);
-        // The blocks in a gap may be ones that an image is about to supply.
-        loader.allowGaps(!lookahead.hasImagesFrom(estimator.lsn()));
-        loader.load(files.blocksOf(batch.keys()), watch);
+        List<FileBlocks> lacking = sift(stretch.keys());
         counts.alreadyCached += tally.cachedBlocks() - cachedBefore;
-        long loaded = tally.loadedBlocks() - loadedBefore;
-        long read = (tally.bytesRead() - bytesBefore) / Units.BLOCK_BYTES;
-        if (watch.sawEviction) {
+        Optional<FileBlocks> first = lacking.stream()
+                .filter(file -> !file.blocks().isEmpty())
+                .findFirst()
+                .map(file -> file.first(1));
+        // The blocks in a gap may be ones that an image is about to supply.
+        Batch batch = batchOf(lacking, window.lead() + 1, !lookahead.hasImagesFrom(estimator.lsn()));
+        return new Loading(
+                stretch, batch, first, tally.loadedBlocks(), tally.bytesRead(), tally.failedBlocks(), clock.nanos());
+    }
+
+    /** A long batch is given up once replay has overtaken it, or its first block has already been evicted. */
+    private boolean hasEnded(Loading current) throws IOException {
+        long loaded = tally.loadedBlocks() - current.loadedBlocks();
+        long read = (tally.bytesRead() - current.bytesRead()) / Units.BLOCK_BYTES;
+        if (loaded > FEW_NEEDS
+                && tally.failedBlocks() == current.failedBlocks()
+                && countLacking(current.first().stream().toList()) > 0) {
             window.evicted(read);
-        } else {
-            window.finished(batch, read - loaded);
+            return true;
         }
-        if (loaded > 0
-                && loaded <= HANDFUL_BLOCKS) { // The least of the recent ones, since this thread is often kept from
-            // running.
-            double nanos = (double) (clock.nanos() - startNanos);
+        if (current.batch().state() != Forecast.State.OVER
+                && window.served() < current.stretch().to()) {
+            return false;
+        }
+        window.finished(current.stretch(), read - loaded);
+        if (loaded > 0 && loaded <= HANDFUL_BLOCKS) {
+            // The least of the recent ones, since this thread is often kept from running.
+            double nanos = (double) (clock.nanos() - current.nanos());
             roundTripNanos = nanos > 1.05 * roundTripNanos ? 1.05 * roundTripNanos : nanos;
         }
         checkedNanos = Math.max(checkedNanos, clock.nanos() - CHECK_INTERVAL_NANOS);
+        return true;
     }
 
-    /** Gives up a long batch that replay has overtaken, or whose first blocks have already been evicted. */
-    private final class Watch implements CacheLoader.Listener {
-        private final Window.Batch batch;
-        private final PositionCheck positionCheck;
-        private final long failedBefore = loader.tally().failedBlocks();
-        private long lookedNanos = clock.nanos();
-        private @Nullable RelationFile firstFile;
-        private int firstBlock;
-        private boolean sawEviction;
+    private Batch batchOf(List<FileBlocks> lacking, long leadBlocks, boolean mayReadGaps) {
+        Batch batch = new Batch(Priority.AWAITED, leadBlocks, mayReadGaps, tally);
+        lacking.forEach(batch::add);
+        return batch;
+    }
 
-        Watch(Window.Batch batch, PositionCheck positionCheck) {
-            this.batch = batch;
-            this.positionCheck = positionCheck;
-        }
+    private List<FileBlocks> sift(long[] keys) {
+        return blocksOf(keys).stream().map(tally::sift).toList();
+    }
 
-        @Override
-        public boolean reached(RelationFile file, int block) throws IOException {
-            if (firstFile == null && block >= 0) {
-                firstFile = file;
-                firstBlock = block;
-            }
-            if (clock.nanos() - lookedNanos < CHECK_INTERVAL_NANOS) {
-                return true;
-            }
-            lookedNanos = clock.nanos();
-            sawEviction = firstFile != null
-                    && loader.tally().failedBlocks() == failedBefore
-                    && CachedFile.lacks(files.cluster().pathOf(firstFile), firstBlock);
-            return !sawEviction && positionCheck.look() && window.served() < batch.to();
+    private int countLacking(long[] keys) throws IOException {
+        return countLacking(blocksOf(keys));
+    }
+
+    /** How many exist and are known not to be cached. */
+    private static int countLacking(List<FileBlocks> files) throws IOException {
+        int[] lacking = {0};
+        for (FileBlocks wanted : files) {
+            CachedFile.with(wanted.file(), file -> {
+                BitSet blocks = wanted.blocks().get(0, file.blockCount());
+                lacking[0] += blocks.cardinality()
+                        - file.cachedAmong(blocks).orElse(blocks).cardinality();
+            });
         }
+        return lacking[0];
+    }
+
+    private List<FileBlocks> blocksOf(long[] sortedKeys) {
+        List<FileBlocks> files = new ArrayList<>();
+        long fileStartKey = -1;
+        for (long key : sortedKeys) {
+            int block = (int) (RelationKeys.blockOf(key) % cluster.blocksPerFile());
+            if (key - block != fileStartKey) {
+                fileStartKey = key - block;
+                files.add(new FileBlocks(
+                        cluster.pathOf(lookahead.relations.fileOf(key, cluster.blocksPerFile())), new BitSet()));
+            }
+            files.getLast().blocks().set(block);
+        }
+        return files;
     }
 }

@@ -15,9 +15,8 @@ import pgahead.wal.WalReader;
  * @param timeline {@code recovery_target_timeline}, or {@code current} in crash recovery, which ignores the setting
  * @param restoreCommand empty if there is none, or crash recovery ignores it
  */
-record RecoverySettings(
-        long sharedBufferBlocks, boolean directIo, boolean prefetchesItself, String timeline, String restoreCommand) {
-    static final List<String> FIXED_AT_START = List.of("shared_buffers", "debug_io_direct", "recovery_target_timeline");
+record RecoverySettings(long sharedBufferBlocks, boolean prefetchesItself, String timeline, String restoreCommand) {
+    static final List<String> FIXED_AT_START = List.of("shared_buffers", "recovery_target_timeline");
     static final List<String> NAMES = Stream.concat(
                     FIXED_AT_START.stream(),
                     Stream.of("recovery_prefetch", "maintenance_io_concurrency", "restore_command"))
@@ -29,7 +28,6 @@ record RecoverySettings(
         return new RecoverySettings(
                 (long) SettingValues.number(values.getOrDefault("shared_buffers", ""), "8kB")
                         .orElse(DEFAULT_SHARED_BUFFER_BLOCKS),
-                SettingValues.isDirectForData(values.getOrDefault("debug_io_direct", "")),
                 Setting.RECOVERY_PREFETCH.existsIn(version)
                         && !is(values, Setting.RECOVERY_PREFETCH, "off")
                         && !is(values, Setting.MAINTENANCE_IO_CONCURRENCY, "0"),

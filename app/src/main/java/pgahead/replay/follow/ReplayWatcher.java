@@ -3,21 +3,15 @@ package pgahead.replay.follow;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.ControlFile;
 import pgahead.postgres.datadir.DataDirectory;
-import pgahead.postgres.datadir.PostmasterPid;
 import pgahead.postgres.datadir.ServerProcess;
-import pgahead.postgres.datadir.ServerProcesses;
-import pgahead.stream.engine.Clock;
+import pgahead.postgres.datadir.ServerTracker;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 import pgahead.util.Units;
@@ -29,64 +23,32 @@ final class ReplayWatcher {
     /** Replay has passed this position, on this timeline. */
     record OnTimeline(long id, long lsn) {}
 
-    private static final long FILES_INTERVAL_NANOS = Duration.ofMillis(100).toNanos();
-
-    /** Going through /proc is dear on a busy host, so it is done often only just after something has changed. */
-    private static final long FIRST_SEARCH_NANOS = Duration.ofMillis(10).toNanos();
-
-    private static final long LAST_SEARCH_NANOS = Duration.ofSeconds(10).toNanos();
-    private static final long PATIENCE_NANOS = Duration.ofSeconds(2).toNanos();
     private static final Pattern SEGMENT_IN_TITLE = Pattern.compile("(?:recovering|waiting for) ([0-9A-F]{24})");
     private static final Pattern BACKUP_START =
             Pattern.compile("START WAL LOCATION: (\\p{XDigit}{1,8}/\\p{XDigit}{1,8})");
 
     private final DataDirectory data;
-    private final SystemFiles system;
-    private final Clock clock;
+    private final ServerTracker server;
     private final Optional<SqlWatcher> sql;
     private final Consumer<String> notes;
-    private ControlFile control;
-    private Optional<PostmasterPid> lock;
     private long startLsn;
-    private long filesReadNanos;
-    private long changedNanos;
-    private long nextSearchNanos;
-
-    /** A server out of sight still shows that it runs, by changing its files. */
-    private boolean filesHaveChanged;
-
-    private Optional<ServerProcess> server = Optional.empty();
-    private Optional<ServerProcess> startup = Optional.empty();
+    private long run;
     private String walDescriptor = "";
     private long segmentLsn;
     private @Nullable OnTimeline openSegment;
 
-    ReplayWatcher(DataDirectory data, SystemFiles system, Clock clock, Optional<SqlWatcher> sql, Consumer<String> notes)
-            throws IOException {
+    ReplayWatcher(DataDirectory data, ServerTracker server, Optional<SqlWatcher> sql, Consumer<String> notes) {
         this.data = data;
-        this.system = system;
-        this.clock = clock;
+        this.server = server;
         this.sql = sql;
         this.notes = notes;
-        control = data.control();
-        lock = PostmasterPid.in(data.path());
         startLsn = startLsn();
-        filesReadNanos = clock.nanos();
-        changedNanos = filesReadNanos;
-        nextSearchNanos = filesReadNanos;
-    }
-
-    Optional<ServerProcess> postmaster() {
-        return server.map(process -> process.parent().isPostgres() ? process.parent() : process);
-    }
-
-    Optional<ServerProcess> startup() {
-        return startup;
     }
 
     /** By the name of the segment that is being replayed, or else by the control file, which lags. */
     OnTimeline timeline() {
-        if (startup.isPresent() && findSegment(startup.get()) && openSegment != null) {
+        ControlFile control = server.control();
+        if (server.startup().filter(this::findSegment).isPresent() && openSegment != null) {
             return new OnTimeline(
                     openSegment.id(),
                     Math.max(
@@ -98,30 +60,16 @@ final class ReplayWatcher {
                 : new OnTimeline(control.timeline(), startLsn);
     }
 
-    /** Changes when the server starts, and its settings may have. */
-    long serverStart() {
-        return lock.map(held -> 31 * held.startEpochSeconds() + held.pid()).orElse(0L);
-    }
-
-    OptionalLong serverPid() {
-        return server.stream().mapToLong(ServerProcess::pid).findFirst();
-    }
-
-    /** Whether something has just happened, and more is about to. */
-    boolean expectsChange() {
-        return clock.nanos() - changedNanos < PATIENCE_NANOS;
-    }
-
     /** {@code closely} also asks what the startup process is waiting for. */
     ReplayPosition look(boolean closely) throws IOException {
-        long now = clock.nanos();
-        if (now - filesReadNanos >= FILES_INTERVAL_NANOS) {
-            readFiles(now);
+        startLsn = server.look() ? startLsn() : startLsn;
+        ControlFile control = server.control();
+        Optional<ServerProcess> startup = server.startup();
+        if (startup.map(ServerProcess::pid).orElse(0L) != run) {
+            run = startup.map(ServerProcess::pid).orElse(0L);
+            segmentLsn = 0;
+            openSegment = null;
         }
-        if (now - nextSearchNanos >= 0) {
-            search(now);
-        }
-        long run = startup.map(ServerProcess::pid).orElse(0L);
         Optional<SqlWatcher.Answer> answer = sql.flatMap(SqlWatcher::latest);
         if (answer.isPresent()) {
             return ReplayPosition.at(
@@ -139,13 +87,16 @@ final class ReplayWatcher {
                     startup.get().readCalls(),
                     closely ? startup.get().awaitedRead() : Optional.empty());
         }
-        if (isPrimary()) {
+        if (server.phase() == ServerTracker.Phase.PRIMARY) {
             return ReplayPosition.at(FollowState.PRIMARY, 0, 0);
         }
         // A startup process whose files can be seen has simply not opened any WAL yet.
         boolean hidden = startup.map(process -> process.descriptors().isEmpty()).orElse(true);
-        return hidden && control.state().isRecovery() && lock.isPresent() && !expectsChange()
-                ? blind(run)
+        return hidden
+                        && control.state().isRecovery()
+                        && server.phase() != ServerTracker.Phase.DOWN
+                        && !server.expectsChange()
+                ? blind()
                 : ReplayPosition.at(FollowState.WAITING, startLsn, run);
     }
 
@@ -154,10 +105,10 @@ final class ReplayWatcher {
         return startLsn;
     }
 
-    private ReplayPosition blind(long run) {
-        boolean runs = isRunning();
+    private ReplayPosition blind() {
+        boolean runs = server.phase() != ServerTracker.Phase.OUT_OF_SIGHT;
         notes.accept("cannot see replay: "
-                + (startup.isPresent()
+                + (server.startup().isPresent()
                         ? "the startup process's files are hidden from this user, and update_process_title is off"
                         : runs
                                 ? "the startup process is hidden"
@@ -165,50 +116,9 @@ final class ReplayWatcher {
                 + ". Run this as the server's user in its process namespace, or give -d. Until then only the control"
                 + " file's position is followed, which crash recovery does not advance");
         return runs
-                ? ReplayPosition.at(FollowState.BLIND, Math.max(startLsn, control.minRecoveryLsn()), run)
+                ? ReplayPosition.at(
+                        FollowState.BLIND, Math.max(startLsn, server.control().minRecoveryLsn()), run)
                 : ReplayPosition.at(FollowState.WAITING, startLsn, run);
-    }
-
-    private boolean isRunning() {
-        return lock.isPresent() && (server.isPresent() || filesHaveChanged);
-    }
-
-    /** While a crashed server syncs its directory, the control file still says that it is in production. */
-    private boolean isPrimary() {
-        return isRunning()
-                && !control.state().isRecovery()
-                && List.of("ready", "stopping").contains(lock.orElseThrow().status());
-    }
-
-    private void readFiles(long now) throws IOException {
-        filesReadNanos = now;
-        ControlFile controlNow = data.control();
-        Optional<PostmasterPid> lockNow = PostmasterPid.in(data.path());
-        boolean ended = server.filter(process -> !process.isAlive()).isPresent()
-                || startup.filter(process -> !process.isAlive()).isPresent();
-        if (ended || controlNow.state() != control.state() || !lockNow.equals(lock)) {
-            changedNanos = now;
-            nextSearchNanos = now;
-        }
-        filesHaveChanged = !ended && (filesHaveChanged || !controlNow.equals(control) || !lockNow.equals(lock));
-        server = server.filter(ServerProcess::isAlive);
-        startup = startup.filter(ServerProcess::isAlive);
-        control = controlNow;
-        lock = lockNow;
-        startLsn = startLsn();
-    }
-
-    private void search(long now) {
-        nextSearchNanos = now + Math.clamp((now - changedNanos) / 2, FIRST_SEARCH_NANOS, LAST_SEARCH_NANOS);
-        if (lock.isPresent() && server.isEmpty()) {
-            server = ServerProcesses.of(data.path(), lock.get().pid(), system);
-        }
-        if (server.isPresent() && startup.isEmpty() && !isPrimary()) {
-            startup = ServerProcesses.startup(
-                    data.path(), lock.map(PostmasterPid::pid).orElse(0L), system);
-            segmentLsn = 0;
-            openSegment = null;
-        }
     }
 
     /** Between two segments none is open, and the last one seen stands. */
@@ -231,7 +141,7 @@ final class ReplayWatcher {
             isOpen = name.isPresent() && title.group().startsWith("recovering");
         }
         if (name.isPresent()) {
-            segmentLsn = name.get().startLsn(control.segmentBytes());
+            segmentLsn = name.get().startLsn(server.control().segmentBytes());
             openSegment = isOpen ? new OnTimeline(name.get().timeline(), segmentLsn) : openSegment;
         }
         return segmentLsn != 0;
@@ -245,7 +155,8 @@ final class ReplayWatcher {
     /** A restored backup starts where its label says. The server renames the label once it has read it. */
     private long startLsn() {
         Path label = data.path().resolve("backup_label");
-        if (!isPrimary() && Files.isRegularFile(label)) {
+        ControlFile control = server.control();
+        if (server.phase() != ServerTracker.Phase.PRIMARY && Files.isRegularFile(label)) {
             try {
                 Matcher start = BACKUP_START.matcher(InputFiles.readText(label, Units.MB));
                 return start.find() ? Lsn.parse(start.group(1)) : control.redoLsn();

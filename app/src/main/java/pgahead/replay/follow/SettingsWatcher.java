@@ -7,6 +7,7 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerTracker;
 import pgahead.postgres.settings.Feature;
 import pgahead.util.BadInputException;
 
@@ -46,15 +47,15 @@ final class SettingsWatcher {
     }
 
     /** {@code shown} is what SQL has said of the running server, if anything. */
-    void look(ReplayWatcher replay, Map<String, String> shown, long nowNanos) {
-        boolean restarted = replay.serverStart() != serverStart;
+    void look(ServerTracker server, Map<String, String> shown, long nowNanos) {
+        boolean restarted = server.start() != serverStart;
         if (!restarted && nowNanos - lookedNanos < LOOK_INTERVAL_NANOS) {
             return;
         }
         lookedNanos = nowNanos;
-        serverStart = replay.serverStart();
+        serverStart = server.start();
         OptionalLong bytes =
-                replay.postmaster().map(ServerProcess::bytesReturnedByReads).orElse(OptionalLong.empty());
+                server.postmaster().map(ServerProcess::bytesReturnedByReads).orElse(OptionalLong.empty());
         boolean reloaded = (bytes.isPresent() && postmasterBytes.isPresent())
                 ? bytes.getAsLong() - postmasterBytes.getAsLong()
                         >= Math.max(

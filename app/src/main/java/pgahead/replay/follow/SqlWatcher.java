@@ -20,8 +20,8 @@ import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.wal.Lsn;
 
-/** Asks the server where replay is, on a thread of its own, so that a slow or lost connection holds up nothing. */
-final class SqlWatcher implements AutoCloseable {
+/** Asks the server where replay is, from a thread of its own, so that a slow or lost connection holds up nothing. */
+final class SqlWatcher {
     /** The positions are 0 where the server has none. The settings are those of recovery that this role can see. */
     record Answer(boolean inRecovery, long replayLsn, long receiveLsn, Map<String, String> settings, long nanos) {}
 
@@ -48,12 +48,9 @@ final class SqlWatcher implements AutoCloseable {
     private final Connector connector;
     private final DataDirectory data;
     private final Consumer<String> notes;
-    private final Thread thread =
-            Thread.ofPlatform().daemon().name("pgahead-sql").unstarted(this::watch);
+    private volatile @Nullable Thread thread;
     private volatile @Nullable Answer latest;
-    private volatile @Nullable BadInputException refusal;
     private volatile long intervalNanos = IDLE_INTERVAL.toNanos();
-    private volatile boolean closed;
     private boolean hasWorked;
 
     SqlWatcher(Connector connector, DataDirectory data, Clock clock, Consumer<String> notes) {
@@ -63,16 +60,8 @@ final class SqlWatcher implements AutoCloseable {
         this.notes = notes;
     }
 
-    void start() {
-        thread.start();
-    }
-
-    /** Empty without a recent answer. A connection that has never worked and never will is the user's mistake. */
+    /** Empty without a recent answer. */
     Optional<Answer> latest() {
-        BadInputException refused = refusal;
-        if (refused != null) {
-            throw refused;
-        }
         return Optional.ofNullable(latest).filter(answer -> clock.nanos() - answer.nanos() < STALE_AFTER.toNanos());
     }
 
@@ -84,16 +73,12 @@ final class SqlWatcher implements AutoCloseable {
         }
     }
 
-    @Override
-    public void close() {
-        closed = true;
-        LockSupport.unpark(thread);
-    }
-
-    private void watch() {
+    /** Until the thread is interrupted. A connection that has never worked and never will is the user's mistake. */
+    void run() {
+        thread = Thread.currentThread();
         Duration retry = FIRST_RETRY;
         String lastProblem = "";
-        while (!closed) {
+        while (!Thread.currentThread().isInterrupted()) {
             try (Session session = LiveServer.connectTo(data, connector)) {
                 session.awaitAnswersFor(STALE_AFTER);
                 hasWorked = true;
@@ -102,8 +87,7 @@ final class SqlWatcher implements AutoCloseable {
                 poll(session);
             } catch (IOException | BadInputException failure) {
                 if (failure instanceof BadInputException wrong && !hasWorked) {
-                    refusal = wrong;
-                    return;
+                    throw wrong;
                 }
                 if (!String.valueOf(failure.getMessage()).equals(lastProblem)) {
                     lastProblem = String.valueOf(failure.getMessage());
@@ -119,7 +103,7 @@ final class SqlWatcher implements AutoCloseable {
     private void poll(Session session) throws IOException {
         String reloaded = "";
         Map<String, String> settings = Map.of();
-        while (!closed) {
+        while (!Thread.currentThread().isInterrupted()) {
             try {
                 Row row = session.rows(POSITIONS).getFirst();
                 if (!row.text("reloaded").equals(reloaded)) {

@@ -3,7 +3,7 @@ package pgahead.replay.follow;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-import pgahead.pagecache.CacheLoader;
+import pgahead.prefetch.Batch;
 
 /**
  * Decides which needs to serve next. It lies in the lookahead like this:
@@ -26,7 +26,7 @@ import pgahead.pagecache.CacheLoader;
 final class Window {
     /** The needs from {@code from} up to {@code to}, and their keys, sorted and each once. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and too long to box.
-    record Batch(long from, long to, long[] keys) {}
+    record Stretch(long from, long to, long[] keys) {}
 
     private record Waste(long untilIndex, long blocks) {}
 
@@ -93,7 +93,7 @@ final class Window {
         waste.removeIf(entry -> entry.untilIndex() <= index);
     }
 
-    Optional<Batch> next(long budgetBlocks) {
+    Optional<Stretch> next(long budgetBlocks) {
         long roomBlocks = Math.min(budgetBlocks, limitBlocks) - heldBlocks();
         long to = Math.min(needs.end(), Math.max(served, replayed) + roomBlocks);
 
@@ -116,14 +116,14 @@ final class Window {
             to = served + (to - served) / 2;
             keys = needs.unsuppliedKeys(served, to);
         }
-        return Optional.of(new Batch(served, to, keys));
+        return Optional.of(new Stretch(served, to, keys));
     }
 
-    void finished(Batch batch, long unwantedBlocks) {
-        counts.repeats += batch.to() - batch.from() - batch.keys().length;
-        served = Math.max(served, batch.to());
+    void finished(Stretch stretch, long unwantedBlocks) {
+        counts.repeats += stretch.to() - stretch.from() - stretch.keys().length;
+        served = Math.max(served, stretch.to());
         if (unwantedBlocks > 0) {
-            waste.add(new Waste(batch.to(), unwantedBlocks));
+            waste.add(new Waste(stretch.to(), unwantedBlocks));
         }
     }
 
@@ -158,7 +158,7 @@ final class Window {
         long blocks = Math.min(1, keys.length);
         for (int index = 1; index < keys.length; index++) {
             long step = keys[index] - keys[index - 1];
-            blocks += step <= CacheLoader.WIDEST_GAP_BLOCKS + 1 ? step : 1;
+            blocks += step <= Batch.WIDEST_GAP_BLOCKS + 1 ? step : 1;
         }
         return blocks;
     }

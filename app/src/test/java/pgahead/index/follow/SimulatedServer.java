@@ -3,114 +3,79 @@ package pgahead.index.follow;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.stream.LongStream;
 import pgahead.index.backends.Backend;
 import pgahead.index.backends.Backends;
 import pgahead.index.backends.Sight;
-import pgahead.index.btree.BtreePage;
 import pgahead.index.btree.MadeUpIndex;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
-import pgahead.pagecache.Prefetcher;
+import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.stream.engine.Clock;
+import pgahead.prefetch.PrefetchService;
+import pgahead.prefetch.SimulatedHost;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Read;
 import pgahead.util.FollowerLog;
 import pgahead.util.Io;
+import pgahead.util.LoadLimit;
 
-/** Backends, a page cache and a disk on one simulated clock, with a follower beside them. */
-final class SimulatedServer implements Clock, Backends, Prefetcher {
+/** Backends that scan on a simulated host, with a follower beside them. */
+final class SimulatedServer implements Backends {
     static final long LATENCY_NANOS = 800_000;
     private static final long WORK_NANOS = 3_000;
+    private static final ClusterFiles CLUSTER = new ClusterFiles(Path.of("/data"), 18, 1, 131_072);
 
     final List<String> log = new ArrayList<>();
-    final IndexFollower follower;
+    final SimulatedHost host;
+    final ScanPredictor follower;
     final Set<Long> inSharedBuffers = new HashSet<>();
 
-    /** What is added to each read, by other users of the disk if there are any. */
-    long queueNanos;
+    /** When the last backend ended. */
+    long endNanos;
 
-    int othersRequests;
-
-    long prefetchedBlocks;
-    long prefetchRequests;
-    long longestReadNanos;
-
-    private final Map<Long, Long> arrivalByBlock = new HashMap<>();
-    private final PriorityQueue<Long> channelsFreeAt;
-    private final Deque<long[]> startsAndEnds = new ArrayDeque<>();
+    private final PrefetchService service;
     private final List<Reader> readers = new ArrayList<>();
-    private long now;
 
     SimulatedServer(MadeUpIndex index, int channels, long memoryBytes) {
-        channelsFreeAt = new PriorityQueue<>(Collections.nCopies(channels, 0L));
-        FollowerLog lines = new FollowerLog(log::add, Duration.ofSeconds(1), this);
-        LearnedIndexes learned = new LearnedIndexes(memoryBytes, this);
-        Learner learner = new Learner(index, learned, RelationFile::locator, lines, this);
-        follower = new IndexFollower(
-                new IndexFollower.Parts(
+        host = new SimulatedHost(new SimulatedHost.Model("", LATENCY_NANOS / 1e3 - 30, channels, 1e9, 0, 5000), 1);
+        FollowerLog lines = new FollowerLog(log::add, Duration.ofSeconds(1), host);
+        Budgets budgets = new Budgets(LoadLimit.UNLIMITED, host, host);
+        LearnedIndexes learned = new LearnedIndexes(memoryBytes, host);
+        Learner learner = new Learner(index, learned, RelationFile::locator, budgets::workFor, lines, host);
+        follower = new ScanPredictor(
+                new ScanPredictor.Parts(
+                        CLUSTER,
                         this,
                         index,
-                        this,
+                        budgets,
                         learned,
                         question ->
                                 assertThatCode(() -> learner.answer(question)).doesNotThrowAnyException(),
                         RelationFile::locator),
                 lines,
-                this);
+                host);
+        service = host.serviceOf(follower, budgets);
     }
 
     /** Runs a backend for each list of blocks from a cold cache, and returns the nanoseconds until the last has ended. */
     long run(List<long[]> scans) throws IOException {
-        arrivalByBlock.clear();
+        host.evictAll();
         readers.clear();
-        long start = now;
+        long startNanos = host.nanos();
         scans.forEach(blocks -> readers.add(new Reader(readers.size(), blocks)));
-        while (readers.stream().anyMatch(reader -> !reader.isDone())) {
-            turn();
+        readers.forEach(Reader::step);
+        while (readers.stream().anyMatch(reader -> !reader.done)
+                || host.nanos() < endNanos + 2 * SimulatedHost.SECOND) {
+            host.turn(service);
         }
-        long nanos = readers.stream().mapToLong(reader -> reader.readyAt).max().orElseThrow() - start;
-        for (long end = now + 2_000_000_000; now < end; ) {
-            turn();
-        }
-        return nanos;
-    }
-
-    private void turn() throws IOException {
-        long pause = follower.turn();
-        sleepUntil(now + pause + 5_000);
-    }
-
-    private long submit(long first, int blocks, long at) {
-        long end = Math.max(at, channelsFreeAt.remove()) + LATENCY_NANOS;
-        channelsFreeAt.add(end);
-        LongStream.range(first, first + blocks).forEach(block -> arrivalByBlock.put(block, end + queueNanos));
-        longestReadNanos = Math.max(longestReadNanos, end - at);
-        return end + queueNanos;
-    }
-
-    @Override
-    public long nanos() {
-        return now;
-    }
-
-    @Override
-    public void sleepUntil(long deadlineNanos) {
-        now = Math.max(now, deadlineNanos);
-        readers.forEach(Reader::catchUp);
+        return endNanos - startNanos;
     }
 
     @Override
@@ -119,8 +84,8 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
     }
 
     @Override
-    public BtreePage.Habits habits() {
-        return BtreePage.Habits.EVERY_ENTRY;
+    public boolean isStandby() {
+        return true;
     }
 
     @Override
@@ -131,7 +96,7 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
     @Override
     public List<Backend> survey() {
         return List.copyOf(readers.stream()
-                .filter(reader -> reader.calls >= 4 && !reader.isDone())
+                .filter(reader -> reader.calls >= 4 && !reader.done)
                 .toList());
     }
 
@@ -148,76 +113,32 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
         throw new AssertionError("nothing failed");
     }
 
-    @Override
-    public boolean lacks(RelationFile relation, long block) {
-        return relation.equals(MadeUpIndex.TABLE) && !arrivalByBlock.containsKey(block);
-    }
-
-    @Override
-    public void add(RelationFile relation, long firstBlock, int blocks) {
-        prefetchedBlocks += blocks;
-        prefetchRequests++;
-        startsAndEnds.add(new long[] {now, submit(firstBlock, blocks, now)});
-    }
-
-    @Override
-    public boolean isThrottled() {
-        return false;
-    }
-
-    @Override
-    public int readsUnderWay() {
-        return startsAndEnds.size();
-    }
-
-    @Override
-    public int readsUnderWay(long tablespace) {
-        return startsAndEnds.size();
-    }
-
-    @Override
-    public Ended awaitOldest() {
-        long[] read = startsAndEnds.remove();
-        sleepUntil(read[1]);
-        return new Ended(MadeUpIndex.TABLE, now - read[0], Optional.empty());
-    }
-
-    @Override
-    public OptionalLong requestsAtDisk(RelationFile relation) {
-        return OptionalLong.of((long) readsUnderWay() + othersRequests);
-    }
-
-    @Override
-    public void closeOldFiles() {}
-
     private final class Reader implements Backend {
         final int pid;
         final long[] blocks;
         int next;
         long calls;
-        long readyAt = now;
-        boolean waiting;
+        long arrivalNanos;
+        boolean done;
 
         Reader(int pid, long[] blocks) {
             this.pid = pid;
             this.blocks = blocks;
         }
 
-        boolean isDone() {
-            return next == blocks.length && readyAt <= now;
-        }
-
-        void catchUp() {
-            while (next < blocks.length && readyAt <= now) {
-                long block = blocks[next++];
-                long arrival = 0;
-                if (!inSharedBuffers.contains(block)) {
-                    calls++;
-                    arrival = arrivalByBlock.containsKey(block) ? arrivalByBlock.get(block) : submit(block, 1, readyAt);
-                }
-                waiting = arrival > readyAt;
-                readyAt = Math.max(readyAt, arrival) + WORK_NANOS;
+        void step() {
+            done = next == blocks.length;
+            if (done) {
+                endNanos = host.nanos();
+                return;
             }
+            long block = blocks[next++];
+            if (!inSharedBuffers.contains(block)) {
+                calls++;
+                arrivalNanos = host.read(
+                        pid, CLUSTER.pathOf(CLUSTER.fileOf(MadeUpIndex.TABLE, block)), block % CLUSTER.blocksPerFile());
+            }
+            host.at(Math.max(host.nanos(), arrivalNanos) + WORK_NANOS, this::step);
         }
 
         @Override
@@ -232,12 +153,12 @@ final class SimulatedServer implements Clock, Backends, Prefetcher {
 
         @Override
         public long nanosPerRead() {
-            return LATENCY_NANOS + queueNanos;
+            return LATENCY_NANOS + host.extraNanos;
         }
 
         @Override
         public Optional<Read> awaitedRead() {
-            return waiting && readyAt - WORK_NANOS > now
+            return arrivalNanos > host.nanos()
                     ? Optional.of(new Read(MadeUpIndex.TABLE, blocks[next - 1]))
                     : Optional.empty();
         }

@@ -29,7 +29,7 @@ class WindowTest {
                 replayed < needs.end();
                 replayed = Math.min(needs.end(), replayed + random.nextInt(300))) {
             window.replayReached(replayed, true);
-            Optional<Window.Batch> batch = window.next(budget);
+            Optional<Window.Stretch> batch = window.next(budget);
             if (batch.isPresent()) {
                 assertThat(batch.get().from()).isEqualTo(window.served()).isGreaterThanOrEqualTo(replayed);
                 assertThat(batch.get().keys()).isSorted().doesNotHaveDuplicates();
@@ -89,7 +89,7 @@ class WindowTest {
 
     private static long leadAt(Window window, long replayed) {
         window.replayReached(replayed, true);
-        for (Optional<Window.Batch> batch = window.next(100_000); batch.isPresent(); batch = window.next(100_000)) {
+        for (Optional<Window.Stretch> batch = window.next(100_000); batch.isPresent(); batch = window.next(100_000)) {
             window.finished(batch.get(), 0);
         }
         return window.lead();

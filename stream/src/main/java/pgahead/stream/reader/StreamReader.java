@@ -128,7 +128,7 @@ public final class StreamReader implements BlockReader {
                 own(file).fillingCacheWith(filler),
                 source,
                 fixed != null ? fixed : new AdaptivePolicy(device, blockBytes, source, true),
-                _ -> methods.openForPrefetch());
+                _ -> openPrefetchMethod());
     }
 
     /** The policy that a stream of this reader gets unless it brings its own. */
@@ -163,6 +163,11 @@ public final class StreamReader implements BlockReader {
     /** The method that a stream opened now, on this thread, would use. */
     public IoMethod openMethod(int maxDepth) {
         return methods.open(maxDepth);
+    }
+
+    /** The same for a stream that only fills the page cache. */
+    public IoMethod openPrefetchMethod() {
+        return methods.openForPrefetch();
     }
 
     @Override

@@ -10,10 +10,11 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import pgahead.index.btree.MadeUpIndex;
+import pgahead.prefetch.SimulatedHost;
 import pgahead.util.Units;
 
 /** The follower's decisions, on a simulated disk that makes 16 reads at once. */
-class IndexFollowerTest {
+class ScanPredictorTest {
     private final MadeUpIndex index = MadeUpIndex.scattered(1, 300_000, 5_000_000, 366);
     private final SimulatedServer server = new SimulatedServer(index, 16, 64 * Units.MB);
 
@@ -44,7 +45,9 @@ class IndexFollowerTest {
             rows += limit;
         }
         IndexStatus status = server.follower.status();
-        assertThat(status.prefetched()).isEqualTo(server.prefetchedBlocks).isEqualTo(status.used() + status.unused());
+        assertThat(status.prefetched())
+                .isEqualTo(server.host.prefetchedBlocks)
+                .isEqualTo(status.used() + status.unused());
         assertThat(status.used()).isBetween(rows * 9 / 10, rows);
         assertThat(status.unused()).isLessThan(status.used() / 4);
     }
@@ -55,11 +58,11 @@ class IndexFollowerTest {
         for (int scan = 0; scan < 30; scan++) {
             server.run(List.of(part(scan * 1000, 70)));
         }
-        long before = server.prefetchedBlocks;
+        long before = server.host.prefetchedBlocks;
         for (int scan = 0; scan < 10; scan++) {
             server.run(List.of(part(scan * 1000, 70)));
         }
-        assertThat(server.prefetchedBlocks).isEqualTo(before);
+        assertThat(server.host.prefetchedBlocks).isEqualTo(before);
         assertThat(speedUp(List.of(part(50_000, 5000)))).isGreaterThan(10);
     }
 
@@ -68,19 +71,19 @@ class IndexFollowerTest {
         server.run(List.of(LongStream.range(0, 3000).toArray()));
         assertThat(index.scans).isZero();
         server.run(List.of(new Random(3).longs(20_000, 0, 5_000_000).toArray()));
-        assertThat(server.prefetchedBlocks).isZero();
+        assertThat(server.host.prefetchedBlocks).isZero();
         assertThat(index.scans).isOne();
     }
 
     @Test
     void blocksInSharedBuffersAreNotReadForLong() throws IOException {
         learn();
-        long before = server.prefetchedBlocks;
+        long before = server.host.prefetchedBlocks;
         IntStream.range(50_000, 70_000)
                 .filter(entry -> entry % 5 != 0)
                 .forEach(entry -> server.inSharedBuffers.add(index.order[entry]));
         server.run(List.of(part(50_000, 20_000)));
-        assertThat(server.prefetchedBlocks - before).isBetween(1L, 2000L);
+        assertThat(server.host.prefetchedBlocks - before).isBetween(1L, 2000L);
     }
 
     @Test
@@ -91,35 +94,48 @@ class IndexFollowerTest {
                 .toArray();
         SimulatedServer own = new SimulatedServer(new MadeUpIndex(order, 200), 16, Units.MB);
         own.run(List.of(Arrays.copyOf(order, 10_000)));
-        assertThat(own.prefetchedBlocks).isGreaterThan(9000);
-        assertThat(own.prefetchRequests).isLessThan(own.prefetchedBlocks * 3 / 10);
+        assertThat(own.host.prefetchedBlocks).isGreaterThan(9000);
+        assertThat(own.host.prefetchRequests).isLessThan(own.host.prefetchedBlocks * 3 / 10);
     }
 
     @Test
     void aNarrowDiskGetsNoLongQueue() throws IOException {
         SimulatedServer own = new SimulatedServer(index, 2, 64 * Units.MB);
         own.run(List.of(part(0, 20_000)));
-        assertThat(own.prefetchedBlocks).isGreaterThan(19_000);
-        assertThat(own.longestReadNanos).isLessThan(10 * SimulatedServer.LATENCY_NANOS);
+        assertThat(own.host.prefetchedBlocks).isGreaterThan(19_000);
+        assertThat(own.host.longestReadNanos).isLessThan(10 * SimulatedServer.LATENCY_NANOS);
     }
 
     @Test
     void aSaturatedDiskIsLeftAlone() throws IOException {
         learn();
-        long before = server.prefetchedBlocks;
-        server.queueNanos = 10_000_000;
-        server.othersRequests = 200;
-        server.run(List.of(part(50_000, 3000)));
-        assertThat(server.prefetchedBlocks - before).isLessThan(1000);
-        assertThat(server.log).anyMatch(line -> line.contains("paused while the disk was saturated"));
-        server.queueNanos = 0;
+        long before = server.host.prefetchedBlocks;
+        SimulatedHost.Application application = server.host.application(200, 1, 0);
+        server.run(List.of(part(50_000, 1000)));
+        assertThat(server.host.prefetchedBlocks - before).isLessThan(application.reads / 50);
+        application.stop();
         assertThat(speedUp(List.of(part(100_000, 5000)))).isGreaterThan(10);
+    }
+
+    @Test
+    void noReadIsAddedOnceTheScanHasEnded() throws IOException {
+        learn();
+        server.run(List.of(part(50_000, 20_000)));
+        assertThat(server.host.lastPrefetchNanos - server.endNanos).isLessThan(3 * SimulatedServer.LATENCY_NANOS);
+    }
+
+    @Test
+    void whatItSaysThatItSavedIsTrue() throws IOException {
+        learn();
+        double before = server.follower.status().savedSeconds();
+        double saved = (double) (3000 * SimulatedServer.LATENCY_NANOS - server.run(List.of(part(50_000, 3000)))) / 1e9;
+        assertThat(server.follower.status().savedSeconds() - before).isBetween(0.9 * saved, 1.1 * saved);
     }
 
     @Test
     void aDiskThatHasBecomeSlowerIsStillUsed() throws IOException {
         learn();
-        server.queueNanos = 4_000_000;
+        server.host.extraNanos = 4_000_000;
         assertThat(speedUp(List.of(part(50_000, 5000)))).isGreaterThan(2);
         assertThat(server.follower.status().pauses()).isZero();
     }

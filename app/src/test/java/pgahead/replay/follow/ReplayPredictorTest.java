@@ -11,17 +11,26 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import pgahead.host.SystemFiles;
+import pgahead.pagecache.StreamLoader;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerTracker;
+import pgahead.prefetch.PrefetchService;
+import pgahead.prefetch.budget.Budgets;
+import pgahead.prefetch.budget.Meters;
 import pgahead.stream.engine.Clock;
 import pgahead.testkit.PageCache;
+import pgahead.util.FollowerLog;
+import pgahead.util.LoadLimit;
 import pgahead.util.Units;
 
 /** The follower's timing, on real WAL, with a clock that moves only by the pauses it asks for, and a /proc of our own. */
-class FollowerTest implements Clock {
+class ReplayPredictorTest implements Clock {
     private static final Path CLUSTER = Path.of("../packaging/rehearsal/cluster");
     private static final String SEGMENT = "00000001000000000000000B";
     private static final long MILLISECOND = 1_000_000;
@@ -32,7 +41,8 @@ class FollowerTest implements Clock {
     private final List<String> lines = new ArrayList<>();
     private long nowNanos = 12_345 * MILLISECOND;
     private Path data;
-    private Follower follower;
+    private ReplayPredictor follower;
+    private PrefetchService service;
 
     @BeforeEach
     void startBesideAStoppedServer() throws IOException {
@@ -43,14 +53,14 @@ class FollowerTest implements Clock {
             }
         }
         Files.write(data.resolve("base/5/16384"), new byte[3000 * Units.BLOCK_BYTES]);
-        follower = newFollower(Units.GB);
+        startFollower(Units.GB);
     }
 
     /** The WAL changes 1,000 blocks, each once, and the budget is for 128. */
     @Test
     void keepsAheadOfAReplayThatMovesAndWithinItsBudget() throws IOException {
         PageCache.evict(data.resolve("base/5/16384"));
-        follower = newFollower(Units.MB);
+        startFollower(Units.MB);
         startPostmaster();
         startStartupProcess();
 
@@ -71,7 +81,7 @@ class FollowerTest implements Clock {
     @Test
     void readsNoFurtherWhileReplayStandsStill() throws IOException {
         PageCache.evict(data.resolve("base/5/16384"));
-        follower = newFollower(Units.MB);
+        startFollower(Units.MB);
         startPostmaster();
         startStartupProcess();
         FollowStatus first = afterReplayHasRead(0);
@@ -86,7 +96,7 @@ class FollowerTest implements Clock {
 
     @Test
     void servesTheWalWithoutAPauseBeforeTheServerStarts() throws IOException {
-        while (follower.turn() == 0) {
+        while (service.turn() == 0) {
             // No time passes.
         }
         FollowStatus status = follower.status();
@@ -122,7 +132,7 @@ class FollowerTest implements Clock {
         startPostmaster();
         startStartupProcess();
 
-        follower.turn();
+        service.turn();
         assertThat(follower.status().state()).isEqualTo(FollowState.FOLLOWING_PROCESS);
         assertThat(pausesIn(Duration.ofSeconds(1))).isSubsetOf(0L, 10 * MILLISECOND);
     }
@@ -139,13 +149,40 @@ class FollowerTest implements Clock {
     }
 
     @Test
+    void aKilledServerIsDownAndNotOutOfSight() throws IOException {
+        ServerTracker tracker = new ServerTracker(DataDirectory.at(data), new SystemFiles(root), this, lines::add);
+        assertThat(phaseOf(tracker)).isEqualTo(ServerTracker.Phase.DOWN);
+        startPostmaster();
+        startStartupProcess();
+        assertThat(phaseOf(tracker)).isEqualTo(ServerTracker.Phase.RECOVERING);
+        assertThat(tracker.startup().map(ServerProcess::pid)).contains(101L);
+
+        Files.delete(root.resolve("proc/100/cmdline"));
+        Files.delete(root.resolve("proc/100/comm"));
+        assertThat(phaseOf(tracker)).as("while its child lingers").isEqualTo(ServerTracker.Phase.DOWN);
+        assertThat(phaseOf(new ServerTracker(DataDirectory.at(data), new SystemFiles(root), this, lines::add)))
+                .as("to one that did not see it die")
+                .isEqualTo(ServerTracker.Phase.OUT_OF_SIGHT);
+
+        Files.writeString(data.resolve("postmaster.pid"), "200\n" + data + "\n2\n5432\n\n\n\nstarting\n");
+        addProcess(200, 1, "postgres");
+        assertThat(phaseOf(tracker)).isEqualTo(ServerTracker.Phase.RECOVERING);
+    }
+
+    private ServerTracker.Phase phaseOf(ServerTracker tracker) throws IOException {
+        nowNanos += 200 * MILLISECOND;
+        tracker.look();
+        return tracker.phase();
+    }
+
+    @Test
     void noticesAReloadThatComesJustAfterItHasStarted() throws IOException {
         startPostmaster();
         startStartupProcess();
         Path io = Files.createDirectories(root.resolve("proc/100/task/100")).resolve("io");
         Files.writeString(io, "rchar: 5000\n");
-        follower = newFollower(Units.GB);
-        follower.turn();
+        startFollower(Units.GB);
+        service.turn();
 
         Files.writeString(data.resolve("postgresql.conf"), "maintenance_io_concurrency = 0\n");
         Files.writeString(io, "rchar: 6000\n");
@@ -163,14 +200,25 @@ class FollowerTest implements Clock {
         nowNanos = Math.max(nowNanos, deadlineNanos);
     }
 
-    private Follower newFollower(long budgetBytes) throws IOException {
-        Follower.Request request = new Follower.Request(
-                DataDirectory.at(data),
-                Optional.empty(),
-                Optional.empty(),
-                OptionalLong.of(budgetBytes),
-                Duration.ofSeconds(10));
-        return new Follower(request, new SystemFiles(root), this, lines::add, () -> false);
+    @AfterEach
+    void closeService() throws IOException {
+        if (service != null) {
+            service.close();
+        }
+    }
+
+    private void startFollower(long budgetBytes) throws IOException {
+        closeService();
+        SystemFiles system = new SystemFiles(root);
+        Budgets budgets = new Budgets(LoadLimit.UNLIMITED, Meters.of(system), this);
+        follower = new ReplayPredictor(
+                new ReplayPredictor.Request(
+                        DataDirectory.at(data), Optional.empty(), Optional.empty(), OptionalLong.of(budgetBytes)),
+                budgets,
+                system,
+                this,
+                new FollowerLog(lines::add, Duration.ofSeconds(10), this));
+        service = new PrefetchService(List.of(follower), new StreamLoader(lines::add), budgets, this);
     }
 
     /** Without SQL, the startup process's count of reading calls is all that shows replay moving. */
@@ -184,7 +232,7 @@ class FollowerTest implements Clock {
     private List<Long> pausesIn(Duration time) throws IOException {
         List<Long> pauses = new ArrayList<>();
         for (long endNanos = nowNanos + time.toNanos(); nowNanos < endNanos; nowNanos += pauses.getLast()) {
-            pauses.add(follower.turn());
+            pauses.add(service.turn());
         }
         return pauses;
     }

@@ -7,25 +7,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgahead.host.SystemFiles;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.prefetch.budget.Budgets;
+import pgahead.prefetch.budget.Meters;
 import pgahead.stream.engine.Clock;
-import pgahead.stream.engine.RateLimiter;
 import pgahead.testkit.PageCache;
+import pgahead.util.LoadLimit;
 import pgahead.util.Units;
 import pgahead.wal.Fork;
 
 /** On the real page cache, with segments of 64 blocks. */
-class StreamPrefetcherTest {
+class StreamLoaderTest {
     private static final RelationFile RELATION = new RelationFile(1663, 5, 20_000, Fork.MAIN, 0);
-    private static final RateLimiter NO_LIMIT =
-            new RateLimiter(RateLimiter.UNLIMITED, RateLimiter.UNLIMITED, Clock.SYSTEM);
+    private static final Budgets NO_LIMIT =
+            new Budgets(LoadLimit.UNLIMITED, Meters.of(new SystemFiles(Path.of("/absent"))), Clock.SYSTEM);
 
+    private final Tally tally = new Tally(Assertions::fail);
     private Path directory;
     private ClusterFiles cluster;
 
@@ -42,33 +47,45 @@ class StreamPrefetcherTest {
     }
 
     @Test
-    void fillsJustTheBlocksAskedForAcrossSegments() throws IOException {
-        try (StreamPrefetcher prefetcher = new StreamPrefetcher(cluster, NO_LIMIT, Assertions::fail)) {
-            prefetcher.add(RELATION, 62, 4);
-            prefetcher.add(RELATION, 150, 1);
-            assertThat(prefetcher.lacks(RELATION, 150)).isFalse();
-            assertThat(prefetcher.awaitOldest().failure()).isEmpty();
-            prefetcher.add(RELATION, 3, 1);
-            while (prefetcher.readsUnderWay() > 0) {
-                assertThat(prefetcher.awaitOldest().failure()).isEmpty();
+    void fillsJustTheBlocksAskedFor() throws IOException {
+        try (StreamLoader loader = new StreamLoader(Assertions::fail)) {
+            loader.add(new Loader.Run(pathOf(0), 62, 2));
+            loader.add(new Loader.Run(pathOf(64), 0, 2));
+            loader.add(new Loader.Run(pathOf(128), 22, 1));
+            assertThat(loader.lacks(pathOf(128), 22)).isFalse();
+            loader.awaitOldest(tally);
+            loader.add(new Loader.Run(pathOf(0), 3, 1));
+            for (int left = 3; left > 0; left--) {
+                loader.awaitOldest(tally);
             }
-            List<Long> cached = new ArrayList<>();
-            for (long block = 0; block < 192; block++) {
-                if (!prefetcher.lacks(RELATION, block)) {
+            BitSet one = BitSet.valueOf(new long[] {1L << 40});
+            loader.loadAll(
+                    List.of(
+                            new FileBlocks(pathOf(0), one),
+                            new FileBlocks(pathOf(192), one),
+                            new FileBlocks(pathOf(128), one)),
+                    tally);
+            List<Integer> cached = new ArrayList<>();
+            for (int block = 0; block < 192; block++) {
+                if (!loader.lacks(pathOf(block), block % 64)) {
                     cached.add(block);
                 }
             }
-            assertThat(cached).containsExactly(3L, 62L, 63L, 64L, 65L, 150L);
-            assertThat(prefetcher.lacks(RELATION, 0xFFFF_FFFEL)).isFalse();
+            assertThat(cached).containsExactly(3, 40, 62, 63, 64, 65, 150, 168);
+            assertThat(tally.loadedBlocks()).isEqualTo(8);
+            assertThat(tally.missingBlocks()).isOne();
+            assertThat(loader.lacks(pathOf(0), 64)).isFalse();
         }
     }
 
     @Test
     void aLinkInASegmentsPlaceIsNotFollowed() throws IOException {
         Files.createSymbolicLink(pathOf(64), Files.move(pathOf(64), directory.resolve("outside")));
-        try (StreamPrefetcher prefetcher = new StreamPrefetcher(cluster, NO_LIMIT, Assertions::fail)) {
-            assertThat(prefetcher.lacks(RELATION, 70)).isFalse();
+        try (StreamLoader loader = new StreamLoader(Assertions::fail)) {
+            assertThat(loader.lacks(pathOf(70), 6)).isFalse();
         }
+        tally.sift(new FileBlocks(pathOf(70), BitSet.valueOf(new long[] {1})));
+        assertThat(tally.missingFiles()).isOne();
         assertThat(new ClusterPages(cluster, NO_LIMIT).read(RELATION, 70, new byte[Units.BLOCK_BYTES]))
                 .isFalse();
     }

@@ -1,36 +1,39 @@
 package pgahead.index.follow;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import pgahead.index.backends.Backend;
 import pgahead.index.backends.Backends;
+import pgahead.index.btree.BtreePage;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
-import pgahead.pagecache.Prefetcher;
 import pgahead.pagecache.RelationPages;
-import pgahead.pagecache.StreamPrefetcher;
+import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.settings.Feature;
+import pgahead.prefetch.Forecast;
+import pgahead.prefetch.Predictor;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Allowance;
 import pgahead.util.FollowerLog;
-import pgahead.util.InputFiles;
 import pgahead.util.Units;
 
-/** The loop of {@code index follow}: finds backends, looks at each when it is due, and shares the disk among their scans. */
-public final class IndexFollower {
+/** Foresees the reads of index scans: finds the backends that wait for one read after another, and looks at each when it is due. */
+public final class ScanPredictor implements Predictor {
     /** What it works with, so that a test can simulate all of it. */
     public record Parts(
+            ClusterFiles cluster,
             Backends backends,
             RelationPages pages,
-            Prefetcher prefetcher,
+            Budgets budgets,
             LearnedIndexes learned,
             Consumer<Learner.Question> learner,
             Function<RelationFile, String> names) {}
@@ -53,7 +56,6 @@ public final class IndexFollower {
     /** In its place, once half of the saved time has been spent. */
     private static final long LONG_REST_NANOS = 2_000_000_000;
 
-    private static final long RETRY_NANOS = 500_000_000;
     private static final int MAX_BACKENDS = 64;
 
     /** More at once would use up the time for searching before any was found. */
@@ -66,26 +68,28 @@ public final class IndexFollower {
     private final Clock clock;
     private final WatchedBackend.Context context;
     private final Allowance searchNanos;
-    private final Totals totals = new Totals();
+    private final Totals totals;
     private final Patience patience = new Patience();
     private final Map<Long, WatchedBackend> watched = new LinkedHashMap<>();
     private final Map<Long, Long> restsUntilByPid = new HashMap<>();
-    private final Map<Long, Throttle> throttles = new HashMap<>();
     private int learnedChanges;
     private long surveyDueNanos;
     private IndexStatus logged = IndexStatus.NONE;
     private volatile IndexStatus status = IndexStatus.NONE;
 
-    public IndexFollower(Parts parts, FollowerLog log, Clock clock) {
+    public ScanPredictor(Parts parts, FollowerLog log, Clock clock) {
         this.parts = parts;
         this.log = log;
         this.clock = clock;
+        totals = new Totals(log::once);
         context = new WatchedBackend.Context(
+                parts.cluster(),
                 parts.pages(),
                 parts.learned(),
                 parts.learner(),
-                parts.backends()::habits,
+                this::habits,
                 patience,
+                totals,
                 this::ended,
                 clock);
         searchNanos = new Allowance(1e9 * SEARCH_SHARE, (double) SAVED_SEARCH_NANOS, clock);
@@ -97,46 +101,36 @@ public final class IndexFollower {
         return status;
     }
 
-    /** Until it is stopped; unparking the thread makes it notice at once. Nothing that goes wrong can harm the server, so it tries again. */
-    public void run(BooleanSupplier stopped) {
-        while (!stopped.getAsBoolean()) {
-            long pauseNanos;
-            try {
-                pauseNanos = turn();
-            } catch (IOException failure) {
-                log.once(InputFiles.describe(failure) + "; trying again");
-                forgetBackends();
-                parts.backends().startOver();
-                pauseNanos = RETRY_NANOS;
-            }
-            LockSupport.parkNanos(pauseNanos);
-        }
-        forgetBackends();
-        publish();
-        log.say("stopped; in all, " + status.since(IndexStatus.NONE));
-    }
-
-    /** Returns how long to pause. */
-    long turn() throws IOException {
+    @Override
+    public long observe() throws IOException {
         if (clock.nanos() - surveyDueNanos >= 0) {
             survey();
-            parts.prefetcher().closeOldFiles();
             publish();
             logStatus();
         }
-        long dueNanos = lookAtBackends();
-        serveScans();
-        if (parts.prefetcher().readsUnderWay() == 0) {
-            return Math.max(0, dueNanos - clock.nanos());
-        }
-        Prefetcher.Ended read = parts.prefetcher().awaitOldest();
-        totals.pauses +=
-                throttleOf(read.relation()).ended(read.latencyNanos(), () -> othersUseDiskOf(read.relation())) ? 1 : 0;
-        read.failure().ifPresent(why -> {
-            totals.failed++;
-            log.once(why);
-        });
-        return 0;
+        return Math.max(0, lookAtBackends() - clock.nanos());
+    }
+
+    @Override
+    public List<? extends Forecast> forecasts() {
+        List<Scan> scans = new ArrayList<>();
+        watched.values().forEach(backend -> scans.addAll(backend.scans()));
+        return scans;
+    }
+
+    @Override
+    public void startOver() {
+        watched.values().forEach(WatchedBackend::close);
+        watched.clear();
+        parts.backends().startOver();
+        publish();
+    }
+
+    /** A standby cannot trust its primary's word that an entry is dead. */
+    private BtreePage.Habits habits() {
+        return new BtreePage.Habits(
+                Feature.POSTING_LISTS_BACKWARDS.isIn(parts.cluster().version()),
+                !parts.backends().isStandby());
     }
 
     private void survey() throws IOException {
@@ -145,8 +139,9 @@ public final class IndexFollower {
             int changes = parts.learned().changes();
             restsUntilByPid.values().removeIf(until -> changes != learnedChanges || startNanos - until > 0);
             learnedChanges = changes;
-            long unhelped =
-                    watched.values().stream().filter(each -> !each.isHelped()).count();
+            long unhelped = watched.values().stream()
+                    .filter(each -> each.state() != WatchedBackend.State.HELPED)
+                    .count();
             for (Backend found : parts.backends().survey()) {
                 if (watched.containsKey(found.pid())
                         || restsUntilByPid.containsKey(found.pid())
@@ -168,7 +163,7 @@ public final class IndexFollower {
         for (Iterator<WatchedBackend> each = watched.values().iterator(); each.hasNext(); ) {
             WatchedBackend backend = each.next();
             if (clock.nanos() - backend.dueNanos >= 0 && !look(backend)) {
-                if (backend.isUnexplained()) {
+                if (backend.state() == WatchedBackend.State.UNEXPLAINED) {
                     restsUntilByPid.put(
                             backend.backend.pid(),
                             clock.nanos()
@@ -189,38 +184,17 @@ public final class IndexFollower {
     private boolean look(WatchedBackend backend) throws IOException {
         long startNanos = clock.nanos();
         backend.look(watched.values().stream().anyMatch(other -> other.backend.isParallelWorker()));
-        if (backend.isHelped()) {
+        WatchedBackend.State state = backend.state();
+        if (state == WatchedBackend.State.FOUND || state == WatchedBackend.State.HELPED) {
+            parts.budgets().workFor(backend.backend.pid());
+        }
+        if (state == WatchedBackend.State.HELPED) {
             parts.backends().expectScans();
             return true;
         }
         searchNanos.spend((double) Math.min(WAKING_NANOS + clock.nanos() - startNanos, MOST_CHARGED_NANOS));
-        return !backend.isOver() && searchNanos.nanosUntil(0) == 0;
-    }
-
-    /** The scan with the shortest lead is the one that would wait soonest. */
-    private void serveScans() throws IOException {
-        Prefetcher prefetcher = parts.prefetcher();
-        while (prefetcher.readsUnderWay() < StreamPrefetcher.MAX_READS
-                && (prefetcher.readsUnderWay() == 0 || !prefetcher.isThrottled())) {
-            Scan neediest = null;
-            for (WatchedBackend backend : watched.values()) {
-                for (Scan scan : backend.scans()) {
-                    if (scan.wantsMore()
-                            && (neediest == null || scan.leadBlocks() < neediest.leadBlocks())
-                            && throttleOf(scan.relation)
-                                    .hasRoom(prefetcher.readsUnderWay(scan.relation.tablespace()))) {
-                        neediest = scan;
-                    }
-                }
-            }
-            if (neediest == null) {
-                return;
-            }
-            if (neediest.loadedBlocks() == 0) {
-                throttleOf(neediest.relation).observe(neediest.nanosPerRead);
-            }
-            neediest.serve(prefetcher, totals);
-        }
+        return (state == WatchedBackend.State.SEARCHING || state == WatchedBackend.State.FOUND)
+                && searchNanos.nanosUntil(0) == 0;
     }
 
     private void ended(Scan scan) {
@@ -231,35 +205,17 @@ public final class IndexFollower {
         }
     }
 
-    /** Each backend that is helped may have one read of its own under way. */
-    private boolean othersUseDiskOf(RelationFile relation) {
-        long own = parts.prefetcher().readsUnderWay()
-                + watched.values().stream().filter(WatchedBackend::isHelped).count();
-        return parts.prefetcher().requestsAtDisk(relation).orElse(Long.MAX_VALUE) > own;
-    }
-
-    private Throttle throttleOf(RelationFile relation) {
-        return throttles.computeIfAbsent(relation.tablespace(), _ -> new Throttle(clock));
-    }
-
-    private void forgetBackends() {
-        watched.values().forEach(WatchedBackend::close);
-        watched.clear();
-    }
-
     private void publish() {
         status = IndexStatusBuilder.builder()
                 .sight(parts.backends().sight())
-                .activeScans(watched.values().stream()
-                        .mapToInt(backend -> backend.scans().size())
-                        .sum())
+                .activeScans(forecasts().size())
                 .scans(totals.scans)
                 .prefetched(totals.prefetched)
                 .used(totals.used)
                 .unused(totals.unused)
                 .requests(totals.requests)
-                .failed(totals.failed)
-                .pauses(totals.pauses)
+                .failed(totals.tally.failedRequests())
+                .pauses(parts.budgets().pauses())
                 .savedSeconds((double) totals.savedNanos / 1e9)
                 .build();
     }

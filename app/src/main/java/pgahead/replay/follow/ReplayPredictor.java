@@ -2,40 +2,40 @@ package pgahead.replay.follow;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgahead.host.MemoryRoom;
 import pgahead.host.SystemFiles;
-import pgahead.pagecache.CacheLoader;
 import pgahead.pagecache.Tally;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerProcesses;
+import pgahead.postgres.datadir.ServerTracker;
+import pgahead.prefetch.Forecast;
+import pgahead.prefetch.Predictor;
+import pgahead.prefetch.PrefetchService;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.replay.archive.Archives;
 import pgahead.replay.archive.Compressions;
 import pgahead.stream.engine.Clock;
 import pgahead.util.FollowerLog;
-import pgahead.util.InputFiles;
-import pgahead.util.LoadLimit;
+import pgahead.util.Service;
 import pgahead.util.Units;
 import pgahead.wal.WalReader;
 
-/** The loop of {@code wal follow}. Nothing that goes wrong in it can harm the server, so it reports and tries again. */
-public final class Follower {
+/** Foresees replay's reads from the WAL. It keeps a {@link PrefetchSession} for each unbroken run of replay, and tells how that goes. */
+public final class ReplayPredictor implements Predictor {
     /** What to follow, and within what. */
     public record Request(
-            DataDirectory data,
-            Optional<Connector> connector,
-            Optional<Path> archive,
-            OptionalLong memoryBytes,
-            Duration statusInterval) {}
+            DataDirectory data, Optional<Connector> connector, Optional<Path> archive, OptionalLong memoryBytes) {}
+
+    /** What a session was opened with. */
+    private record Opening(List<Path> archives, String timeline, long sharedBufferBlocks) {}
 
     /** The rest is for what replay and queries are using. */
     private static final double SHARE_OF_MEMORY = 0.25;
@@ -56,22 +56,26 @@ public final class Follower {
     private final ClusterFiles cluster;
     private final FollowerLog log;
     private final StatusLines statusLines;
-    private final BooleanSupplier stopped;
+    private final Budgets budgets;
+    private final ServerTracker server;
     private final Counts counts = new Counts();
     private final Optional<SqlWatcher> sql;
     private final ReplayWatcher watcher;
-    private final CacheLoader loader;
-    private final LogPrefetch logPrefetch;
+    private final Tally tally;
     private final SettingsWatcher settingsWatcher;
     private final ReplayWaits waits;
     private final Pacing pacing;
     private Archives archives;
-    private List<Object> archivesFor;
+    private String archivesCommand = "";
+    private Optional<ServerProcess> archivesPostmaster = Optional.empty();
+    private @Nullable Opening opening;
     private MemoryRoom budget;
     private ReplayPosition position = ReplayPosition.at(FollowState.WAITING, 0, 0);
     private @Nullable PrefetchSession session;
     private long lookedNanos;
+    private long dueNanos;
     private long surveyedNanos;
+    private long loadedBlocks;
     private ReplayWatcher.@Nullable OnTimeline sessionTimeline;
 
     /** Decoding has been lost before this position, and would be again. */
@@ -79,26 +83,27 @@ public final class Follower {
 
     private volatile FollowStatus status = FollowStatus.NONE;
 
-    public Follower(Request request, SystemFiles system, Clock clock, Consumer<String> lines, BooleanSupplier stopped)
+    public ReplayPredictor(Request request, Budgets budgets, SystemFiles system, Clock clock, FollowerLog log)
             throws IOException {
         this.request = request;
+        this.budgets = budgets;
         this.system = system;
         this.clock = clock;
-        this.stopped = stopped;
+        this.log = log;
+        dueNanos = clock.nanos();
         surveyedNanos = clock.nanos();
         lookedNanos = surveyedNanos - Pacing.IDLE_NANOS;
         pacing = new Pacing(surveyedNanos);
         waits = new ReplayWaits(counts, surveyedNanos);
         cluster = ClusterFiles.of(request.data());
-        log = new FollowerLog(lines, request.statusInterval(), clock);
         statusLines = new StatusLines(log, counts, surveyedNanos);
-        sql = request.connector().map(connector -> new SqlWatcher(connector, request.data(), clock, lines));
-        watcher = new ReplayWatcher(request.data(), system, clock, sql, log::once);
-        loader = new CacheLoader(cluster, LoadLimit.UNLIMITED, true, log::once);
-        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
-        settingsWatcher = new SettingsWatcher(request.data(), watcher.serverStart(), surveyedNanos, log::unlessLast);
-        archivesFor = List.of();
-        archives = Archives.of(Optional.empty(), "", request.data(), Optional.empty(), lines);
+        sql = request.connector().map(connector -> new SqlWatcher(connector, request.data(), clock, log::say));
+        // The watcher of settings says so if they cannot be read.
+        server = new ServerTracker(request.data(), system, clock, _ -> {});
+        watcher = new ReplayWatcher(request.data(), server, sql, log::once);
+        tally = new Tally(log::once);
+        settingsWatcher = new SettingsWatcher(request.data(), server.start(), surveyedNanos, log::unlessLast);
+        archives = Archives.of(request.archive(), "", request.data(), Optional.empty(), log::unlessLast);
         budget = findBudget();
     }
 
@@ -107,33 +112,38 @@ public final class Follower {
         return status;
     }
 
-    /** Until it is stopped; unparking the thread makes it notice at once. */
-    public void run() throws IOException {
-        log.say("prefetching for " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version() + "), at most "
-                + budget + " ahead");
-        sql.ifPresent(SqlWatcher::start);
-        try (loader;
-                logPrefetch) {
-            while (!stopped.getAsBoolean()) {
-                long pauseNanos;
-                try {
-                    pauseNanos = turn();
-                } catch (IOException failure) {
-                    log.once(InputFiles.describe(failure) + "; trying again");
-                    closeSession();
-                    pauseNanos = Pacing.IDLE_NANOS;
-                }
-                LockSupport.parkNanos(pauseNanos);
-            }
-        } finally {
-            sql.ifPresent(SqlWatcher::close);
-            closeSession();
+    /** Adds the threads that follow replay. */
+    public void addTo(Service service) throws IOException {
+        service.add(ServerProcesses.walFollowerName(cluster.dataDirectory()), () -> {
+            log.once("prefetching for " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version() + "), at most "
+                    + budget + " ahead");
+            PrefetchService.follow(this, budgets, log);
+            log.say("stopped; " + status.line());
+        });
+        sql.ifPresent(asker -> service.add("pgahead-sql", asker::run));
+    }
+
+    @Override
+    public long observe() throws IOException {
+        if (clock.nanos() - dueNanos >= 0 || (session != null && session.hasEndedBatch())) {
+            long pauseNanos = turn();
+            dueNanos = clock.nanos() + pauseNanos;
         }
-        log.say("stopped; " + status.line());
+        return Math.max(0, dueNanos - clock.nanos());
+    }
+
+    @Override
+    public List<? extends Forecast> forecasts() {
+        return session == null ? List.of() : session.batches();
+    }
+
+    @Override
+    public void startOver() throws IOException {
+        closeSession();
     }
 
     /** Returns how long to pause. */
-    long turn() throws IOException {
+    private long turn() throws IOException {
         if (clock.nanos() - lookedNanos >= Pacing.CLOSE_NANOS && !look()) {
             lostLsn = session != null && session.decodedLsn() < position.lsn() ? position.lsn() : 0;
             closeSession();
@@ -145,25 +155,27 @@ public final class Follower {
         } else {
             PrefetchSession current = session == null ? startSession() : session;
             long decodedLsn = current.decodedLsn();
-            long loadedBlocks = loader.tally().loadedBlocks();
-            more = current.advance(Math.max(LEAST_BUDGET_BYTES, budget.bytes()), () -> {
-                boolean same = look();
-                publish(false);
-                return same && !stopped.getAsBoolean();
-            });
+            server.startup().ifPresent(startup -> budgets.workFor(startup.pid()));
+            budgets.expectWrites();
+            more = current.advance(Math.max(LEAST_BUDGET_BYTES, budget.bytes()));
             if (current.decodedLsn() != decodedLsn) {
                 pacing.moved(clock.nanos());
             }
-            if (loader.tally().loadedBlocks() != loadedBlocks) {
+            if (tally.loadedBlocks() != loadedBlocks || isLoading()) {
+                loadedBlocks = tally.loadedBlocks();
                 pacing.fetched(clock.nanos());
             }
         }
         survey();
-        publish(!more);
+        publish(!more && !isLoading());
         long pauseNanos =
-                pacing.pauseNanos(session, settings().prefetchesItself(), watcher.expectsChange(), clock.nanos());
+                pacing.pauseNanos(session, settings().prefetchesItself(), server.expectsChange(), clock.nanos());
         sql.ifPresent(asker -> asker.askEvery(Pacing.askingNanos(session, pauseNanos)));
         return more ? 0 : pauseNanos;
+    }
+
+    private boolean isLoading() {
+        return forecasts().stream().anyMatch(forecast -> forecast.state() != Forecast.State.OVER);
     }
 
     /** Returns whether the session, if there is one, can go on. */
@@ -172,16 +184,16 @@ public final class Follower {
         ReplayPosition next = watcher.look(
                 session != null && (session.isTight() || session.window().lead() < SHORT_LEAD_BLOCKS));
         settingsWatcher.look(
-                watcher,
+                server,
                 sql.flatMap(SqlWatcher::latest).map(SqlWatcher.Answer::settings).orElse(Map.of()),
                 lookedNanos);
         waits.look(
-                watcher.startup(),
+                server.startup(),
                 !settings().restoreCommand().isBlank(),
                 next.state() != FollowState.WAITING && !next.state().isIdle(),
                 lookedNanos);
         position =
-                settings().directIo() && !next.state().isIdle() ? ReplayPosition.at(FollowState.DIRECT_IO, 0, 0) : next;
+                server.usesDirectIo() && !next.state().isIdle() ? ReplayPosition.at(FollowState.DIRECT_IO, 0, 0) : next;
         if (session == null || position.state().isIdle() || !session.canFollow(position)) {
             return false;
         }
@@ -197,27 +209,20 @@ public final class Follower {
         return settingsWatcher.settings();
     }
 
-    /** What a session was opened with depends on these settings, and on the server's own paths and variables. */
+    /** The archives depend on the command, and on the server's own paths and variables. */
     private void followArchives() throws IOException {
-        List<Object> basis = List.of(
-                settings().restoreCommand(),
-                settings().timeline(),
-                settings().sharedBufferBlocks(),
-                settings().restoreCommand().isBlank() ? OptionalLong.empty() : watcher.serverPid());
-        if (!basis.equals(archivesFor)) {
-            Archives found = Archives.of(
-                    request.archive(),
-                    settings().restoreCommand(),
-                    request.data(),
-                    watcher.postmaster(),
-                    log::unlessLast);
-            if (archivesFor.isEmpty()
-                    || !found.directories().equals(archives.directories())
-                    || !basis.subList(1, 3).equals(archivesFor.subList(1, 3))) {
-                closeSession();
-            }
-            archives = found;
-            archivesFor = basis;
+        String command = settings().restoreCommand();
+        if (!command.equals(archivesCommand)
+                || (!command.isBlank() && !server.postmaster().equals(archivesPostmaster))) {
+            archivesCommand = command;
+            archivesPostmaster = server.postmaster();
+            archives = Archives.of(request.archive(), command, request.data(), archivesPostmaster, log::unlessLast);
+        }
+        Opening now = new Opening(
+                archives.directories(), settings().timeline(), settings().sharedBufferBlocks());
+        if (!now.equals(opening)) {
+            opening = now;
+            closeSession();
         }
         if (!position.state().isIdle()) {
             archives.check(clock.nanos(), isFedByArchive() ? position.lsn() : 0);
@@ -228,7 +233,7 @@ public final class Follower {
         return !settings().restoreCommand().isBlank()
                 && !waits.isStreaming()
                 && sql.flatMap(SqlWatcher::latest)
-                        .filter(answer -> watcher.startup().isEmpty() && answer.receiveLsn() >= answer.replayLsn())
+                        .filter(answer -> server.startup().isEmpty() && answer.receiveLsn() >= answer.replayLsn())
                         .isEmpty();
     }
 
@@ -247,8 +252,19 @@ public final class Follower {
         // A process that is still in its first segment has made all its calls since the redo position.
         long callsAtStart =
                 position.lsn() == watcher.redoLsn() ? 0 : position.readCalls().orElse(0);
-        logPrefetch.restart();
-        session = new PrefetchSession(cluster, loader, logPrefetch, lookahead, counts, position, callsAtStart, clock);
+        // What is in pg_wal is loaded before it is decoded, so what decoding reads from a disk is mostly the archive's.
+        Path logDirectory = archives.directories().stream()
+                .findFirst()
+                .orElse(cluster.dataDirectory().resolve("pg_wal"));
+        session = new PrefetchSession(
+                cluster,
+                tally,
+                budgets.of(logDirectory.resolve("segment")),
+                lookahead,
+                counts,
+                position,
+                callsAtStart,
+                clock);
         session.findNewest();
         return session;
     }
@@ -262,7 +278,6 @@ public final class Follower {
 
     /** What changes slowly and is dear to find out. */
     private void survey() throws IOException {
-        loader.tally().firstFailure().ifPresent(log::once);
         if (session == null
                 || clock.nanos() - surveyedNanos
                         < (pacing.hasMovedSince(surveyedNanos) ? SURVEY_INTERVAL_NANOS : STILL_SURVEY_INTERVAL_NANOS)) {
@@ -285,7 +300,6 @@ public final class Follower {
                 : sql.flatMap(SqlWatcher::latest)
                         .map(SqlWatcher.Answer::receiveLsn)
                         .orElse(0L);
-        Tally tally = loader.tally();
         status = FollowStatusBuilder.builder()
                 .state(position.state())
                 .replayLsn(replayLsn)
@@ -306,11 +320,14 @@ public final class Follower {
                 .evictions(counts.evictions)
                 .requests(tally.requests())
                 .bytesRead(tally.bytesRead())
+                .pauses(budgets.pauses())
                 .build();
         statusLines.update(status, settled, clock.nanos());
     }
 
     private MemoryRoom findBudget() {
-        return MemoryRoom.find(system, watcher.serverPid()).budget(SHARE_OF_MEMORY, request.memoryBytes());
+        return MemoryRoom.find(
+                        MemoryRoom.Kind.AVAILABLE, system, server.postmaster().map(ServerProcess::pid))
+                .budget(SHARE_OF_MEMORY, request.memoryBytes());
     }
 }

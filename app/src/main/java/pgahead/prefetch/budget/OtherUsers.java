@@ -1,0 +1,57 @@
+package pgahead.prefetch.budget;
+
+import pgahead.util.Units;
+
+/** Tells whether anyone uses a disk but pgahead and its waiters: by the bytes that it has read beyond theirs, and by its writes. */
+final class OtherUsers {
+    /** A glimpse is soon forgotten, since it may have been a backend that was about to be helped. Steady use is remembered longer. */
+    private static final long GLIMPSE_NANOS = 150_000_000;
+
+    private static final long MEMORY_NANOS = 1_000_000_000;
+
+    /** What waiters may have under way. Any more that the disk has not seen was read from another. */
+    private static final long WAITERS_BYTES = 256 * Units.KB;
+
+    /** A file system's journal makes fewer writes than these by itself. */
+    private static final double IDLE_WRITES_PER_SECOND = 50;
+
+    private static final double IDLE_WRITES_AT_ONCE = 32;
+
+    private long unexplainedBytes;
+    private double recentWrites;
+    private long seenNanos;
+    private long presentUntilNanos;
+
+    OtherUsers(long nowNanos) {
+        seenNanos = nowNanos;
+        presentUntilNanos = nowNanos;
+    }
+
+    boolean arePresent(long nanos) {
+        return presentUntilNanos - nanos > 0;
+    }
+
+    boolean haveBeenAwayFor(long spanNanos, long nanos) {
+        return nanos - seenNanos >= spanNanos;
+    }
+
+    void count(Period period, long ownBytesUnderWay, boolean writesAreOthers) {
+        unexplainedBytes = Math.max(unexplainedBytes + period.othersBytes, -ownBytesUnderWay - WAITERS_BYTES);
+        recentWrites = Math.max(
+                0, recentWrites + (double) period.disk.writes() - IDLE_WRITES_PER_SECOND * (double) period.nanos / 1e9);
+        if (unexplainedBytes <= Units.BLOCK_BYTES && (recentWrites <= IDLE_WRITES_AT_ONCE || !writesAreOthers)) {
+            recentWrites = Math.min(recentWrites, IDLE_WRITES_AT_ONCE);
+            return;
+        }
+        unexplainedBytes = Math.min(unexplainedBytes, 0);
+        recentWrites = Math.min(recentWrites, IDLE_WRITES_AT_ONCE);
+        seenNanos = period.startNanos + period.nanos;
+        // Before pgahead wants the disk, it does not know whom it will be working for.
+        if (period.wasWanted || arePresent(period.startNanos)) {
+            presentUntilNanos = seenNanos
+                    + Math.min(
+                            MEMORY_NANOS,
+                            Math.max(0, presentUntilNanos - seenNanos) + Math.max(GLIMPSE_NANOS, 2 * period.nanos));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package pgahead.util;
+
+import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+
+/** A follower's threads, which are started, supervised and stopped together. One that dies is counted, and started again. */
+public final class Service implements AutoCloseable {
+    private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
+    private static final Duration LAST_BACKOFF = Duration.ofMinutes(1);
+
+    /** A thread may be waiting for a disk or a server that hangs. */
+    private static final Duration STOPPING_TIME = Duration.ofSeconds(2);
+
+    private final FollowerLog log;
+    private final List<Thread> threads = new ArrayList<>();
+    private final AtomicInteger deadThreads = new AtomicInteger();
+    private final AtomicLong deaths = new AtomicLong();
+    private final CompletableFuture<BadInputException> refusal = new CompletableFuture<>();
+    private volatile boolean closed;
+
+    public Service(FollowerLog log) {
+        this.log = log;
+    }
+
+    /** The work goes on until its thread is interrupted, and must be able to begin again. */
+    public void add(String threadName, Io.Action work) {
+        threads.add(Thread.ofPlatform().daemon().name(threadName).unstarted(() -> supervise(work)));
+    }
+
+    public void start() {
+        threads.forEach(Thread::start);
+    }
+
+    /** Throws sooner if a thread finds a mistake of the user's, which starting it again would not mend. */
+    public void awaitUntil(CompletableFuture<?> stop) {
+        if (CompletableFuture.anyOf(stop, refusal).join() instanceof BadInputException wrong) {
+            throw wrong;
+        }
+    }
+
+    public boolean isRestarting() {
+        return deadThreads.get() > 0;
+    }
+
+    public long deaths() {
+        return deaths.get();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        threads.forEach(Thread::interrupt);
+        threads.forEach(
+                thread -> Uninterruptibles.joinUninterruptibly(thread, STOPPING_TIME.dividedBy(threads.size())));
+    }
+
+    private void supervise(Io.Action work) {
+        for (Duration backoff = FIRST_BACKOFF; !closed; backoff = backoff.multipliedBy(2)) {
+            long startNanos = System.nanoTime();
+            String cause = "it ended";
+            try {
+                work.run();
+            } catch (BadInputException wrong) {
+                refusal.complete(wrong);
+                return;
+            } catch (IOException | RuntimeException | Error failure) {
+                cause = failure
+                        + Stream.of(failure.getStackTrace())
+                                .findFirst()
+                                .map(place -> " at " + place)
+                                .orElse("");
+            }
+            if (!closed) {
+                backoff = System.nanoTime() - startNanos > LAST_BACKOFF.toNanos()
+                        ? FIRST_BACKOFF
+                        : Comparators.min(backoff, LAST_BACKOFF);
+                deadThreads.incrementAndGet();
+                deaths.incrementAndGet();
+                log.say("thread " + Thread.currentThread().getName() + " died, and starts again in "
+                        + backoff.toSeconds() + " s; please report this: " + cause);
+                LockSupport.parkNanos(backoff.toNanos());
+                deadThreads.decrementAndGet();
+            }
+        }
+    }
+}
