@@ -98,8 +98,11 @@ public final class StreamLoader implements Loader, Loader.CacheView {
 
     @Override
     public long awaitOldest(Tally tally) throws IOException {
-        if (underWay.isEmpty()) {
-            tryAdvice(unstarted.getFirst().place);
+        if (underWay.isEmpty() && needsTrial(unstarted.getFirst().place)) {
+            OpenFiles.Place place = unstarted.getFirst().place;
+            BitSet uncached = new BitSet();
+            unstarted.stream().filter(read -> read.place.equals(place)).forEach(read -> uncached.set(read.first));
+            tryAdvice(place, uncached);
         }
         Read read = underWay.isEmpty() ? unstarted.getFirst() : underWay.getFirst();
         long failedBefore = tally.failedBlocks();
@@ -128,6 +131,9 @@ public final class StreamLoader implements Loader, Loader.CacheView {
                 if (place == null) {
                     tally.missingBlocks += next.blocks().cardinality();
                 } else {
+                    if (needsTrial(place)) {
+                        tryAdvice(place, next.blocks());
+                    }
                     long[] own = next.blocks().toLongArray();
                     System.arraycopy(own, 0, words, places.size() * wordsPerFile, own.length);
                     place.readsUnderWay++;
@@ -190,13 +196,12 @@ public final class StreamLoader implements Loader, Loader.CacheView {
         return true;
     }
 
-    /** Threads work on every file system, so one that needs them decides for all. */
-    private void tryAdvice(OpenFiles.Place place) throws IOException {
-        if (files.adviceIsIgnored || triedDevices.contains(place.device())) {
-            return;
-        }
-        BitSet uncached = new BitSet();
-        unstarted.stream().filter(read -> read.place.equals(place)).forEach(read -> uncached.set(read.first));
+    private boolean needsTrial(OpenFiles.Place place) {
+        return !files.adviceIsIgnored && !triedDevices.contains(place.device());
+    }
+
+    /** Threads work on every file system, so one that needs them decides for all. No read may have started. */
+    private void tryAdvice(OpenFiles.Place place, BitSet uncached) throws IOException {
         Optional<Boolean> works = FadviseTrial.adviceWorks(place.cached(), uncached);
         works.ifPresent(_ -> triedDevices.add(place.device()));
         if (!works.orElse(true)) {

@@ -8,13 +8,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
@@ -97,9 +100,34 @@ class CapsIT {
                 Stream.of(command.split(" ", -1))
                         .map(word -> places.getOrDefault(word, word))
                         .toArray());
+        assertHeld(running, maxIops, maxMb, () -> false);
+    }
+
+    /** The follower has the WAL to read as well as the table. */
+    @Test
+    void holdsForReplay() throws Exception {
+        server.start("fsync = off\nautovacuum = off\nfull_page_writes = off\n");
+        Servers.sql(server, "CHECKPOINT", "UPDATE t SET padding = repeat('y', 500) WHERE n % 2 = 0", "SELECT pg_switch_wal()");
+        server.kill();
+        Launcher.output("sync", "-f", mount.toString());
+        for (Path file : SystemFiles.list(server.dataDirectory().resolve("pg_wal"))) {
+            if (Files.isRegularFile(file)) {
+                PageCache.evict(file);
+            }
+        }
+        PageCache.evict(table);
+        long requestsBefore = count().requests;
+        Launcher follower = new Launcher(List.of(), "wal", "follow", "-D", server.dataDirectory(), "--max-iops", 200, "--max-throughput", "5MB");
+        assertHeld(follower, 200, 5, () -> count().requests - requestsBefore > 400);
+    }
+
+    private static void assertHeld(Launcher running, double maxIops, double maxMb, Callable<Boolean> isEnough) throws Exception {
         List<Count> counts = new ArrayList<>(List.of(count()));
         while (!running.process.waitFor(25, TimeUnit.MILLISECONDS)) {
             counts.add(count());
+            if (isEnough.call()) {
+                running.process.destroy();
+            }
         }
         counts.add(count());
 

@@ -140,6 +140,12 @@ class IndexFollowIT {
                     .anyMatch(path -> path.startsWith(server.dataDirectory().toString()))) {
                 Thread.sleep(50);
             }
+            server.kill();
+            follower.awaitProgress("the server is down");
+            while (!follower.metrics().contains("pgahead_index_state{state=\"waiting\"} 1")) {
+                Thread.sleep(50);
+            }
+            assertThat(follower.errSoFar()).doesNotContain("cannot see");
         }
     }
 

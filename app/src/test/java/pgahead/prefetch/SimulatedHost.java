@@ -8,11 +8,13 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.PriorityQueue;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
@@ -80,6 +82,7 @@ public final class SimulatedHost implements Clock, Meters {
     /** What is added to each read, as when the volume is changed. */
     public long extraNanos;
 
+    public final Set<Path> cachedFiles = new HashSet<>();
     public boolean hasCounters = true;
     public long prefetchedBlocks;
     public long prefetchRequests;
@@ -226,7 +229,7 @@ public final class SimulatedHost implements Clock, Meters {
 
         @Override
         public CacheView cache() {
-            return (file, block) -> !arrivals.containsKey(new Block(file, block));
+            return (file, block) -> !cachedFiles.contains(file) && !arrivals.containsKey(new Block(file, block));
         }
 
         @Override

@@ -37,11 +37,11 @@ public record IndexStatus(
         if (prefetched == earlier.prefetched && newScans == 0) {
             return "no index scan needed prefetching";
         }
-        return Units.format("read %,d pages ahead", prefetched - earlier.prefetched)
+        return (prefetched == earlier.prefetched ? "" : Units.format("read %,d pages ahead", prefetched - earlier.prefetched) + (newScans == 0 ? "" : ". "))
                 + (newScans == 0
                         ? ", for scans that are still running"
                         : Units.format(
-                                ". %,d %s ended, having used %s of what was read for %s",
+                                "%,d %s ended, having used %s of what was read for %s",
                                 newScans,
                                 newScans == 1 ? "scan" : "scans",
                                 Units.percent((double) newUsed / (double) judged),

@@ -10,7 +10,7 @@ final class Trail {
 
     private final long[] newestFirst = new long[CAPACITY];
     private int length;
-    private long firstUnexplainedNanos;
+    private long secondUnexplainedNanos;
     private long newestNanos;
     private long firstUnexplainedCalls;
     private long newestCalls;
@@ -27,9 +27,9 @@ final class Trail {
         newestFirst[0] = block;
         length = Math.min(CAPACITY, length + 1);
         if (unexplained++ == 0) {
-            firstUnexplainedNanos = nowNanos;
             firstUnexplainedCalls = readCalls;
         }
+        secondUnexplainedNanos = unexplained <= 2 ? nowNanos : secondUnexplainedNanos;
         newestNanos = nowNanos;
         newestCalls = readCalls;
         return true;
@@ -39,9 +39,9 @@ final class Trail {
         return Arrays.copyOf(newestFirst, Math.min(length, unexplained));
     }
 
-    /** At most what a read takes, since some are not seen. */
+    /** At most what a read takes, since some are not seen. The first was seen at any point of its wait, and the others as they began. */
     long nanosPerUnexplainedBlock() {
-        return (newestNanos - firstUnexplainedNanos) / Math.max(1, unexplained - 1);
+        return (newestNanos - secondUnexplainedNanos) / Math.max(1, unexplained - 2);
     }
 
     /** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */

@@ -56,8 +56,10 @@ public final class DiskBudget {
 
         public void abandon() {
             synchronized (DiskBudget.this) {
-                readsUnderWay[priority.ordinal()] -= reads;
+                readsUnderWay -= reads;
+awaitedUnderWay -= priority == Priority.AWAITED ? reads : 0;
                 bytesUnderWay -= bytes;
+                endedNanos = clock.nanos();
             }
         }
     }
@@ -76,6 +78,10 @@ public final class DiskBudget {
     private static final long LISTENING_NANOS = 3 * PERIOD_NANOS;
 
     private static final int FIRST_DEPTH = 16;
+
+    /** The first reads may take this long between them, if they turn out to be served one after another. */
+    private static final double FIRST_READS_NANOS = 12e6;
+
     private static final int MAX_DEPTH = 128;
 
     /** Alone, a read may take this many times as long as on the quiet disk, and so much more, which no query notices. */
@@ -94,13 +100,15 @@ public final class DiskBudget {
     private final Clock clock;
     private final OtherUsers others;
     private final Losses losses;
-    private final int[] readsUnderWay = new int[Priority.values().length];
     private State state = State.ALONE;
     private Period period;
     private double depth = FIRST_DEPTH;
     private double quietLatencyNanos = Double.MAX_VALUE;
+    private int readsUnderWay;
+    private int awaitedUnderWay;
     private long bytesUnderWay;
     private long askedBytes;
+    private long endedNanos;
     private long wantedNanos;
     private long awaitedNanos;
     private long awaitedRefusedNanos;
@@ -114,17 +122,17 @@ public final class DiskBudget {
         others = new OtherUsers(clock.nanos());
         losses = new Losses(clock);
         period = new Period(clock.nanos(), reading(), true);
-        wantedNanos = awaitedNanos = awaitedRefusedNanos = listensUntilNanos = clock.nanos() - CYCLE_NANOS;
+        endedNanos = wantedNanos = awaitedNanos = awaitedRefusedNanos = clock.nanos() - CYCLE_NANOS;
+        listensUntilNanos = clock.nanos() + (period.start.isPresent() ? PERIOD_NANOS : 0);
     }
 
     /** How many more reads may start now. */
     public synchronized int room(Priority priority) {
         long now = want(priority);
-        int awaited = readsUnderWay[Priority.AWAITED.ordinal()];
-        int free = (int) depth - (priority == Priority.AWAITED ? awaited : allUnderWay());
+        int free = (int) depth - (priority == Priority.AWAITED ? awaitedUnderWay : readsUnderWay);
         period.wasFull |= free <= 0;
         boolean held = state == State.YIELDING
-                || (state == State.SHARING && isListening(now))
+                || (state == State.SHARING ? isListening(now) : listensUntilNanos - now > 0)
                 || (priority == Priority.BACKGROUND && now - awaitedRefusedNanos < PERIOD_NANOS);
         int room = held ? 0 : (int) Math.max(0, Math.min(free, all.roomUnderCaps()));
         awaitedRefusedNanos = room == 0 && priority == Priority.AWAITED ? now : awaitedRefusedNanos;
@@ -145,7 +153,8 @@ public final class DiskBudget {
     public synchronized Grant start(Priority priority, int reads, long requests, long blocks) {
         charge(requests, blocks * Units.BLOCK_BYTES);
         period.priority = priority == Priority.AWAITED ? priority : period.priority;
-        readsUnderWay[priority.ordinal()] += reads;
+        readsUnderWay += reads;
+awaitedUnderWay += priority == Priority.AWAITED ? reads : 0;
         bytesUnderWay += blocks * Units.BLOCK_BYTES;
         return new Grant(priority, reads, blocks * Units.BLOCK_BYTES);
     }
@@ -208,7 +217,7 @@ public final class DiskBudget {
 
     private long want(Priority priority) {
         long now = clock.nanos();
-        if (!period.wasWanted && now - wantedNanos > PERIOD_NANOS) {
+        if (!period.wasWanted && now - wantedNanos > PERIOD_NANOS && now - period.startNanos > PERIOD_NANOS / 16) {
             endPeriod(now);
         }
         tick();
@@ -236,7 +245,8 @@ public final class DiskBudget {
 
     private void endPeriod(long now) {
         Period ended = period;
-        period = new Period(now, reading(), allUnderWay() == 0);
+        // Reads that queued behind pgahead's are still slow when those have ended.
+        period = new Period(now, reading(), readsUnderWay == 0 && (double) (now - endedNanos) > losses.heardLatencyNanos());
         ended.endAt(period);
         others.count(ended, bytesUnderWay, !all.expectsWrites());
         if (ended.latencyNanos() > 0 && !ended.isSlice) {
@@ -249,6 +259,7 @@ public final class DiskBudget {
                 && (!ended.wasWanted
                         || (isListening(ended.startNanos - PERIOD_NANOS) && isListening(ended.startNanos)))) {
             losses.listened(ended);
+            depth = askedBytes == 0 ? Math.clamp(FIRST_READS_NANOS / losses.heardLatencyNanos(), 1, FIRST_DEPTH) : depth;
         }
         State before = state;
         if (!others.arePresent(now)) {
@@ -278,10 +289,6 @@ public final class DiskBudget {
 
     private boolean isListening(long nanos) {
         return Math.floorMod(nanos, CYCLE_NANOS) < LISTENING_NANOS || listensUntilNanos - nanos > 0;
-    }
-
-    private int allUnderWay() {
-        return readsUnderWay[0] + readsUnderWay[1];
     }
 
     /** The disk first, so that whatever it has counted of pgahead's reads is in the second figure too. */

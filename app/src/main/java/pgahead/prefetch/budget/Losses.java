@@ -3,6 +3,7 @@ package pgahead.prefetch.budget;
 import pgahead.host.Volume;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Allowance;
+import pgahead.util.Units;
 
 /**
  * The account of what pgahead costs a disk's other users. A reader that waits for each read loses the share of its time by which the
@@ -12,7 +13,7 @@ final class Losses {
     /** Of their time. With what is tolerated for each read, a saturated disk's users lose about 2%. */
     private static final double TOLERATED_SHARE = 0.015;
 
-    /** Enough to ride out a hiccup. */
+    /** Enough to ride out a hiccup. A process starts with a quarter of it, so that starting several gains nothing. */
     private static final double MOST_SAVED_NANOS = 40e6;
 
     /** A stall may not be pgahead's doing, so no pause for one lasts longer than a few seconds. */
@@ -24,8 +25,10 @@ final class Losses {
     /** Of the tolerated loss, so that noise leaves something saved. */
     private static final double AIMED_SHARE = 0.7;
 
-    /** A longer read takes longer even with no queue, but by no more than this. */
+    /** A longer read takes longer even with no queue, but by no more than this much, and this for each further byte. */
     private static final double MOST_OWN_OVER_OTHERS = 1.5;
+
+    private static final double MOST_NANOS_PER_BYTE = 12;
 
     private static final long FRESH_NANOS = 2_500_000_000L;
 
@@ -39,6 +42,7 @@ final class Losses {
     Losses(Clock clock) {
         this.clock = clock;
         savedNanos = new Allowance(1e9 * TOLERATED_SHARE, MOST_SAVED_NANOS, clock);
+        savedNanos.spend(0.75 * MOST_SAVED_NANOS);
         listenedNanos = clock.nanos() - FRESH_NANOS;
     }
 
@@ -53,6 +57,11 @@ final class Losses {
             listenedNanos = clock.nanos();
             quickestOwnNanos = Long.MAX_VALUE;
         }
+    }
+
+    /** 0 until a read has been heard. */
+    double heardLatencyNanos() {
+        return heardReads == 0 ? 0 : heardNanos / heardReads;
     }
 
     boolean hasListenedLately() {
@@ -70,8 +79,12 @@ final class Losses {
             return 1;
         }
         double othersNanos =
-                hasListenedLately() ? heardNanos / heardReads : Math.min(quietLatencyNanos, period.latencyNanos());
-        double ownNanos = Math.clamp((double) quickestOwnNanos, othersNanos, MOST_OWN_OVER_OTHERS * othersNanos);
+                hasListenedLately() ? heardLatencyNanos() : Math.min(quietLatencyNanos, period.latencyNanos());
+        double furtherBytes = Math.max(0, (double) period.ownBytes / (double) Math.max(1, period.ownRequests) - Units.BLOCK_BYTES);
+        double ownNanos = Math.clamp(
+                (double) quickestOwnNanos,
+                othersNanos,
+                Math.min(MOST_OWN_OVER_OTHERS * othersNanos, othersNanos + MOST_NANOS_PER_BYTE * furtherBytes));
         double ownReads = (double) Math.min(period.ownRequests, disk.reads());
         double lost = 1
                 - (((double) disk.reads() - ownReads) * othersNanos + ownReads * ownNanos) / (double) disk.readNanos();

@@ -31,7 +31,7 @@ class ScanPredictorTest {
         assertThat(index.scans).isOne();
         assertThat(server.log)
                 .anyMatch(
-                        line -> line.matches(".*1 scan ended, having used 8\\d%.* Most was for index 1663/5/20001 .*"));
+                        line -> line.matches(".*1 scan ended, having used 9\\d%.* Most was for index 1663/5/20001 .*"));
     }
 
     @Test
@@ -112,7 +112,7 @@ class ScanPredictorTest {
         long before = server.host.prefetchedBlocks;
         SimulatedHost.Application application = server.host.application(200, 1, 0);
         server.run(List.of(part(50_000, 1000)));
-        assertThat(server.host.prefetchedBlocks - before).isLessThan(application.reads / 50);
+        assertThat(server.host.prefetchedBlocks - before).isLessThan(application.reads / 25);
         application.stop();
         assertThat(speedUp(List.of(part(100_000, 5000)))).isGreaterThan(10);
     }

@@ -47,6 +47,8 @@ final class SimulatedServer implements Backends {
         host = new SimulatedHost(new SimulatedHost.Model("", LATENCY_NANOS / 1e3 - 30, channels, 1e9, 0, 5000), 1);
         FollowerLog lines = new FollowerLog(log::add, Duration.ofSeconds(1), host);
         Budgets budgets = new Budgets(LoadLimit.UNLIMITED, host, host);
+        host.cachedFiles.add(CLUSTER.pathOf(MadeUpIndex.INDEX));
+        budgets.of(CLUSTER.pathOf(MadeUpIndex.TABLE));
         LearnedIndexes learned = new LearnedIndexes(memoryBytes, host);
         Learner learner = new Learner(index, learned, RelationFile::locator, budgets::workFor, lines, host);
         follower = new ScanPredictor(
