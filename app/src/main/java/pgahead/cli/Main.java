@@ -10,7 +10,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.ServiceConfigurationError;
 import java.util.function.Predicate;
-import pgahead.host.SystemFiles;
 import pgahead.output.json.Provenance;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
@@ -35,7 +34,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:done", "1:failed", "2:wrong usage or input", "3:the measurement cannot be trusted"})
 public final class Main {
-    private static final int FEW_DESCRIPTORS = 128;
 
     @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show stack traces with errors.")
     private boolean verbose;
@@ -102,8 +100,6 @@ public final class Main {
         Throwable cause =
                 failure instanceof UncheckedIOException && failure.getCause() != null ? failure.getCause() : failure;
         String message = switch (cause) {
-            case Throwable _
-            when isShortOfDescriptors(failure) -> "too many open files; raise the limit with ulimit -n";
             case IOException io -> InputFiles.describe(io);
             case BadInputException _, UntrustedException _ -> String.valueOf(cause.getMessage());
             case OutOfMemoryError _ ->
@@ -125,18 +121,6 @@ public final class Main {
             case UntrustedException _ -> ExitStatus.UNTRUSTED;
             default -> ExitStatus.FAILED;
         };
-    }
-
-    /** The JVM reports a jar that it cannot open as a class that is not there. With descriptors to spare, that is a bug. */
-    private static boolean isShortOfDescriptors(Throwable failure) {
-        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            if (String.valueOf(cause.getMessage()).contains("Too many open files")
-                    || (cause instanceof ClassNotFoundException
-                            && SystemFiles.REAL.ownDescriptorLimit().orElse(0) < FEW_DESCRIPTORS)) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** A connection string that was given in the wrong place is quoted back, as a path or an unknown argument. */
