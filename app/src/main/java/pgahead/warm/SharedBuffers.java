@@ -26,6 +26,13 @@ import pgahead.wal.Fork;
 /** The blocks in a server's own cache. The page cache may have dropped them just because they were never read again. */
 record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) {
     private static final Duration STATEMENT_TIME = Duration.ofMinutes(5);
+
+    /**
+     * The server holds a row for each buffer, of about 90 bytes, and writes them all to a temporary file once they pass
+     * {@code work_mem}. It takes only what it needs of this limit, which is enough for 80 GB of shared buffers.
+     */
+    private static final Map<String, String> MEMORY = Map.of("work_mem", "1GB", "hash_mem_multiplier", "1");
+
     private static final String DUMP = "autoprewarm.blocks";
     private static final Pattern DUMP_LINE = Pattern.compile("(\\d{1,10},){3}[0-3],\\d{1,10}");
     private static final SharedBuffers UNKNOWN = new SharedBuffers(Optional.empty(), Map.of());
@@ -56,17 +63,19 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
         List<Row> rows;
         try {
             // A row for each buffer would take gigabytes on a large server, so they come as words of a bitmap.
-            rows = session.rolledBack(true, STATEMENT_TIME, () -> session.rows(Units.format("""
+            rows = session.rolledBack(true, STATEMENT_TIME, () -> {
+                session.setLocal(MEMORY);
+                return session.rows(Units.format("""
                     SELECT tablespace, database, file, fork, pg_catalog.string_agg(word || ' ' || bits, ' ') AS words
                     FROM (SELECT reltablespace, reldatabase, relfilenode, relforknumber, relblocknumber / 64,
                                  pg_catalog.bit_or(1::bigint << (relblocknumber %% 64)::int)
                           FROM %s.pg_buffercache WHERE relfilenode IS NOT NULL GROUP BY 1, 2, 3, 4, 5)
                          words (tablespace, database, file, fork, word, bits)
-                    GROUP BY 1, 2, 3, 4, word / 2048""", schema.get())));
+                    GROUP BY 1, 2, 3, 4, word / 2048""", schema.get()));
+            });
         } catch (SqlFailure refused) {
             refused.throwIfConnectionLost();
-            warnings.accept(
-                    "pg_buffercache could not be read: " + refused.getMessage() + ". A role with pg_monitor may.");
+            warnings.accept("pg_buffercache could not be read: " + refused.getMessage() + "." + remedyFor(refused));
             return UNKNOWN;
         }
         for (Row row : rows) {
@@ -85,6 +94,13 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
             }
         }
         return new SharedBuffers(Optional.of("pg_buffercache"), blocks);
+    }
+
+    private static String remedyFor(SqlFailure refusal) {
+        if (refusal.isTempFileLimit()) {
+            return " With this many shared buffers it needs a temporary file; raise temp_file_limit for this role to 2% of shared_buffers.";
+        }
+        return refusal.isPermissionDenied() ? " A role with pg_monitor may." : "";
     }
 
     private static boolean readDump(

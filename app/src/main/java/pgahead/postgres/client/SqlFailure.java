@@ -25,6 +25,10 @@ public final class SqlFailure extends IOException {
         return state.equals("57014");
     }
 
+    public boolean isPermissionDenied() {
+        return state.equals("42501");
+    }
+
     public boolean isWriteRefused() {
         return state.equals("25006");
     }
