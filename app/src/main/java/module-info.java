@@ -16,6 +16,7 @@ open module pgahead.app {
     requires com.kohlschutter.junixsocket.nativecommon;
     requires info.picocli;
     requires java.sql;
+    requires org.apache.commons.io;
     requires org.apache.commons.statistics.distribution;
     requires org.bouncycastle.pkix;
     requires org.bouncycastle.provider;

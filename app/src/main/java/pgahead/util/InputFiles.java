@@ -3,49 +3,40 @@ package pgahead.util;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.StringWriter;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import tools.jackson.core.ErrorReportConfiguration;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.StreamWriteConstraints;
-import tools.jackson.core.io.ContentReference;
-import tools.jackson.core.io.IOContext;
-import tools.jackson.core.json.ByteSourceJsonBootstrapper;
-import tools.jackson.core.util.BufferRecycler;
+import java.util.Objects;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BOMInputStream;
 
-/** Opens text files as people save them: UTF-8, or UTF-16 as Windows shells write it, with or without a byte-order mark. */
+/** Opens text files as people save them: UTF-8, with or without a byte-order mark, or UTF-16 with one, as Windows shells write it. */
 public final class InputFiles {
 
     private InputFiles() {}
 
     public static BufferedReader open(Path file) throws IOException {
-        return open(Files.newInputStream(file));
+        InputStream bytes = Files.newInputStream(file);
+        try {
+            return open(bytes);
+        } catch (IOException unreadable) {
+            bytes.close();
+            throw unreadable;
+        }
     }
 
     public static BufferedReader open(InputStream bytes) throws IOException {
-        try {
-            IOContext context = new IOContext(
-                    StreamReadConstraints.defaults(),
-                    StreamWriteConstraints.defaults(),
-                    ErrorReportConfiguration.defaults(),
-                    new BufferRecycler(),
-                    ContentReference.unknown(),
-                    true,
-                    null);
-            // Jackson's decoder is the one at hand that knows UTF-16 without a byte-order mark.
-            ByteSourceJsonBootstrapper decoder = new ByteSourceJsonBootstrapper(context, bytes);
-            decoder.detectEncoding();
-            return new BufferedReader(decoder.constructReader());
-        } catch (JacksonException failure) {
-            bytes.close();
-            throw failure.getCause() instanceof IOException cause
-                    ? cause
-                    : new IOException(failure.getOriginalMessage(), failure);
-        }
+        BOMInputStream text = BOMInputStream.builder()
+                .setInputStream(bytes)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get();
+        return new BufferedReader(
+                new InputStreamReader(text, Objects.requireNonNullElse(text.getBOMCharsetName(), "UTF-8")));
     }
 
     /** Stops reading as soon as the file proves longer than {@code maxBytes}. */
@@ -55,12 +46,9 @@ public final class InputFiles {
             throw tooLarge(file, maxBytes);
         }
         try (BufferedReader reader = open(file)) {
-            StringBuilder text = new StringBuilder();
-            char[] chunk = new char[8192];
-            for (int count = reader.read(chunk); count >= 0; count = reader.read(chunk)) {
-                if (text.append(chunk, 0, count).length() > maxBytes) {
-                    throw tooLarge(file, maxBytes);
-                }
+            StringWriter text = new StringWriter();
+            if (IOUtils.copyLarge(reader, text, 0, maxBytes + 1) > maxBytes) {
+                throw tooLarge(file, maxBytes);
             }
             return text.toString();
         } catch (IOException failure) {
