@@ -14,7 +14,6 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.LiveServer;
 import pgahead.util.BadInputException;
 import pgahead.util.Printable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
 /** psql's options for reaching a server. */
@@ -29,17 +28,9 @@ final class ConnectionOptions {
         }
     }
 
-    static final class AsConnectionString implements ITypeConverter<ConnectionString> {
-        @Override
-        public ConnectionString convert(String text) {
-            return new ConnectionString(text);
-        }
-    }
-
     @Option(
             names = {"-d", "--dbname"},
             paramLabel = ConnectionString.PLACEHOLDER,
-            converter = AsConnectionString.class,
             description = "A database name, a URL or key=value pairs. PG* variables, .pgpass and services apply.")
     private @Nullable ConnectionString connectionString;
 

@@ -75,13 +75,12 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     void finish() {
         if (onOwnScreen) {
             err.print(LEAVE_OWN_SCREEN);
-            err.flush();
             onOwnScreen = false;
         }
         if (drawn) {
             err.print("\r" + " ".repeat(COLUMNS) + "\r");
-            err.flush();
             drawn = false;
         }
+        err.flush();
     }
 }

@@ -55,7 +55,7 @@ public final class Main {
     }
 
     static CommandLine commandLine(Predicate<String> isWanted) {
-        return Values.withEnums(Commands.addTo(new CommandLine(new Main()), isWanted));
+        return Values.withTypes(Commands.addTo(new CommandLine(new Main()), isWanted));
     }
 
     static int run(PrintWriter out, PrintWriter err, String... arguments) {

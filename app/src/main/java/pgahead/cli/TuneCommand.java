@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ import picocli.CommandLine.Parameters;
             "With -d, measure a running server's own disks, and advise from what is in force there."
         })
 final class TuneCommand extends Subcommand {
+    private static final List<String> FOR_MEASURING = List.of("--time", "--size", "--max-iops", "--max-throughput");
     private static final List<String> FOR_SERVER = List.of("--read-only", "--sql-only", "--table");
 
     @Parameters(
@@ -58,8 +60,22 @@ final class TuneCommand extends Subcommand {
             description = "Also advise the settings for replay (default: if the server is a standby).")
     private boolean standby;
 
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Values.RunTime.class,
+            description = "How long to measure each disk (default: 30s).")
+    private Duration time = Duration.ofSeconds(30);
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = Values.FileSize.class,
+            description = "The scratch file's size (default: 1GB, or less on a slow or nearly full disk).")
+    private @Nullable Long sizeBytes;
+
     @Mixin
-    private ProbeOptions probe = new ProbeOptions();
+    private RateOptions rate = new RateOptions();
 
     @Option(
             names = "--profile",
@@ -102,8 +118,14 @@ final class TuneCommand extends Subcommand {
         Tune.Request request = new Tune.Request(
                 target(),
                 Optional.ofNullable(profile).map(this::load),
-                probe.measuring(
-                        Optional.ofNullable(directory), readOnly, sqlOnly || table != null, Optional.ofNullable(table)),
+                new Tune.Measuring(
+                        time,
+                        Values.given(sizeBytes),
+                        rate.limit(),
+                        Optional.ofNullable(directory),
+                        readOnly,
+                        sqlOnly || table != null,
+                        Optional.ofNullable(table)),
                 Optional.ofNullable(cacheHit),
                 standby);
         TuneResult result;
@@ -136,7 +158,7 @@ final class TuneCommand extends Subcommand {
 
     private SavedTune load(Path file) {
         if (directory != null
-                || Stream.concat(ProbeOptions.NAMES.stream(), FOR_SERVER.stream())
+                || Stream.concat(FOR_MEASURING.stream(), FOR_SERVER.stream())
                         .anyMatch(option -> Usage.isGiven(command, option))) {
             say("--profile measures nothing, so DIR and the options for measuring are ignored");
         }

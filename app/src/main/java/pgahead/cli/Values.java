@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgahead.cli.ConnectionOptions.ConnectionString;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.Variant;
 import pgahead.measure.BlockPattern;
@@ -163,9 +164,9 @@ final class Values {
         }
     }
 
-    /** The enums whose constants users spell with hyphens. */
-    static CommandLine withEnums(CommandLine command) {
-        return command
+    /** Connection strings, and the enums whose constants users spell with hyphens. */
+    static CommandLine withTypes(CommandLine command) {
+        return command.registerConverter(ConnectionString.class, ConnectionString::new)
                 // sync is PostgreSQL's name for the method that calls fadvise.
                 .registerConverter(
                         ReadMethod.class,

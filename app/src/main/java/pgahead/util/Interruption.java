@@ -1,10 +1,10 @@
 package pgahead.util;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -53,12 +53,8 @@ public final class Interruption implements BooleanSupplier, AutoCloseable {
     private void holdExit() {
         requested = true;
         cancel.run();
-        try {
-            if (!finished.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
-                System.err.println("pgahead: a read has not returned; leaving without a result");
-            }
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
+        if (!Uninterruptibles.awaitUninterruptibly(finished, PATIENCE)) {
+            System.err.println("pgahead: a read has not returned; leaving without a result");
         }
     }
 }

@@ -130,9 +130,7 @@ record SharedBuffers(Optional<String> source, Map<RelationFile, BitSet> blocks) 
     }
 
     private static void add(Map<RelationFile, BitSet> blocks, int blocksPerFile, RelationFile fork, long block) {
-        int segment = (int) (block / blocksPerFile);
-        RelationFile file =
-                new RelationFile(fork.tablespace(), fork.database(), fork.fileNumber(), fork.fork(), segment);
+        RelationFile file = fork.with(fork.fork(), (int) (block / blocksPerFile));
         blocks.computeIfAbsent(file, _ -> new BitSet()).set((int) (block % blocksPerFile));
     }
 }

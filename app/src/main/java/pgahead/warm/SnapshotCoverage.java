@@ -57,8 +57,7 @@ final class SnapshotCoverage {
 
     /** A standby never gets such a table's rows, and it is empty after a promotion, so waiting for it would be in vain. */
     private static boolean isUnlogged(RelationFile file, ClusterFiles cluster) {
-        return Files.exists(
-                cluster.pathOf(new RelationFile(file.tablespace(), file.database(), file.fileNumber(), Fork.INIT, 0)));
+        return Files.exists(cluster.pathOf(file.with(Fork.INIT, 0)));
     }
 
     private void count(Path path, BitSet blocks) throws IOException {

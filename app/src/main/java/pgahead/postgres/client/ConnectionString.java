@@ -1,5 +1,6 @@
 package pgahead.postgres.client;
 
+import com.google.common.base.CharMatcher;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -136,11 +137,8 @@ final class ConnectionString {
     }
 
     private int endOfPart(String delimiters, int from) {
-        int end = from;
-        while (end < text.length() && delimiters.indexOf(text.charAt(end)) < 0) {
-            end++;
-        }
-        return end;
+        int end = CharMatcher.anyOf(delimiters).indexIn(text, from);
+        return end < 0 ? text.length() : end;
     }
 
     private static String decode(String escaped) {

@@ -37,8 +37,7 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
 
     /** The file that holds a block of a relation's main fork. */
     public RelationFile fileOf(RelationFile relation, long block) {
-        return new RelationFile(relation.tablespace(), relation.database(), relation.fileNumber(), Fork.MAIN, (int)
-                (block / blocksPerFile));
+        return relation.with(Fork.MAIN, (int) (block / blocksPerFile));
     }
 
     public Path pathOf(RelationFile file) {
@@ -59,8 +58,7 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
     /** The files that one relation has now. */
     public List<RelationFile> filesOf(RelationFile relation) {
         return Stream.of(Fork.values())
-                .map(fork ->
-                        new RelationFile(relation.tablespace(), relation.database(), relation.fileNumber(), fork, 0))
+                .map(fork -> relation.with(fork, 0))
                 .flatMap(first -> first.segmentsIn(directoryOf(first.tablespace(), first.database())))
                 .toList();
     }

@@ -8,35 +8,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import pgahead.postgres.settings.InForce;
 import pgahead.util.BadInputException;
 import pgahead.util.InputFiles;
 import pgahead.util.Units;
 
 /** What a server would read from its configuration files, with their includes. The last value wins. */
-public final class ConfigFiles {
-    /** The source is {@code file:line}. */
-    public record Entry(String value, String source) {}
-
+final class ConfigFiles {
     private static final int MAX_NESTING = 10;
     private static final int MAX_FILES = 1000;
     private static final long MAX_FILE_BYTES = 4 * Units.MB;
     private static final long MAX_TOTAL_BYTES = 16 * Units.MB;
 
-    private final Map<String, Entry> entries = new HashMap<>();
+    private final Map<String, InForce> entries = new HashMap<>();
     private int filesRead;
     private long bytesRead;
 
     /** Adds a file to those read so far. */
-    public void read(Path file) {
+    void read(Path file) {
         read(file.toAbsolutePath(), 0);
     }
 
-    public Optional<Entry> get(String name) {
+    Optional<InForce> get(String name) {
         return Optional.ofNullable(entries.get(name));
     }
 
     /** Overrides the files that have been read. */
-    void override(String name, Entry entry) {
+    void override(String name, InForce entry) {
         entries.put(name, entry);
     }
 
@@ -64,7 +62,7 @@ public final class ConfigFiles {
                     included(line, file.resolveSibling(line.value()).normalize())
                             .forEach(next -> read(next, depth + 1));
                 } else {
-                    entries.put(line.name(), new Entry(line.value(), source));
+                    entries.put(line.name(), new InForce(line.value(), source));
                 }
             }
         }

@@ -31,11 +31,7 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         Path config = given.toAbsolutePath().resolve("postgresql.conf");
         Path data = given;
         if (!Files.exists(given.resolve("PG_VERSION")) && Files.exists(config)) {
-            ConfigFiles files = new ConfigFiles();
-            files.read(config);
-            data = files.get("data_directory")
-                    .map(entry -> Path.of(entry.value()))
-                    .orElse(given);
+            data = dataDirectoryIn(config).orElse(given);
         }
         Path marker = data.resolve("PG_VERSION");
         if (!Files.isReadable(marker)) {
@@ -87,7 +83,7 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         Optional.of(AutoConf.in(path).file()).filter(Files::exists).ifPresent(files::read);
         StartOptions.in(path)
                 .settings()
-                .forEach((name, value) -> files.override(name, new ConfigFiles.Entry(value, InForce.COMMAND_LINE)));
+                .forEach((name, value) -> files.override(name, new InForce(value, InForce.COMMAND_LINE)));
         return files;
     }
 
@@ -167,16 +163,14 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
     }
 
     private static boolean describes(Path config, Path data) {
-        if (!Files.isReadable(config)) {
-            return false;
-        }
+        return Files.isReadable(config)
+                && dataDirectoryIn(config).filter(named -> isSame(named, data)).isPresent();
+    }
+
+    private static Optional<Path> dataDirectoryIn(Path config) {
         ConfigFiles files = new ConfigFiles();
         files.read(config);
-        return isSame(
-                Path.of(files.get("data_directory")
-                        .map(ConfigFiles.Entry::value)
-                        .orElse("/")),
-                data);
+        return files.get("data_directory").map(entry -> Path.of(entry.value()));
     }
 
     /** Whether its settings have it read tables and indexes past the page cache. */

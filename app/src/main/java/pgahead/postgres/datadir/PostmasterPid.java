@@ -41,10 +41,6 @@ public record PostmasterPid(long pid, long startEpochSeconds, long port, String 
     }
 
     private static long number(List<String> lines, int index) {
-        try {
-            return Math.max(0, Long.parseLong(line(lines, index)));
-        } catch (NumberFormatException unwritten) {
-            return 0;
-        }
+        return Math.max(0, SystemFiles.number(line(lines, index)).orElse(0));
     }
 }

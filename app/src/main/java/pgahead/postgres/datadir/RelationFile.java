@@ -54,7 +54,7 @@ public record RelationFile(long tablespace, long database, long fileNumber, Fork
     /** The segments that this fork has in a directory, in order. */
     public Stream<RelationFile> segmentsIn(Path directory) {
         return Stream.iterate(0, next -> next + 1)
-                .map(next -> new RelationFile(tablespace, database, fileNumber, fork, next))
+                .map(next -> with(fork, next))
                 .takeWhile(file -> Files.exists(directory.resolve(file.name())));
     }
 
@@ -65,7 +65,12 @@ public record RelationFile(long tablespace, long database, long fileNumber, Fork
 
     /** The first file of the same relation, which stands for it. */
     public RelationFile relation() {
-        return new RelationFile(tablespace, database, fileNumber, Fork.MAIN, 0);
+        return with(Fork.MAIN, 0);
+    }
+
+    /** Another file of the same relation. */
+    public RelationFile with(Fork otherFork, int otherSegment) {
+        return new RelationFile(tablespace, database, fileNumber, otherFork, otherSegment);
     }
 
     /** The relation, as {@code pg_waldump} names it. */

@@ -61,11 +61,7 @@ public final class RelationKeys {
 
     public RelationFile fileOf(long key, int blocksPerFile) {
         RelationFile relation = byId.get((int) (key >>> (Integer.SIZE + FORK_BITS)) - 1);
-        return new RelationFile(
-                relation.tablespace(),
-                relation.database(),
-                relation.fileNumber(),
-                FORKS[(int) (key >>> Integer.SIZE) & (FORKS.length - 1)],
-                (int) (blockOf(key) / blocksPerFile));
+        return relation.with(
+                FORKS[(int) (key >>> Integer.SIZE) & (FORKS.length - 1)], (int) (blockOf(key) / blocksPerFile));
     }
 }

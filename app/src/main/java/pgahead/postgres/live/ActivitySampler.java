@@ -1,23 +1,24 @@
 package pgahead.postgres.live;
 
+import com.google.common.collect.EvictingQueue;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
+import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.settings.Feature;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Units;
@@ -31,8 +32,6 @@ public final class ActivitySampler {
 
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final int COSTS_KEPT = 20;
-    private static final long DEFAULT_TABLESPACE = 1663;
-    private static final long SHARED_TABLESPACE = 1664;
 
     /** The rest of the description is in the server's language. */
     private static final Pattern FILE =
@@ -69,7 +68,7 @@ public final class ActivitySampler {
     private final String sql;
     private final Optional<String> sqlWithReads;
     private final Refusals refusals;
-    private final Deque<Double> costSeconds = new ArrayDeque<>();
+    private final Queue<Double> costSeconds = EvictingQueue.create(COSTS_KEPT);
     private final SplittableRandom random = new SplittableRandom();
     private Map<Long, Database> databases = Map.of();
     private long lastNanos = System.nanoTime();
@@ -105,10 +104,7 @@ public final class ActivitySampler {
         // A look after pgahead was suspended says nothing of the time between.
         double seconds = Math.min(nowNanos - lastNanos, 2 * LONGEST_PAUSE.toNanos()) / 1e9;
         lastNanos = nowNanos;
-        costSeconds.addLast(ofKind("cost", rows).getFirst().decimal("seconds"));
-        if (costSeconds.size() > COSTS_KEPT) {
-            costSeconds.removeFirst();
-        }
+        costSeconds.add(ofKind("cost", rows).getFirst().decimal("seconds"));
         if (ofKind("process", rows).stream()
                 .map(row -> number(row, "first"))
                 .anyMatch(database -> database != 0 && !databases.containsKey(database))) {
@@ -212,9 +208,9 @@ public final class ActivitySampler {
         long number = Long.parseLong(file.group(3));
         return Optional.of(
                 file.group(2) == null
-                        ? new Look.File(SHARED_TABLESPACE, 0, number)
+                        ? new Look.File(RelationFile.GLOBAL_TABLESPACE, 0, number)
                         : new Look.File(
-                                file.group(1) == null ? DEFAULT_TABLESPACE : Long.parseLong(file.group(1)),
+                                file.group(1) == null ? RelationFile.DEFAULT_TABLESPACE : Long.parseLong(file.group(1)),
                                 Long.parseLong(file.group(2)),
                                 number));
     }

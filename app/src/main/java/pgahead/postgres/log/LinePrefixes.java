@@ -1,13 +1,14 @@
 package pgahead.postgres.log;
 
-import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.log.LoggedStatement.Sender;
+import pgahead.util.Caches;
 
 /**
  * Finds the database and the role in the prefixes of one file: by the server's {@code log_line_prefix} where that fits, else by a
@@ -39,7 +40,7 @@ final class LinePrefixes {
     private final Optional<Pattern> serversForm;
     private final boolean serversHasDatabase;
     private final boolean serversHasRole;
-    private final LinkedHashMap<String, Optional<Sender>> recent = new LinkedHashMap<>();
+    private final Map<String, Optional<Sender>> recent = Caches.ofAtMost(RECENT_PREFIXES);
     private boolean namesDatabases;
 
     /** The head of the file shows whether its prefixes name databases, before the first is asked about. */
@@ -73,9 +74,6 @@ final class LinePrefixes {
         // Searching is dear, and but for its time, a session's prefix seldom changes.
         Matcher time = LEADING_TIME.matcher(prefix);
         String rest = time.lookingAt() ? prefix.substring(time.end()) : prefix;
-        if (recent.size() > RECENT_PREFIXES) {
-            recent.pollFirstEntry();
-        }
         return recent.computeIfAbsent(rest, _ -> search(rest, role, asServer.isPresent()));
     }
 

@@ -1,5 +1,6 @@
 package pgahead.postgres.log;
 
+import com.google.common.base.Strings;
 import java.util.ArrayDeque;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -169,10 +170,7 @@ final class PlainLog implements LogFormat {
     }
 
     private static boolean isNextLine(String earlier, String later) {
-        int start = 0;
-        while (start < Math.min(earlier.length(), later.length()) && earlier.charAt(start) == later.charAt(start)) {
-            start++;
-        }
+        int start = Strings.commonPrefix(earlier, later).length();
         while (start > 0 && Character.isDigit(earlier.charAt(start - 1))) {
             start--;
         }

@@ -232,11 +232,11 @@ final class TextLog implements LogFormat {
 
     /** The last entry of a process in a file waits for the other files, since one of them may begin with its rest. */
     private void deliver(PlainLog.Entry entry, Optional<String> lastOfProcess) {
+        boolean isStatement = LogMessages.holdsStatement(entry.message);
         if (!entry.whole) {
-            tally.damaged += LogMessages.holdsStatement(entry.message) ? 1 : 0;
+            tally.damaged += isStatement ? 1 : 0;
             return;
         }
-        boolean isStatement = LogMessages.holdsStatement(entry.message);
         Optional<LoggedStatement.Sender> sender =
                 isStatement ? prefixes.senderOf(entry.prefix) : Optional.of(LoggedStatement.Sender.UNKNOWN);
         if (sender.isEmpty()) {

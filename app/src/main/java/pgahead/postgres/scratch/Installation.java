@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import pgahead.host.SystemFiles;
 import pgahead.postgres.settings.Versions;
 import pgahead.util.BadInputException;
 
@@ -129,13 +129,9 @@ public record Installation(Path bin, int majorVersion) {
     }
 
     private static List<Path> binsUnder(Path parent, String prefix) {
-        try (Stream<Path> entries = Files.list(parent)) {
-            return entries.filter(entry -> entry.getFileName().toString().startsWith(prefix))
-                    .map(entry -> entry.resolve("bin"))
-                    .sorted()
-                    .toList();
-        } catch (IOException absent) {
-            return List.of();
-        }
+        return SystemFiles.list(parent).stream()
+                .filter(entry -> entry.getFileName().toString().startsWith(prefix))
+                .map(entry -> entry.resolve("bin"))
+                .toList();
     }
 }

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
@@ -186,21 +185,18 @@ public final class ScratchCluster implements AutoCloseable {
         home.createPrivate(DATA, account);
         socketHome.createPrivate("socket", account);
         behindClosedDirectory = !account.mayEnter(home.path());
-        run(
-                "initdb",
-                Stream.concat(
-                                Stream.of(
-                                        "--pgdata",
-                                        dataArgument(),
-                                        "--username",
-                                        USER,
-                                        "--auth=trust",
-                                        "--no-sync",
-                                        "--locale=C",
-                                        "-E",
-                                        "UTF8"),
-                                options.stream())
-                        .toList());
+        List<String> arguments = new ArrayList<>(List.of(
+                "--pgdata",
+                dataArgument(),
+                "--username",
+                USER,
+                "--auth=trust",
+                "--no-sync",
+                "--locale=C",
+                "-E",
+                "UTF8"));
+        arguments.addAll(options);
+        run("initdb", arguments);
         Files.writeString(
                 dataDirectory().resolve("postgresql.conf"),
                 "\ninclude '../settings.conf'\n",

@@ -9,8 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import pgahead.linux.LinuxFile;
-import pgahead.pagecache.Eviction;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.postgres.settings.Setting;
@@ -20,8 +18,6 @@ import pgahead.postgres.workload.Query;
 
 /** A stopped copy that the user has handed over. Cold means restarted, with its tables and indexes evicted and that verified. */
 public final class CopyTestbed extends UserTestbed {
-    private static final double TOLERANCE = 0.01;
-
     private final CopiedCluster cluster;
     private final List<Path> files = new ArrayList<>();
     private final Map<Query, Integer> rounds = new HashMap<>();
@@ -37,12 +33,7 @@ public final class CopyTestbed extends UserTestbed {
                 files.add(all.pathOf(file));
             }
         });
-        // A fresh copy is still dirty in the page cache, and dirty pages cannot be evicted.
-        for (Path path : files) {
-            try (LinuxFile file = LinuxFile.openForReading(path, false)) {
-                file.sync();
-            }
-        }
+        RelationFiles.sync(files);
     }
 
     /** False once a run that was meant to be cold may not have been. */
@@ -81,12 +72,12 @@ public final class CopyTestbed extends UserTestbed {
     /** Within a round, every candidate has the same values. */
     @Override
     Timing turn(Query query, Settings settings, Duration limit) throws IOException {
-        List<Call> calls = query.use().orElseThrow().calls();
+        List<Call> calls = query.calls();
         Call call = calls.get((rounds.getOrDefault(query, 1) - 1) % calls.size());
         restart(settings);
         // So that no run pays for a new backend's first look at the catalogs.
         session.plan(query, call, settings.only(Setting::isPerSession));
-        verified &= Eviction.ofFiles(files) <= TOLERANCE;
+        verified &= RelationFiles.evict(files);
         return withRepeat(run(query, call, settings, limit, true), query, call, settings, limit);
     }
 

@@ -49,10 +49,8 @@ final class FunctionCheck {
     /** Returns whether the query calls the user's functions, whose plans its own does not show. */
     static boolean require(Session session, Query query, Set<String> allowed) throws IOException {
         // A script's variable may be part of a name.
-        List<String> statements = query.use().orElseThrow().calls().stream()
-                .map(Call::sql)
-                .distinct()
-                .toList();
+        List<String> statements =
+                query.calls().stream().map(Call::sql).distinct().toList();
         Reach whole = Reach.of(session, statements, Set.of());
         // First, so that --allow-function is not offered where it would not help.
         RelationCheck.require(session, whole);

@@ -79,11 +79,10 @@ public final class GuardedSession implements AutoCloseable {
 
     /** Throws {@link UnfitQuery} if it may do harm. Returns whether it calls functions that may run queries of their own. */
     boolean vet(Query query) throws IOException {
-        Call call = query.use().orElseThrow().calls().getFirst();
-        boolean hidesQueries =
-                guarded(query, PLANNING_TIME, Map.of(), open -> FunctionCheck.require(open, query, limits.functions()));
+        Call call = query.calls().getFirst();
+        boolean hidesQueries = lookUp(query, open -> FunctionCheck.require(open, query, limits.functions()));
         // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A subquery takes only what merely reads.
-        guarded(query, PLANNING_TIME, Map.of(), open -> {
+        lookUp(query, open -> {
             try {
                 return open.withPrepared(PREPARED, List.of(), digestOf(call), () -> true);
             } catch (SqlFailure failure) {
@@ -291,7 +290,7 @@ public final class GuardedSession implements AutoCloseable {
                 : ValueFreeError.of(
                         failure.state(),
                         failure.said(),
-                        query.use().orElseThrow().calls().getFirst().sql());
+                        query.calls().getFirst().sql());
         return (failure.isWriteRefused()
                         ? "it writes: "
                         : failure.isConflict()

@@ -7,16 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
-import pgahead.postgres.workload.QueryUse;
 
 /** The user's running server, whose cache is not ours to set. A first read is therefore one with values that no run has used. */
 public final class LiveTestbed extends UserTestbed {
-    private record QueryPlan(Query query, Plan plan) {}
-
     /** A logged time that is this many times a run's was a wait for the disk, which that run has not had. */
     private static final double LOGGED_WAIT_RATIO = 4;
 
@@ -59,15 +55,14 @@ public final class LiveTestbed extends UserTestbed {
             return repeat(query, settings, limit);
         }
         Timing timing = withRepeat(run(query, call.get(), settings, limit, true), query, call.get(), settings, limit);
-        QueryUse use = query.use().orElseThrow();
         boolean cachedByApplication = !timing.firstRunWaited()
-                && use.loggedMs().orElse(0.0) / use.count() > LOGGED_WAIT_RATIO * timing.warmMs();
+                && query.use().orElseThrow().meanLoggedMs() > LOGGED_WAIT_RATIO * timing.warmMs();
         return cachedByApplication && values.turnToMadeUp() ? turn(query, settings, limit) : timing;
     }
 
     /** With values that every candidate shares. Each plan's first run is shown and not compared, since it warms the cache for the others. */
     private Timing repeat(Query query, Settings settings, Duration limit) throws IOException {
-        Call call = query.use().orElseThrow().calls().getFirst();
+        Call call = query.calls().getFirst();
         QueryPlan key = new QueryPlan(query, plan(query, settings));
         Timing.Run first = firstRuns.get(key);
         if (first == null || first.isCutShort()) {

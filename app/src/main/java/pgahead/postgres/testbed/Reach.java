@@ -1,5 +1,6 @@
 package pgahead.postgres.testbed;
 
+import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -151,13 +152,7 @@ final class Reach {
 
     /** The server folds only ASCII letters. */
     private static String nameOf(Token token) {
-        return token.kind() == Kind.QUOTED_NAME
-                ? token.name()
-                : token.text()
-                        .chars()
-                        .map(letter -> letter < 0x80 ? Character.toLowerCase(letter) : letter)
-                        .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-                        .toString();
+        return token.kind() == Kind.QUOTED_NAME ? token.name() : Ascii.toLowerCase(token.text());
     }
 
     private static String array(Stream<String> texts) {

@@ -38,9 +38,9 @@ record RelationFiles(Map<String, List<Path>> byRelation) {
         return all().stream().mapToLong(path -> path.toFile().length()).sum();
     }
 
-    /** Dirty pages cannot be evicted, and the server itself runs without fsync. */
-    void sync() throws IOException {
-        for (Path path : all()) {
+    /** Dirty pages cannot be evicted. A scratch server runs without fsync, and a fresh copy has not been written out yet. */
+    static void sync(List<Path> files) throws IOException {
+        for (Path path : files) {
             try (LinuxFile file = LinuxFile.openForReading(path, false)) {
                 file.sync();
             }
@@ -48,8 +48,8 @@ record RelationFiles(Map<String, List<Path>> byRelation) {
     }
 
     /** Returns whether all are now verified to be out of the page cache. */
-    boolean evict() throws IOException {
-        return Eviction.ofFiles(all()) <= TOLERANCE;
+    static boolean evict(List<Path> files) throws IOException {
+        return Eviction.ofFiles(files) <= TOLERANCE;
     }
 
     /** The relations are named as a plan names them. */
@@ -69,7 +69,7 @@ record RelationFiles(Map<String, List<Path>> byRelation) {
         }
     }
 
-    private List<Path> all() {
+    List<Path> all() {
         return byRelation.values().stream().flatMap(List::stream).toList();
     }
 }

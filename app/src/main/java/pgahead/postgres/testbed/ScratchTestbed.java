@@ -76,7 +76,7 @@ public final class ScratchTestbed implements Testbed {
             files = RelationFiles.of(session, cluster.dataDirectory());
         }
         cluster.stop();
-        files.sync();
+        RelationFiles.sync(files.all());
         return new ScratchTestbed(cluster, configuration, files);
     }
 
@@ -86,7 +86,7 @@ public final class ScratchTestbed implements Testbed {
 
     /** Drops the tables and indexes from the page cache, though not from shared buffers. */
     public void evict() throws IOException {
-        verified = verified && files.evict();
+        verified = verified && RelationFiles.evict(files.all());
     }
 
     /** False once a run that was meant to be cold may not have been. */

@@ -41,9 +41,7 @@ final class UserPlans {
         Plan plan = plans.get(key);
         if (plan == null) {
             List<Plan> each = new ArrayList<>();
-            for (Call call : query.use().orElseThrow().calls().stream()
-                    .limit(PLANNED_CALLS)
-                    .toList()) {
+            for (Call call : query.calls().stream().limit(PLANNED_CALLS).toList()) {
                 each.add(Plan.of(session.plan(query, call, key.settings())));
             }
             plan = Plan.union(each);

@@ -28,7 +28,7 @@ public abstract class UserTestbed implements UsersServer {
 
     private static final double ENOUGH_REPEATS_MS = 50;
 
-    private record QueryPlan(Query query, Plan plan) {}
+    record QueryPlan(Query query, Plan plan) {}
 
     final GuardedSession session;
     private final UserPlans plans;
@@ -69,9 +69,7 @@ public abstract class UserTestbed implements UsersServer {
 
     @Override
     public final QueryContext contextOf(Query query, Plan plan) throws IOException {
-        return session.lookUp(
-                query,
-                open -> QueryContext.of(open, query.use().orElseThrow().calls().getFirst(), plan));
+        return session.lookUp(query, open -> QueryContext.of(open, query.calls().getFirst(), plan));
     }
 
     @Override

@@ -24,27 +24,27 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
         if (logged.wasFiltered()) {
             return "it " + FILTERED;
         }
-        if (logged.withoutValues() + tally.cutValues() > 0) {
+        if (logged.withoutValues + tally.cutValues() > 0) {
             return "the values of its queries are missing or cut short; set log_parameter_max_length = -1";
         }
         if (tally.translated() > 0) {
             return "its messages are not in English; set lc_messages = 'C'";
         }
-        if (!logged.unsendable().isEmpty()) {
+        if (!logged.unsendable.isEmpty()) {
             return skipped();
         }
-        if (!logged.otherDatabases().isEmpty()) {
-            return "its statements are of other databases (" + String.join(", ", logged.otherDatabases())
+        if (!logged.otherDatabases.isEmpty()) {
+            return "its statements are of other databases (" + String.join(", ", logged.otherDatabases)
                     + "); name one with -d";
         }
         if (tally.unclearDatabase() > 0) {
             return "its prefix does not tell which database its statements are of; put db=%d in log_line_prefix";
         }
-        if (tally.damaged() + logged.damaged() + logged.doubted() > 0) {
+        if (tally.damaged() + logged.damaged + logged.doubted > 0) {
             return skipped()
                     + ". A statement needs all its lines as the server wrote them, each with its tab and line end";
         }
-        if (logged.statements() > 0) {
+        if (logged.statements > 0) {
             return "its statements all write, control transactions or read the system's catalogs";
         }
         if (2 * tally.strayLines() > tally.lines()) {
@@ -76,7 +76,7 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
                                         of));
         List<String> notes = new ArrayList<>();
         if (!limits.isEmpty()) {
-            notes.add(Units.format("The log has %,d statements.", logged.statements()) + limits);
+            notes.add(Units.format("The log has %,d statements.", logged.statements) + limits);
         }
         if (!counts().isEmpty()) {
             notes.add("Entries of the log that were skipped: " + counts() + ".");
@@ -84,7 +84,7 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
         if (logged.wasFiltered()) {
             notes.add("The log " + FILTERED + ". Only those that end in a semicolon were run.");
         }
-        if (logged.withoutDatabase() > 0) {
+        if (logged.withoutDatabase > 0) {
             notes.add("The log's prefix names no database, so its statements were all taken to be of "
                     + target.name().orElse("this one")
                     + ". To keep other databases' out, put db=%d in log_line_prefix.");
@@ -98,15 +98,14 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
 
     private String counts() {
         Map<String, Long> skipped = new LinkedHashMap<>();
-        skipped.put(
-                "of other databases (" + String.join(", ", logged.otherDatabases()) + ")", logged.ofOtherDatabases());
+        skipped.put("of other databases (" + String.join(", ", logged.otherDatabases) + ")", logged.ofOtherDatabases);
         skipped.put("whose prefix does not tell their database", tally.unclearDatabase());
-        skipped.put("cut or damaged", tally.damaged() + logged.damaged());
-        skipped.put("that may have lost their last lines", logged.doubted());
+        skipped.put("cut or damaged", tally.damaged() + logged.damaged);
+        skipped.put("that may have lost their last lines", logged.doubted);
         skipped.put(
                 "with values that are missing or cut short (see log_parameter_max_length)",
-                tally.cutValues() + logged.withoutValues());
-        logged.unsendable().forEach((why, count) -> skipped.put(why.ofEntries, count));
+                tally.cutValues() + logged.withoutValues);
+        logged.unsendable.forEach((why, count) -> skipped.put(why.ofEntries, count));
         skipped.put("not in English (see lc_messages)", tally.translated());
         return skipped.entrySet().stream()
                 .filter(entry -> entry.getValue() > 0)

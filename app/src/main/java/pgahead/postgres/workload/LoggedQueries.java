@@ -17,6 +17,7 @@ import pgahead.postgres.client.SqlSplitter;
 import pgahead.postgres.log.LoggedStatement;
 import pgahead.postgres.log.LoggedStatement.End;
 import pgahead.postgres.log.TargetDatabase;
+import pgahead.util.Caches;
 import pgahead.util.Printable;
 import pgahead.util.Units;
 
@@ -45,21 +46,24 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
 
     private final TargetDatabase target;
     private final LostLines lostLines;
-    private final Map<Unsendable, Long> unsendable = new EnumMap<>(Unsendable.class);
     private final Map<String, LoggedQuery> groups = new HashMap<>();
-    private final Map<String, Parsed> parsedByText = new HashMap<>();
-    private final Set<String> otherDatabases = new TreeSet<>();
+    private final Map<String, Parsed> parsedByText = Caches.ofAtMost(PARSED_KEPT);
     private final SplittableRandom random = new SplittableRandom();
     private final LoggedQuery notQueries = new LoggedQuery();
     private final LoggedQuery dropped = new LoggedQuery();
     private long keptCharacters;
-    private long statements;
     private long timedStatements;
-    private long damaged;
-    private long withoutValues;
-    private long withoutDatabase;
-    private long ofOtherDatabases;
-    private long doubted;
+
+    // What became of the statements, for LogNotes.
+    final Map<Unsendable, Long> unsendable = new EnumMap<>(Unsendable.class);
+    final Set<String> otherDatabases = new TreeSet<>();
+    long statements;
+    long damaged;
+    long withoutValues;
+    long withoutDatabase;
+    long ofOtherDatabases;
+    /** How many were left out by {@link #finish}. */
+    long doubted;
 
     /** Only that database's statements are kept, where the log tells. */
     LoggedQueries(TargetDatabase target) {
@@ -127,42 +131,9 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return lostLines.isFiltered();
     }
 
-    /** How many were left out by {@link #finish}. */
-    long doubted() {
-        return doubted;
-    }
-
-    long withoutDatabase() {
-        return withoutDatabase;
-    }
-
-    long ofOtherDatabases() {
-        return ofOtherDatabases;
-    }
-
-    Map<Unsendable, Long> unsendable() {
-        return unsendable;
-    }
-
     /** Whether most statements came with a duration. If not, they are weighed by their counts. */
     boolean hasTimes() {
         return 2 * timedStatements >= statements;
-    }
-
-    long statements() {
-        return statements;
-    }
-
-    long damaged() {
-        return damaged;
-    }
-
-    long withoutValues() {
-        return withoutValues;
-    }
-
-    Set<String> otherDatabases() {
-        return otherDatabases;
     }
 
     Optional<LoggedQuery> withShape(String shape) {
@@ -222,9 +193,6 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                 text.endsInSemicolon(),
                 target.backslashesEscape() && text.dependsOnStringSetting());
         if (parsed.parameterCount() > 0 && sql.length() <= MAX_PARSED_CHARACTERS) {
-            if (parsedByText.size() == PARSED_KEPT) {
-                parsedByText.clear();
-            }
             parsedByText.put(sql, parsed);
         }
         return parsed;

@@ -17,29 +17,19 @@ import java.util.stream.Stream;
  */
 public record Query(
         String name, Kind kind, List<String> statements, Map<String, String> switches, Optional<QueryUse> use) {
-    /** A verdict names the kind that gained most. */
     public enum Kind {
-        SCATTERED("scattered reads"),
-        DENSE("bitmap scans of much of a table"),
-        FULL("full scans"),
-        INDEX("index scans"),
-        RANGE("range queries"),
-        JOIN("joins"),
-        MAINTENANCE("ANALYZE"),
-        CROWD("concurrent queries"),
-        TPCH("TPC-H queries"),
-        USERS("queries");
-
-        private final String words;
-
-        Kind(String words) {
-            this.words = words;
-        }
-
-        @Override
-        public String toString() {
-            return words;
-        }
+        /** A bitmap scan of few pages, far apart. */
+        SCATTERED,
+        /** A bitmap scan of much of a table. */
+        DENSE,
+        FULL,
+        INDEX,
+        RANGE,
+        JOIN,
+        MAINTENANCE,
+        CROWD,
+        TPCH,
+        USERS
     }
 
     public static Query of(String name, Kind kind, String sql) {
@@ -53,6 +43,11 @@ public record Query(
     /** See {@link QueryUse#weight}. */
     public double weight(double baselineMs) {
         return use.map(known -> known.weight(baselineMs)).orElse(1.0);
+    }
+
+    /** Of one of the user's queries; there is at least one. */
+    public List<Call> calls() {
+        return use.orElseThrow().calls();
     }
 
     /** The first client's. */

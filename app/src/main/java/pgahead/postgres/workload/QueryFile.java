@@ -92,12 +92,10 @@ public record QueryFile(List<Query> queries, List<LeftOut> leftOut) {
     }
 
     private static Query queryOf(String name, List<Call> calls, double weight) {
-        boolean drawn = calls.size() > 1;
         return Query.ofUser(
                 name,
                 calls.getFirst().sql(),
-                new QueryUse(
-                        calls, false, weight, Optional.empty(), drawn ? QueryUse.Source.SCRIPT : QueryUse.Source.FILE));
+                new QueryUse(calls, false, weight, Optional.empty(), QueryUse.Source.FILE));
     }
 
     /** Lines keep their numbers, since the line ends that are taken out follow the command. */

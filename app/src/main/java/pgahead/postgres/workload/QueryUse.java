@@ -1,7 +1,6 @@
 package pgahead.postgres.workload;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -14,21 +13,17 @@ import java.util.Optional;
  */
 public record QueryUse(List<Call> calls, boolean prepared, double count, Optional<Double> loggedMs, Source source) {
     public enum Source {
+        /** A file of queries, or a script. */
         FILE,
-        SCRIPT,
-        LOG;
-
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT);
-        }
+        LOG
     }
 
     /** With fewer, there are too few to give two candidates three sets each. */
     private static final int LEAST_CALLS_FOR_FIRST_READS = 6;
 
-    public static QueryUse once(String sql) {
-        return new QueryUse(List.of(Call.of(sql)), false, 1, Optional.empty(), Source.FILE);
+    /** Of one run; 0 where no log tells. */
+    public double meanLoggedMs() {
+        return loggedMs.orElse(0.0) / count;
     }
 
     /** Who ran its calls, in the order of their names. None where no log tells. */
@@ -48,6 +43,11 @@ public record QueryUse(List<Call> calls, boolean prepared, double count, Optiona
     /** A script's values are drawn afresh, so only a log's can have been read a moment ago. */
     public Optional<NearbyValues> nearbyValues() {
         return source == Source.LOG ? NearbyValues.of(calls) : Optional.empty();
+    }
+
+    /** With this time, unless a log has given it one. */
+    QueryUse orLogged(double ms) {
+        return new QueryUse(calls, prepared, count, Optional.of(loggedMs.orElse(ms)), source);
     }
 
     /** What one run's time is multiplied by in a total, given how long a run takes under the settings that are compared with. */

@@ -93,11 +93,10 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         List<LoggedQuery> unused = new ArrayList<>(logged.applicationQueries());
         List<Query> all = new ArrayList<>();
         for (Query query : queries) {
-            QueryUse own = query.use().orElseThrow();
-            StatementText text = new StatementText(own.calls().getFirst().sql());
+            StatementText text = new StatementText(query.calls().getFirst().sql());
             Optional<LoggedQuery> match = logged.withShape(text.shape()).filter(LoggedQuery::hasValues);
             if (text.parameterCount() == 0) {
-                all.add(queryOf(query.name(), own, sources));
+                all.add(queryOf(query.name(), query.use().orElseThrow(), sources));
             } else if (match.isPresent()) {
                 unused.remove(match.get());
                 all.add(queryOf(query.name(), logged.useOf(match.get()), sources));
@@ -146,22 +145,14 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                 .flatMap(query -> query.use().orElseThrow().loggedMs().stream())
                 .mapToDouble(Double::doubleValue)
                 .average();
-        return queries.stream()
-                .map(query -> {
-                    QueryUse use = query.use().orElseThrow();
-                    return meanMs.isEmpty() || use.loggedMs().isPresent()
-                            ? query
-                            : Query.ofUser(
-                                    query.name(),
-                                    query.sql(),
-                                    new QueryUse(
-                                            use.calls(),
-                                            use.prepared(),
-                                            use.count(),
-                                            Optional.of(meanMs.getAsDouble()),
-                                            use.source()));
-                })
-                .toList();
+        return meanMs.isEmpty()
+                ? queries
+                : queries.stream()
+                        .map(query -> Query.ofUser(
+                                query.name(),
+                                query.sql(),
+                                query.use().orElseThrow().orLogged(meanMs.getAsDouble())))
+                        .toList();
     }
 
     private static List<QueryFile> readFiles(List<Path> given) {

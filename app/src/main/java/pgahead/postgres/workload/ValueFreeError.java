@@ -1,11 +1,11 @@
 package pgahead.postgres.workload;
 
+import com.google.common.base.Splitter;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -28,7 +28,8 @@ public final class ValueFreeError {
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]*)\"");
 
     /** By SQLSTATE, or by its class. */
-    private static final Map<String, String> CONDITIONS = Stream.of("""
+    private static final Map<String, String> CONDITIONS =
+            Splitter.onPattern("\\s").withKeyValueSeparator('=').split("""
             08=connection_exception 0A=feature_not_supported 21=cardinality_violation 22=data_exception
             22001=string_data_right_truncation 22003=numeric_value_out_of_range 22004=null_value_not_allowed
             22007=invalid_datetime_format 22008=datetime_field_overflow 22012=division_by_zero 2201B=invalid_regular_expression
@@ -43,9 +44,7 @@ public final class ValueFreeError {
             42P18=indeterminate_datatype 53=insufficient_resources 53100=disk_full 53200=out_of_memory 54=program_limit_exceeded
             55=object_not_in_prerequisite_state 55P03=lock_not_available 57=operator_intervention 57014=query_canceled
             58=system_error 58P01=undefined_file HV=fdw_error P0=plpgsql_error P0001=raise_exception P0002=no_data_found
-            P0003=too_many_rows P0004=assert_failure XX=internal_error XX001=data_corrupted XX002=index_corrupted""".split("\\s", -1))
-            .map(pair -> pair.split("=", 2))
-            .collect(Collectors.toUnmodifiableMap(pair -> pair[0], pair -> pair[1]));
+            P0003=too_many_rows P0004=assert_failure XX=internal_error XX001=data_corrupted XX002=index_corrupted""");
 
     private ValueFreeError() {}
 

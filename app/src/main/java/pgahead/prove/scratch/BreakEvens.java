@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
 import pgahead.postgres.client.Plan;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.Timing;
@@ -68,15 +67,13 @@ final class BreakEvens {
     private static Optional<Double> measuredShare(
             SelectivitySeries sizes, List<Map<Plan, Timing>> rungs, Scoring state) {
         Predicate<Plan> scans = plan -> plan.scansAllOf(sizes.table());
-        ToDoubleFunction<Timing> time = state::ms;
         List<Double> lookUpOverScan = rungs.stream()
-                .map(plans -> time.applyAsDouble(best(plans, scans.negate(), time))
-                        / time.applyAsDouble(best(plans, scans, time)))
+                .map(plans -> state.ms(best(plans, scans.negate(), state)) / state.ms(best(plans, scans, state)))
                 .toList();
         for (int rung = 0; rung < rungs.size(); rung++) {
             if (lookUpOverScan.get(rung) >= 1) {
                 boolean exact = state.equals(Scoring.WARM)
-                        || !best(rungs.get(rung), scans.negate(), time).cutShort();
+                        || !best(rungs.get(rung), scans.negate(), state).cutShort();
                 return Optional.of(Units.significant(crossing(sizes.shares(), lookUpOverScan, rung, exact)));
             }
         }
@@ -96,11 +93,11 @@ final class BreakEvens {
         return exact ? between : Math.min(between, won / lead);
     }
 
-    private static Timing best(Map<Plan, Timing> plans, Predicate<Plan> wanted, ToDoubleFunction<Timing> time) {
+    private static Timing best(Map<Plan, Timing> plans, Predicate<Plan> wanted, Scoring state) {
         return plans.entrySet().stream()
                 .filter(entry -> wanted.test(entry.getKey()))
                 .map(Map.Entry::getValue)
-                .min(Comparator.comparingDouble(time))
+                .min(Comparator.comparingDouble(state::ms))
                 .orElseThrow();
     }
 }

@@ -35,7 +35,7 @@ final class Accounting {
         if (use.loggedMs().isEmpty() || turns.stream().anyMatch(Timing::cutShort)) {
             return Optional.empty();
         }
-        double meanMs = use.loggedMs().get() / use.count();
+        double meanMs = use.meanLoggedMs();
         double longestMs =
                 use.calls().stream().flatMap(call -> call.loggedMs().stream()).reduce(meanMs, Math::max);
         double coldMs = median(turns, Scoring.COLD::ms);

@@ -19,26 +19,15 @@ import pgahead.prove.trial.Scoring;
 import pgahead.util.Units;
 
 /** What the runs show of each of the user's queries. */
-final class QueryVerdicts {
+record QueryVerdicts(
+        InterleavedRuns runs,
+        Judgement judgement,
+        Settings winner,
+        Scoring scoring,
+        UsersServer server,
+        Candidates candidates) {
     /** That no setting helps is said only where the intervals rule out a gain of this much. */
     private static final double RULED_OUT_GAIN = 1.5;
-
-    private final InterleavedRuns runs;
-    private final Judgement judgement;
-    private final Scoring scoring;
-    private final UsersServer server;
-    private final Candidates candidates;
-    private final Settings winner;
-
-    QueryVerdicts(
-            InterleavedRuns runs, Judgement judgement, Scoring scoring, UsersServer server, Candidates candidates) {
-        this.runs = runs;
-        this.judgement = judgement;
-        this.scoring = scoring;
-        this.server = server;
-        this.candidates = candidates;
-        winner = judgement.winner();
-    }
 
     /** Those that were timed come first, in their order. */
     ChangeRequest of(List<Query> timed, List<Query> notTimed, Function<Query, Optional<Untested>> untested) {

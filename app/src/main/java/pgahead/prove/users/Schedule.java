@@ -11,7 +11,6 @@ import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.workload.Query;
-import pgahead.postgres.workload.QueryUse;
 import pgahead.prove.trial.InterleavedRuns;
 import pgahead.prove.trial.Judgement;
 import pgahead.prove.trial.OutOfTime;
@@ -69,8 +68,7 @@ final class Schedule {
 
     /** By its logged time. A query that may not fit waits until the others have had their turn. */
     boolean isLikelyToFit(Query query) {
-        QueryUse use = query.use().orElseThrow();
-        return use.loggedMs().orElse(0.0) / use.count() * (InterleavedRuns.LEAST_ROUNDS + 1)
+        return query.use().orElseThrow().meanLoggedMs() * (InterleavedRuns.LEAST_ROUNDS + 1)
                 < (double) runner.budget().left().toMillis();
     }
 

@@ -129,7 +129,8 @@ public final class UsersProof {
         List<Query> notTimed = queries.stream()
                 .filter(query -> !timed.contains(query) && !runner.hasFailed(query))
                 .toList();
-        ChangeRequest request = new QueryVerdicts(runs, judgement, preference.scoring(), server, candidates)
+        ChangeRequest request = new QueryVerdicts(
+                        runs, judgement, judgement.winner(), preference.scoring(), server, candidates)
                 .of(timed, notTimed, query -> doubts().about(query, searched));
         Optional<Outcome.Cause> doubt = wasCold
                 ? doubts().aboutOutcome(judgement, request, candidates.advised(), ended)

@@ -56,14 +56,10 @@ public final class Archives {
             Consumer<String> notes)
             throws IOException {
         if (given.isPresent() || restoreCommand.isBlank()) {
-            return new Archives(
-                    given.stream()
-                            .map(directory ->
-                                    new WalSource(directory.toAbsolutePath().normalize(), Kind.GIVEN))
-                            .toList(),
-                    List.of(),
-                    data.control(),
-                    notes);
+            List<WalSource> named = given.stream()
+                    .map(directory -> new WalSource(directory.toAbsolutePath().normalize(), Kind.GIVEN))
+                    .toList();
+            return new Archives(named, List.of(), data.control(), notes);
         }
         Optional<ServerProcess> contained = postmaster.filter(server -> server.hasOwnRoot());
         RestoreCommand command = new RestoreCommand(

@@ -1,5 +1,6 @@
 package pgahead.replay.inspect;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -67,12 +68,8 @@ public final class WalCensus {
     /** Until the decoder is compiled, further threads would fight over its profile, and take the compiler's processor. */
     private static void widenAfterWarmUp(ThreadPoolExecutor threads) {
         threads.shutdown();
-        try {
-            if (!threads.awaitTermination(WARM_UP.toMillis(), TimeUnit.MILLISECONDS)) {
-                threads.setCorePoolSize(threads.getMaximumPoolSize());
-            }
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
+        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, WARM_UP)) {
+            threads.setCorePoolSize(threads.getMaximumPoolSize());
         }
     }
 
