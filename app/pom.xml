@@ -128,6 +128,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The compiler warns of the driver's annotations if it cannot see them. Nothing needs them at run time. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>
