@@ -12,7 +12,7 @@ import pgahead.postgres.client.Session;
  * Keeps two runs from recording each other's values as what was there. It is held until its session ends, so once it can be
  * taken again, no statement of that session can still change anything.
  */
-final class ClusterLock {
+record ClusterLock(long holderPid) {
     /** "pgahead" in ASCII. */
     private static final long KEY = 0x70676168656164L;
 
@@ -23,12 +23,6 @@ final class ClusterLock {
             "SELECT pid FROM pg_catalog.pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"
                     + " AND classid = " + (KEY >>> Integer.SIZE) + " AND objid = " + (KEY & 0xFFFF_FFFFL)
                     + " AND pid <> pg_catalog.pg_backend_pid()";
-
-    private final long holderPid;
-
-    private ClusterLock(long holderPid) {
-        this.holderPid = holderPid;
-    }
 
     /** Of two that take it in different databases at the same moment, both may be refused, but never both let in. */
     static ClusterLock take(Session session) throws IOException {

@@ -38,11 +38,6 @@ public record SavedAdvice(
 
     private static final int MAX_SETTINGS = 1000;
 
-    public SavedAdvice {
-        advice = List.copyOf(advice);
-        warnings = warnings.map(List::copyOf);
-    }
-
     public static SavedAdvice read(Path file) {
         SavedAdvice saved = ResultFile.read(file, List.of(TuneResult.COMMAND, ProveResult.COMMAND), SavedAdvice.class);
         if (saved.advice.isEmpty() || saved.advice.size() > MAX_SETTINGS) {
@@ -96,7 +91,7 @@ public record SavedAdvice(
         return command.equals(ProveResult.COMMAND);
     }
 
-    /** With values as the server writes them. One that it would reject refuses the whole file. */
+    /** With values as the server writes them. A number out of its range refuses the whole file; what else it would reject is left out, with a note. */
     static List<Advice> fitting(List<Advice> changes, LiveServer target, Consumer<String> notes) {
         List<Advice> canonical = changes.stream()
                 .map(next ->
@@ -111,7 +106,19 @@ public record SavedAdvice(
                                 + " on this server, not " + next.value() + "; nothing was changed");
                     });
         }
-        return fit(target, canonical, notes);
+        List<Advice> fitting = new ArrayList<>();
+        for (Advice next : canonical) {
+            Optional<ServerSetting> known = target.setting(next.name());
+            if (known.filter(setting -> setting.accepts(next.value())).isPresent()) {
+                fitting.add(next);
+            } else {
+                notes.accept(next.name() + " = " + next.value() + " is left out: "
+                        + known.map(setting -> "on this server it must be " + setting.allowed())
+                                .orElse("this server has no such setting")
+                        + ".");
+            }
+        }
+        return fitting;
     }
 
     /** A warning, unless it is known to have been measured on this server. */
@@ -130,23 +137,5 @@ public record SavedAdvice(
         return advice.stream()
                 .filter(next -> next.scope() != Advice.Scope.KERNEL)
                 .toList();
-    }
-
-    /** Leaves out what this server would reject, and says so. */
-    private static List<Advice> fit(LiveServer target, List<Advice> advice, Consumer<String> notes) {
-        List<Advice> fitting = new ArrayList<>();
-        for (Advice next : advice) {
-            Optional<ServerSetting> known = target.setting(next.name());
-            if (next.scope() == Advice.Scope.KERNEL
-                    || known.filter(setting -> setting.accepts(next.value())).isPresent()) {
-                fitting.add(next);
-            } else {
-                notes.accept(next.name() + " = " + next.value() + " is left out: "
-                        + known.map(setting -> "on this server it must be " + setting.allowed())
-                                .orElse("this server has no such setting")
-                        + ".");
-            }
-        }
-        return fitting;
     }
 }

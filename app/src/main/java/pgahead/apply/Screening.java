@@ -47,7 +47,7 @@ public final class Screening {
     public List<Advice> changes(Selection selection) {
         List<Advice> selected = new ArrayList<>(saved.changes());
         selected.removeIf(next -> isLeftOut(next, selection.objection(settingOf(next))));
-        List<Advice> changes = new ArrayList<>(SavedAdvice.fitting(selected, server, notes));
+        List<Advice> changes = SavedAdvice.fitting(selected, server, notes);
         changes.removeIf(next -> !isAlreadySet(next) && isLeftOut(next, harm(next)));
         List<Advice> beforeCaps = List.copyOf(changes);
         changes.removeIf(next -> !isAlreadySet(next) && isLeftOut(next, capping(next, beforeCaps)));

@@ -51,9 +51,13 @@ public record Difference(double logRatio, double variance, double freedom, doubl
 
     /** Times that were taken side by side, round by round. It needs two rounds. */
     public static Difference ofPairs(List<Double> times, List<Double> baseline) {
-        return ofLogarithms(IntStream.range(0, times.size())
+        double[] logRatios = IntStream.range(0, times.size())
                 .mapToDouble(round -> Math.log(times.get(round) / baseline.get(round)))
-                .toArray());
+                .toArray();
+        return new Difference(
+                Mean.of(logRatios).getAsDouble(),
+                Variance.of(logRatios).getAsDouble() / logRatios.length,
+                logRatios.length - 1.0);
     }
 
     /**
@@ -131,11 +135,6 @@ public record Difference(double logRatio, double variance, double freedom, doubl
                 sum,
                 sum == 0 ? freedom : sum * sum / (variance * variance / freedom + more * more / other.freedom),
                 driftVariance + share * share * other.driftVariance);
-    }
-
-    private static Difference ofLogarithms(double[] values) {
-        return new Difference(
-                Mean.of(values).getAsDouble(), Variance.of(values).getAsDouble() / values.length, values.length - 1.0);
     }
 
     /** Two wild runs can give an interval beyond what a number holds, and past a millionfold it says nothing more. */

@@ -1,7 +1,10 @@
 package pgahead.measure;
 
+import com.google.common.math.Stats;
+import com.google.common.primitives.Doubles;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import org.apache.commons.statistics.descriptive.Quantile;
 
 /** One quantity, measured once a round. */
@@ -27,19 +30,26 @@ public final class Samples {
         return quantile(0.5);
     }
 
+    public double mean() {
+        return Stats.meanOf(values);
+    }
+
     /** The distance between the quartiles, as a share of the median. */
     public double spread() {
         return (quantile(0.75) - quantile(0.25)) / median();
     }
 
     public double quantile(double share) {
-        return QUANTILE.evaluate(
-                values.stream().mapToDouble(Double::doubleValue).toArray(), share);
+        return QUANTILE.evaluate(Doubles.toArray(values), share);
     }
 
     public static Samples of(List<Double> values) {
+        return of(values, Double::doubleValue);
+    }
+
+    public static <T> Samples of(List<T> items, ToDoubleFunction<T> figure) {
         Samples samples = new Samples();
-        values.forEach(samples::add);
+        items.forEach(item -> samples.add(figure.applyAsDouble(item)));
         return samples;
     }
 

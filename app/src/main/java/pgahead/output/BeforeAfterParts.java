@@ -129,13 +129,9 @@ public final class BeforeAfterParts {
     }
 
     private Part table() {
-        List<List<Part.Cell>> rows =
-                new ArrayList<>(List.of(Part.Cell.row("Query", "Share before", "Before", "After", "Change")));
-        boolean severalDatabases = compared.changes().stream()
-                        .map(change -> change.query().database())
-                        .distinct()
-                        .count()
-                > 1;
+        List<List<Part.Cell>> rows = new ArrayList<>();
+        boolean severalDatabases =
+                Variety.varies(compared.changes(), change -> change.query().database());
         for (Change change : compared.changes()) {
             rows.add(List.of(
                     Part.Cell.plain(QueryText.brief(
@@ -155,6 +151,7 @@ public final class BeforeAfterParts {
                         + (compared.changes().stream().allMatch(Change::counted)
                                 ? "from pg_stat_statements:"
                                 : "estimated from the samples where pg_stat_statements lacks it:"),
+                List.of("Query", "Share before", "Before", "After", "Change"),
                 rows);
     }
 }

@@ -50,8 +50,7 @@ record CandidateParts(ProveResult result) {
         List<String> header = new ArrayList<>(
                 hasCold() ? List.of("Query", "Cold", "Warm") : List.of("Query", "Repeats", "Repeats found pages"));
         Stream.of(candidates.getFirst(), shown).forEach(candidate -> header.add(names.of(candidate) + ", ms"));
-        List<List<Part.Cell>> rows =
-                new ArrayList<>(List.of(header.stream().map(Part.Cell::plain).toList()));
+        List<List<Part.Cell>> rows = new ArrayList<>();
         boolean cutShort = false;
         for (int index = 0; index < result.queries().size(); index++) {
             CandidateResult.QueryResult query = shown.queries().get(index);
@@ -73,15 +72,15 @@ record CandidateParts(ProveResult result) {
                 "Each query under “" + names.of(shown) + "”, against " + names.baseline() + ". The times are medians, "
                         + (isScratch() ? "cold / warm" : "of first runs / repeats") + "; the ratios count every run."
                         + (cutShort ? " A > marks runs that were cut off." : ""),
+                header,
                 rows);
     }
 
     private Part totals() {
         CandidateNames names = new CandidateNames(result);
-        List<List<Part.Cell>> rows = new ArrayList<>(List.of(
-                hasCold()
-                        ? Part.Cell.row("Candidate", "Overall", "Cold", "Warm")
-                        : Part.Cell.row("Candidate", "Overall")));
+        List<String> header =
+                hasCold() ? List.of("Candidate", "Overall", "Cold", "Warm") : List.of("Candidate", "Overall");
+        List<List<Part.Cell>> rows = new ArrayList<>();
         for (CandidateResult candidate : result.candidates().stream().skip(1).toList()) {
             rows.add(Stream.concat(
                             Stream.of(Part.Cell.plain(names.of(candidate))),
@@ -89,7 +88,7 @@ record CandidateParts(ProveResult result) {
                                     .map(ratio -> candidate.standing() == CandidateResult.Standing.SAME
                                             ? Part.Cell.plain("not timed")
                                             : change(ratio, RatioText::withInterval)))
-                    .limit(rows.getFirst().size())
+                    .limit(header.size())
                     .toList());
         }
         return new Part.Table(
@@ -101,6 +100,7 @@ record CandidateParts(ProveResult result) {
                                                 result.setup().score().warmShare())
                                         + " warm (cached) and the rest cold (uncached)."
                                 : ""),
+                header,
                 rows);
     }
 

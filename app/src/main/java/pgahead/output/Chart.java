@@ -3,7 +3,6 @@ package pgahead.output;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
@@ -23,24 +22,20 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
 
     /** A relative one holds times over some other time, and shows them as "N× faster" and "N× slower". */
     public record Axis(String name, Scale scale, List<String> labels, boolean relative) {
-        Axis(String name, Scale scale, List<String> labels) {
-            this(name, scale, labels, false);
-        }
-
         static Axis speedAgainst(String other) {
             return new Axis("Speed against " + other, Scale.LOG, List.of(), true);
         }
 
         static Axis linear(String name) {
-            return new Axis(name, Scale.LINEAR, List.of());
+            return new Axis(name, Scale.LINEAR, List.of(), false);
         }
 
         static Axis log(String name) {
-            return new Axis(name, Scale.LOG, List.of());
+            return new Axis(name, Scale.LOG, List.of(), false);
         }
 
         static Axis categories(String name, List<String> labels) {
-            return new Axis(name, Scale.CATEGORY, labels);
+            return new Axis(name, Scale.CATEGORY, labels, false);
         }
 
         public String label(double value) {
@@ -90,11 +85,9 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
 
     public Table figures() {
         List<List<String>> rows = new ArrayList<>();
-        rows.add(Stream.concat(Stream.of(x.name()), series.stream().map(Series::name))
-                .toList());
+        rows.add(Table.row(x.name(), series.stream().map(Series::name)));
         for (double position : positions(series)) {
-            rows.add(Stream.concat(Stream.of(x.label(position)), series.stream().map(line -> figure(line, position)))
-                    .toList());
+            rows.add(Table.row(x.label(position), series.stream().map(line -> figure(line, position))));
         }
         return Table.of(y.name(), rows);
     }

@@ -46,22 +46,15 @@ final class Comparison {
     List<Part> verdict() {
         List<Part> parts = new ArrayList<>();
         subjects.stream().skip(1).forEach(subject -> parts.add(new Part.Verdict(answer(subject))));
-        if (subjects.stream()
-                        .map(subject -> subject.section().pgVersion())
-                        .distinct()
-                        .count()
-                > 1) {
+        if (Variety.varies(subjects, subject -> subject.section().pgVersion())) {
+            String versions = subjects.stream()
+                    .map(subject -> subject.label() + ": "
+                            + subject.section().pgVersion().map(String::valueOf).orElse("none"))
+                    .collect(Collectors.joining("; "));
             parts.add(
                     new Part.Note(
                             "Note",
-                            "These results are for different versions of PostgreSQL ("
-                                    + subjects.stream()
-                                            .map(subject -> subject.label() + ": "
-                                                    + subject.section()
-                                                            .pgVersion()
-                                                            .map(String::valueOf)
-                                                            .orElse("none"))
-                                            .collect(Collectors.joining("; "))
+                            "These results are for different versions of PostgreSQL (" + versions
                                     + "), so a difference in the advice or in a query's time may be due to the version, and not to the disk."));
         }
         return parts;
@@ -169,21 +162,15 @@ final class Comparison {
                         .findFirst()
                         .orElse("–"))
                 .toList();
-        return Stream.concat(
-                        Stream.of(Part.Cell.plain(setting)),
-                        values.stream()
-                                .map(value -> new Part.Cell(
-                                        value, value.equals(values.getFirst()) ? Part.Tone.PLAIN : Part.Tone.CHANGED)))
-                .toList();
+        return Part.Table.row(
+                Part.Cell.plain(setting),
+                values.stream()
+                        .map(value -> new Part.Cell(
+                                value, value.equals(values.getFirst()) ? Part.Tone.PLAIN : Part.Tone.CHANGED)));
     }
 
     private Part table(String corner, String caption, List<List<Part.Cell>> rows) {
-        List<Part.Cell> header = Stream.concat(
-                        Stream.of(corner), subjects.stream().map(Subject::label))
-                .map(Part.Cell::plain)
-                .toList();
-        return new Part.Table(
-                caption, Stream.concat(Stream.of(header), rows.stream()).toList());
+        return new Part.Table(caption, Part.Table.row(corner, subjects.stream().map(Subject::label)), rows);
     }
 
     /** Each result has steps of its own, so they go back to being values first. */

@@ -27,10 +27,8 @@ public sealed interface Part
     /** Terms, each with what there is to say of it. */
     record Entries(String caption, List<Entry> entries) implements Part {
         static List<Part> ifAny(String caption, Stream<Entry> entries) {
-            return Stream.<Entries>of(new Entries(caption, entries.toList()))
-                    .filter(list -> !list.entries.isEmpty())
-                    .<Part>map(list -> list)
-                    .toList();
+            List<Entry> all = entries.toList();
+            return all.isEmpty() ? List.of() : List.of(new Entries(caption, all));
         }
     }
 
@@ -55,12 +53,17 @@ public sealed interface Part
 
     /** The first row is the header, and the first column names each row. */
     record Table(String caption, List<List<Cell>> rows) implements Part {
+        public Table(String caption, List<String> header, List<List<Cell>> body) {
+            this(caption, row(Cell.row(header), body.stream()));
+        }
+
+        /** A row's or the header's first cell, and the others. */
+        public static <T> List<T> row(T first, Stream<T> others) {
+            return Stream.concat(Stream.of(first), others).toList();
+        }
+
         public static Table of(String caption, List<List<String>> rows) {
-            return new Table(
-                    caption,
-                    rows.stream()
-                            .map(row -> row.stream().map(Cell::plain).toList())
-                            .toList());
+            return new Table(caption, rows.stream().map(Cell::row).toList());
         }
     }
 
@@ -85,8 +88,8 @@ public sealed interface Part
             return new Cell(text, Tone.PLAIN);
         }
 
-        public static List<Cell> row(String... texts) {
-            return Stream.of(texts).map(Cell::plain).toList();
+        public static List<Cell> row(List<String> texts) {
+            return texts.stream().map(Cell::plain).toList();
         }
 
         /** One time over another, marked if it {@code counts} as a difference. */

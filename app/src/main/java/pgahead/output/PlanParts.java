@@ -45,12 +45,11 @@ final class PlanParts {
                 cold
                         ? List.of("random_page_cost", "All queries", "Worst cold query", "Worst warm query")
                         : List.of("random_page_cost", "All queries", "Worst query")));
-        shown.forEach(row -> rows.add(Stream.concat(
-                        Stream.of(Units.plain(row.randomPageCost())),
-                        Stream.of(Optional.of(row.mean()), row.worstCold(), Optional.of(row.worstWarm()))
-                                .flatMap(Optional::stream)
-                                .map(RatioText::factor))
-                .toList()));
+        shown.forEach(row -> rows.add(Part.Table.row(
+                Units.plain(row.randomPageCost()),
+                Stream.of(Optional.of(row.mean()), row.worstCold(), Optional.of(row.worstWarm()))
+                        .flatMap(Optional::stream)
+                        .map(RatioText::factor))));
         Part slowdowns = Part.Table.of(
                 "The plans that the planner picks at each random_page_cost, against the fastest plan that was timed for each query:",
                 rows);
@@ -102,7 +101,7 @@ final class PlanParts {
     }
 
     private static List<String> row(String label, List<BreakEven> columns, Function<BreakEven, String> cell) {
-        return Stream.concat(Stream.of(label), columns.stream().map(cell)).toList();
+        return Part.Table.row(label, columns.stream().map(cell));
     }
 
     private static String share(Optional<Double> share) {

@@ -24,7 +24,9 @@ record ProofVerdict(ProveResult result) {
     String headline() {
         return switch (result.outcome()) {
             case PROVED -> proved(winner());
-            case KEEP -> "Keep " + baseline() + ". Others were timed, and none was better." + aboutRivals();
+            case KEEP ->
+                "Keep " + new CandidateNames(result).baseline() + ". Others were timed, and none was better."
+                        + aboutRivals();
             case UNPROVED -> "Unproved, so change nothing. " + doubt() + aboutRivals();
             case NOT_TESTED -> "Other settings were not tested, so change nothing. " + doubt();
         };
@@ -54,9 +56,7 @@ record ProofVerdict(ProveResult result) {
             case PROVED ->
                 "Make the change with pgahead apply FILE -d CONN, where FILE is this result as --save wrote it. pgahead apply --undo -d CONN takes it back.";
             case KEEP ->
-                result.changeRequest().stream()
-                                .flatMap(request -> request.queries().stream())
-                                .anyMatch(item -> item.ownSettings().isPresent())
+                items().anyMatch(item -> item.ownSettings().isPresent())
                         ? "Leave the server's settings alone, and give the queries that want settings of their own the SET LOCAL above."
                         : WATCH;
             case UNPROVED, NOT_TESTED -> howToProve();
@@ -106,10 +106,8 @@ record ProofVerdict(ProveResult result) {
 
     private String totals(CandidateResult candidate) {
         boolean all = result.notTimed().isEmpty()
-                && result.changeRequest().stream()
-                        .flatMap(request -> request.queries().stream())
-                        .noneMatch(item ->
-                                item.untested().flatMap(Untested::mismatch).isPresent());
+                && items().noneMatch(item ->
+                        item.untested().flatMap(Untested::mismatch).isPresent());
         return (all ? "the queries" : "the queries that could be compared") + " together were "
                 + RatioText.inFull(candidate.overall().orElseThrow())
                 + candidate
@@ -191,11 +189,11 @@ record ProofVerdict(ProveResult result) {
                 .toList();
     }
 
-    private CandidateResult winner() {
-        return result.winner().flatMap(result::candidate).orElseThrow();
+    private Stream<ChangeRequest.Item> items() {
+        return result.changeRequest().stream().flatMap(request -> request.queries().stream());
     }
 
-    private String baseline() {
-        return new CandidateNames(result).baseline();
+    private CandidateResult winner() {
+        return result.winner().flatMap(result::candidate).orElseThrow();
     }
 }

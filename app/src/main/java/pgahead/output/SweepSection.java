@@ -104,22 +104,19 @@ public record SweepSection(SweepResult result) implements ReportSection {
 
     private static Part speeds(Cell baseline, SweepTable table) {
         List<List<Part.Cell>> rows = new ArrayList<>();
-        rows.add(Stream.concat(Stream.of("Read by"), table.columns().stream().map(SweepTable::heading))
-                .map(Part.Cell::plain)
-                .toList());
         table.rowsOf(baseline)
-                .forEach((way, cells) -> rows.add(Stream.concat(
-                                Stream.of(Part.Cell.plain(way)),
-                                table.columns().stream()
-                                        .map(column -> SweepTable.cellIn(cells, column)
-                                                .map(cell -> Part.Cell.ofRatio(
-                                                        SweepTable.figure(cell), cell.relative(), table.differs(cell)))
-                                                .orElse(Part.Cell.plain(""))))
-                        .toList()));
+                .forEach((way, cells) -> rows.add(Part.Table.row(
+                        Part.Cell.plain(way),
+                        table.columns().stream()
+                                .map(column -> SweepTable.cellIn(cells, column)
+                                        .map(cell -> Part.Cell.ofRatio(
+                                                SweepTable.figure(cell), cell.relative(), table.differs(cell)))
+                                        .orElse(Part.Cell.plain(""))))));
         return new Part.Table(
                 format(
                         "%s: %,d blocks, which take %s without prefetch. Against that:",
                         workload(baseline), baseline.blocks(), Units.duration(baseline.medianMs())),
+                Part.Table.row("Read by", table.columns().stream().map(SweepTable::heading)),
                 rows);
     }
 

@@ -5,7 +5,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
@@ -27,8 +26,11 @@ final class SweepTable {
 
     SweepTable(SweepResult result) {
         this.result = result;
-        combineVaries = varies(Cell::combine);
-        gapVaries = varies(Cell::gap);
+        List<Cell> withChoice = result.results().stream()
+                .filter(cell -> cell.policy() != PolicyKind.ADAPTIVE && cell.policy() != PolicyKind.PG16)
+                .toList();
+        combineVaries = Variety.varies(withChoice, Cell::combine);
+        gapVaries = Variety.varies(withChoice, Cell::gap);
         List<Double> spreads = result.results().stream().map(Cell::spread).toList();
         usualSpread = spreads.isEmpty()
                 ? LEAST_SPREAD
@@ -111,15 +113,6 @@ final class SweepTable {
         }
         label.append(cell.workers() > 0 ? " workers " + cell.workers() : "");
         return label.append(cell.batch() > 0 ? " of " + cell.batch() : "").toString();
-    }
-
-    private boolean varies(Function<Cell, Integer> setting) {
-        return result.results().stream()
-                        .filter(cell -> cell.policy() != PolicyKind.ADAPTIVE && cell.policy() != PolicyKind.PG16)
-                        .map(setting)
-                        .distinct()
-                        .count()
-                > 1;
     }
 
     private static int columnOf(Cell cell) {

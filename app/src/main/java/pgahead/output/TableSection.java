@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.result.CommandResult;
 import pgahead.util.Units;
@@ -18,7 +17,7 @@ public record TableSection(
         Optional<Integer> pgVersion,
         String answer,
         Part.Table table,
-        List<String> explanations,
+        String explanation,
         String nextStep,
         String method)
         implements ReportSection {
@@ -34,7 +33,7 @@ public record TableSection(
                 Optional.of(summary.pgVersion()),
                 summary.verdict(),
                 Part.Table.of(extent(summary), rows(summary)),
-                explanations(summary),
+                explanation(summary),
                 summary.prefetchHelps()
                         ? "Run pgahead wal follow -D PGDATA beside the standby, or before crash recovery starts."
                         : "If a standby lags all the same, pgahead watch -d CONN on it shows what replay waits for.",
@@ -52,7 +51,7 @@ public record TableSection(
                                 .map(share -> " " + snapshotShare(share, status))
                                 .orElse(""),
                 Part.Table.of("", rows(status, withCatalogs)),
-                List.of("Shared buffers are not counted."),
+                "Shared buffers are not counted.",
                 afterStatus(status),
                 "The kernel was asked about every page, with mincore, which reads none. Shared buffers are not counted.");
     }
@@ -74,8 +73,7 @@ public record TableSection(
 
     @Override
     public List<Part> evidence() {
-        return Stream.<Part>concat(Stream.of(table), explanations.stream().map(Part.Paragraph::new))
-                .toList();
+        return List.of(table, new Part.Paragraph(explanation));
     }
 
     public static String afterStatus(CacheStatus status) {
@@ -90,13 +88,12 @@ public record TableSection(
                         "pgahead warm save FILE -D PGDATA records what is cached, so that pgahead warm load can bring it back after a reboot, or onto a standby.");
     }
 
-    private static List<String> explanations(WalSummary summary) {
-        return List.of(
-                "A block has to be read if its first change here comes with no full-page image, and does not make a new page. The last three columns count changes, of which a block can have many."
-                        + (summary.relations().stream()
-                                        .anyMatch(relation -> relation.name().isPresent())
-                                ? ""
-                                : " Relations are given as tablespace/database/file; add -d CONN to have them named."));
+    private static String explanation(WalSummary summary) {
+        return "A block has to be read if its first change here comes with no full-page image, and does not make a new page. The last three columns count changes, of which a block can have many."
+                + (summary.relations().stream()
+                                .anyMatch(relation -> relation.name().isPresent())
+                        ? ""
+                        : " Relations are given as tablespace/database/file; add -d CONN to have them named.");
     }
 
     private static List<List<String>> rows(WalSummary summary) {
@@ -125,16 +122,10 @@ public record TableSection(
     }
 
     private static List<String> row(WalSummary.Blocks blocks) {
-        return Stream.concat(
-                        Stream.of(blocks.name().orElse(blocks.relation())),
-                        LongStream.of(
-                                        blocks.blocksToRead(),
-                                        blocks.blocks(),
-                                        blocks.read(),
-                                        blocks.image(),
-                                        blocks.init())
-                                .mapToObj(count -> Units.format("%,d", count)))
-                .toList();
+        return Part.Table.row(
+                blocks.name().orElse(blocks.relation()),
+                LongStream.of(blocks.blocksToRead(), blocks.blocks(), blocks.read(), blocks.image(), blocks.init())
+                        .mapToObj(count -> Units.format("%,d", count)));
     }
 
     private static List<List<String>> rows(CacheStatus status, boolean withCatalogs) {

@@ -78,11 +78,7 @@ final class TuneParts {
     }
 
     private static String howToChange(TuneResult result) {
-        if (result.storage()
-                .conditions()
-                .via()
-                .filter(Conditions.VIA_SQL::equals)
-                .isPresent()) {
+        if (result.storage().conditions().via().equals(Optional.of(Conditions.VIA_SQL))) {
             return "For a managed service's parameter group, pgahead tune --profile FILE --format parameters prints the values. Where ALTER SYSTEM is allowed, pgahead apply FILE -d CONN sets them."
                     + ABOUT_FILE;
         }

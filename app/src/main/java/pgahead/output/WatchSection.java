@@ -71,18 +71,14 @@ public record WatchSection(WatchResult result) implements ReportSection {
     public List<Part> evidence() {
         List<Part> parts = new ArrayList<>();
         List<WatchResult.QueryWaits> queries = heaviest(QUERIES_SHOWN);
-        boolean severalDatabases = queries.stream()
-                        .map(WatchResult.QueryWaits::database)
-                        .distinct()
-                        .count()
-                > 1;
+        boolean severalDatabases = Variety.varies(queries, WatchResult.QueryWaits::database);
         if (!queries.isEmpty()) {
             parts.add(new Part.Entries("These queries take the largest shares of the sessions' time:", List.of()));
         }
-        queries.forEach(query -> parts.add(new Part.Entries("", List.of(entry(query, severalDatabases)))));
+        queries.forEach(query -> parts.add(entry(query, severalDatabases).alone()));
         result.workers()
                 .map(WatchSection::aboutWorkers)
-                .ifPresent(text -> parts.add(new Part.Entries("", List.of(Part.Entry.of("I/O workers:", text)))));
+                .ifPresent(text -> parts.add(Part.Entry.of("I/O workers:", text).alone()));
         result.replay()
                 .map(WatchSection::aboutReplay)
                 .filter(text -> !text.isEmpty())

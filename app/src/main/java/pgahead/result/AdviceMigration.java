@@ -1,7 +1,8 @@
 package pgahead.result;
 
+import static pgahead.result.Migrations.objectsIn;
+
 import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Brings up to date what the results of {@code tune} and {@code prove} share: the advice, and the profiles of disks. */
@@ -17,9 +18,5 @@ final class AdviceMigration {
                 .flatMap(disk -> objectsIn(disk.at("/storage/scans")))
                 .filter(scan -> !scan.hasNonNull("quiet_us_per_block"))
                 .forEach(scan -> scan.set("quiet_us_per_block", scan.get("us_per_block")));
-    }
-
-    static Stream<ObjectNode> objectsIn(JsonNode list) {
-        return list.valueStream().filter(JsonNode::isObject).map(ObjectNode.class::cast);
     }
 }

@@ -3,6 +3,8 @@ package pgahead.result;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -27,5 +29,13 @@ final class Migrations {
     /** Empty for a command whose result has not changed, which is then read without a tree. */
     static Optional<Consumer<ObjectNode>> of(String command) {
         return Optional.ofNullable(BY_COMMAND.get(command));
+    }
+
+    static Stream<ObjectNode> objectsIn(JsonNode list) {
+        return list.valueStream().filter(JsonNode::isObject).map(ObjectNode.class::cast);
+    }
+
+    static String text(JsonNode holder, String field) {
+        return holder.path(field).asString("");
     }
 }

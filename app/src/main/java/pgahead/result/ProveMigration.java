@@ -1,6 +1,7 @@
 package pgahead.result;
 
-import static pgahead.result.AdviceMigration.objectsIn;
+import static pgahead.result.Migrations.objectsIn;
+import static pgahead.result.Migrations.text;
 
 import java.util.List;
 import java.util.Optional;
@@ -112,8 +113,8 @@ final class ProveMigration {
         objectsIn(result.path("advice"))
                 .filter(advice -> !advice.path("value").equals(advice.path("current")))
                 .filter(advice -> {
-                    String name = advice.path("name").asString("");
-                    return !advice.path("scope").asString("").equalsIgnoreCase("server")
+                    String name = text(advice, "name");
+                    return !text(advice, "scope").equalsIgnoreCase("server")
                             || (isScratch(result) && name.equals("effective_cache_size"))
                             || proved.filter(winner -> winner.path("settings").has(name))
                                     .isEmpty();
@@ -136,7 +137,7 @@ final class ProveMigration {
                         && candidate.path("standing").asString().equals("no-gain"));
         if (!result.path("trusted").asBoolean(true)) {
             boolean rowsDiffer = objectsIn(result.path("queries"))
-                    .anyMatch(query -> query.path("rows").asString("").equals("different"));
+                    .anyMatch(query -> text(query, "rows").equals("different"));
             result.put("outcome", "unproved").put("outcome_cause", rowsDiffer ? "wrong-rows" : "not-cold");
         } else if (!judged || standings.stream().allMatch("same"::equals)) {
             boolean hurried = !judged || ranOutOfTime(result);
@@ -156,12 +157,12 @@ final class ProveMigration {
         if (!(result.path("change_request") instanceof ObjectNode request)) {
             return;
         }
-        boolean unchanged = result.path("winner").asString("").equals(DEFAULT);
+        boolean unchanged = text(result, "winner").equals(DEFAULT);
         if (unchanged) {
             request.set("after_ms", request.get("before_ms"));
         }
         objectsIn(request.path("queries")).forEach(query -> {
-            String effect = query.path("effect").asString("");
+            String effect = text(query, "effect");
             boolean untried =
                     effect.equals("no-setting-helps") && query.path("same_plan").asBoolean(false);
             if (untried && (ranOutOfTime(result) || waitedWhileReadingAhead(result, query))) {
@@ -188,7 +189,7 @@ final class ProveMigration {
                 && query.path("first_reads_waited").asBoolean(false)
                 && objectsIn(result.at("/candidates/0/queries"))
                         .anyMatch(timed -> timed.path("name").equals(query.path("name"))
-                                && timed.path("plan").asString("").matches("(?s).*(Seq|Bitmap Heap) Scan on .*"));
+                                && text(timed, "plan").matches("(?s).*(Seq|Bitmap Heap) Scan on .*"));
     }
 
     private static boolean isScratch(ObjectNode result) {

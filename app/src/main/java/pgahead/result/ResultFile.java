@@ -209,17 +209,7 @@ public final class ResultFile {
     }
 
     /** A result of a known format and command, whose other fields have not been looked at. */
-    public static final class Saved {
-        private final String text;
-        private final String damaged;
-        private final List<String> commands;
-
-        private Saved(String text, String damaged, List<String> commands) {
-            this.text = text;
-            this.damaged = damaged;
-            this.commands = commands;
-        }
-
+    public record Saved(String text, String damaged, List<String> commands) {
         public <T extends Record> T as(Class<T> type) {
             try {
                 return JSON.readValue(text, type);

@@ -1,6 +1,7 @@
 package pgahead.result;
 
-import static pgahead.result.AdviceMigration.objectsIn;
+import static pgahead.result.Migrations.objectsIn;
+import static pgahead.result.Migrations.text;
 
 import java.util.List;
 import java.util.TreeMap;
@@ -85,9 +86,5 @@ final class TuneMigration {
                             .putObject("options");
                     advice.forEach(next -> options.put(text(next, "name"), text(next, "current")));
                 });
-    }
-
-    private static String text(JsonNode holder, String field) {
-        return holder.path(field).asString("");
     }
 }

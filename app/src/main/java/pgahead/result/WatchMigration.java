@@ -1,6 +1,7 @@
 package pgahead.result;
 
-import static pgahead.result.AdviceMigration.objectsIn;
+import static pgahead.result.Migrations.objectsIn;
+import static pgahead.result.Migrations.text;
 
 import java.util.List;
 import java.util.Map;
@@ -8,7 +9,6 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import pgahead.postgres.workload.StatementText;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -184,9 +184,5 @@ final class WatchMigration {
 
     private static Optional<MatchResult> find(String pattern, String sentence) {
         return Pattern.compile(pattern).matcher(sentence).results().findFirst();
-    }
-
-    private static String text(JsonNode holder, String field) {
-        return holder.path(field).asString("");
     }
 }

@@ -20,11 +20,6 @@ public record SavedTune(
         @JsonProperty("facts") ServerFacts serverFacts,
         @JsonProperty("in_force") Optional<ServerReport> inForce,
         @JsonProperty("advice") Optional<List<Advice>> advice) {
-    public SavedTune {
-        warnings = List.copyOf(warnings);
-        tablespaces = tablespaces.map(List::copyOf);
-        advice = advice.map(List::copyOf);
-    }
 
     public Measurement measurement() {
         return new Measurement(machine, warnings, storage, tablespaces, server);

@@ -13,10 +13,6 @@ public record ServerReport(
         @JsonProperty("overrides") List<SettingOverride> overrides,
         @JsonProperty("cache_hit_estimate") Optional<CacheHit> cacheHitEstimate,
         @JsonProperty("plan_changes") Optional<PlanChanges> planChanges) {
-    public ServerReport {
-        settings = List.copyOf(settings);
-        overrides = List.copyOf(overrides);
-    }
 
     public ServerReport withPlanChanges(Optional<PlanChanges> plans) {
         return new ServerReport(version, settings, overrides, cacheHitEstimate, plans);

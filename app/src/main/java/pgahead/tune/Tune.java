@@ -152,7 +152,7 @@ public final class Tune {
         }
         boolean samePlans = TuneResult.pageCostChange(before)
                 .map(Advice::value)
-                .equals(result.pageCostChange().map(Advice::value));
+                .equals(TuneResult.pageCostChange(result.advice()).map(Advice::value));
         TuneResult other = TuneResult.of(
                 saved.measurement(),
                 now,
@@ -278,8 +278,8 @@ public final class Tune {
                     SettingOverride.on(server),
                     verdict.map(CacheEvidence.Verdict::cacheHit),
                     Optional.empty());
-            Optional<Advice> pageCost =
-                    TuneResult.of(measured, facts, Optional.empty()).pageCostChange();
+            Optional<Advice> pageCost = TuneResult.pageCostChange(
+                    TuneResult.of(measured, facts, Optional.empty()).advice());
             if (pageCost.isPresent()) {
                 report = report.withPlanChanges(Optional.of(PlanChanges.between(
                         server, pageCost.get().current(), pageCost.get().value())));

@@ -83,7 +83,7 @@ public record TuneResult(
                 .pgVersion(facts.version())
                 .cacheHit(Optional.of(cache.hitShare()).filter(_ -> cache.kind() != CacheMix.Kind.UNKNOWN))
                 .storage(measured.storage())
-                .costByCacheHit(CostRatio.table(measured.storage(), facts.cacheHit()))
+                .costByCacheHit(CostRatio.table(measured.storage(), facts.givenCacheHit()))
                 .advice(advised.advice())
                 .notes(Stream.of(
                                 facts.caveats(),
@@ -124,10 +124,6 @@ public record TuneResult(
     }
 
     /** The server's own change of {@code random_page_cost}, if there is one. */
-    Optional<Advice> pageCostChange() {
-        return pageCostChange(advice);
-    }
-
     static Optional<Advice> pageCostChange(List<Advice> advice) {
         return advice.stream()
                 .filter(next -> next.name().equals(Setting.RANDOM_PAGE_COST.settingName())

@@ -9,6 +9,7 @@ import pgahead.measure.Difference;
 import pgahead.postgres.live.Look;
 import pgahead.watch.WatchResult.QueryWaits;
 import pgahead.watch.WatchResult.Runs;
+import pgahead.watch.WatchResult.Share;
 
 /**
  * Two results of one server, query by query.
@@ -170,10 +171,7 @@ public record BeforeAfter(
     }
 
     private static double clientShare(WatchResult result) {
-        return result.processes().stream()
-                .filter(process -> process.name().equals(Look.CLIENT))
-                .mapToDouble(WatchResult.Share::share)
-                .sum();
+        return Share.of(Look.CLIENT, result.processes());
     }
 
     private static double clientSessions(WatchResult result) {

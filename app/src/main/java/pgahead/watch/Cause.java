@@ -1,5 +1,7 @@
 package pgahead.watch;
 
+import pgahead.measure.Named;
+
 /** Why a server waits. Scripts rely on these names. Those of replay come last. */
 public enum Cause {
     SINGLE_READS,
@@ -21,6 +23,6 @@ public enum Cause {
 
     @Override
     public String toString() {
-        return Names.of(this);
+        return Named.withHyphens(this);
     }
 }

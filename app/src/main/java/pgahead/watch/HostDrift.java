@@ -8,6 +8,7 @@ import java.util.OptionalDouble;
 import pgahead.measure.Samples;
 import pgahead.watch.WatchResult.HostLoad;
 import pgahead.watch.WatchResult.QueryWaits;
+import pgahead.watch.WatchResult.Share;
 
 /**
  * How far the host alone may have moved a query's time between two watches. No number of runs shows that, so it takes other evidence:
@@ -21,7 +22,7 @@ import pgahead.watch.WatchResult.QueryWaits;
  *
  * <p>All figures are logarithms of the later time over the earlier.
  */
-final class HostDrift {
+record HostDrift(HostLoad before, HostLoad after, List<QueryPair> pairs) {
     /** The host may have done anything from the least to the most. The deviation is the standard one of the error in either. */
     record Range(double least, double most, double deviation) {}
 
@@ -38,23 +39,15 @@ final class HostDrift {
     private static final double DEVIATION_OF_ESTIMATE = 0.08;
     private static final double MOST_QUEUE_SHARE = 0.95;
 
-    private final HostLoad before;
-    private final HostLoad after;
-    private final List<QueryPair> pairs;
-
-    HostDrift(HostLoad before, HostLoad after, List<QueryPair> pairs) {
-        this.before = before;
-        this.after = after;
-        this.pairs = pairs;
-    }
-
     Range of(QueryPair pair) {
         OptionalDouble queued = byQueue(pair);
         double host = queued.orElseGet(this::byRoundTrip);
-        List<Double> others = pairs.stream()
+        List<Double> moves = pairs.stream()
                 .filter(other -> !other.equals(pair) && !hasOtherWork(other))
-                .map(other -> Math.clamp(
-                        other.logRatio(), Math.min(0, host - MOST_BY_OTHERS), Math.max(0, host + MOST_BY_OTHERS)))
+                .map(QueryPair::logRatio)
+                .toList();
+        List<Double> others = moves.stream()
+                .map(move -> Math.clamp(move, Math.min(0, host - MOST_BY_OTHERS), Math.max(0, host + MOST_BY_OTHERS)))
                 .toList();
         if (hasOtherWork(pair) && pair.logWorkRatio() * pair.logRatio() > 0) {
             double usual = others.isEmpty() ? host / 2 : Samples.of(others).median();
@@ -64,18 +57,14 @@ final class HostDrift {
         // one most of all. So the range reaches from no drift to that of the query which moved most.
         List<Double> shown = new ArrayList<>(others);
         shown.add(0.0);
-        witnessed(pair, host).ifPresent(drift -> shown.add(MOST_SENSITIVITY * drift));
+        witnessed(moves, host).ifPresent(drift -> shown.add(MOST_SENSITIVITY * drift));
         double unshown = others.isEmpty() ? MOST_BY_OTHERS : queued.isEmpty() ? MOST_BY_OTHERS / 2 : 0;
         shown.addAll(List.of(host - unshown, host + unshown));
         return new Range(Collections.min(shown) - UNSEEN, Collections.max(shown) + UNSEEN, DEVIATION_OF_RANGE);
     }
 
     /** What several other queries agree on, if it is no more than a host can do unseen. Beyond that, they may all have been changed. */
-    private OptionalDouble witnessed(QueryPair pair, double host) {
-        List<Double> moves = pairs.stream()
-                .filter(other -> !other.equals(pair) && !hasOtherWork(other))
-                .map(QueryPair::logRatio)
-                .toList();
+    private static OptionalDouble witnessed(List<Double> moves, double host) {
         return moves.size() < 2 || moves.stream().anyMatch(move -> Math.abs(move - host) > MOST_WITNESSED)
                 ? OptionalDouble.empty()
                 : OptionalDouble.of(Samples.of(moves).median());
@@ -95,10 +84,7 @@ final class HostDrift {
 
     /** A query that computes queues for more of its time than the sessions do on average. */
     private static Optional<Double> queueShare(HostLoad load, QueryWaits query) {
-        double computing = query.waits().stream()
-                .filter(wait -> wait.name() == WaitKind.CPU)
-                .mapToDouble(WatchResult.Share::share)
-                .sum();
+        double computing = Share.of(WaitKind.CPU, query.waits());
         return load.queueShare()
                 .flatMap(share -> load.sessionQueueShare().map(ofSessions -> Math.max(ofSessions, computing * share)))
                 .map(share -> Math.clamp(share, 0, MOST_QUEUE_SHARE));

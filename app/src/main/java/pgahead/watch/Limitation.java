@@ -2,6 +2,7 @@ package pgahead.watch;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+import pgahead.measure.Named;
 
 /** Something that {@code watch} could not see, with the names that its kind calls for. */
 public record Limitation(
@@ -29,7 +30,7 @@ public record Limitation(
 
         @Override
         public String toString() {
-            return Names.of(this);
+            return Named.withHyphens(this);
         }
     }
 }

@@ -1,5 +1,7 @@
 package pgahead.watch;
 
+import pgahead.measure.Named;
+
 /** Whether the sessions wait for a disk. The first three are no verdict. */
 public enum Outcome {
     NO_SESSIONS,
@@ -13,6 +15,6 @@ public enum Outcome {
 
     @Override
     public String toString() {
-        return Names.of(this);
+        return Named.withHyphens(this);
     }
 }

@@ -1,5 +1,7 @@
 package pgahead.watch;
 
+import pgahead.measure.Named;
+
 /** What bears on whether another plan could help a query that reads one page at a time. */
 public enum QueryForm {
     /** Each run reads so few that there is nothing to read ahead. */
@@ -13,6 +15,6 @@ public enum QueryForm {
 
     @Override
     public String toString() {
-        return Names.of(this);
+        return Named.withHyphens(this);
     }
 }

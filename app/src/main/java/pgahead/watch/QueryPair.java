@@ -1,6 +1,5 @@
 package pgahead.watch;
 
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -24,20 +23,19 @@ record QueryPair(Optional<QueryWaits> first, Optional<QueryWaits> second, Runs b
 
     /** Those that took a share of the time in either, so that one is not missed for having been quick before. */
     static List<QueryPair> allIn(WatchResult before, WatchResult after) {
-        List<QueryPair> pairs = new ArrayList<>();
         Set<Runs> taken = new HashSet<>();
-        Stream.concat(
+        return Stream.concat(
                         notableIn(before).map(query -> of(Optional.of(query), sameIn(after, query), before, after)),
                         notableIn(after).map(query -> of(sameIn(before, query), Optional.of(query), before, after)))
                 .flatMap(Optional::stream)
                 .filter(pair -> taken.add(pair.before))
-                .forEach(pairs::add);
-        return pairs;
+                .toList();
     }
 
     /** Whether the result has the query at all, however seldom it ran. */
     static boolean isIn(WatchResult result, QueryWaits query) {
-        return sameIn(result, query).isPresent() || countedIn(result, query).isPresent();
+        return sameIn(result, query).isPresent()
+                || countedIn(result, Optional.of(query)).isPresent();
     }
 
     static Stream<QueryWaits> clientsIn(WatchResult result) {
@@ -83,13 +81,9 @@ record QueryPair(Optional<QueryWaits> first, Optional<QueryWaits> second, Runs b
     /** By the server's own counts where both results have them. */
     private static Optional<QueryPair> of(
             Optional<QueryWaits> first, Optional<QueryWaits> second, WatchResult before, WatchResult after) {
-        Optional<Runs> earlier = Stream.concat(first.stream(), second.stream())
-                .flatMap(query -> countedIn(before, query).stream())
-                .findFirst();
         // One text may have several ids, as with lists of several lengths, so the same id comes first.
-        Optional<Runs> later = Stream.concat(first.stream(), second.stream())
-                .flatMap(query -> countedIn(after, query).stream())
-                .findFirst();
+        Optional<Runs> earlier = countedIn(before, first).or(() -> countedIn(before, second));
+        Optional<Runs> later = countedIn(after, first).or(() -> countedIn(after, second));
         Optional<QueryPair> pair = earlier.isPresent() && later.isPresent()
                 ? Optional.of(new QueryPair(first, second, earlier.get(), later.get(), true))
                 : first.flatMap(one ->
@@ -101,11 +95,11 @@ record QueryPair(Optional<QueryWaits> first, Optional<QueryWaits> second, Runs b
         return clientsIn(result).filter(query -> query.timeShare() >= LEAST_SHARE);
     }
 
-    private static Optional<Runs> countedIn(WatchResult result, QueryWaits query) {
+    private static Optional<Runs> countedIn(WatchResult result, Optional<QueryWaits> query) {
         return result.statements().stream()
-                .filter(runs -> query.queryId().isPresent()
-                        && runs.queryId().equals(query.queryId())
-                        && runs.database().equals(Optional.of(query.database())))
+                .filter(runs -> runs.queryId().isPresent()
+                        && runs.queryId().equals(query.flatMap(QueryWaits::queryId))
+                        && runs.database().equals(query.map(QueryWaits::database)))
                 .findFirst();
     }
 

@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import pgahead.measure.Named;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
 
@@ -53,6 +54,6 @@ public enum ReadPattern {
 
     @Override
     public String toString() {
-        return Names.of(this);
+        return Named.withHyphens(this);
     }
 }

@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import pgahead.measure.Named;
 import pgahead.postgres.live.Wait;
 
 /** What time goes on, as results and metrics name it. See {@link Wait}. */
@@ -34,6 +35,6 @@ public enum WaitKind {
 
     @Override
     public String toString() {
-        return Names.of(this);
+        return Named.withHyphens(this);
     }
 }

@@ -56,13 +56,6 @@ public record WatchResult(
     public WatchResult {
         Checks.spread("seconds", seconds);
         Checks.spread("active_sessions", activeSessions);
-        limitations = List.copyOf(limitations);
-        waits = List.copyOf(waits);
-        unknownWaits = List.copyOf(unknownWaits);
-        processes = List.copyOf(processes);
-        findings = List.copyOf(findings);
-        queries = List.copyOf(queries);
-        statements = List.copyOf(statements);
     }
 
     /** {@code output} makes them from the limitations. */
@@ -77,6 +70,14 @@ public record WatchResult(
         public Share {
             Checks.share("share", share);
         }
+
+        /** 0 if it is not among them. */
+        static <N> double of(N name, List<Share<N>> shares) {
+            return shares.stream()
+                    .filter(part -> part.name.equals(name))
+                    .mapToDouble(Share::share)
+                    .sum();
+        }
     }
 
     public record DiskLimit(
@@ -87,11 +88,7 @@ public record WatchResult(
     public record Finding(
             @JsonProperty("cause") Cause cause,
             @JsonProperty("share") double share,
-            @JsonProperty("settings") List<SettingAtFault> settings) {
-        public Finding {
-            settings = List.copyOf(settings);
-        }
-    }
+            @JsonProperty("settings") List<SettingAtFault> settings) {}
 
     /**
      * One query of one database, without its values.
@@ -120,8 +117,6 @@ public record WatchResult(
             @JsonProperty("reads") Optional<Reads> reads,
             @JsonProperty("sampled") Runs sampled) {
         public QueryWaits {
-            waits = List.copyOf(waits);
-            relations = List.copyOf(relations);
             Checks.share("time_share", timeShare);
             boolean single = reads.flatMap(Reads::pattern)
                     .filter(pattern -> pattern == ReadPattern.ONE_AT_A_TIME || pattern == ReadPattern.TOAST)
@@ -250,10 +245,5 @@ public record WatchResult(
             @JsonProperty("replayed_bytes_per_s") Optional<Double> replayedBytesPerS,
             @JsonProperty("streaming") Optional<Boolean> streaming,
             @JsonProperty("waits") List<Share<Cause>> waits,
-            @JsonProperty("other_waits") List<Share<String>> otherWaits) {
-        public ReplayLag {
-            waits = List.copyOf(waits);
-            otherWaits = List.copyOf(otherWaits);
-        }
-    }
+            @JsonProperty("other_waits") List<Share<String>> otherWaits) {}
 }

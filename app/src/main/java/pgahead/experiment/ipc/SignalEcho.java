@@ -4,7 +4,6 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import pgahead.linux.SignalBox;
 
@@ -68,15 +67,15 @@ final class SignalEcho implements Echo {
     }
 
     private List<String> peerCommand() {
-        List<String> command = new ArrayList<>(List.of(
+        return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED",
                 "--class-path",
                 System.getProperty("java.class.path", ""),
-                SignalPeer.class.getName()));
-        command.addAll(List.of(String.valueOf(ProcessHandle.current().pid()), String.valueOf(box.threadId())));
-        return command;
+                SignalPeer.class.getName(),
+                String.valueOf(ProcessHandle.current().pid()),
+                String.valueOf(box.threadId()));
     }
 }

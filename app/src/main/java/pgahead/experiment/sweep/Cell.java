@@ -60,7 +60,7 @@ public record Cell(
                 .toList()
                 .get(runs.size() / 2);
         StreamStatistics counts = middle.statistics();
-        Samples millis = Samples.of(runs.stream().map(Run::millis).toList());
+        Samples millis = Samples.of(runs, Run::millis);
         Merging merging = middle.chosen().orElse(new Merging(setup.combine(), setup.gap()));
         return CellBuilder.builder()
                 .pattern(workload.pattern())

@@ -60,6 +60,10 @@ public record Grid(
                             .isPresent();
         }
 
+        Setup with(int depth, int combine, int gap, int workers, int batch) {
+            return new Setup(resolvedMethod(), policy, variant, depth, combine, gap, workers, batch);
+        }
+
         ReadMethod resolvedMethod() {
             return method == ReadMethod.AUTO && needsAdvice() ? ReadMethod.FADVISE : method;
         }
@@ -110,17 +114,7 @@ public record Grid(
                 for (int combine : adaptive ? none : kind.policy() == PolicyKind.PG16 ? List.of(1) : combines) {
                     for (int gap : kind.policy() == PolicyKind.FIXED ? gaps : none) {
                         for (int depth : adaptive ? none : depths) {
-                            add(
-                                    new Setup(
-                                            kind.resolvedMethod(),
-                                            kind.policy(),
-                                            kind.variant(),
-                                            depth,
-                                            combine,
-                                            gap,
-                                            workerCount,
-                                            batch),
-                                    setups);
+                            add(kind.with(depth, combine, gap, workerCount, batch), setups);
                         }
                     }
                 }

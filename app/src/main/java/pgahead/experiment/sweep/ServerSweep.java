@@ -119,7 +119,7 @@ public final class ServerSweep {
     }
 
     private Cell cell(Sweep.Row shape, Way way, List<Run> runs, ScratchTestbed testbed) {
-        Samples ms = Samples.of(runs.stream().map(Run::ms).toList());
+        Samples ms = Samples.of(runs, Run::ms);
         Volume.Activity device = runs.stream()
                 .sorted(Comparator.comparingDouble(Run::ms))
                 .toList()

@@ -51,7 +51,7 @@ public final class Workload {
                 boolean repeat = index > 0 && random.nextDouble() < INDEX_REPEAT_CHANCE;
                 order[index] = repeat ? order[index - 1] : random.nextInt(extentBlocks);
             }
-            return ordered(pattern, fraction, extentBlocks, order, heldShare, cachedShare);
+            return new Workload(pattern, fraction, extentBlocks, order).withShares(heldShare, cachedShare);
         }
         Workload workload = new Workload(pattern, fraction, extentBlocks, new int[0]);
         switch (pattern) {
@@ -70,8 +70,8 @@ public final class Workload {
     }
 
     public static Workload ofTrace(int[] blocks, int fileBlocks, double heldShare, double cachedShare) {
-        return ordered(
-                BlockPattern.TRACE, (double) blocks.length / fileBlocks, fileBlocks, blocks, heldShare, cachedShare);
+        return new Workload(BlockPattern.TRACE, (double) blocks.length / fileBlocks, fileBlocks, blocks)
+                .withShares(heldShare, cachedShare);
     }
 
     public BlockPattern pattern() {
@@ -132,24 +132,17 @@ public final class Workload {
         };
     }
 
-    private static Workload ordered(
-            BlockPattern pattern,
-            double fraction,
-            int extentBlocks,
-            int[] order,
-            double heldShare,
-            double cachedShare) {
-        Workload workload = new Workload(pattern, fraction, extentBlocks, order);
+    private Workload withShares(double heldShare, double cachedShare) {
         SplittableRandom random = new SplittableRandom(~SEED);
         for (int position = 0; position < order.length; position++) {
             if (Math.floor((position + 1) * heldShare) > Math.floor(position * heldShare)) {
-                workload.held.set(position);
-            } else if (!workload.read.get(order[position])) {
-                workload.read.set(order[position]);
-                workload.cached.set(order[position], random.nextDouble() < cachedShare);
+                held.set(position);
+            } else if (!read.get(order[position])) {
+                read.set(order[position]);
+                cached.set(order[position], random.nextDouble() < cachedShare);
             }
         }
-        return workload;
+        return this;
     }
 
     /** Chooses exactly the fraction, each run as likely as any other, in one pass. */

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.output.Part;
@@ -15,6 +14,7 @@ import pgahead.output.SavedResults;
 import pgahead.output.SavedResults.Subject;
 import pgahead.output.Sections;
 import pgahead.output.json.Provenance;
+import pgahead.result.CommandResult;
 import pgahead.util.Units;
 
 /** Results as one HTML file that needs nothing else: the verdict, the evidence, and how to reproduce it. */
@@ -66,46 +66,41 @@ public final class Report {
     }
 
     private static Part machines(List<Subject> subjects) {
-        Map<String, Function<Subject, String>> facts = new LinkedHashMap<>();
+        List<Map<String, String>> columns = subjects.stream()
+                .map(subject -> factsOf(subject, subjects.size() > 1))
+                .toList();
+        return Part.Table.of(
+                "Where pgahead ran",
+                columns.getFirst().keySet().stream()
+                        .map(name -> Part.Table.row(name, columns.stream().map(facts -> facts.getOrDefault(name, ""))))
+                        .filter(row -> row.stream().skip(1).anyMatch(value -> !value.isEmpty()))
+                        .toList());
+    }
+
+    private static Map<String, String> factsOf(Subject subject, boolean oneOfSeveral) {
+        CommandResult result = subject.section().result();
+        Machine machine = result.machine();
+        Map<String, String> facts = new LinkedHashMap<>();
+        facts.put("Result", oneOfSeveral ? subject.label() : result.command());
+        facts.put("Date", subject.provenance().map(Provenance::date).orElse(""));
         facts.put(
-                "Result",
-                subject -> subjects.size() > 1
-                        ? subject.label()
-                        : subject.section().result().command());
-        facts.put("Date", subject -> subject.provenance().map(Provenance::date).orElse(""));
+                "pgahead", subject.provenance().map(Provenance::pgaheadVersion).orElse(""));
         facts.put(
-                "pgahead",
-                subject -> subject.provenance().map(Provenance::pgaheadVersion).orElse(""));
+                "PostgreSQL", subject.section().pgVersion().map(String::valueOf).orElse(""));
+        facts.put("System", machine.kernel() + ", " + machine.architecture());
+        facts.put("Cores", String.valueOf(machine.cores()));
         facts.put(
-                "PostgreSQL",
-                subject -> subject.section().pgVersion().map(String::valueOf).orElse(""));
-        Map<String, Function<Machine, String>> ofMachine = new LinkedHashMap<>();
-        ofMachine.put("System", machine -> machine.kernel() + ", " + machine.architecture());
-        ofMachine.put("Cores", machine -> String.valueOf(machine.cores()));
-        ofMachine.put(
                 "Memory",
-                machine -> Units.size(machine.memoryBytes())
+                Units.size(machine.memoryBytes())
                         + machine.memoryLimitBytes()
                                 .map(bytes -> ", limited to " + Units.size(bytes))
                                 .orElse(""));
-        ofMachine.put("Directory", Machine::directory);
-        ofMachine.put(
+        facts.put("Directory", machine.directory());
+        facts.put(
                 "File system",
-                machine -> machine.fileSystem()
+                machine.fileSystem()
                         + machine.device().map(name -> " on " + name).orElse(""));
-        ofMachine.put(
-                "Read-ahead",
-                machine -> machine.readAheadKb().map(kb -> kb + " kB").orElse(""));
-        ofMachine.forEach((name, fact) ->
-                facts.put(name, subject -> fact.apply(subject.section().result().machine())));
-        return Part.Table.of(
-                "Where pgahead ran",
-                facts.entrySet().stream()
-                        .map(fact -> Stream.concat(
-                                        Stream.of(fact.getKey()),
-                                        subjects.stream().map(fact.getValue()))
-                                .toList())
-                        .filter(row -> row.stream().skip(1).anyMatch(value -> !value.isEmpty()))
-                        .toList());
+        facts.put("Read-ahead", machine.readAheadKb().map(kb -> kb + " kB").orElse(""));
+        return facts;
     }
 }

@@ -140,9 +140,7 @@ public final class Advisor {
                         .map(hit -> new PageCost(
                                 hit,
                                 PageCostRule.decide(evidence, new CacheMix(CacheMix.Kind.GIVEN, hit))
-                                        .asChange()
-                                        .map(Outcome.Change::value)
-                                        .orElse(evidence.server().current(Setting.RANDOM_PAGE_COST))))
+                                        .valueOr(evidence.server().current(Setting.RANDOM_PAGE_COST))))
                         .toList();
     }
 

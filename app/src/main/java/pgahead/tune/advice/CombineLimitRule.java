@@ -11,8 +11,6 @@ final class CombineLimitRule {
     /** Each read that a process may have in flight has an I/O vector and a buffer number for each of its blocks. */
     private static final int SHARED_BYTES_PER_BLOCK = 24;
 
-    private static final int MAX_READS_PER_PROCESS = 64;
-
     /** A longer read than the least that comes this close to the best only pins more buffers. */
     private static final double NEAR_BEST = 1.15;
 
@@ -61,8 +59,7 @@ final class CombineLimitRule {
             return new Outcome.Keep("It only caps io_combine_limit.");
         }
         ServerFacts server = evidence.server();
-        double readsInFlight = server.processSlots()
-                * Math.min(MAX_READS_PER_PROCESS, server.pinLimitBlocks().orElse(MAX_READS_PER_PROCESS));
+        double readsInFlight = server.processSlots() * server.maxReadsInFlight();
         return new Outcome.Change(
                 size(wanted),
                 "It caps io_combine_limit, so that has no effect without it.",

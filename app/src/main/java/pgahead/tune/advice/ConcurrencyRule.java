@@ -16,9 +16,6 @@ final class ConcurrencyRule {
     /** A scan takes its pages in order, so one slow read holds up the refill of those behind it. */
     private static final double HEADROOM = 1.5;
 
-    /** With asynchronous I/O, a process has no more reads in flight than this. */
-    private static final int MAX_READS_PER_PROCESS = 64;
-
     private ConcurrencyRule() {}
 
     static Outcome decide(Evidence evidence) {
@@ -35,7 +32,9 @@ final class ConcurrencyRule {
         int current = evidence.currentNumber(Setting.EFFECTIVE_IO_CONCURRENCY);
         int wanted = Math.min(
                 scans.enough(VALUES, HEADROOM),
-                Feature.ASYNCHRONOUS_IO.isIn(evidence.version()) ? MAX_READS_PER_PROCESS : Integer.MAX_VALUE);
+                Feature.ASYNCHRONOUS_IO.isIn(evidence.version())
+                        ? ServerFacts.MAX_READS_PER_PROCESS
+                        : Integer.MAX_VALUE);
         Speedup gain = scans.between(readsAtOnce(evidence, current), readsAtOnce(evidence, wanted));
         // Where a curve of lower bounds falls, it need not be the disk that got slower.
         if (gain.isCertain(LEAST_GAIN, evidence.noise())
@@ -64,9 +63,7 @@ final class ConcurrencyRule {
 
     private static double readsAtOnce(Evidence evidence, int concurrency) {
         double most = Feature.ASYNCHRONOUS_IO.isIn(evidence.version())
-                ? Math.min(
-                        MAX_READS_PER_PROCESS,
-                        evidence.server().pinLimitBlocks().orElse(MAX_READS_PER_PROCESS))
+                ? evidence.server().maxReadsInFlight()
                 : concurrency;
         if (evidence.plannedMethod() == Scan.Method.WORKER) {
             most = Math.min(most, WorkersRule.plannedWorkers(evidence));

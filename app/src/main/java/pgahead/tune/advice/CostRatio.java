@@ -1,9 +1,10 @@
 package pgahead.tune.advice;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.Comparator;
 import java.util.List;
-import java.util.OptionalDouble;
-import java.util.stream.DoubleStream;
+import java.util.Optional;
+import java.util.stream.Stream;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Checks;
 
@@ -23,13 +24,11 @@ public record CostRatio(
     }
 
     /** From all cached to none, with the user's own share among them. */
-    public static List<CostRatio> table(StorageProfile storage, OptionalDouble cacheHit) {
-        return DoubleStream.concat(DoubleStream.of(1, 0.99, 0.9, 0.5, 0.1, 0), cacheHit.stream())
+    public static List<CostRatio> table(StorageProfile storage, Optional<Double> cacheHit) {
+        return Stream.concat(Stream.of(1.0, 0.99, 0.9, 0.5, 0.1, 0.0), cacheHit.stream())
                 .distinct()
-                .sorted()
-                .mapToObj(
-                        share -> at(share, storage.cachedReadUs(), storage.sequentialReadUs(), storage.randomReadUs()))
-                .toList()
-                .reversed();
+                .sorted(Comparator.reverseOrder())
+                .map(share -> at(share, storage.cachedReadUs(), storage.sequentialReadUs(), storage.randomReadUs()))
+                .toList();
     }
 }

@@ -3,6 +3,7 @@ package pgahead.tune.advice;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Optional;
+import pgahead.util.Checks;
 
 /**
  * How much of a server's query time goes on waiting for the disk. Reads that the kernel's cache serves do not count.
@@ -20,9 +21,7 @@ public record DiskWait(
 
     @JsonCreator
     public DiskWait {
-        if (!(share >= 0 && share <= 1)) {
-            throw new IllegalArgumentException("share must be from 0 to 1, not " + share);
-        }
+        Checks.share("share", share);
     }
 
     /** Whether queries were seen to read just now, and not only counted to have done so since some time. */

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import pgahead.host.Machine;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.DepthPoint;
@@ -95,8 +96,12 @@ record Evidence(
     }
 
     /** As if this were the only disk. */
-    Evidence on(StorageProfile disk, ServerFacts facts) {
-        return new Evidence(disk, machine, List.of(), facts, changed);
+    Evidence on(StorageProfile disk) {
+        return new Evidence(disk, machine, List.of(), server, changed);
+    }
+
+    Stream<StorageProfile> allDisks() {
+        return Stream.concat(Stream.of(storage), otherDisks.stream().map(TablespaceDisk::storage));
     }
 
     private Scan.Method method(String name) {

@@ -1,10 +1,8 @@
 package pgahead.tune.advice;
 
 import java.util.Comparator;
-import java.util.stream.Stream;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.TablespaceDisk;
 
 /** {@code maintenance_io_concurrency}, by what it governs in the server's version. It is never lowered. */
 final class MaintenanceConcurrencyRule {
@@ -51,9 +49,7 @@ final class MaintenanceConcurrencyRule {
 
     /** Replay ignores tablespaces' options, so the server's value has to serve the disk that wants most. */
     private static Outcome forReplay(Evidence evidence) {
-        SparseScans pages = Stream.concat(
-                        Stream.of(evidence.storage()),
-                        evidence.otherDisks().stream().map(TablespaceDisk::storage))
+        SparseScans pages = evidence.allDisks()
                 .map(SparseScans::scatteredOn)
                 .max(Comparator.comparingDouble(SparseScans::usefulDepth))
                 .orElseThrow();

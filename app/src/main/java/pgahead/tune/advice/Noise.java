@@ -30,7 +30,7 @@ public record Noise(double drift, List<String> causes) {
                 .filter(moved -> moved >= NOTABLE_DRIFT)
                 .orElse(1.0);
         if (drift > 1) {
-            causes.add("the disk's speed moved by " + Wording.times(drift));
+            causes.add("the disk's speed moved by " + Units.times(drift));
         }
         double spread = Samples.of(Stream.concat(
                                 Stream.of(storage.randomReadSpread(), storage.sequentialReadSpread()),

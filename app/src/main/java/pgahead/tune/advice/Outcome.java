@@ -27,6 +27,10 @@ sealed interface Outcome {
         return this instanceof Change change ? Optional.of(change) : Optional.empty();
     }
 
+    default String valueOr(String unchanged) {
+        return asChange().map(Change::value).orElse(unchanged);
+    }
+
     default Advice toAdvice(String name, InForce now, Advice.Scope scope, Optional<String> tablespace) {
         Advice.Kind kind = switch (this) {
             case Change _ -> Advice.Kind.CHANGE;
@@ -35,7 +39,7 @@ sealed interface Outcome {
         };
         return AdviceBuilder.builder()
                 .name(name)
-                .value(asChange().map(Change::value).orElse(now.value()))
+                .value(valueOr(now.value()))
                 .current(now.value())
                 .source(now.source())
                 .scope(scope)

@@ -8,7 +8,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -70,6 +69,9 @@ public record ServerFacts(
         }
     }
 
+    /** With asynchronous I/O, a process has no more reads in flight than this, whatever the concurrency. */
+    public static final int MAX_READS_PER_PROCESS = 64;
+
     /** Processes that every server has beside those that settings count. From 18, 32 slots are for I/O workers. */
     private static final int AUXILIARY_SLOTS = 8;
 
@@ -99,10 +101,6 @@ public record ServerFacts(
         return toBuilder().givenCacheHit(givenHit).diskWait(measuredWait).build();
     }
 
-    public OptionalDouble cacheHit() {
-        return givenCacheHit.stream().mapToDouble(Double::doubleValue).findFirst();
-    }
-
     public String current(Setting setting) {
         return now(setting).value();
     }
@@ -122,6 +120,11 @@ public record ServerFacts(
         return origin == Origin.DEFAULTS || !Feature.READ_STREAM.isIn(version)
                 ? OptionalInt.empty()
                 : OptionalInt.of((int) Math.max(1, number(ContextSetting.SHARED_BUFFERS) / processSlots()));
+    }
+
+    /** With asynchronous I/O, by one process. */
+    int maxReadsInFlight() {
+        return Math.min(MAX_READS_PER_PROCESS, pinLimitBlocks().orElse(MAX_READS_PER_PROCESS));
     }
 
     double processSlots() {

@@ -2,6 +2,7 @@ package pgahead.tune.advice;
 
 import java.util.List;
 import pgahead.measure.Samples;
+import pgahead.util.Units;
 
 /**
  * How many times faster one way of reading is than another.
@@ -30,7 +31,7 @@ record Speedup(double ratio, double usualRatio, double spread) {
         }
         return ratio < least
                 ? "only " + Wording.speedup(ratio)
-                : Wording.speedup(ratio) + ", which this run's noise of " + Wording.times(noise.ratio(spread))
+                : Wording.speedup(ratio) + ", which this run's noise of " + Units.times(noise.ratio(spread))
                         + " leaves uncertain";
     }
 }

@@ -63,9 +63,7 @@ final class TablespaceAdvice {
         InForce inherited = server.changed().containsKey(setting)
                 ? new InForce(server.planned(setting), "the server's advised value")
                 : server.server().now(setting);
-        String own = outcome.asChange()
-                .map(Outcome.Change::value)
-                .orElse(server.server().current(setting));
+        String own = outcome.valueOr(server.server().current(setting));
         boolean serves = setting.isConcurrency()
                 ? Integer.parseInt(own) <= Integer.parseInt(inherited.value())
                 : own.equals(inherited.value());

@@ -17,16 +17,12 @@ final class Wording {
         if (isSame(ratio)) {
             return "about as fast";
         }
-        return ratio > 1 ? times(ratio) + " faster" : times(1 / ratio) + " slower";
+        return ratio > 1 ? Units.times(ratio) + " faster" : Units.times(1 / ratio) + " slower";
     }
 
     /** For a risk, where a gain would only confuse. */
     static String loss(double ratio) {
         return ratio * LEAST_DIFFERENCE > 1 ? "no slower" : speedup(ratio);
-    }
-
-    static String times(double ratio) {
-        return Units.times(ratio);
     }
 
     /** To two digits, since a model supports no more. */

@@ -2,12 +2,10 @@ package pgahead.tune.advice;
 
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Setting;
 import pgahead.tune.profile.Scan;
-import pgahead.tune.profile.TablespaceDisk;
 
 /**
  * {@code io_workers}, or from 19 {@code io_min_workers}. Each worker makes one read at a time, so their number bounds the
@@ -36,15 +34,11 @@ final class WorkersRule {
                     "Queries do not wait for the disk, and more workers would only slow cached scans when many run at once.");
         }
         // All tablespaces share the workers, so the disk that wants most decides.
-        return Stream.concat(
-                        Stream.of(evidence.storage()),
-                        evidence.otherDisks().stream().map(TablespaceDisk::storage))
-                .map(disk -> evidence.on(disk, evidence.server()))
+        return evidence.allDisks()
+                .map(evidence::on)
                 .map(disk -> disk.byDepthCurve(() ->
                         choose(disk, disk.storage().equals(evidence.storage()) ? "this disk" : "a tablespace's disk")))
-                .max(Comparator.comparingInt(outcome -> outcome.asChange()
-                        .map(change -> Integer.parseInt(change.value()))
-                        .orElse(0)))
+                .max(Comparator.comparingInt(outcome -> Integer.parseInt(outcome.valueOr("0"))))
                 .orElseThrow();
     }
 

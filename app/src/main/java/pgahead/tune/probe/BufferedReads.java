@@ -99,11 +99,7 @@ final class BufferedReads implements AutoCloseable {
         long strideBlocks = Math.min(Math.max(windowBlocks, BLOCKS_PER_MB / 2), maxBlocks / 4);
         ColdTrial trial = new ColdTrial();
         try (BlockFile file = reader.adopt(scratch.open(false));
-                ReadStream stream = reader.stream(
-                        file,
-                        BlockSource.range(trial.firstBlock, trial.endBlock),
-                        ONE_BY_ONE,
-                        _ -> new PreadMethod())) {
+                ReadStream stream = reader.stream(file, trial.blocks(), ONE_BY_ONE, _ -> new PreadMethod())) {
             double pageUs = timeInStrides(stream, 2, strideBlocks, maxBlocks, sliceNanos);
             trial.end(stream.statistics().blocks(), stream.block());
             return pageUs;
@@ -121,10 +117,7 @@ final class BufferedReads implements AutoCloseable {
         handle.disableKernelReadAhead();
         try (BlockFile file = reader.adopt(handle);
                 ReadStream stream = reader.stream(
-                        file,
-                        BlockSource.range(trial.firstBlock, trial.endBlock),
-                        new FixedPolicy(2, windowBlocks, 0),
-                        _ -> new FadviseMethod())) {
+                        file, trial.blocks(), new FixedPolicy(2, windowBlocks, 0), _ -> new FadviseMethod())) {
             double pageUs = timeInStrides(stream, 1, windowBlocks, trialBlocks, sliceNanos);
             trial.end(stream.statistics().blocks(), stream.block());
             return Units.BLOCK_BYTES / pageUs;
@@ -140,12 +133,8 @@ final class BufferedReads implements AutoCloseable {
     double scanUsPerBlock(Scan scan, int version, int pinLimitBlocks, long seed, long sliceNanos) throws IOException {
         if (scan.pattern() == Scan.Pattern.WARM) {
             warmUp();
-            return time(
-                            scan,
-                            version,
-                            pinLimitBlocks,
-                            new ScatteredBlocks(0, warmBlocks, scan.pattern().density(), seed, sliceNanos))
-                    .usPerBlock();
+            BlockSource warm = new ScatteredBlocks(0, warmBlocks, scan.pattern().density(), seed, sliceNanos);
+            return time(scan, version, pinLimitBlocks, warm).usPerBlock();
         }
         ColdTrial trial = new ColdTrial();
         ScatteredBlocks blocks = new ScatteredBlocks(
@@ -253,6 +242,10 @@ final class BufferedReads implements AutoCloseable {
             scratch.drop(warmBlocks, scratch.blocks() - warmBlocks);
             proof.addResidency(scratch.evict(firstBlock, trialBlocks));
             bytesBefore = host.bytesReadFromStorage();
+        }
+
+        BlockSource blocks() {
+            return BlockSource.range(firstBlock, endBlock);
         }
 
         void end(long blocksRead, long lastBlock) {

@@ -34,12 +34,10 @@ record Ceiling(double iops, double mbPerS) {
     }
 
     private static Samples atMost(Samples samples, double most) {
-        return Samples.of(
-                samples.values().stream().map(value -> Math.min(value, most)).toList());
+        return Samples.of(samples.values(), value -> Math.min(value, most));
     }
 
     private static Samples atLeast(Samples samples, double least) {
-        return Samples.of(
-                samples.values().stream().map(value -> Math.max(value, least)).toList());
+        return Samples.of(samples.values(), value -> Math.max(value, least));
     }
 }

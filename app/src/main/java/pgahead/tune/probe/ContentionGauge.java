@@ -56,12 +56,6 @@ final class ContentionGauge {
 
     /** It needs one look. Medians go with the probe's own, which leave out a passing burst of other work too. */
     Contention seen() {
-        return new Contention(
-                wakeDelayUs.median(),
-                reading.values().stream()
-                        .mapToDouble(Double::doubleValue)
-                        .average()
-                        .orElseThrow(),
-                otherIops.median());
+        return new Contention(wakeDelayUs.median(), reading.mean(), otherIops.median());
     }
 }

@@ -50,7 +50,7 @@ final class DirectTrials {
     private final DepthPrescan prescan;
     private final long holdNanos;
     private final Samples randomUs;
-    private final Map<Integer, Depth> byDepth = new TreeMap<>();
+    private final NavigableMap<Integer, Depth> byDepth = new TreeMap<>();
     private final NavigableMap<Integer, Samples> mbPerSByRequestKb = new TreeMap<>();
     private final OtherLoad otherLoad = new OtherLoad();
     private boolean iopsCapped;
@@ -234,10 +234,8 @@ final class DirectTrials {
         Map<String, List<Double>> peaks = new TreeMap<>();
         peaks.put(
                 "IOPS",
-                bestByRound(byDepth.entrySet().stream()
-                        .filter(entry -> entry.getKey() >= knee)
-                        .map(entry ->
-                                ceiling.randomIops(entry.getValue().iops()).values())
+                bestByRound(byDepth.tailMap(knee).values().stream()
+                        .map(depth -> ceiling.randomIops(depth.iops()).values())
                         .toList()));
         if (!mbPerSByRequestKb.isEmpty()) {
             peaks.put(

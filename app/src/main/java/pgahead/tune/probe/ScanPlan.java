@@ -1,6 +1,7 @@
 package pgahead.tune.probe;
 
 import static pgahead.postgres.readahead.ScanSettings.DEFAULT_COMBINE_BLOCKS;
+import static pgahead.tune.advice.ServerFacts.MAX_READS_PER_PROCESS;
 
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -19,10 +20,8 @@ import pgahead.tune.profile.Scan.Pattern;
  */
 final class ScanPlan {
     private static final List<Integer> WORKER_COUNTS = List.of(2, 3, 4, 8, 16, Setting.MAX_WORKERS);
-    /** A process has no more asynchronous reads in flight than this, whatever the concurrency. */
-    private static final int MAX_ASYNCHRONOUS_READS = 64;
 
-    private static final List<Integer> ASYNCHRONOUS_CONCURRENCIES = List.of(1, 4, 16, 32, MAX_ASYNCHRONOUS_READS);
+    private static final List<Integer> ASYNCHRONOUS_CONCURRENCIES = List.of(1, 4, 16, 32, MAX_READS_PER_PROCESS);
     private static final List<Integer> DENSE_CONCURRENCIES = List.of(1, 16);
     private static final int LEAST_TOP_CONCURRENCY = 32;
 
@@ -34,7 +33,7 @@ final class ScanPlan {
     static List<Scan> of(int version, int saturatingDepth, int deepest, boolean ioUring) {
         // Reads are consumed in order, so a scan may need more of them started than the device can serve at once.
         int top = Math.min(deepest, Math.max(LEAST_TOP_CONCURRENCY, 4 * saturatingDepth));
-        int maxConcurrency = Math.min(top, MAX_ASYNCHRONOUS_READS);
+        int maxConcurrency = Math.min(top, MAX_READS_PER_PROCESS);
         ScanPlan plan = new ScanPlan();
         plan.addAllPatterns(Method.SYNC, 0, maxConcurrency);
         plan.varyConcurrency(Pattern.DENSE, Method.SYNC, 0, DENSE_CONCURRENCIES, top);

@@ -200,12 +200,8 @@ final class SqlDepthCurve implements AutoCloseable {
             slow.forEach(fetch -> latencyUs.add(fetch.us()));
             // On a busy server a few sessions begin or end late, and the time in which they read alone is not of this
             // depth.
-            double startUs = Samples.of(
-                            batches.stream().map(PageReads.Batch::startUs).toList())
-                    .median();
-            double endUs = Samples.of(
-                            batches.stream().map(PageReads.Batch::endUs).toList())
-                    .median();
+            double startUs = Samples.of(batches, PageReads.Batch::startUs).median();
+            double endUs = Samples.of(batches, PageReads.Batch::endUs).median();
             long reads = slow.stream()
                     .filter(fetch -> fetch.endUs() > startUs && fetch.endUs() <= endUs)
                     .count();

@@ -1,5 +1,6 @@
 package pgahead.tune.probe;
 
+import com.google.common.math.Stats;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -127,10 +128,7 @@ public final class SqlProbe implements Probe {
                         + Units.size(Math.min(budgetPages, table.pages()) * Units.BLOCK_BYTES) + " of " + table.name()
                         + ", from up to " + connections
                         + " connections, in bursts with rests. Nothing is written, but as much as is read may be pushed out of shared buffers.");
-        return measure(connections);
-    }
 
-    private Probe.Outcome measure(int connections) throws IOException {
         resting(() -> reads.scan(firstSequentialPage, firstSequentialPage + GUARD_PAGES, request.version()));
         List<PageReads.Batch> singles = new ArrayList<>();
         long[] firstPages = take(Math.clamp(
@@ -140,9 +138,7 @@ public final class SqlProbe implements Probe {
             long[] pages = batch == 0 ? firstPages : take(firstPages.length);
             singles.add(resting(() -> reads.fetch(pages)));
         }
-        Samples cachedUs = Samples.of(reads.fetch(firstPages).fetches().stream()
-                .map(fetch -> Math.max(1, fetch.us()))
-                .toList());
+        Samples cachedUs = Samples.of(reads.fetch(firstPages).fetches(), fetch -> Math.max(1, fetch.us()));
         Uncached uncached = Uncached.learntFrom(
                 singles.stream().flatMap(batch -> batch.fetches().stream()).toList());
         List<List<Double>> slow = singles.stream()
@@ -156,12 +152,7 @@ public final class SqlProbe implements Probe {
                             + table.name() + " were cached. Name a larger or less used table with --table.");
             return outcome(false, cachedUs, cachedUs, NO_CURVE, uncachedShare);
         }
-        Samples randomUs = Samples.of(slow.stream()
-                .map(times -> times.stream()
-                        .mapToDouble(Double::doubleValue)
-                        .average()
-                        .orElseThrow())
-                .toList());
+        Samples randomUs = Samples.of(slow, Stats::meanOf);
         // The server's own queries may be warming the table, which spoils the curve first; so one stretch must do until
         // then.
         timeStretches(uncached, 1);

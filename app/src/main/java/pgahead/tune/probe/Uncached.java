@@ -16,12 +16,8 @@ record Uncached(double thresholdUs) {
                 .map(PageReads.Fetch::us)
                 .filter(us -> us > FASTEST_DISK_US)
                 .toList();
-        return new Uncached(
-                slow.isEmpty()
-                        ? FASTEST_DISK_US
-                        : Math.max(
-                                FASTEST_DISK_US,
-                                SHARE_OF_USUAL * Samples.of(slow).median()));
+        double usualUs = slow.isEmpty() ? 0 : Samples.of(slow).median();
+        return new Uncached(Math.max(FASTEST_DISK_US, SHARE_OF_USUAL * usualUs));
     }
 
     List<Double> timesIn(PageReads.Batch batch) {

@@ -15,7 +15,6 @@ public record Disturbance(
         @JsonProperty("drift") double drift,
         @JsonProperty("other_load_share") double otherLoadShare,
         @JsonProperty("other_cpu_share") double otherCpuShare) {
-    public static final Disturbance NONE = new Disturbance(1, 0, 0);
 
     public Disturbance {
         Checks.figure("drift", drift);
