@@ -7,8 +7,6 @@ import java.util.List;
 
 /** Fills the page cache with blocks of files, which it opens only for reading. It does as it is told. For one thread. */
 public interface Loader extends Closeable {
-    int MAX_READS = 128;
-
     /** Adjacent blocks, numbered from the file's start. */
     record Run(Path file, int firstBlock, int blocks) {}
 
@@ -29,8 +27,8 @@ public interface Loader extends Closeable {
     /** Loads blocks of one directory as fast as the disk allows, through gaps where that pays. No read may be under way. */
     void loadAll(List<FileBlocks> files, Tally tally) throws IOException;
 
-    /** That {@link #loadAll} can take. */
-    int mostFiles();
+    /** That may be under way, and files that {@link #loadAll} can take. Each may need a descriptor or two. */
+    int mostReads();
 
     /** To be called often, so that a dropped file is let go of. */
     void closeOldFiles();

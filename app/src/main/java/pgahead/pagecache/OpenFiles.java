@@ -114,18 +114,18 @@ final class OpenFiles implements AutoCloseable {
     /** Given up, and to be closed once their reads have ended. */
     private final List<Place> retired = new ArrayList<>();
 
-    /** Null if the file is not there, or every place is in use. */
+    /** Null if the file is not there. Some place must be without reads under way. */
     @Nullable
     Place open(Path file) throws IOException {
         Place place = oldestFirst.get(file);
         if (place != null) {
             return place;
         }
-        if (free.isEmpty() && !oldestFirst.isEmpty()) {
+        while (free.isEmpty() && !oldestFirst.isEmpty()) {
             retired.add(oldestFirst.pollFirstEntry().getValue());
             closeOld();
         }
-        CachedFile cached = free.isEmpty() ? null : CachedFile.open(file).orElse(null);
+        CachedFile cached = CachedFile.open(file).orElse(null);
         if (cached == null) {
             return null;
         }

@@ -51,8 +51,7 @@ public final class StreamLoader implements Loader, Loader.CacheView {
     /** Each file is a segment of the stream's, with room for any number of blocks. */
     private static final long BLOCKS_PER_PLACE = 1L << 31;
 
-    /** Small files share a stream, so that their reads overlap. */
-    private static final int FILES_PER_SET = 32;
+    private static final int MAX_READS = 128;
 
     private final Consumer<String> notes;
     private final OpenFiles files = new OpenFiles();
@@ -149,8 +148,8 @@ public final class StreamLoader implements Loader, Loader.CacheView {
     }
 
     @Override
-    public int mostFiles() {
-        return Math.min(FILES_PER_SET, files.places.size());
+    public int mostReads() {
+        return Math.min(MAX_READS, files.places.size());
     }
 
     @Override

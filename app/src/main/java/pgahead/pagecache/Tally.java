@@ -1,6 +1,8 @@
 package pgahead.pagecache;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.function.Consumer;
 
@@ -38,7 +40,7 @@ public final class Tally {
             }
             BitSet cached =
                     file == null ? new BitSet() : file.cachedAmong(blocks).orElseGet(BitSet::new);
-            foundCached(cached.cardinality());
+            cachedBlocks += cached.cardinality();
             blocks.andNot(cached);
         } catch (IOException failure) {
             fail(blocks.cardinality(), String.valueOf(failure.getMessage()));
@@ -47,8 +49,11 @@ public final class Tally {
         return wanted;
     }
 
-    public void foundCached(long blocks) {
-        cachedBlocks += blocks;
+    /** Counts a block that has been cached, or lost its file, since it was sifted. */
+    public void passOver(Path file) {
+        boolean exists = Files.exists(file);
+        cachedBlocks += exists ? 1 : 0;
+        missingBlocks += exists ? 0 : 1;
     }
 
     public long loadedBlocks() {

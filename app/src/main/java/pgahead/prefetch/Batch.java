@@ -83,7 +83,7 @@ public final class Batch implements Forecast {
         }
         take(first, first + count, count);
         if (!lacks) {
-            tally.foundCached(count);
+            tally.passOver(file);
             return Optional.empty();
         }
         readsUnderWay++;

@@ -27,6 +27,10 @@ public final class PrefetchService implements AutoCloseable {
 
     private static final int FIRST_SLICE_BLOCKS = 1024;
     private static final int LEAST_SLICE_BLOCKS = 256;
+
+    /** Small files share a slice, so that their reads overlap. */
+    private static final int FILES_PER_SLICE = 32;
+
     private static final long RETRY_NANOS = 500_000_000;
 
     private final List<Predictor> predictors;
@@ -104,7 +108,7 @@ public final class PrefetchService implements AutoCloseable {
         List<Forecast> waiting = new ArrayList<>();
         predictors.forEach(predictor -> waiting.addAll(predictor.forecasts()));
         for (Forecast next = neediestOf(waiting);
-                next != null && underWay.size() < Loader.MAX_READS;
+                next != null && underWay.size() < loader.mostReads();
                 next = neediestOf(waiting)) {
             DiskBudget disk = budgets.of(next.nextFile());
             if (next instanceof Batch batch && batch.isWorthPlanning() && disk.seemsFree(batch.priority())) {
@@ -152,7 +156,9 @@ public final class PrefetchService implements AutoCloseable {
         long startNanos = clock.nanos();
         long blocksBefore = batch.blocksLeft();
         disk.takeWhole(
-                batch.priority(), () -> loader.loadAll(batch.slice(sliceBlocks, loader.mostFiles()), batch.tally()));
+                batch.priority(),
+                () -> loader.loadAll(
+                        batch.slice(sliceBlocks, Math.min(FILES_PER_SLICE, loader.mostReads())), batch.tally()));
         if (blocksBefore - batch.blocksLeft() >= LEAST_SLICE_BLOCKS) {
             double fitting = (double) (blocksBefore - batch.blocksLeft())
                     * SLICE_NANOS

@@ -5,12 +5,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.StringWriter;
+import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Objects;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
@@ -35,8 +35,8 @@ public final class InputFiles {
                 .setInputStream(bytes)
                 .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
                 .get();
-        return new BufferedReader(
-                new InputStreamReader(text, Objects.requireNonNullElse(text.getBOMCharsetName(), "UTF-8")));
+        return new BufferedReader(new InputStreamReader(
+                text, Charset.forName(text.getBOMCharsetName() == null ? "UTF-8" : text.getBOMCharsetName())));
     }
 
     /** Stops reading as soon as the file proves longer than {@code maxBytes}. */

@@ -17,8 +17,8 @@ public final class Service implements AutoCloseable {
     private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
     private static final Duration LAST_BACKOFF = Duration.ofMinutes(1);
 
-    /** A thread may be waiting for a disk or a server that hangs. */
-    private static final Duration STOPPING_TIME = Duration.ofSeconds(2);
+    /** For the first thread, which has the last word. A disk may hang, and the others may be waiting for a server. */
+    private static final Duration STOPPING_TIME = Duration.ofSeconds(15);
 
     private final FollowerLog log;
     private final List<Thread> threads = new ArrayList<>();
@@ -59,8 +59,7 @@ public final class Service implements AutoCloseable {
     public void close() {
         closed = true;
         threads.forEach(Thread::interrupt);
-        threads.forEach(
-                thread -> Uninterruptibles.joinUninterruptibly(thread, STOPPING_TIME.dividedBy(threads.size())));
+        Uninterruptibles.joinUninterruptibly(threads.getFirst(), STOPPING_TIME);
     }
 
     private void supervise(Io.Action work) {

@@ -24,6 +24,7 @@ import pgahead.postgres.scratch.Servers;
 import pgahead.testkit.Needs;
 import pgahead.testkit.PageCache;
 import pgahead.util.Units;
+import tools.jackson.databind.JsonNode;
 
 /** A cap holds in every second, by the counters of a device that nothing else uses. */
 @Isolated("two threads give the same advice at once only when both have a core")
@@ -103,11 +104,43 @@ class CapsIT {
         assertHeld(running, maxIops, maxMb, () -> false);
     }
 
+    /** The budget's decisions are tested on a simulated disk. This shows that the kernel's counters tell it what they should. */
+    @Test
+    void readsAreLongUntilAnotherReaderComes() throws Exception {
+        server.start("fsync = off\nautovacuum = off\n");
+        Launcher.output("sync", "-f", mount.toString());
+        assertThat(kbPerReadOfLoading()).isGreaterThan(100);
+
+        Process reader = new ProcessBuilder("fio", "--name=application", "--readonly", "--rw=randread", "--direct=1", "--rate_iops=500", "--time_based", "--runtime=300", "--thread", "--filename=" + table)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        try {
+            for (long before = count().requests; count().requests < before + 10; ) {
+                Thread.sleep(10);
+            }
+            assertThat(kbPerReadOfLoading()).isLessThan(40);
+        } finally {
+            reader.destroyForcibly().waitFor();
+        }
+    }
+
+    private static double kbPerReadOfLoading() throws Exception {
+        Path small = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')"));
+        PageCache.evict(small);
+        JsonNode result = Launcher.run("warm", "load", "--relation", "1663/5/" + small.getFileName(), "-D", server.dataDirectory(), "--json").json();
+        assertThat(PageCache.residentShare(small)).isEqualTo(1);
+        return result.get("bytes_read").asDouble() / result.get("requests").asDouble() / Units.KB;
+    }
+
     /** The follower has the WAL to read as well as the table. */
     @Test
     void holdsForReplay() throws Exception {
         server.start("fsync = off\nautovacuum = off\nfull_page_writes = off\n");
-        Servers.sql(server, "CHECKPOINT", "UPDATE t SET padding = repeat('y', 500) WHERE n % 2 = 0", "SELECT pg_switch_wal()");
+        Servers.sql(
+                server,
+                "CHECKPOINT",
+                "UPDATE t SET padding = repeat('y', 500) WHERE n % 2 = 0",
+                "SELECT pg_switch_wal()");
         server.kill();
         Launcher.output("sync", "-f", mount.toString());
         for (Path file : SystemFiles.list(server.dataDirectory().resolve("pg_wal"))) {
@@ -117,11 +150,13 @@ class CapsIT {
         }
         PageCache.evict(table);
         long requestsBefore = count().requests;
-        Launcher follower = new Launcher(List.of(), "wal", "follow", "-D", server.dataDirectory(), "--max-iops", 200, "--max-throughput", "5MB");
+        Launcher follower = new Launcher(
+                List.of(), "wal", "follow", "-D", server.dataDirectory(), "--max-iops", 200, "--max-throughput", "5MB");
         assertHeld(follower, 200, 5, () -> count().requests - requestsBefore > 400);
     }
 
-    private static void assertHeld(Launcher running, double maxIops, double maxMb, Callable<Boolean> isEnough) throws Exception {
+    private static void assertHeld(Launcher running, double maxIops, double maxMb, Callable<Boolean> isEnough)
+            throws Exception {
         List<Count> counts = new ArrayList<>(List.of(count()));
         while (!running.process.waitFor(25, TimeUnit.MILLISECONDS)) {
             counts.add(count());

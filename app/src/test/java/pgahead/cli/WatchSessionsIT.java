@@ -120,7 +120,11 @@ class WatchSessionsIT {
                 "CREATE INDEX ON stale (held(n))");
         try (Session holder = server.connect()) {
             holder.execute("BEGIN; SELECT pg_advisory_xact_lock(1); LOCK copied");
-            Servers.sql(server, "ALTER TABLE stale SET (autovacuum_enabled = on)", "ALTER SYSTEM SET autovacuum = on", "SELECT pg_reload_conf()");
+            Servers.sql(
+                    server,
+                    "ALTER TABLE stale SET (autovacuum_enabled = on)",
+                    "ALTER SYSTEM SET autovacuum = on",
+                    "SELECT pg_reload_conf()");
             finish("source", "INSERT INTO copied VALUES (1);");
             run("postgres", StandardCharsets.UTF_8, "SET debug_parallel_query = on; SELECT pg_sleep(600);");
             Standbys.await(

@@ -270,8 +270,8 @@ public final class SimulatedHost implements Clock, Meters {
         }
 
         @Override
-        public int mostFiles() {
-            return 32;
+        public int mostReads() {
+            return 128;
         }
 
         @Override

@@ -131,6 +131,7 @@ final class Yielding implements Callable<Integer> {
             Future<Double> iops = threads.submit(() -> fio.iops(depth, LEAD_IN, time));
             Thread.sleep(LEAD_IN);
             long bytesBefore = table.deviceBytes();
+            long startNanos = System.nanoTime();
             switch (job) {
                 case INDEX -> {
                     start(started, helped, "index", "follow", "-D", data, "-d", connection, "--relation", "t_k");
@@ -172,9 +173,11 @@ final class Yielding implements Callable<Integer> {
                             "--time",
                             time.toSeconds() + "s");
             }
+            Thread.sleep(time);
+            double allBytes =
+                    (double) (table.deviceBytes() - bytesBefore) * 1e9 / (double) (System.nanoTime() - startNanos);
             double applicationIops = iops.get();
-            double othersBytes = (double) (table.deviceBytes() - bytesBefore) / (double) time.toSeconds()
-                    - applicationIops * Units.BLOCK_BYTES;
+            double othersBytes = allBytes - applicationIops * Units.BLOCK_BYTES;
             boolean goesOn = helped && depth > 1 && job != Job.PROVE && job != Job.TWO_WARM;
             Outcome outcome = new Outcome(
                     applicationIops, Math.max(0, othersBytes) / Units.MB, goesOn ? recoverySeconds(table) : Double.NaN);

@@ -6,16 +6,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.live.AioTarget;
 import pgahead.stream.engine.Clock;
 import pgahead.stream.engine.Read;
 import pgahead.util.Allowance;
 import pgahead.util.Io;
-import pgahead.wal.Fork;
 
 /** Sees backends' reads in {@code pg_aios}, for want of the right to see them in /proc. Each look is a statement, which the server pays for. */
 final class AiosSurvey implements Survey {
@@ -24,11 +22,6 @@ final class AiosSurvey implements Survey {
 
     private static final String READS =
             "SELECT pid, io_id, io_generation, target_desc FROM pg_catalog.pg_get_aios() WHERE f_sync AND state = 'SUBMITTED' AND operation = 'readv'";
-
-    /** The rest of a description is in the server's language, and has the block's number before or after this. */
-    private static final Pattern PATH = Pattern.compile("(?:base|pg_tblspc/(\\d{1,10})/[^/]+)/(\\d{1,10})/(\\w+)");
-
-    private static final Pattern BLOCK = Pattern.compile("\\d{1,10}");
 
     /** Of one of the server's cores. A statement is taken to cost all of the time until its answer. */
     private static final double SERVER_SHARE = 0.05;
@@ -57,20 +50,6 @@ final class AiosSurvey implements Survey {
         this.clock = clock;
         serverNanos = new Allowance(1e9 * SERVER_SHARE, SAVED_NANOS, clock);
         askedNanos = clock.nanos() - SHARED_NANOS;
-    }
-
-    /** Empty for other forks, and for temporary and shared relations. */
-    static Optional<Backend.Read> readIn(String description) {
-        Matcher path = PATH.matcher(description);
-        Matcher block = BLOCK.matcher(PATH.matcher(description).replaceFirst(""));
-        return path.find() && block.find()
-                ? RelationFile.named(
-                                path.group(1) == null ? RelationFile.DEFAULT_TABLESPACE : Long.parseLong(path.group(1)),
-                                Long.parseLong(path.group(2)),
-                                path.group(3))
-                        .filter(file -> file.fork() == Fork.MAIN)
-                        .map(file -> new Backend.Read(file, Long.parseLong(block.group())))
-                : Optional.empty();
     }
 
     @Override
@@ -107,13 +86,17 @@ final class AiosSurvey implements Survey {
         if (startNanos - askedNanos >= SHARED_NANOS && serverNanos.balance() >= 0) {
             Map<Long, Handle> byPid = new HashMap<>();
             for (Row row : session.rows(READS)) {
-                row.optional("pid")
-                        .ifPresent(pid -> row.optional("target_desc")
-                                .flatMap(AiosSurvey::readIn)
-                                .ifPresent(read -> byPid.put(
-                                        Long.valueOf(pid),
-                                        new Handle(
-                                                read, row.whole("io_id"), row.whole("io_generation"), clock.nanos()))));
+                AioTarget target =
+                        row.optional("target_desc").flatMap(AioTarget::in).orElse(null);
+                if (target != null
+                        && target.block().isPresent()
+                        && row.optional("pid").isPresent()) {
+                    Backend.Read read =
+                            new Backend.Read(target.relation(), target.block().getAsLong());
+                    byPid.put(
+                            row.whole("pid"),
+                            new Handle(read, row.whole("io_id"), row.whole("io_generation"), clock.nanos()));
+                }
             }
             latestByPid = byPid;
             askedNanos = clock.nanos();

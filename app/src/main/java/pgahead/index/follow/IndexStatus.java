@@ -37,7 +37,10 @@ public record IndexStatus(
         if (prefetched == earlier.prefetched && newScans == 0) {
             return "no index scan needed prefetching";
         }
-        return (prefetched == earlier.prefetched ? "" : Units.format("read %,d pages ahead", prefetched - earlier.prefetched) + (newScans == 0 ? "" : ". "))
+        return (prefetched == earlier.prefetched
+                        ? ""
+                        : Units.format("read %,d pages ahead", prefetched - earlier.prefetched)
+                                + (newScans == 0 ? "" : ". "))
                 + (newScans == 0
                         ? ", for scans that are still running"
                         : Units.format(

@@ -14,11 +14,8 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
-import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.settings.Feature;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Units;
@@ -32,10 +29,6 @@ public final class ActivitySampler {
 
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
     private static final int COSTS_KEPT = 20;
-
-    /** The rest of the description is in the server's language. */
-    private static final Pattern FILE =
-            Pattern.compile("(?:(?:base|pg_tblspc/(\\d+)/[^/]+)/(\\d+)|global)/(?:t\\d+_)?(\\d+)");
 
     /**
      * The functions behind the views, since the views' joins take longer to plan than all the rest takes to run. Workers need not report a
@@ -196,23 +189,10 @@ public final class ActivitySampler {
                 row.whole("second"),
                 row.text("type").equals("true"),
                 row.whole("id"),
-                fileIn(plainText(row, "text")),
+                AioTarget.in(plainText(row, "text"))
+                        .map(AioTarget::relation)
+                        .map(file -> new Look.File(file.tablespace(), file.database(), file.fileNumber())),
                 stillRunning.contains(number(row, "pid")));
-    }
-
-    private static Optional<Look.File> fileIn(String description) {
-        Matcher file = FILE.matcher(description);
-        if (!file.find()) {
-            return Optional.empty();
-        }
-        long number = Long.parseLong(file.group(3));
-        return Optional.of(
-                file.group(2) == null
-                        ? new Look.File(RelationFile.GLOBAL_TABLESPACE, 0, number)
-                        : new Look.File(
-                                file.group(1) == null ? RelationFile.DEFAULT_TABLESPACE : Long.parseLong(file.group(1)),
-                                Long.parseLong(file.group(2)),
-                                number));
     }
 
     /** The statements of one message share their start, and only their ids tell them apart. */

@@ -57,7 +57,7 @@ public final class DiskBudget {
         public void abandon() {
             synchronized (DiskBudget.this) {
                 readsUnderWay -= reads;
-awaitedUnderWay -= priority == Priority.AWAITED ? reads : 0;
+                awaitedUnderWay -= priority == Priority.AWAITED ? reads : 0;
                 bytesUnderWay -= bytes;
                 endedNanos = clock.nanos();
             }
@@ -154,7 +154,7 @@ awaitedUnderWay -= priority == Priority.AWAITED ? reads : 0;
         charge(requests, blocks * Units.BLOCK_BYTES);
         period.priority = priority == Priority.AWAITED ? priority : period.priority;
         readsUnderWay += reads;
-awaitedUnderWay += priority == Priority.AWAITED ? reads : 0;
+        awaitedUnderWay += priority == Priority.AWAITED ? reads : 0;
         bytesUnderWay += blocks * Units.BLOCK_BYTES;
         return new Grant(priority, reads, blocks * Units.BLOCK_BYTES);
     }
@@ -246,7 +246,8 @@ awaitedUnderWay += priority == Priority.AWAITED ? reads : 0;
     private void endPeriod(long now) {
         Period ended = period;
         // Reads that queued behind pgahead's are still slow when those have ended.
-        period = new Period(now, reading(), readsUnderWay == 0 && (double) (now - endedNanos) > losses.heardLatencyNanos());
+        period = new Period(
+                now, reading(), readsUnderWay == 0 && (double) (now - endedNanos) > losses.heardLatencyNanos());
         ended.endAt(period);
         others.count(ended, bytesUnderWay, !all.expectsWrites());
         if (ended.latencyNanos() > 0 && !ended.isSlice) {
@@ -259,7 +260,9 @@ awaitedUnderWay += priority == Priority.AWAITED ? reads : 0;
                 && (!ended.wasWanted
                         || (isListening(ended.startNanos - PERIOD_NANOS) && isListening(ended.startNanos)))) {
             losses.listened(ended);
-            depth = askedBytes == 0 ? Math.clamp(FIRST_READS_NANOS / losses.heardLatencyNanos(), 1, FIRST_DEPTH) : depth;
+            depth = askedBytes == 0
+                    ? Math.clamp(FIRST_READS_NANOS / losses.heardLatencyNanos(), 1, FIRST_DEPTH)
+                    : depth;
         }
         State before = state;
         if (!others.arePresent(now)) {

@@ -80,7 +80,8 @@ final class Losses {
         }
         double othersNanos =
                 hasListenedLately() ? heardLatencyNanos() : Math.min(quietLatencyNanos, period.latencyNanos());
-        double furtherBytes = Math.max(0, (double) period.ownBytes / (double) Math.max(1, period.ownRequests) - Units.BLOCK_BYTES);
+        double furtherBytes =
+                Math.max(0, (double) period.ownBytes / (double) Math.max(1, period.ownRequests) - Units.BLOCK_BYTES);
         double ownNanos = Math.clamp(
                 (double) quickestOwnNanos,
                 othersNanos,
