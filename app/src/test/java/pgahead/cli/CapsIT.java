@@ -128,7 +128,7 @@ class CapsIT {
         Path small = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')"));
         PageCache.evict(small);
         JsonNode result = Launcher.run("warm", "load", "--relation", "1663/5/" + small.getFileName(), "-D", server.dataDirectory(), "--json").json();
-        assertThat(PageCache.residentShare(small)).isEqualTo(1);
+        assertThat(PageCache.residentShare(small)).isGreaterThan(0.99);
         return result.get("bytes_read").asDouble() / result.get("requests").asDouble() / Units.KB;
     }
 

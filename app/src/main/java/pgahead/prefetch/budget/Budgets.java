@@ -27,6 +27,7 @@ public final class Budgets {
 
     final Meters meters;
     final Clock clock;
+    final LoadLimit limit;
     final boolean capped;
     private final Allowance requests;
     private final Allowance bytes;
@@ -40,6 +41,7 @@ public final class Budgets {
     public Budgets(LoadLimit limit, Meters meters, Clock clock) {
         this.meters = meters;
         this.clock = clock;
+        this.limit = limit;
         capped = !limit.equals(LoadLimit.UNLIMITED);
         requests = new Allowance((double) limit.maxIops(), CAP_CREDIT_SECONDS * (double) limit.maxIops(), clock);
         bytes = new Allowance(

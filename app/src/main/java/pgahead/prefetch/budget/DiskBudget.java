@@ -169,6 +169,11 @@ public final class DiskBudget {
         }
     }
 
+    /** For one call of {@link #readDirectly}, which is charged only afterwards. */
+    public long mostDirectBytes() {
+        return Math.max(Units.BLOCK_BYTES, all.limit.bulkBytesPerSecond() / 20);
+    }
+
     /** Whether {@link #takeWhole} is worth waiting for one's reads to end. */
     public synchronized boolean seemsFree(Priority priority) {
         long now = want(priority);
