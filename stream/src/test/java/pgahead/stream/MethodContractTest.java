@@ -67,7 +67,7 @@ class MethodContractTest {
     void writeColdFile() throws IOException {
         path = Blocks.write(directory.resolve("blocks"), 0, FILE_BLOCKS);
         PageCache.evict(path);
-        try (BlockReader reader = builder().build();
+        try (BlockReader reader = builder().memoryLimitBytes(16L * Blocks.BYTES).build();
                 BlockFile file = reader.open(path);
                 ReadStream stream = reader.stream(file, BlockSource.of())) {
             Needs.that(stream.statistics().method() == method, method + " (" + reader.fallbackReason() + ")");

@@ -1,7 +1,6 @@
 package pgahead.testkit;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,16 +15,21 @@ public final class Blocks {
     private Blocks() {}
 
     public static MemorySegment expected(long block) {
-        MemorySegment content = MemorySegment.ofArray(new byte[BYTES]);
-        fill(content, block * BYTES);
-        return content;
+        return content(block * BYTES, BYTES);
     }
 
     /** Fills memory with the content at an offset; both are multiples of 8. */
     public static void fill(MemorySegment memory, long offsetBytes) {
-        for (long at = 0; at < memory.byteSize(); at += Long.BYTES) {
-            memory.set(JAVA_LONG_UNALIGNED, at, (offsetBytes + at + 1) * 0x9E3779B97F4A7C15L);
+        memory.copyFrom(content(offsetBytes, memory.byteSize()));
+    }
+
+    /** Through an array, since setting a segment's words is many times slower without the optimising compiler. */
+    private static MemorySegment content(long offsetBytes, long bytes) {
+        long[] words = new long[Math.toIntExact(bytes / Long.BYTES)];
+        for (int word = 0; word < words.length; word++) {
+            words[word] = (offsetBytes + (long) word * Long.BYTES + 1) * 0x9E3779B97F4A7C15L;
         }
+        return MemorySegment.ofArray(words);
     }
 
     public static boolean matches(MemorySegment data, long block) {

@@ -73,6 +73,7 @@ public final class SimulatedDisk implements FileHandle, Clock {
     private double seekUs;
     private long headBlock;
     private LongToDoubleFunction slowdownAtNanos = _ -> 1;
+    private boolean bringsContent = true;
     private BufferPool directPool;
     private RateLimiter directLimiter;
 
@@ -146,14 +147,22 @@ public final class SimulatedDisk implements FileHandle, Clock {
      * listed as calls, and their streams share memory and the rate limit, so set those first.
      */
     public SimulatedDisk withDirectReads() {
-        // Nothing is written there, and clearing real memory for each of thousands of disks would take minutes.
-        directPool = new BufferPool(Untouched.MEMORY.asSlice(0, memoryBlocks * Blocks.BYTES), Blocks.BYTES);
+        directPool = withoutContent().newPool();
         directLimiter = new RateLimiter(requestsPerSecond, bytesPerSecond, this);
         return this;
     }
 
+    /** For tests that look at no block. Reads take the same simulated time, and far less real time. */
+    public SimulatedDisk withoutContent() {
+        bringsContent = false;
+        return this;
+    }
+
     private BufferPool newPool() {
-        return new BufferPool(Arena.ofAuto().allocate(memoryBlocks * Blocks.BYTES), Blocks.BYTES);
+        long bytes = memoryBlocks * Blocks.BYTES;
+        // Clearing real memory for each of thousands of disks would take minutes.
+        return new BufferPool(
+                bringsContent ? Arena.ofAuto().allocate(bytes) : Untouched.MEMORY.asSlice(0, bytes), Blocks.BYTES);
     }
 
     private boolean isDirect() {
@@ -294,12 +303,14 @@ public final class SimulatedDisk implements FileHandle, Clock {
         if (isDirect()) {
             return bytes;
         }
-        long end = position + bytes;
-        long[] at = {position};
-        read.forEachRemaining(memory -> {
-            Blocks.fill(memory.asSlice(0, Math.clamp(end - at[0], 0, memory.byteSize())), at[0]);
-            at[0] += memory.byteSize();
-        });
+        if (bringsContent) {
+            long end = position + bytes;
+            long[] at = {position};
+            read.forEachRemaining(memory -> {
+                Blocks.fill(memory.asSlice(0, Math.clamp(end - at[0], 0, memory.byteSize())), at[0]);
+                at[0] += memory.byteSize();
+            });
+        }
         nowNanos += (long) (bytes * COPY_NANOS_PER_BYTE);
         return bytes;
     }

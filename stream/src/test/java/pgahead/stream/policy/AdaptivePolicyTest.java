@@ -228,7 +228,7 @@ class AdaptivePolicyTest {
     }
 
     private static SimulatedDisk disk(Model model) {
-        return new SimulatedDisk(model, Integer.MAX_VALUE, 1);
+        return new SimulatedDisk(model, Integer.MAX_VALUE, 1).withoutContent();
     }
 
     private static double wastedShare(StreamStatistics statistics) {
