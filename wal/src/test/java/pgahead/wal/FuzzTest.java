@@ -2,12 +2,15 @@ package pgahead.wal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -25,11 +28,13 @@ public class FuzzTest {
         int status = new ProcessBuilder(
                         ProcessHandle.current().info().command().orElseThrow(),
                         "-Xmx96m",
+                        "-XX:TieredStopAtLevel=1",
                         "-cp",
-                        System.getProperty("java.class.path"),
+                        classPath(),
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + FuzzTest.class.getName(),
                         "--instrumentation_includes=pgahead.wal.**",
+                        "--custom_hook_includes=pgahead.wal.**",
                         "--instrumentation_excludes=pgahead.wal.MadeUpWal",
                         "-seed=1",
                         "-runs=" + RUNS,
@@ -45,6 +50,14 @@ public class FuzzTest {
                 .contains("Instrumented pgahead.wal.Descriptors")
                 .contains("Done " + RUNS + " runs");
         assertThat(status).as(Files.readString(log)).isZero();
+    }
+
+    /** Jazzer lists every class on it when it starts, so it is spared the large libraries that only run tests. */
+    private static String classPath() {
+        return Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getProperty("java.class.path"))
+                .filter(entry -> !entry.matches(".*/(junit|jqwik|byte-buddy)-[^/]*\\.jar"))
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     /** The input is damage to a valid log, or, since a checksum would stop that early, a record with a true one. */
