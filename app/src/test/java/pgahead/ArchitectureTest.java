@@ -10,7 +10,6 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.Slice;
 import java.lang.foreign.Linker;
 import java.net.URI;
@@ -27,9 +26,7 @@ import pgahead.pagecache.Loader;
 
 /** Holds the code to docs/architecture.md. */
 class ArchitectureTest {
-    private static final JavaClasses CLASSES = new ClassFileImporter()
-            .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("pgahead");
+    private static final JavaClasses CLASSES = ProductClasses.ALL;
 
     private static final List<String> JOBS =
             List.of("Watch", "Tune", "Prove", "Apply", "Index", "Replay", "Warm", "Experiment");

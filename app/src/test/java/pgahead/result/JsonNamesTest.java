@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.tngtech.archunit.core.domain.JavaClass;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -14,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import pgahead.ProductClasses;
 import pgahead.apply.SavedAdvice;
 import pgahead.apply.UndoLog;
 import pgahead.output.json.Provenance;
@@ -35,14 +34,9 @@ class JsonNamesTest {
 
     @Test
     void everyFieldHasADeliberateNameInSnakeCase() {
-        new ClassFileImporter()
-                        .withImportOption(new ImportOption.DoNotIncludeTests())
-                        .importPackages("pgahead")
-                        .get(CommandResult.class)
-                        .getAllSubclasses()
-                        .stream()
-                        .map(JavaClass::reflect)
-                        .forEach(this::collect);
+        ProductClasses.ALL.get(CommandResult.class).getAllSubclasses().stream()
+                .map(JavaClass::reflect)
+                .forEach(this::collect);
         OTHER_DOCUMENTS.forEach(this::collect);
 
         assertThat(records).hasSizeGreaterThan(30);
