@@ -34,8 +34,8 @@
     <test.timeout>5m</test.timeout>
     <!-- The system's temporary directory may be memory, where no read is ever cold. -->
     <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -Djava.io.tmpdir=/var/tmp</test.jvm>
-    <!-- ./check quick leaves out the optimising compiler, which in short tests costs more than it gains. -->
-    <test.compiler>-XX:+TieredCompilation</test.compiler>
+    <!-- Of a property that names no number. ./check quick asks for fewer. -->
+    <test.tries>1000</test.tries>
     <test.classes>same_thread</test.classes>
     <test.order>org.junit.jupiter.api.ClassOrderer$ClassName</test.order>
     <!-- ./check runs the libraries' tests beside the command's build, which would otherwise wait for them. -->
@@ -151,7 +151,7 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>${test.jvm} ${test.compiler}</argLine>
+            <argLine>${test.jvm}</argLine>
             <environmentVariables>
               <!-- The JVM decodes file names by the locale, and tests use accents. -->
               <LC_ALL>C.UTF-8</LC_ALL>
@@ -168,6 +168,7 @@
                 junit.jupiter.execution.parallel.config.fixed.parallelism = 4
                 junit.jupiter.execution.parallel.config.fixed.max-pool-size = 4
                 junit.jupiter.testclass.order.default = ${test.order}
+                jqwik.tries.default = ${test.tries}
                 jqwik.database =
                 jqwik.reporting.onlyFailures = true
               </configurationParameters>

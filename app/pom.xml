@@ -225,6 +225,10 @@
       <!-- *IT tests run the packaged command through the launcher, as users do. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- In short tests the optimising compiler costs more than it gains. The stream's tests of allocation need it. -->
+          <argLine>${test.jvm} -XX:TieredStopAtLevel=1</argLine>
+        </configuration>
         <executions>
           <execution>
             <id>packaged</id>
@@ -240,7 +244,6 @@
                 <!-- Hundreds of short runs, in which the optimising compiler only costs. packaging/check runs with it. -->
                 <PGAHEAD_JAVA_OPTIONS>-XX:TieredStopAtLevel=1</PGAHEAD_JAVA_OPTIONS>
               </environmentVariables>
-              <argLine>${test.jvm} -XX:TieredStopAtLevel=1</argLine>
             </configuration>
           </execution>
         </executions>

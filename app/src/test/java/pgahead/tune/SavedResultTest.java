@@ -19,6 +19,7 @@ import pgahead.output.TuneSection;
 import pgahead.output.text.Text;
 import pgahead.postgres.live.ServerIdentity;
 import pgahead.result.ResultFile;
+import pgahead.testkit.Tries;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.advice.ServerFacts;
 import pgahead.tune.profile.TablespaceDisk;
@@ -93,8 +94,9 @@ class SavedResultTest {
     @Test
     void anyDamageGivesAdviceOrAClearError() throws IOException {
         Random random = new Random(1);
+        int attempts = Tries.of(100);
         int refused = 0;
-        for (int attempt = 0; attempt < 100; attempt++) {
+        for (int attempt = 0; attempt < attempts; attempt++) {
             List<String> lines = new ArrayList<>(JSON.lines().toList());
             int line = random.nextInt(random.nextBoolean() ? 60 : lines.size());
             String value = List.of("null", "0", "-1", "[]", "{}", "\"x\"", "1e11", "[null]")
@@ -108,7 +110,7 @@ class SavedResultTest {
                 refused++;
             }
         }
-        assertThat(refused).isBetween(15, 95);
+        assertThat(100 * refused / attempts).as("percent refused").isBetween(15, 95);
     }
 
     @Test

@@ -15,12 +15,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.output.BeforeAfterParts;
 import pgahead.output.Part;
 import pgahead.output.text.Text;
+import pgahead.testkit.Tries;
 import pgahead.watch.BeforeAfter.Doubt;
 import pgahead.watch.BeforeAfter.Effect;
 import pgahead.watch.BeforeAfter.Verdict;
 
 class BeforeAfterTest {
-    private static final int TRIALS = 60;
+    private static final int TRIALS = Tries.of(60);
 
     private final Random random = new Random(1);
 

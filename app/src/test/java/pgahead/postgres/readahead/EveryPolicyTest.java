@@ -25,7 +25,7 @@ class EveryPolicyTest {
     private static final int DISK_BLOCKS = 2000;
     private static final int[] STEPS = {1, 1, 1, 1, 2, 3, 5, 0, -1, 40, -333};
 
-    @Property(tries = 1000, seed = "1")
+    @Property(seed = "1")
     void keepsOrderBytesAndBounds(
             @ForAll long seed,
             @ForAll @IntRange(max = 7) int kind,

@@ -16,6 +16,7 @@ import pgahead.host.Machine;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
+import pgahead.testkit.Tries;
 import pgahead.tune.profile.Disturbance;
 import pgahead.tune.profile.Scan;
 import pgahead.tune.profile.StorageProfile;
@@ -147,7 +148,7 @@ class AdvisorTest {
     })
     void pageCostIsTheSameWhateverARunsUsualError(double randomUs, double sequentialUs, int channels, String wanted) {
         Random random = new Random(7);
-        for (int run = 0; run < 30; run++) {
+        for (int run = 0; run < Tries.of(30); run++) {
             StorageProfile disk = Profiles.disk(
                     randomUs * random.nextDouble(0.9, 1.25), sequentialUs * random.nextDouble(0.85, 1.2), channels);
             assertThat(values(disk, run % 2 == 0 ? 15 : 18)).containsEntry("random_page_cost", wanted);

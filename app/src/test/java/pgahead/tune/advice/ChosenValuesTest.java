@@ -16,6 +16,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Versions;
+import pgahead.testkit.Tries;
 import pgahead.util.Units;
 
 /** What may replace a value that a DBA chose. */
@@ -29,7 +30,7 @@ class ChosenValuesTest {
         Random random = new Random(3);
         List<Optional<DiskWait>> idle =
                 List.of(Optional.empty(), Optional.of(new DiskWait(0, "")), Optional.of(new DiskWait(0.9, "")));
-        for (int trial = 0; trial < 60; trial++) {
+        for (int trial = 0; trial < Tries.of(60); trial++) {
             ServerFactsBuilder facts = sized(
                             random.nextLong(4 * Units.GB),
                             server(

@@ -20,6 +20,7 @@ import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.InForce;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Versions;
+import pgahead.testkit.Tries;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.tune.profile.StorageProfileBuilder;
 import pgahead.tune.profile.TablespaceDisk;
@@ -115,8 +116,9 @@ class ServerAdviceTest {
     @Test
     void adviceIsSafeAndFollowingItSettlesIt() {
         Random random = new Random(12);
+        int trials = Tries.of(300);
         int changed = 0;
-        for (int trial = 0; trial < 300; trial++) {
+        for (int trial = 0; trial < trials; trial++) {
             double randomUs = Math.exp(random.nextDouble(Math.log(40), Math.log(8000)));
             double sequentialUs = Math.min(randomUs / 2, random.nextDouble(4, 90));
             int channels = 1 + random.nextInt(1 << random.nextInt(7));
@@ -155,7 +157,7 @@ class ServerAdviceTest {
                                             && Double.parseDouble(first.value())
                                                     > Double.parseDouble(first.current())));
         }
-        assertThat(changed).isGreaterThan(600);
+        assertThat(changed).isGreaterThan(2 * trials);
     }
 
     @Test
