@@ -7,27 +7,43 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Isolated;
 import pgahead.postgres.datadir.PostmasterPid;
 
-@Isolated("any other test's cluster would remove these orphans")
 class ScratchClusterIT {
     /** Starts a cluster, says where, and waits to be ended. */
     static final class Owner {
         public static void main(String[] arguments) throws Exception {
-            ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT);
+            ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Path.of(arguments[0]));
             cluster.start("");
             System.out.println(cluster.dataDirectory());
             Thread.sleep(120_000);
         }
     }
 
+    /** Of its own, since any other test's cluster in the same place would remove these orphans. */
+    private Path parent;
+
+    @BeforeEach
+    void makeParent() throws IOException {
+        parent = Files.setPosixFilePermissions(
+                Files.createTempDirectory(Servers.PARENT, "clusters"), PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+
+    /** Fails if anything is left in it. */
+    @AfterEach
+    void removeParent() throws IOException {
+        Files.delete(parent);
+    }
+
     @Test
     void isPrivateAndLeavesNothing() throws IOException {
         Path data;
         Path socket;
-        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), parent)) {
             cluster.start("listen_addresses = '*'\nwork_mem = 7MB");
             data = cluster.dataDirectory();
             socket = cluster.socketDirectory();
@@ -43,7 +59,7 @@ class ScratchClusterIT {
 
     @Test
     void saysWhyAServerDidNotStartAndCanStartAgain() throws IOException {
-        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), parent)) {
             assertThatIOException()
                     .isThrownBy(() -> cluster.start("effective_io_concurrency = 5000"))
                     .withMessageContaining("5000");
@@ -68,14 +84,14 @@ class ScratchClusterIT {
         Process owner = startOwner();
         Path data = dataOf(owner);
         Path server = serverOf(data);
-        Path neverMarked = Files.createTempDirectory(Servers.PARENT, "pgahead-scratch-");
-        Path unmarked = Files.createTempFile(Files.createTempDirectory(Servers.PARENT, "pgahead-scratch-"), "", "");
+        Path neverMarked = Files.createTempDirectory(parent, "pgahead-scratch-");
+        Path unmarked = Files.createTempFile(Files.createTempDirectory(parent, "pgahead-scratch-"), "", "");
         try {
-            ScratchCluster.create(Servers.newest(), Servers.PARENT).close();
+            ScratchCluster.create(Servers.newest(), parent).close();
             assertThat(server).exists();
             owner.destroyForcibly().waitFor();
             assertThat(server).exists();
-            ScratchCluster.create(Servers.newest(), Servers.PARENT).close();
+            ScratchCluster.create(Servers.newest(), parent).close();
             assertThat(data.getParent()).doesNotExist();
             assertThat(Files.exists(server)).isFalse();
             assertThat(neverMarked).doesNotExist();
@@ -87,14 +103,15 @@ class ScratchClusterIT {
         }
     }
 
-    private static Process startOwner() throws IOException {
+    private Process startOwner() throws IOException {
         Servers.newest();
         return new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--enable-native-access=ALL-UNNAMED",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Owner.class.getName())
+                        Owner.class.getName(),
+                        parent.toString())
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
     }
