@@ -28,7 +28,7 @@ class ProveVerdictsIT {
 
     @BeforeAll
     void startServer() throws IOException {
-        cluster = ScratchCluster.create(Servers.installation(18), Servers.PARENT);
+        cluster = Servers.cluster(18);
         cluster.start("random_page_cost = 1.1\n");
         // The pause stands for a plan that is slow. It is so much longer than any other that no load changes the
         // verdict.

@@ -129,7 +129,7 @@ class TuneIT {
 
     @Test
     void goesGentlyBesideARunningServer() throws Exception {
-        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+        try (ScratchCluster cluster = Servers.cluster(Servers.newest())) {
             cluster.start("");
             Ended ended = tune(Servers.PARENT, "--pg-version", 15);
             assertThat(ended.err()).contains("is running on this device");

@@ -24,7 +24,7 @@ public final class NetworkServer implements AutoCloseable {
     public final Path key;
 
     public NetworkServer(Installation installation, Path clientFiles) throws IOException {
-        cluster = ScratchCluster.create(installation, Servers.PARENT);
+        cluster = Servers.cluster(installation);
         certificate = clientFiles.resolve("server.crt");
         key = clientFiles.resolve("server.key");
         Programs.run(

@@ -45,6 +45,11 @@ public final class Servers {
     }
 
     public static ScratchCluster cluster(int version) throws IOException {
-        return ScratchCluster.create(installation(version), PARENT);
+        return cluster(installation(version));
+    }
+
+    /** Those of one version share a system identifier. {@link ScratchCluster#create} makes a cluster with its own. */
+    public static ScratchCluster cluster(Installation installation) throws IOException {
+        return ScratchCluster.create(Templates.copying(installation), PARENT);
     }
 }

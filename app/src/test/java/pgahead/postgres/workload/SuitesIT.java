@@ -66,7 +66,7 @@ class SuitesIT {
     @Test
     void tpchGivesTheGeneratorsOwnAnswers() throws IOException {
         TpchSuite suite = new TpchSuite(0.01, 1);
-        try (ScratchCluster cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT)) {
+        try (ScratchCluster cluster = Servers.cluster(Servers.newest())) {
             cluster.start("");
             try (Session session = cluster.connect()) {
                 suite.load(session, _ -> {});

@@ -28,7 +28,7 @@ class PlannerModelIT {
 
     @BeforeAll
     static void loadTable() throws IOException {
-        cluster = ScratchCluster.create(Servers.newest(), Servers.PARENT);
+        cluster = Servers.cluster(Servers.newest());
         cluster.start(
                 "fsync = off\nautovacuum = off\njit = off\nmax_parallel_workers_per_gather = 0\nwork_mem = 256MB");
         long rows = PlannerModel.USUAL_BYTES / Units.BLOCK_BYTES * ScanSettings.ROWS_PER_BLOCK;
