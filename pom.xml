@@ -32,8 +32,9 @@
     <!-- Test helpers that several modules compile. A test jar would be missing from builds that skip tests. -->
     <testkit>${project.basedir}/src/testkit/java</testkit>
     <test.timeout>5m</test.timeout>
-    <!-- The system's temporary directory may be memory, where no read is ever cold. -->
-    <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -Djava.io.tmpdir=/var/tmp</test.jvm>
+    <!-- The system's temporary directory may be memory, where no read is ever cold. The two sizes spare a JVM the full
+         collections with which it meets growth in code and classes. -->
+    <test.jvm>--enable-native-access=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -XX:ReservedCodeCacheSize=240m -XX:MetaspaceSize=256m -Djava.io.tmpdir=/var/tmp</test.jvm>
     <!-- Of a property that names no number. ./check quick asks for fewer. -->
     <test.tries>1000</test.tries>
     <test.classes>same_thread</test.classes>
