@@ -255,7 +255,7 @@ class ReportIT {
                         whole.replaceFirst("\"trusted\"", "\"x\""), "trusted is missing",
                         uneven.toString(), "the same queries")
                 .forEach((content, words) -> assertThatNoException()
-                        .isThrownBy(() -> Launcher.run(
+                        .isThrownBy(() -> Launcher.call(
                                         "report",
                                         Files.writeString(directory.resolve("bad.json"), content),
                                         "-o",

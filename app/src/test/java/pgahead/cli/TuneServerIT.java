@@ -70,7 +70,7 @@ class TuneServerIT {
                     });
             assertThat(ended.out() + ended.err()).doesNotContain("p%3Aw", "w@d");
 
-            assertThat(Launcher.run("tune", "-D", server.cluster.dataDirectory(), "--profile", PROFILE, "--json")
+            assertThat(Launcher.call("tune", "-D", server.cluster.dataDirectory(), "--profile", PROFILE, "--json")
                             .json()
                             .at("/advice/0/source")
                             .asString())

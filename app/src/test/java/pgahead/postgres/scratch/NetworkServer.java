@@ -51,7 +51,7 @@ public final class NetworkServer implements AutoCloseable {
                 hostssl all localhost 127.0.0.1/32 cert
                 host all all 127.0.0.1/32 scram-sha-256
                 """);
-        cluster.start("");
+        cluster.start("fsync = off");
         Servers.sql(
                 cluster,
                 "SET password_encryption = 'scram-sha-256'",

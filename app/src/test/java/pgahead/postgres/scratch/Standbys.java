@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import pgahead.postgres.client.Session;
 
 /** Standbys of scratch clusters. */
 public final class Standbys {
@@ -33,8 +34,10 @@ public final class Standbys {
 
     /** The test's own time limit ends the wait. */
     public static void await(ScratchCluster server, String condition) throws Exception {
-        while (!Servers.sql(server, "SELECT " + condition).equals("t")) {
-            Thread.sleep(20);
+        try (Session session = server.connect()) {
+            while (!Servers.sql(session, "SELECT " + condition).equals("t")) {
+                Thread.sleep(20);
+            }
         }
     }
 }
