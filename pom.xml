@@ -171,7 +171,7 @@
                 junit.jupiter.testclass.order.default = ${test.order}
                 jqwik.tries.default = ${test.tries}
                 jqwik.database =
-                jqwik.reporting.onlyFailures = true
+                jqwik.reporting.onlyfailures = true
               </configurationParameters>
             </properties>
           </configuration>
