@@ -33,6 +33,10 @@ final class ScatteredTable {
                 session.execute(statement);
             }
         }
+        // The disk is not quiet until the kernel has written all that.
+        cluster.stop();
+        Evictor.evictAll(cluster.dataDirectory());
+        restart();
     }
 
     void restart() throws IOException {

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import pgahead.index.btree.Route;
 import pgahead.pagecache.Loader;
@@ -13,6 +14,7 @@ import pgahead.pagecache.Tally;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.prefetch.Forecast;
+import pgahead.prefetch.budget.DiskBudget;
 import pgahead.prefetch.budget.Priority;
 
 /**
@@ -51,11 +53,12 @@ final class Scan implements Forecast {
     private final ClusterFiles cluster;
     private final Totals totals;
     private final Map<Long, Path> filesBySegment = new HashMap<>();
-    private final long nanosPerRead;
-    private final long startNanos;
+    private final Pace pace;
+    private final DiskBudget disk;
     private final long patienceReads;
     private final long callsAtStart;
     private final Set<Long> loadedSteps = new HashSet<>();
+    private OptionalDouble deviceNanos = OptionalDouble.empty();
     private long reached;
     private long next = 1;
     private long leapStep = -1;
@@ -65,23 +68,24 @@ final class Scan implements Forecast {
     private long callsWhenReached;
     private long callsSince;
     private long callsAtFirstLoad;
+    private long firstLoadNanos;
     private int misses;
     private boolean parallel;
     private boolean blocked;
     private boolean goingOn = true;
     long reachedNanos;
 
-    Scan(RelationFile relation, Route route, WatchedBackend.Context context, long nanosPerRead, long readCalls) {
+    Scan(RelationFile relation, Route route, WatchedBackend.Context context, Pace pace, long readCalls) {
         long nowNanos = context.clock().nanos();
         cluster = context.cluster();
         totals = context.totals();
         this.relation = relation;
         this.route = route;
         patienceReads = context.patience().readsFor(route.level());
-        this.nanosPerRead = nanosPerRead;
+        this.pace = pace;
+        disk = context.budgets().of(fileOf(0));
         callsAtStart = readCalls;
         callsWhenReached = callsAtStart;
-        startNanos = nowNanos;
         reachedNanos = nowNanos;
     }
 
@@ -103,9 +107,8 @@ final class Scan implements Forecast {
         return parallel ? passedBlocks() : Math.min(passedBlocks(), readsSinceFirstLoad() + presumedReads());
     }
 
-    /** What the used blocks would have taken at the backend's own pace, less what they did take. */
     long savedNanos() {
-        return Math.max(0, usedBlocks() * nanosPerRead - (reachedNanos - startNanos));
+        return pace.savedNanos(usedBlocks(), reachedNanos - firstLoadNanos, deviceNanos);
     }
 
     @Override
@@ -234,7 +237,11 @@ final class Scan implements Forecast {
                 && cache.lacks(fileOf(block), inFile(block));
         if (wanted) {
             loadedSteps.add(step);
-            callsAtFirstLoad = loaded++ == 0 ? callsWhenReached : callsAtFirstLoad;
+        }
+        if (wanted && loaded++ == 0) {
+            callsAtFirstLoad = callsWhenReached;
+            firstLoadNanos = reachedNanos;
+            deviceNanos = disk.latencyNanos();
         }
         return wanted;
     }

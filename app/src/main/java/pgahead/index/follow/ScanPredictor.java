@@ -84,6 +84,7 @@ public final class ScanPredictor implements Predictor {
         totals = new Totals(log::once);
         context = new WatchedBackend.Context(
                 parts.cluster(),
+                parts.budgets(),
                 parts.pages(),
                 parts.learned(),
                 parts.learner(),

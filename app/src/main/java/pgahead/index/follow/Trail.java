@@ -7,10 +7,11 @@ import java.util.stream.IntStream;
 final class Trail {
     private static final int CAPACITY = 32;
     private static final int BLOCKS_TO_TELL_ORDER = 8;
+    private static final int CALLS_TO_TELL_PACE = 16;
 
     private final long[] newestFirst = new long[CAPACITY];
     private int length;
-    private long secondUnexplainedNanos;
+    private long firstUnexplainedNanos;
     private long newestNanos;
     private long firstUnexplainedCalls;
     private long newestCalls;
@@ -27,9 +28,9 @@ final class Trail {
         newestFirst[0] = block;
         length = Math.min(CAPACITY, length + 1);
         if (unexplained++ == 0) {
+            firstUnexplainedNanos = nowNanos;
             firstUnexplainedCalls = readCalls;
         }
-        secondUnexplainedNanos = unexplained <= 2 ? nowNanos : secondUnexplainedNanos;
         newestNanos = nowNanos;
         newestCalls = readCalls;
         return true;
@@ -39,9 +40,10 @@ final class Trail {
         return Arrays.copyOf(newestFirst, Math.min(length, unexplained));
     }
 
-    /** At most what a read takes, since some are not seen. The first was seen at any point of its wait, and the others as they began. */
-    long nanosPerUnexplainedBlock() {
-        return (newestNanos - secondUnexplainedNanos) / Math.max(1, unexplained - 2);
+    /** From one reading call to the next, cached or not. Infinite while there have been too few to tell. */
+    double nanosPerCall() {
+        long calls = newestCalls - firstUnexplainedCalls;
+        return calls < CALLS_TO_TELL_PACE ? Double.POSITIVE_INFINITY : (double) (newestNanos - firstUnexplainedNanos) / (double) calls;
     }
 
     /** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */

@@ -20,6 +20,7 @@ import pgahead.index.learn.Learner;
 import pgahead.pagecache.RelationPages;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Clock;
 
 /** Looks at one backend again and again, finds its place in an index, and keeps its scans up to date. */
@@ -27,6 +28,7 @@ final class WatchedBackend {
     /** What all watched backends share. */
     record Context(
             ClusterFiles cluster,
+            Budgets budgets,
             RelationPages pages,
             LearnedIndexes learned,
             Consumer<Learner.Question> learner,
@@ -246,7 +248,7 @@ final class WatchedBackend {
                         relation,
                         new Route(context.pages(), place.get(), habits),
                         context,
-                        Math.min(backend.nanosPerRead(), trail.nanosPerUnexplainedBlock()),
+                        new Pace((double) backend.nanosPerRead(), trail.nanosPerCall()),
                         backend.readCalls()));
         return true;
     }

@@ -2,6 +2,7 @@ package pgahead.prefetch.budget;
 
 import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.Supplier;
 import pgahead.host.Volume;
 import pgahead.stream.engine.Clock;
@@ -207,6 +208,11 @@ public final class DiskBudget {
         }
     }
 
+    /** What a read takes at the device without pgahead. Empty if that has not been seen lately. */
+    public synchronized OptionalDouble latencyNanos() {
+        return losses.hasListenedLately() ? OptionalDouble.of(losses.heardLatencyNanos()) : OptionalDouble.empty();
+    }
+
     synchronized long pauses() {
         return pauses;
     }
@@ -279,7 +285,7 @@ public final class DiskBudget {
             listensUntilNanos = now + LISTENING_NANOS;
             depth = 1;
         } else {
-            adjustDepth(ended, losses.charge(ended, quietLatencyNanos));
+            adjustDepth(ended, losses.charge(ended, quietLatencyNanos, others.areReading(now)));
             boolean mayTry = before != State.YIELDING
                     || Math.floorDiv(now, CYCLE_NANOS) != Math.floorDiv(ended.startNanos, CYCLE_NANOS);
             state = mayTry && !losses.isInDebt() ? State.SHARING : State.YIELDING;

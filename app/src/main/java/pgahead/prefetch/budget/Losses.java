@@ -30,6 +30,9 @@ final class Losses {
 
     private static final double MOST_NANOS_PER_BYTE = 12;
 
+    /** So short a queue is a large share of a fast disk's latency, but only someone who reads block after block feels it. */
+    private static final double UNFELT_NANOS = 250_000;
+
     private static final long FRESH_NANOS = 2_500_000_000L;
 
     private final Clock clock;
@@ -73,13 +76,14 @@ final class Losses {
     }
 
     /** Returns the latency to aim for, over the period's. The quiet disk's stands in if nobody read while pgahead listened. */
-    double charge(Period period, double quietLatencyNanos) {
+    double charge(Period period, double quietLatencyNanos, boolean othersRead) {
         Volume.Counters disk = period.disk;
         if (period.isQuiet || period.latencyNanos() == 0) {
             return 1;
         }
         double othersNanos =
                 hasListenedLately() ? heardLatencyNanos() : Math.min(quietLatencyNanos, period.latencyNanos());
+        othersNanos += othersRead ? 0 : UNFELT_NANOS;
         double furtherBytes =
                 Math.max(0, (double) period.ownBytes / (double) Math.max(1, period.ownRequests) - Units.BLOCK_BYTES);
         double ownNanos = Math.clamp(

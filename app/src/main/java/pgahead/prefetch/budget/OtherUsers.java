@@ -12,6 +12,8 @@ final class OtherUsers {
     /** What waiters may have under way. Any more that the disk has not seen was read from another. */
     private static final long WAITERS_BYTES = 256 * Units.KB;
 
+    private static final long SKEW_NANOS = 1_000_000;
+
     /** A file system's journal makes fewer writes than these by itself. */
     private static final double IDLE_WRITES_PER_SECOND = 50;
 
@@ -20,10 +22,12 @@ final class OtherUsers {
     private long unexplainedBytes;
     private double recentWrites;
     private long seenNanos;
+    private long readNanos;
     private long presentUntilNanos;
 
     OtherUsers(long nowNanos) {
         seenNanos = nowNanos;
+        readNanos = nowNanos - MEMORY_NANOS;
         presentUntilNanos = nowNanos;
     }
 
@@ -35,17 +39,25 @@ final class OtherUsers {
         return nanos - seenNanos >= spanNanos;
     }
 
+    /** They may only write, or be present just in memory. */
+    boolean areReading(long nanos) {
+        return nanos - readNanos < GLIMPSE_NANOS / 2;
+    }
+
     void count(Period period, long ownBytesUnderWay, boolean writesAreOthers) {
         unexplainedBytes = Math.max(unexplainedBytes + period.othersBytes, -ownBytesUnderWay - WAITERS_BYTES);
         recentWrites = Math.max(
                 0, recentWrites + (double) period.disk.writes() - IDLE_WRITES_PER_SECOND * (double) period.nanos / 1e9);
-        if (unexplainedBytes <= Units.BLOCK_BYTES && (recentWrites <= IDLE_WRITES_AT_ONCE || !writesAreOthers)) {
-            recentWrites = Math.min(recentWrites, IDLE_WRITES_AT_ONCE);
+        boolean haveRead = unexplainedBytes > Units.BLOCK_BYTES;
+        boolean haveWritten = recentWrites > IDLE_WRITES_AT_ONCE && writesAreOthers;
+        recentWrites = Math.min(recentWrites, IDLE_WRITES_AT_ONCE);
+        if (!haveRead && !haveWritten) {
             return;
         }
-        unexplainedBytes = Math.min(unexplainedBytes, 0);
-        recentWrites = Math.min(recentWrites, IDLE_WRITES_AT_ONCE);
+        // The counters are read one after another, so a like amount may come to light later without anyone having read.
+        unexplainedBytes = Math.min(unexplainedBytes, -period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos));
         seenNanos = period.startNanos + period.nanos;
+        readNanos = haveRead ? seenNanos : readNanos;
         // Before pgahead wants the disk, it does not know whom it will be working for.
         if (period.wasWanted || arePresent(period.startNanos)) {
             presentUntilNanos = seenNanos
