@@ -111,7 +111,17 @@ class CapsIT {
         Launcher.output("sync", "-f", mount.toString());
         assertThat(kbPerReadOfLoading()).isGreaterThan(100);
 
-        Process reader = new ProcessBuilder("fio", "--name=application", "--readonly", "--rw=randread", "--direct=1", "--rate_iops=500", "--time_based", "--runtime=300", "--thread", "--filename=" + table)
+        Process reader = new ProcessBuilder(
+                        "fio",
+                        "--name=application",
+                        "--readonly",
+                        "--rw=randread",
+                        "--direct=1",
+                        "--rate_iops=500",
+                        "--time_based",
+                        "--runtime=300",
+                        "--thread",
+                        "--filename=" + table)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
         try {
@@ -127,7 +137,15 @@ class CapsIT {
     private static double kbPerReadOfLoading() throws Exception {
         Path small = server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('small')"));
         PageCache.evict(small);
-        JsonNode result = Launcher.run("warm", "load", "--relation", "1663/5/" + small.getFileName(), "-D", server.dataDirectory(), "--json").json();
+        JsonNode result = Launcher.run(
+                        "warm",
+                        "load",
+                        "--relation",
+                        "1663/5/" + small.getFileName(),
+                        "-D",
+                        server.dataDirectory(),
+                        "--json")
+                .json();
         assertThat(PageCache.residentShare(small)).isGreaterThan(0.99);
         return result.get("bytes_read").asDouble() / result.get("requests").asDouble() / Units.KB;
     }

@@ -254,15 +254,6 @@ class YieldingTest {
         starting.run();
         before = application.reads;
         host.sleep(10 * SECOND);
-        if (Boolean.getBoolean("tell"))
-            System.out.printf(
-                    "%s depth %d x%d kept %.3f own %d/s %d MB/s%n",
-                    disk,
-                    depth,
-                    blocks,
-                    (application.reads - before) / 10.0 / alonePerSecond,
-                    host.prefetchRequests / 10,
-                    host.prefetchedBlocks / 1280);
         return (double) (application.reads - before) / 10 / alonePerSecond;
     }
 

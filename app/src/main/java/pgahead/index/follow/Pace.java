@@ -13,6 +13,8 @@ record Pace(double nanosPerRead, double nanosPerCall) {
     long savedNanos(long blocks, long takenNanos, OptionalDouble deviceNanos) {
         double unhelpedNanos = Math.min(nanosPerRead, Math.max(nanosPerCall, deviceNanos.orElse(0)));
         return (long) Math.clamp(
-                (double) blocks * unhelpedNanos - (double) takenNanos, 0, (double) blocks * deviceNanos.orElse(unhelpedNanos));
+                (double) blocks * unhelpedNanos - (double) takenNanos,
+                0,
+                (double) blocks * deviceNanos.orElse(unhelpedNanos));
     }
 }

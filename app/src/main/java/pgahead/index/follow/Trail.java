@@ -43,7 +43,9 @@ final class Trail {
     /** From one reading call to the next, cached or not. Infinite while there have been too few to tell. */
     double nanosPerCall() {
         long calls = newestCalls - firstUnexplainedCalls;
-        return calls < CALLS_TO_TELL_PACE ? Double.POSITIVE_INFINITY : (double) (newestNanos - firstUnexplainedNanos) / (double) calls;
+        return calls < CALLS_TO_TELL_PACE
+                ? Double.POSITIVE_INFINITY
+                : (double) (newestNanos - firstUnexplainedNanos) / (double) calls;
     }
 
     /** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */

@@ -55,7 +55,8 @@ final class OtherUsers {
             return;
         }
         // The counters are read one after another, so a like amount may come to light later without anyone having read.
-        unexplainedBytes = Math.min(unexplainedBytes, -period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos));
+        unexplainedBytes =
+                Math.min(unexplainedBytes, -period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos));
         seenNanos = period.startNanos + period.nanos;
         readNanos = haveRead ? seenNanos : readNanos;
         // Before pgahead wants the disk, it does not know whom it will be working for.

@@ -152,7 +152,8 @@ final class PrefetchSession implements AutoCloseable {
     /** One turn's work. Returns whether there is more to do at once. */
     boolean advance(long budgetBytes) throws IOException {
         long leadBytes = Math.clamp((long) (LEAD_SECONDS * bytesPerSecond), LEAST_LEAD_BYTES, MOST_LEAD_BYTES);
-        long stepLsn = lookahead.decodedLsn() + Math.min(logDisk.mostDirectBytes(), isTight() ? HURRIED_STEP_BYTES : DECODE_STEP_BYTES);
+        long stepLsn = lookahead.decodedLsn()
+                + Math.min(logDisk.mostDirectBytes(), isTight() ? HURRIED_STEP_BYTES : DECODE_STEP_BYTES);
         // The WAL that is read ahead takes page cache too.
         long horizonLsn = Math.max(estimator.lsn() + Math.min(leadBytes, budgetBytes), position.untilLsn());
         long untilLsn = logPrefetch.advance(
