@@ -45,7 +45,10 @@ final class OtherUsers {
     }
 
     void count(Period period, long ownBytesUnderWay, boolean writesAreOthers) {
-        unexplainedBytes = Math.max(unexplainedBytes + period.othersBytes, -ownBytesUnderWay - WAITERS_BYTES);
+        // The counters are read one after another, so the disk's may lack what was read in between.
+        long skewBytes = period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos);
+        unexplainedBytes =
+                Math.max(unexplainedBytes + period.othersBytes, -ownBytesUnderWay - WAITERS_BYTES - skewBytes);
         recentWrites = Math.max(
                 0, recentWrites + (double) period.disk.writes() - IDLE_WRITES_PER_SECOND * (double) period.nanos / 1e9);
         boolean haveRead = unexplainedBytes > Units.BLOCK_BYTES;
@@ -54,9 +57,7 @@ final class OtherUsers {
         if (!haveRead && !haveWritten) {
             return;
         }
-        // The counters are read one after another, so a like amount may come to light later without anyone having read.
-        unexplainedBytes =
-                Math.min(unexplainedBytes, -period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos));
+        unexplainedBytes = Math.min(unexplainedBytes, 0);
         seenNanos = period.startNanos + period.nanos;
         readNanos = haveRead ? seenNanos : readNanos;
         // Before pgahead wants the disk, it does not know whom it will be working for.
