@@ -40,6 +40,10 @@ run_java() {
   for word in "${@:3}"; do [[ $word == -* ]] || command+="$word "; done
   # These spend their time in the kernel, and the optimising compiler would take a processor just as they begin.
   if [[ $command == @(index follow|wal follow|warm load)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
+  # It rehearses as it starts, which can be the shorter the sooner its own methods are compiled.
+  if [[ $command == "index follow "* ]]; then
+    jvm_options+=(-Xms40m -Xmn24m -XX:CompileCommand=quiet '-XX:CompileCommand=CompileThresholdScaling,pgahead.*::*,0.1')
+  fi
   # Where processors are short, recovery comes first.
   if [[ $command == "wal follow "* ]] && command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi
   # Each arena of malloc reserves 64 MB more.

@@ -54,6 +54,7 @@ final class AotTraining {
             run("warm", "save", cluster + "/snapshot", "-D", cluster);
             run("warm", "evict", "--relation", "1663/5/16384", "--yes", "-D", cluster);
             run("warm", "load", cluster + "/snapshot", "-D", cluster);
+
             run("warm", "status", "--json", "-D", cluster);
             String result = cluster + "/result.json";
             run("tune", cluster, "--time", "1s", "--size", "8MB", "--save", result);
@@ -95,7 +96,7 @@ final class AotTraining {
         Index.Request request = new Index.Request(
                 data, Optional.empty(), Catalog.located("1663/5/16384").stream().toList(), Units.MB);
         runFor(
-                FOLLOW_TIME.dividedBy(5),
+                FOLLOW_TIME,
                 Index.follower(request, new Budgets(LoadLimit.UNLIMITED), new PrometheusRegistry(), SILENT));
     }
 

@@ -37,7 +37,10 @@ public final class PolledFile implements AutoCloseable {
 
     /** The number after a label, which must not be the end of an earlier one. Quicker than {@link SystemFiles#labelled}. */
     public OptionalLong labelled(String label) {
-        String text = text();
+        return labelled(text(), label);
+    }
+
+    public static OptionalLong labelled(String text, String label) {
         int start = text.indexOf(label);
         int end = text.indexOf('\n', start);
         return start < 0 || end < 0

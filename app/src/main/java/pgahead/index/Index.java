@@ -3,16 +3,20 @@ package pgahead.index;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import pgahead.host.SystemFiles;
 import pgahead.index.backends.Lookout;
 import pgahead.index.backends.ServerNames;
 import pgahead.index.backends.Sight;
-import pgahead.index.btree.PageFinder;
+import pgahead.index.catalog.Schemas;
 import pgahead.index.follow.IndexStatus;
 import pgahead.index.follow.ScanPredictor;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
+import pgahead.index.rehearsal.Rehearsal;
 import pgahead.pagecache.ClusterPages;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
@@ -37,9 +41,6 @@ public final class Index {
     public record Request(
             DataDirectory data, Optional<Connector> connector, List<Catalog.Relation> relations, long memoryBytes) {}
 
-    /** With the narrowest keys, and so the most that an index without duplicates needs. */
-    private static final int ENTRIES_PER_LEAF = 367;
-
     private Index() {}
 
     /** Checks the request, and returns the follower, which has yet to be started. */
@@ -58,32 +59,37 @@ public final class Index {
                 .filter(relation -> !relation.kind().isEmpty())
                 .toList());
         LearnedIndexes learned = new LearnedIndexes(request.memoryBytes(), clock);
-        Learner learner =
-                new Learner(new ClusterPages(cluster, budgets), learned, names::lookUp, budgets::workFor, log, clock);
+        Schemas schemas = new Schemas(cluster, new ClusterPages(cluster, budgets), log, clock);
+        Learner learner = new Learner(
+                new ClusterPages(cluster, budgets),
+                learned,
+                index -> schemas.nameOf(index).orElseGet(() -> names.lookUp(index)),
+                budgets::workFor,
+                log,
+                clock);
         ScanPredictor predictor = new ScanPredictor(
                 new ScanPredictor.Parts(
                         cluster,
                         new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock),
                         new ClusterPages(cluster, budgets),
                         budgets,
+                        schemas::of,
                         learned,
                         learner::ask,
-                        names::known),
+                        relation -> schemas.nameOf(relation).orElseGet(() -> names.known(relation))),
                 log,
                 clock);
         Service service = new Service(log);
         service.add("pgahead-index", () -> {
-            log.once("prefetching for index scans in " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
-                    + "). " + Units.size(request.memoryBytes()) + " of memory covers about "
-                    + Units.size(request.memoryBytes()
-                            * Units.GB
-                            / PageFinder.bytesFor(Units.GB / Units.BLOCK_BYTES, ENTRIES_PER_LEAF))
-                    + " of indexes, and more if their keys are long");
+            log.once("prefetching for scans, joins and TOAST in " + cluster.dataDirectory() + " (PostgreSQL "
+                    + cluster.version() + ")");
+            new Rehearsal(cluster).play();
             // The disk is heard from the start, so that the first scan knows what it does without pgahead.
             budgets.of(cluster.dataDirectory().resolve("base/1"));
             PrefetchService.follow(predictor, budgets, log);
             log.say("stopped; in all, " + predictor.status().inAll());
         });
+        service.add("pgahead-catalog", schemas::run);
         service.add(
                 "pgahead-learner",
                 () -> learner.run(
@@ -107,11 +113,27 @@ public final class Index {
                         "saved_seconds_total",
                         "An estimate of the waiting that scans were spared",
                         IndexStatus::savedSeconds)
+                .counters(
+                        "saved_by_kind_seconds_total",
+                        "The same, by what the pages were read for",
+                        "kind",
+                        status -> labelled(status.savedByPurpose()))
+                .counters(
+                        "waited_seconds_total",
+                        "An estimate of the waiting for single pages that is left",
+                        "reason",
+                        status -> labelled(status.waitedByReason()))
                 .counter("saturation_pauses_total", "Pauses for a saturated disk", IndexStatus::pauses)
                 .gauge("learned_indexes", "Indexes that are known", _ -> learned.count())
                 .gauge("memory_bytes", "The memory that they take", _ -> (double) learned.bytes())
                 .gauge("memory_budget_bytes", "The most that they may take", _ -> (double) learned.budgetBytes())
                 .counter("learning_read_bytes_total", "Bytes of indexes read to learn them", _ ->
                         (double) learner.bytesRead());
+    }
+
+    private static Map<String, Double> labelled(Map<? extends Enum<?>, Double> seconds) {
+        Map<String, Double> labelled = new TreeMap<>();
+        seconds.forEach((key, value) -> labelled.put(key.name().toLowerCase(Locale.ROOT), value));
+        return labelled;
     }
 }

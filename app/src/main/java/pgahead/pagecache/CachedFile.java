@@ -140,6 +140,13 @@ public final class CachedFile implements AutoCloseable {
 
     /** For many questions in a row. True unless the block is past the end or known to be cached. */
     boolean mayLack(int block) throws IOException {
+        tellsWhatIsCached();
+        return block < blockCount()
+                && (keptResidency == null
+                        || keptResidency.share((long) block * Units.BLOCK_BYTES, Units.BLOCK_BYTES) < 1);
+    }
+
+    boolean tellsWhatIsCached() throws IOException {
         if (!hasAsked) {
             hasAsked = true;
             keptResidency = blockCount() > 0
@@ -147,16 +154,14 @@ public final class CachedFile implements AutoCloseable {
                     ? file.residency(bytes)
                     : null;
         }
-        return block < blockCount()
-                && (keptResidency == null
-                        || keptResidency.share((long) block * Units.BLOCK_BYTES, Units.BLOCK_BYTES) < 1);
+        return keptResidency != null;
     }
 
     /** Reads just this block, into native memory. False if the file ends before it does. */
-    boolean read(int block, MemorySegment target) throws IOException {
-        IoVector vector = new IoVector();
+    boolean read(int block, MemorySegment target, IoVector vector) throws IOException {
+        vector.clear();
         vector.add(target.address(), Units.BLOCK_BYTES);
-        file.disableReadAhead();
+        readRandomly();
         long result = file.read(vector, (long) block * Units.BLOCK_BYTES);
         if (result < 0) {
             throw new IOException("cannot read block " + block + " of " + path + ": " + Errno.describe((int) -result));
@@ -166,10 +171,7 @@ public final class CachedFile implements AutoCloseable {
 
     /** Waits until the byte before this offset is cached. Returns as {@link LinuxFile#read} does. */
     long awaitByteBefore(long offsetBytes, MemorySegment target, IoVector scratch) {
-        if (!readsRandomly) {
-            readsRandomly = true;
-            file.disableReadAhead();
-        }
+        readRandomly();
         scratch.clear();
         scratch.add(target.address(), 1);
         return file.read(scratch, offsetBytes - 1);
@@ -204,5 +206,12 @@ public final class CachedFile implements AutoCloseable {
             keptResidency = null;
         }
         file.close();
+    }
+
+    private void readRandomly() {
+        if (!readsRandomly) {
+            readsRandomly = true;
+            file.disableReadAhead();
+        }
     }
 }

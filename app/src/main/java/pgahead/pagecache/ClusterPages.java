@@ -5,9 +5,17 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import pgahead.host.SystemFiles;
 import pgahead.linux.ErrnoException;
+import pgahead.linux.IoVector;
 import pgahead.linux.LinuxFile;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
@@ -20,10 +28,17 @@ import pgahead.stream.ReadStream;
 import pgahead.stream.policy.FixedPolicy;
 import pgahead.stream.reader.ReaderBuilder;
 import pgahead.stream.reader.StreamReader;
+import pgahead.util.Caches;
 import pgahead.util.Units;
 
-/** Reads a cluster's pages within the disks' budgets, and keeps no file open in between. For one thread. */
+/** Reads a cluster's pages within the disks' budgets. For one thread. */
 public final class ClusterPages implements RelationPages {
+    private record Open(Optional<CachedFile> file, DiskBudget disk, long sinceNanos) {}
+
+    private static final int MOST_OPEN_FILES =
+            Math.clamp(SystemFiles.REAL.ownDescriptorLimit().orElse(Long.MAX_VALUE) / 8, 1, 1024);
+    private static final int MOST_NOTED_PAGES = 16_384;
+
     /** Enough to keep a disk streaming. */
     private static final int MOST_SCAN_READS = 16;
 
@@ -32,6 +47,10 @@ public final class ClusterPages implements RelationPages {
     private final ClusterFiles cluster;
     private final Budgets budgets;
     private final MemorySegment buffer = Arena.ofAuto().allocate(Units.BLOCK_BYTES);
+    private final IoVector scratch = new IoVector();
+    private final SequencedMap<RelationFile, Open> oldestFirst = new LinkedHashMap<>();
+    private final Map<PageId, Boolean> noted = Caches.ofAtMost(MOST_NOTED_PAGES);
+    private boolean needsNotes;
 
     public ClusterPages(ClusterFiles cluster, Budgets budgets) {
         this.cluster = cluster;
@@ -53,14 +72,56 @@ public final class ClusterPages implements RelationPages {
     @Override
     public boolean read(RelationFile relation, long block, byte[] page) throws IOException {
         boolean[] whole = {false};
-        try (CachedFile file = open(relation, block)) {
-            if (file != null) {
-                budgets.of(file.path())
-                        .readDirectly(() -> whole[0] = file.read((int) (block % cluster.blocksPerFile()), buffer));
-            }
+        Open open = kept(relation, block);
+        if (open.file().isPresent()) {
+            open.disk().readDirectly(() -> whole[0] = open.file().get().read(inFile(block), buffer, scratch));
         }
         MemorySegment.ofArray(page).copyFrom(buffer);
         return whole[0];
+    }
+
+    @Override
+    public boolean isCached(PageId page) throws IOException {
+        CachedFile file = kept(page.relation(), page.block()).file().orElse(null);
+        if (file == null || inFile(page.block()) >= file.blockCount()) {
+            return false;
+        }
+        needsNotes |= !file.tellsWhatIsCached();
+        return file.tellsWhatIsCached() ? !file.mayLack(inFile(page.block())) : noted.containsKey(page);
+    }
+
+    @Override
+    public BitSet cachedBlocks(RelationFile relation, int endBlock) throws IOException {
+        BitSet all = new BitSet();
+        for (int first = 0; first < endBlock; first += cluster.blocksPerFile()) {
+            CachedFile file = kept(relation, first).file().orElse(null);
+            if (file == null) {
+                break;
+            }
+            BitSet wanted = new BitSet();
+            wanted.set(0, Math.min(file.blockCount(), endBlock - first));
+            BitSet cached = file.cachedAmong(wanted).orElseGet(BitSet::new);
+            for (int from = cached.nextSetBit(0); from >= 0; from = cached.nextSetBit(cached.nextClearBit(from))) {
+                all.set(first + from, first + cached.nextClearBit(from));
+            }
+        }
+        return all;
+    }
+
+    @Override
+    public void noteCached(PageId page) {
+        if (needsNotes) {
+            noted.put(page, true);
+        }
+    }
+
+    @Override
+    public void closeFilesOlderThan(long nanos) {
+        while (!oldestFirst.isEmpty()
+                && (System.nanoTime() - oldestFirst.firstEntry().getValue().sinceNanos() >= nanos
+                        || oldestFirst.size() >= MOST_OPEN_FILES)) {
+            oldestFirst.pollFirstEntry().getValue().file().ifPresent(CachedFile::close);
+        }
     }
 
     @Override
@@ -134,6 +195,22 @@ public final class ClusterPages implements RelationPages {
         } catch (ErrnoException refused) {
             return false;
         }
+    }
+
+    private Open kept(RelationFile relation, long block) throws IOException {
+        RelationFile name = cluster.fileOf(relation, block);
+        Open open = oldestFirst.get(name);
+        if (open == null) {
+            closeFilesOlderThan(Long.MAX_VALUE);
+            Path path = cluster.pathOf(name);
+            open = new Open(CachedFile.open(path), budgets.of(path), System.nanoTime());
+            oldestFirst.put(name, open);
+        }
+        return open;
+    }
+
+    private int inFile(long block) {
+        return (int) (block % cluster.blocksPerFile());
     }
 
     private @Nullable CachedFile open(RelationFile relation, long block) throws IOException {

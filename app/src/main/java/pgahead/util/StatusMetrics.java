@@ -40,7 +40,8 @@ public final class StatusMetrics<S> {
         return this;
     }
 
-    public StatusMetrics<S> counters(String name, String help, String label, Function<S, Map<String, Long>> values) {
+    public StatusMetrics<S> counters(
+            String name, String help, String label, Function<S, Map<String, ? extends Number>> values) {
         CounterWithCallback.builder()
                 .name(prefix + name)
                 .help(help)

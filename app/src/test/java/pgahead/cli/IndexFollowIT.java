@@ -80,7 +80,49 @@ class IndexFollowIT {
             follower.process.destroy();
             Launcher.Ended ended = follower.await();
             assertThat(ended.status()).isZero();
-            assertThat(ended.err()).contains("stopped; in all, read");
+            assertThat(ended.err()).contains("stopped; in all, removed about");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 19})
+    void followsJoinsAndToastAndKeepsTheirValuesToItself(int version) throws Exception {
+        try (ScratchCluster server = Servers.cluster(version)) {
+            server.start(SETTINGS + "enable_hashjoin = off\nenable_mergejoin = off\n");
+            Servers.sql(server, TABLE);
+            Servers.sql(
+                    server,
+                    "CREATE TABLE u WITH (fillfactor = 10) AS SELECT md5(n::text) AS k, repeat('x', 500) AS padding"
+                            + " FROM generate_series(1, 8000) AS n ORDER BY hashint4(n)",
+                    "CREATE UNIQUE INDEX ON u (k)",
+                    "CREATE TABLE document (rank int, unread text, body text)",
+                    "ALTER TABLE document ALTER unread SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL",
+                    "INSERT INTO document SELECT hashint4(n), repeat('u', 7900), repeat('b', 7900) FROM generate_series(1, 4000) AS n",
+                    "CREATE INDEX ON document (rank)",
+                    "VACUUM (FREEZE, ANALYZE)",
+                    "CHECKPOINT");
+            follower = new Launcher(List.of(), "index", "follow", "-D", server.dataDirectory(), "--metrics", 0);
+            follower.awaitProgress("watching");
+            // Following the outer scan alone would leave half.
+            assertHelped(
+                    server,
+                    PACED
+                            + ", sum(length(u.padding)) FROM (SELECT k, n FROM t ORDER BY few OFFSET 0) AS t JOIN u USING (k)",
+                    8000);
+            assertHelped(
+                    server,
+                    PACED.replace("n % 20", "abs(rank) % 10")
+                            + ", sum(length(md5(body))) FROM (SELECT * FROM document ORDER BY rank) AS d",
+                    4000);
+            while (!follower.metrics().matches("(?s).*kind=\"toast\"} (0\\.0*)?[1-9].*")) {
+                Thread.sleep(50);
+            }
+            String metrics = follower.metrics();
+            assertThat(metrics)
+                    .containsPattern("pgahead_index_saved_by_kind_seconds_total\\{kind=\"join\"} (0\\.0*)?[1-9]")
+                    .contains("pgahead_index_waited_seconds_total{reason=\"recognition\"}");
+            follower.process.destroy();
+            assertThat(follower.await().err() + metrics).doesNotContainPattern("[0-9a-f]{32}|xxxx|bbbb");
         }
     }
 
@@ -116,9 +158,11 @@ class IndexFollowIT {
             follower.awaitProgress("learned index public.t_k");
             assertHelped(server, FORWARD.replace("FROM t", "FROM whole"), 8000);
             assertHelped(server, PACED.replace("n % 20", "hashtext(k) % 400") + " FROM wide WHERE k > ''", 4000);
-            assertThat(follower.errSoFar())
-                    .contains("learned index public.wide_k")
-                    .doesNotContain("t_n");
+            assertThat(follower.errSoFar()).doesNotContain("t_n");
+
+            // A row does not hold an expression's value, so this index has to be learned.
+            Servers.sql(server, "CREATE INDEX t_reversed ON t (reverse(k))", "CHECKPOINT");
+            assertHelped(server, FORWARD.replace("ORDER BY k", "ORDER BY reverse(k)"), 8000);
             Servers.sql(server, "REINDEX INDEX t_k", "CHECKPOINT");
             String parallel = PACED + " FROM t WHERE k > ''";
             for (String setting : List.of(

@@ -163,6 +163,15 @@ public final class SimulatedHost implements Clock, Meters {
         counters = counters.plus(new Volume.Counters(0, 0, 0, 1, Units.BLOCK_BYTES));
     }
 
+    public boolean isCached(Path file, long block) {
+        return cachedFiles.contains(file) || arrivals.getOrDefault(new Block(file, block), Long.MAX_VALUE) <= now;
+    }
+
+    /** Without a read. */
+    public void cache(Path file, long block) {
+        arrivals.put(new Block(file, block), now);
+    }
+
     public void evictAll() {
         arrivals.clear();
     }

@@ -25,6 +25,7 @@ import picocli.CommandLine.ScopeType;
             Scaling.class,
             Warming.class,
             IndexScans.class,
+            Applications.class,
             Recovery.class,
             Yielding.class,
             DecodingAgainstWaldump.class

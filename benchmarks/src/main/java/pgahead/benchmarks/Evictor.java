@@ -8,11 +8,15 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Residency;
+
+import pgahead.util.Io;
 import pgahead.util.Units;
 
 /** Takes a scratch cluster's files out of the page cache: all at once, or steadily, as other work on a host would. */
@@ -62,24 +66,61 @@ final class Evictor implements AutoCloseable {
     private volatile boolean closed;
 
     /** Keeps the tables and indexes within so much page cache, by dropping the blocks that have been there longest. */
-    Evictor(Path dataDirectory, long cacheBytes) throws IOException {
-        List<Path> large = filesUnder(dataDirectory.resolve("base")).stream()
-                .filter(path -> path.toFile().length() > Units.MB)
+    static Evictor within(Path dataDirectory, long cacheBytes) throws IOException {
+        List<Watched> files = largeFilesUnder(dataDirectory.resolve("base")).stream()
+                .map(Watched::new)
                 .toList();
+        return new Evictor(TICK, tick -> {
+            for (Watched file : files) {
+                file.look(tick);
+            }
+            evictOldest(files, tick, cacheBytes / Units.BLOCK_BYTES);
+        });
+    }
+
+    /** Drops all that can be dropped, again and again. */
+    static Evictor every(Duration interval, Path directory) throws IOException {
+        List<Path> files = filesUnder(directory);
+        return new Evictor(interval, tick -> {
+            for (Path file : tick == 1 ? List.<Path>of() : files) {
+                try (LinuxFile open = LinuxFile.openForReading(file, false)) {
+                    open.evict(0, 0);
+                }
+            }
+        });
+    }
+
+    /** The files must be cold. The kernel caches in pieces of many blocks where it reads ahead, so each block is read by itself. */
+    static void cacheRandomHalf(Path directory) throws IOException {
+        SplittableRandom random = new SplittableRandom(1);
+        for (Path path : largeFilesUnder(directory)) {
+            try (LinuxFile file = LinuxFile.openForReading(path, false)) {
+                for (long offset = 0; offset < Files.size(path); offset += Units.BLOCK_BYTES) {
+                    if (random.nextBoolean()) {
+                        file.adviseWillNeed(offset, Units.BLOCK_BYTES);
+                    }
+                }
+            }
+        }
+    }
+
+    private Evictor(Duration interval, Io.Consumer<Integer> onTick) {
         thread = Thread.ofPlatform().start(() -> {
-            List<Watched> files = large.stream().map(Watched::new).toList();
             try {
                 for (int tick = 1; !closed; tick++) {
-                    for (Watched file : files) {
-                        file.look(tick);
-                    }
-                    evictOldest(files, tick, cacheBytes / Units.BLOCK_BYTES);
-                    LockSupport.parkNanos(TICK.toNanos());
+                    onTick.accept(tick);
+                    LockSupport.parkNanos(interval.toNanos());
                 }
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
         });
+    }
+
+    private static List<Path> largeFilesUnder(Path directory) throws IOException {
+        return filesUnder(directory).stream()
+                .filter(path -> path.toFile().length() > Units.MB)
+                .toList();
     }
 
     private static void evictOldest(List<Watched> files, int tick, long mostBlocks) throws IOException {
@@ -105,7 +146,11 @@ final class Evictor implements AutoCloseable {
 
     /** Fails unless the files are then cold. */
     static void evictAll(Path directory) throws IOException {
-        for (Path path : filesUnder(directory)) {
+        evictAll(directory, _ -> true);
+    }
+
+    static void evictAll(Path directory, Predicate<Path> chosen) throws IOException {
+        for (Path path : filesUnder(directory).stream().filter(chosen).toList()) {
             try (LinuxFile file = LinuxFile.openForReading(path, false)) {
                 file.sync();
                 file.evict(0, 0);

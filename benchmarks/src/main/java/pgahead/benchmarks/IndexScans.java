@@ -65,6 +65,9 @@ final class IndexScans implements Callable<Integer> {
     @Option(names = "--scale", description = "TPC-H's scale factor (default: 0.05).")
     private double scale = 0.05;
 
+    @Option(names = "--page-cost", split = ",", description = "TPC-H's random_page_cost (default: 1.1,4).")
+    private List<String> pageCosts = List.of("1.1", "4");
+
     @Option(names = "--seconds", description = "Of each run of pgbench (default: 5).")
     private int seconds = 5;
 
@@ -126,7 +129,9 @@ final class IndexScans implements Callable<Integer> {
                 Contestants.relative(both.getFirst().median() / both.getLast().median()))));
         System.out.println(Units.format(
                 "  In all it saved %,.0f.",
-                figures.values().stream()
+                figures.entrySet().stream()
+                        .filter(figure -> !List.of("total", "geometric mean").contains(figure.getKey()))
+                        .map(Map.Entry::getValue)
                         .mapToDouble(both ->
                                 both.getFirst().median() - both.getLast().median())
                         .sum()));
@@ -134,7 +139,7 @@ final class IndexScans implements Callable<Integer> {
         lastWords.forEach(line -> System.out.println("  " + line));
     }
 
-    private static String range(Samples samples) {
+    static String range(Samples samples) {
         return Units.number(samples.median()) + " (" + Units.number(samples.quantile(0)) + " to "
                 + Units.number(samples.quantile(1)) + ")";
     }
@@ -286,7 +291,7 @@ final class IndexScans implements Callable<Integer> {
         try (ScratchCluster cluster = newCluster()) {
             TpchSuite suite = new TpchSuite(scale, 1);
             ScratchTestbed testbed = ScratchTestbed.load(cluster, suite, _ -> {});
-            for (String pageCost : List.of("1.1", "4")) {
+            for (String pageCost : pageCosts) {
                 compare(
                         Units.format(
                                 "TPC-H at scale %s (%s), cold, random_page_cost = %s, in ms",

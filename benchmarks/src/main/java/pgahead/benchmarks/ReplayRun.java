@@ -114,8 +114,9 @@ record ReplayRun(ScratchCluster cluster, RecordedWal wal, String settings, Help 
         long readsBefore = deviceReads();
         long startNanos = System.nanoTime();
         try (Sidecar sidecar = help == Help.SIDECAR ? new Sidecar("wal", cluster, connected) : null;
-                Evictor _ =
-                        cacheBytes.isPresent() ? new Evictor(cluster.dataDirectory(), cacheBytes.getAsLong()) : null) {
+                Evictor _ = cacheBytes.isPresent()
+                        ? Evictor.within(cluster.dataDirectory(), cacheBytes.getAsLong())
+                        : null) {
             cluster.launch(wal.commonSettings() + settings + role, List.of());
             cluster.awaitReady(RecordedWal.PATIENCE);
             double readySeconds = (System.nanoTime() - startNanos) / 1e9;

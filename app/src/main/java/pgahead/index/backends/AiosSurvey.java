@@ -6,19 +6,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import pgahead.pagecache.PageId;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.AioTarget;
 import pgahead.stream.engine.Clock;
-import pgahead.stream.engine.Read;
 import pgahead.util.Allowance;
 import pgahead.util.Io;
 
 /** Sees backends' reads in {@code pg_aios}, for want of the right to see them in /proc. Each look is a statement, which the server pays for. */
 final class AiosSurvey implements Survey {
     /** A backend takes the handle that it last gave back, so a handle's generation counts the reads that it makes one at a time. */
-    private record Handle(Backend.Read read, long id, long generation, long nanos) {}
+    private record Handle(PageId read, long id, long generation, long nanos) {}
 
     private static final String READS =
             "SELECT pid, io_id, io_generation, target_desc FROM pg_catalog.pg_get_aios() WHERE f_sync AND state = 'SUBMITTED' AND operation = 'readv'";
@@ -64,8 +64,7 @@ final class AiosSurvey implements Survey {
                 earlierByPid.put(pid, now);
             } else if (now.generation() - earlier.generation() >= LEAST_READS) {
                 earlierByPid.put(pid, now);
-                found.add(new Found(
-                        pid, now, (now.nanos() - earlier.nanos()) / (now.generation() - earlier.generation())));
+                found.add(new Found(pid, now));
             }
         });
         return found;
@@ -91,8 +90,7 @@ final class AiosSurvey implements Survey {
                 if (target != null
                         && target.block().isPresent()
                         && row.optional("pid").isPresent()) {
-                    Backend.Read read =
-                            new Backend.Read(target.relation(), target.block().getAsLong());
+                    PageId read = new PageId(target.relation(), target.block().getAsLong());
                     byPid.put(
                             row.whole("pid"),
                             new Handle(read, row.whole("io_id"), row.whole("io_generation"), clock.nanos()));
@@ -107,14 +105,13 @@ final class AiosSurvey implements Survey {
 
     private final class Found implements Backend {
         private final long pid;
-        private final long nanosPerRead;
+
         private Handle last;
         private long readCalls;
 
-        Found(long pid, Handle first, long nanosPerRead) {
+        Found(long pid, Handle first) {
             this.pid = pid;
             last = first;
-            this.nanosPerRead = nanosPerRead;
         }
 
         @Override
@@ -129,12 +126,7 @@ final class AiosSurvey implements Survey {
         }
 
         @Override
-        public long nanosPerRead() {
-            return nanosPerRead;
-        }
-
-        @Override
-        public Optional<Read> awaitedRead() throws IOException {
+        public Optional<PageId> awaitedRead() throws IOException {
             Handle now = latest().get(pid);
             if (now == null) {
                 return Optional.empty();
@@ -152,6 +144,21 @@ final class AiosSurvey implements Survey {
         @Override
         public Io.Supplier<List<RelationFile>> possibleIndexesOf(RelationFile table) {
             return () -> indexesOf.apply(table);
+        }
+
+        @Override
+        public long diskBlocks() {
+            return readCalls;
+        }
+
+        @Override
+        public long sleeps() {
+            return 0;
+        }
+
+        @Override
+        public List<RelationFile> openRelations() {
+            return List.of();
         }
 
         @Override

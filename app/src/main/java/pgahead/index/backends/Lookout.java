@@ -3,6 +3,7 @@ package pgahead.index.backends;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgahead.host.PolledFile;
 import pgahead.host.SystemFiles;
@@ -16,6 +17,7 @@ import pgahead.postgres.settings.Feature;
 import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.FollowerLog;
+import pgahead.util.Units;
 
 /** Chooses how to see the server's reads, anew at each of its starts, and surveys it only while the host reads at all. */
 public final class Lookout implements Backends {
@@ -26,6 +28,13 @@ public final class Lookout implements Backends {
     private static final long ALERT_NANOS = 3_000_000_000L;
 
     private static final long ALERT_PAUSE_NANOS = 20_000_000;
+
+    /** While searching pays. It then grows by this share of the time for which no backend has read. */
+    private static final long EAGER_PAUSE_NANOS = 1_000_000;
+
+    private static final int QUIET_OVER_EAGER_PAUSE = 32;
+    private static final int EAGER_PAUSE_OVER_COST = 5;
+    private static final long COUNTING_NANOS = 2_000_000_000;
 
     /** Long enough for a few reads of a network volume. */
     private static final long SUSPECT_PAUSE_NANOS = 5_000_000;
@@ -40,6 +49,7 @@ public final class Lookout implements Backends {
     /** The kernel adds that count up over all processors, which takes longer on a large host. */
     private static final int PAUSE_OVER_COST = 300;
 
+    private static final int LOOK_PAUSE_OVER_COST = 100;
     private static final int VMSTAT_BYTES = 4096;
 
     private final DataDirectory data;
@@ -50,6 +60,7 @@ public final class Lookout implements Backends {
     private final FollowerLog log;
     private final Clock clock;
     private final PolledFile vmstat;
+    private final PolledFile ownIo;
     private Sight sight = Sight.WAITING;
     private long attachedStart;
     private @Nullable Survey survey;
@@ -58,7 +69,21 @@ public final class Lookout implements Backends {
     private long nextTryNanos;
     private long surveyedNanos;
     private long helpedNanos;
-    private long hostReadKb;
+    private long lastHostKb;
+    private long foundNanos;
+
+    /** Of sweeps that were in vain, on average over all. */
+    private long sweepCostNanos;
+
+    private long lookCostNanos;
+    private long countedNanos;
+    private long readsAwaited;
+
+    /** By all of the host's processes but this one, and that at the last survey. */
+    private long hostBytes;
+
+    private long surveyedHostBytes;
+    private boolean expectsMore;
     private long leastCostNanos = Long.MAX_VALUE / PAUSE_OVER_COST;
     private boolean suspectsOnly;
 
@@ -78,10 +103,11 @@ public final class Lookout implements Backends {
         this.log = log;
         this.clock = clock;
         vmstat = new PolledFile(system.path("/proc/vmstat"), VMSTAT_BYTES);
+        ownIo = new PolledFile(system.path("/proc/self/io"), VMSTAT_BYTES);
         nextCheckNanos = clock.nanos();
         nextTryNanos = nextCheckNanos;
         surveyedNanos = nextCheckNanos;
-        helpedNanos = nextCheckNanos - ALERT_NANOS;
+        helpedNanos = foundNanos = countedNanos = nextCheckNanos - ALERT_NANOS;
     }
 
     @Override
@@ -99,30 +125,57 @@ public final class Lookout implements Backends {
         if (clock.nanos() - nextCheckNanos >= 0) {
             checkServer();
         }
-        return survey != null && (hostHasRead() || suspectsOnly || clock.nanos() - surveyedNanos > FORCED_SURVEY_NANOS);
+        return survey != null
+                && (hostHasRead()
+                        || suspectsOnly
+                        || expectsMore
+                        || clock.nanos() - surveyedNanos > FORCED_SURVEY_NANOS);
     }
 
     @Override
-    public List<Backend> survey() throws IOException {
+    public List<Backend> survey(boolean isEager) throws IOException {
         Survey current = Objects.requireNonNull(survey);
-        surveyedNanos = clock.nanos();
-        List<Backend> found = current.look(suspectsOnly);
-        suspectsOnly = !suspectsOnly && current.hasSuspects();
+        long startNanos = clock.nanos();
+        boolean isCounted = hostBytes > surveyedHostBytes;
+        boolean isSecondLook = suspectsOnly;
+        boolean sweeps = isEager && current.isCheap();
+        List<Backend> found = sweeps
+                ? current.sweep(isCounted ? hostBytes - surveyedHostBytes : Integer.MAX_VALUE)
+                : current.look(suspectsOnly);
+        suspectsOnly = !sweeps && !suspectsOnly && current.hasSuspects();
         // Where the host's count stands still, this is the only sign that more may come.
-        hostReadKb = found.isEmpty() ? hostReadKb : -1;
+        expectsMore = !found.isEmpty() && !(sweeps && isCounted);
+        surveyedHostBytes = Math.max(surveyedHostBytes, hostBytes);
+        surveyedNanos = clock.nanos();
+        lookCostNanos +=
+                sweeps || isSecondLook || !current.isCheap() ? 0 : (surveyedNanos - startNanos - lookCostNanos) / 4;
+        foundNanos = found.isEmpty() ? foundNanos : surveyedNanos;
+        sweepCostNanos += ((sweeps && current.sweptInVain() ? surveyedNanos - startNanos : 0) - sweepCostNanos) / 4;
         return found;
     }
 
     @Override
-    public long pauseNanos() {
-        return survey == null
-                ? IDLE_PAUSE_NANOS
-                : suspectsOnly
-                        ? SUSPECT_PAUSE_NANOS
-                        : Math.clamp(
-                                PAUSE_OVER_COST * leastCostNanos,
-                                clock.nanos() - helpedNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : PAUSE_NANOS,
-                                IDLE_PAUSE_NANOS);
+    public long pauseNanos(boolean isEager) {
+        if (survey == null || suspectsOnly) {
+            return survey == null ? IDLE_PAUSE_NANOS : SUSPECT_PAUSE_NANOS;
+        }
+        long usualNanos = Math.clamp(
+                Math.max(PAUSE_OVER_COST * leastCostNanos, isEager ? 0 : LOOK_PAUSE_OVER_COST * lookCostNanos),
+                clock.nanos() - helpedNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : PAUSE_NANOS,
+                IDLE_PAUSE_NANOS);
+        long quietNanos = Math.min(clock.nanos() - foundNanos, clock.nanos() - helpedNanos);
+        long eagerNanos = Math.max(
+                EAGER_PAUSE_OVER_COST * (leastCostNanos + sweepCostNanos), quietNanos / QUIET_OVER_EAGER_PAUSE);
+        return isEager && survey.isCheap() ? Math.clamp(eagerNanos, EAGER_PAUSE_NANOS, usualNanos) : usualNanos;
+    }
+
+    @Override
+    public long readsAwaited() {
+        if (survey != null && clock.nanos() - countedNanos > COUNTING_NANOS && surveyedNanos - countedNanos > 0) {
+            countedNanos = clock.nanos();
+            readsAwaited += survey.takeReadsAwaited();
+        }
+        return readsAwaited;
     }
 
     @Override
@@ -137,16 +190,20 @@ public final class Lookout implements Backends {
             survey = null;
         }
         vmstat.close();
+        ownIo.close();
         suspectsOnly = false;
         sight = Sight.WAITING;
     }
 
     private boolean hostHasRead() {
         long startNanos = clock.nanos();
-        long before = hostReadKb;
-        hostReadKb = vmstat.labelled("pgpgin").orElse(before + 1);
+        OptionalLong hostKb = vmstat.labelled("pgpgin");
         leastCostNanos = Math.min(leastCostNanos, clock.nanos() - startNanos);
-        return hostReadKb != before;
+        if (hostKb.isPresent() && hostKb.getAsLong() != lastHostKb) {
+            lastHostKb = hostKb.getAsLong();
+            hostBytes = Units.KB * lastHostKb - ownIo.labelled("read_bytes:").orElse(0);
+        }
+        return hostKb.isEmpty() || hostBytes > surveyedHostBytes;
     }
 
     private void checkServer() throws IOException {
@@ -182,7 +239,7 @@ public final class Lookout implements Backends {
         if (tracker.postmaster().filter(ServerProcess::showsReads).isPresent()) {
             survey = new ProcessSurvey(tracker.postmaster().orElseThrow(), cluster, clock);
             sight = Sight.WATCHING_PROCESSES;
-            return "watching the server's backends for index scans";
+            return "watching the server's backends";
         }
         sight = tracker.phase() == ServerTracker.Phase.OUT_OF_SIGHT ? Sight.WAITING : Sight.BLIND;
         if (!Feature.ASYNCHRONOUS_IO.isIn(cluster.version()) || !server.canConnect()) {
@@ -200,7 +257,7 @@ public final class Lookout implements Backends {
         }
         survey = new AiosSurvey(session, server::withIndexes, clock);
         sight = Sight.WATCHING_SQL;
-        return "watching pg_aios for index scans, since this user may not see the backends' reads in /proc. That costs the server more, and covers only the connected database";
+        return "watching pg_aios, since this user may not see the backends' reads in /proc. That costs the server more, and covers only the connected database";
     }
 
     private String whatToGrant() {

@@ -14,6 +14,26 @@ interface Survey extends AutoCloseable {
     /** With {@code suspectsOnly}, it may skip the backends that were not reading at the last look. */
     List<Backend> look(boolean suspectsOnly) throws IOException;
 
+    /** Takes every backend that has read since the last time, and may stop once it has accounted for the bytes that the host has read meanwhile. */
+    default List<Backend> sweep(long hostBytes) throws IOException {
+        return look(false);
+    }
+
+    /** Whether the last sweep had to ask every process, because other programs have read too. */
+    default boolean sweptInVain() {
+        return true;
+    }
+
+    /** Whether a thousand sweeps a second cost the server nothing. */
+    default boolean isCheap() {
+        return false;
+    }
+
+    /** The reads that backends have waited for since the last call; 0 if that cannot be told. */
+    default long takeReadsAwaited() {
+        return 0;
+    }
+
     /** Whether the last look found a backend that has just begun to read. */
     boolean hasSuspects();
 

@@ -6,8 +6,14 @@ import pgahead.pagecache.RelationPages;
 
 /** Finds a scan's place in an index from the blocks that it has been seen to read, newest first. */
 public final class Locator {
-    /** Where a scan is: at this one of the blocks that the page lists in its direction. */
-    public record Place(IndexLevel level, BtreePage page, boolean backward, int position) {}
+    /**
+     * Where a scan is. Both positions are among the blocks that the page lists in its direction.
+     *
+     * @param firstPosition of the earliest block that it was seen to read
+     */
+    public record Place(IndexLevel level, BtreePage page, boolean backward, int firstPosition, int position) {}
+
+    private record Evidence(double bits, int firstPosition) {}
 
     /** With two blocks there is no telling an order from chance. */
     public static final int LEAST_BLOCKS = 3;
@@ -57,10 +63,10 @@ public final class Locator {
                 break;
             }
             for (int position = 0; position < listed.length; position++) {
-                double bits = listed[position] == seen[0] ? evidenceBits(listed, position) : 0;
-                if (bits > bestBits) {
-                    bestBits = bits;
-                    best = Optional.of(new Place(level, page, backward, position));
+                Evidence evidence = listed[position] == seen[0] ? evidence(listed, position) : null;
+                if (evidence != null && evidence.bits() > bestBits) {
+                    bestBits = evidence.bits();
+                    best = Optional.of(new Place(level, page, backward, evidence.firstPosition(), position));
                 }
             }
         }
@@ -68,7 +74,7 @@ public final class Locator {
     }
 
     /** How unlikely it is that the earlier blocks stand before the newest, in order and as closely as they do. */
-    private double evidenceBits(long[] listed, int position) {
+    private Evidence evidence(long[] listed, int position) {
         double bits = 0;
         int matched = 1;
         int last = position;
@@ -79,6 +85,6 @@ public final class Locator {
                 matched++;
             }
         }
-        return matched < LEAST_BLOCKS ? 0 : bits;
+        return new Evidence(matched < LEAST_BLOCKS ? 0 : bits, last);
     }
 }

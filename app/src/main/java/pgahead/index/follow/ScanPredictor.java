@@ -11,22 +11,21 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import pgahead.index.backends.Backend;
 import pgahead.index.backends.Backends;
-import pgahead.index.btree.BtreePage;
+import pgahead.index.catalog.Schema;
+import pgahead.index.follow.SearchTime.Account;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
 import pgahead.pagecache.RelationPages;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.postgres.settings.Feature;
 import pgahead.prefetch.Forecast;
 import pgahead.prefetch.Predictor;
 import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Clock;
-import pgahead.util.Allowance;
 import pgahead.util.FollowerLog;
 import pgahead.util.Units;
 
-/** Foresees the reads of index scans: finds the backends that wait for one read after another, and looks at each when it is due. */
+/** Foresees the reads of scans and of their look-ups: finds the backends that wait for one read after another, and looks at each when it is due. */
 public final class ScanPredictor implements Predictor {
     /** What it works with, so that a test can simulate all of it. */
     public record Parts(
@@ -34,29 +33,24 @@ public final class ScanPredictor implements Predictor {
             Backends backends,
             RelationPages pages,
             Budgets budgets,
+            Function<RelationFile, Schema> schemas,
             LearnedIndexes learned,
             Consumer<Learner.Question> learner,
             Function<RelationFile, String> names) {}
 
-    /** Searching may take this share of a processor, beyond what it earns by helping. Most servers have nothing to find. */
-    private static final double SEARCH_SHARE = 0.01;
-
-    private static final long SAVED_SEARCH_NANOS = 300_000_000;
-    private static final long NANOS_TO_START_SEARCH = 15_000_000;
-    private static final long EARNED_NANOS_PER_USED_BLOCK = 50_000;
-
-    /** Waking up is not timed, and a look that takes very long was waiting, or ran before it was compiled. */
-    private static final long WAKING_NANOS = 15_000;
-
-    private static final long MOST_CHARGED_NANOS = 1_000_000;
-
     /** A backend whose reads nothing explains lets others have their turn, unless something is learned meanwhile. */
     private static final long REST_NANOS = 100_000_000;
 
-    /** In its place, once half of the saved time has been spent. */
-    private static final long LONG_REST_NANOS = 2_000_000_000;
+    /** In its place, while time for searching is short. */
+    private static final long LONG_REST_NANOS = 500_000_000;
 
-    private static final int MAX_BACKENDS = 64;
+    private static final int MAX_BACKENDS = 128;
+
+    /** Then a file is opened anew, which notices that it has grown, been replaced or been dropped. */
+    private static final long FILE_LIFE_NANOS = 2_000_000_000;
+
+    private static final long LONG_SEARCH_NANOS = 1_000_000;
+    private static final long PUBLISHING_NANOS = 200_000_000;
 
     /** More at once would use up the time for searching before any was found. */
     private static final int MAX_UNHELPED_BACKENDS = 8;
@@ -66,14 +60,16 @@ public final class ScanPredictor implements Predictor {
     private final Parts parts;
     private final FollowerLog log;
     private final Clock clock;
-    private final WatchedBackend.Context context;
-    private final Allowance searchNanos;
+    private final Workshop workshop;
+    private final SearchTime searchTime;
     private final Totals totals;
-    private final Patience patience = new Patience();
+
     private final Map<Long, WatchedBackend> watched = new LinkedHashMap<>();
     private final Map<Long, Long> restsUntilByPid = new HashMap<>();
     private int learnedChanges;
     private long surveyDueNanos;
+    private long publishedNanos;
+    private long nextSearchNanos;
     private IndexStatus logged = IndexStatus.NONE;
     private volatile IndexStatus status = IndexStatus.NONE;
 
@@ -82,19 +78,9 @@ public final class ScanPredictor implements Predictor {
         this.log = log;
         this.clock = clock;
         totals = new Totals(log::once);
-        context = new WatchedBackend.Context(
-                parts.cluster(),
-                parts.budgets(),
-                parts.pages(),
-                parts.learned(),
-                parts.learner(),
-                this::habits,
-                patience,
-                totals,
-                this::ended,
-                clock);
-        searchNanos = new Allowance(1e9 * SEARCH_SHARE, (double) SAVED_SEARCH_NANOS, clock);
-        surveyDueNanos = clock.nanos();
+        searchTime = new SearchTime(clock);
+        workshop = new Workshop(parts, totals, searchTime::earn, clock);
+        surveyDueNanos = publishedNanos = nextSearchNanos = clock.nanos();
     }
 
     /** For any thread. */
@@ -106,6 +92,9 @@ public final class ScanPredictor implements Predictor {
     public long observe() throws IOException {
         if (clock.nanos() - surveyDueNanos >= 0) {
             survey();
+        }
+        if (clock.nanos() - publishedNanos >= PUBLISHING_NANOS) {
+            parts.pages().closeFilesOlderThan(FILE_LIFE_NANOS);
             publish();
             logStatus();
         }
@@ -114,9 +103,11 @@ public final class ScanPredictor implements Predictor {
 
     @Override
     public List<? extends Forecast> forecasts() {
-        List<Scan> scans = new ArrayList<>();
-        watched.values().forEach(backend -> scans.addAll(backend.scans()));
-        return scans;
+        List<Forecast> forecasts = new ArrayList<>();
+        for (WatchedBackend backend : watched.values()) {
+            backend.addForecastsTo(forecasts);
+        }
+        return forecasts;
     }
 
     @Override
@@ -124,53 +115,56 @@ public final class ScanPredictor implements Predictor {
         watched.values().forEach(WatchedBackend::close);
         watched.clear();
         parts.backends().startOver();
+        parts.pages().closeFilesOlderThan(0);
         publish();
     }
 
-    /** A standby cannot trust its primary's word that an entry is dead. */
-    private BtreePage.Habits habits() {
-        return new BtreePage.Habits(
-                Feature.POSTING_LISTS_BACKWARDS.isIn(parts.cluster().version()),
-                !parts.backends().isStandby());
-    }
-
     private void survey() throws IOException {
-        if (parts.backends().isWorthSurveying() && searchNanos.nanosUntil((double) NANOS_TO_START_SEARCH) == 0) {
-            long startNanos = clock.nanos();
+        long startNanos = clock.nanos();
+        boolean isEager = searchTime.allowsAnotherBackend(Account.ANY_READER);
+        Account account = isEager ? Account.ANY_READER : Account.LONG_WAITER;
+        if (parts.backends().isWorthSurveying() && searchTime.allowsAnotherBackend(account)) {
             int changes = parts.learned().changes();
             restsUntilByPid.values().removeIf(until -> changes != learnedChanges || startNanos - until > 0);
             learnedChanges = changes;
-            long unhelped = watched.values().stream()
-                    .filter(each -> each.state() != WatchedBackend.State.HELPED)
-                    .count();
-            for (Backend found : parts.backends().survey()) {
-                if (watched.containsKey(found.pid())
-                        || restsUntilByPid.containsKey(found.pid())
-                        || watched.size() >= MAX_BACKENDS
-                        || unhelped++ >= MAX_UNHELPED_BACKENDS) {
-                    found.close();
-                } else {
-                    watched.put(found.pid(), new WatchedBackend(found, context));
-                }
-            }
-            searchNanos.spend((double) Math.min(clock.nanos() - startNanos, 4 * MOST_CHARGED_NANOS));
+            parts.backends().survey(isEager).forEach(found -> watch(found, account));
         }
-        surveyDueNanos = clock.nanos() + parts.backends().pauseNanos();
+        searchTime.spend(account, clock.nanos() - startNanos);
+        surveyDueNanos = clock.nanos() + parts.backends().pauseNanos(isEager);
+    }
+
+    private void watch(Backend found, Account account) {
+        WatchedBackend known = watched.get(found.pid());
+        if (known == null && !restsUntilByPid.containsKey(found.pid()) && hasRoom()) {
+            watched.put(found.pid(), new WatchedBackend(found, account, workshop));
+            return;
+        }
+        if (known != null) {
+            known.wake();
+            known.account = account;
+        }
+        found.close();
+    }
+
+    private boolean hasRoom() {
+        int unhelped = 0;
+        for (WatchedBackend backend : watched.values()) {
+            unhelped += backend.isResting() || backend.state() == WatchedBackend.State.HELPED ? 0 : 1;
+        }
+        return watched.size() < MAX_BACKENDS && unhelped < MAX_UNHELPED_BACKENDS;
     }
 
     /** Returns when the next look or survey is due. */
     private long lookAtBackends() throws IOException {
         long dueNanos = surveyDueNanos;
+        long now = clock.nanos();
         for (Iterator<WatchedBackend> each = watched.values().iterator(); each.hasNext(); ) {
             WatchedBackend backend = each.next();
-            if (clock.nanos() - backend.dueNanos >= 0 && !look(backend)) {
+            if (backend.isDue(now) && !look(backend)) {
                 if (backend.state() == WatchedBackend.State.UNEXPLAINED) {
                     restsUntilByPid.put(
                             backend.backend.pid(),
-                            clock.nanos()
-                                    + (searchNanos.nanosUntil(SAVED_SEARCH_NANOS / 2.0) == 0
-                                            ? REST_NANOS
-                                            : LONG_REST_NANOS));
+                            now + (searchTime.allowsAnotherBackend(Account.ANY_READER) ? REST_NANOS : LONG_REST_NANOS));
                 }
                 backend.close();
                 each.remove();
@@ -184,32 +178,40 @@ public final class ScanPredictor implements Predictor {
     /** Returns whether to go on watching it. */
     private boolean look(WatchedBackend backend) throws IOException {
         long startNanos = clock.nanos();
-        backend.look(watched.values().stream().anyMatch(other -> other.backend.isParallelWorker()));
+        boolean amongParallelWorkers = false;
+        for (WatchedBackend other : watched.values()) {
+            amongParallelWorkers |= other.backend.isParallelWorker();
+        }
+        backend.look(amongParallelWorkers, !searchTime.isUsedUp(backend.account) && startNanos - nextSearchNanos >= 0);
+        // Reads are issued and collected on this thread too, so after a search they get twice as long.
+        if (backend.searchedNanos > (backend.isBeingServed() ? 0 : LONG_SEARCH_NANOS)) {
+            nextSearchNanos = clock.nanos() + 2 * Math.min(backend.searchedNanos, LONG_SEARCH_NANOS);
+        }
         WatchedBackend.State state = backend.state();
-        if (state == WatchedBackend.State.FOUND || state == WatchedBackend.State.HELPED) {
+        if (backend.isWorkedFor()) {
             parts.budgets().workFor(backend.backend.pid());
         }
         if (state == WatchedBackend.State.HELPED) {
             parts.backends().expectScans();
+            if (backend.searchedNanos > 0) {
+                searchTime.spend(backend.account, backend.searchedNanos);
+            }
             return true;
         }
-        searchNanos.spend((double) Math.min(WAKING_NANOS + clock.nanos() - startNanos, MOST_CHARGED_NANOS));
-        return (state == WatchedBackend.State.SEARCHING || state == WatchedBackend.State.FOUND)
-                && searchNanos.nanosUntil(0) == 0;
-    }
-
-    private void ended(Scan scan) {
-        if (scan.loadedBlocks() > 0) {
-            totals.ended(scan);
-            patience.ended(scan);
-            searchNanos.spend((double) (-EARNED_NANOS_PER_USED_BLOCK * scan.usedBlocks()));
-        }
+        searchTime.spend(backend.account, clock.nanos() - startNanos);
+        return backend.isBeingServed()
+                || ((state == WatchedBackend.State.SEARCHING || state == WatchedBackend.State.FOUND)
+                        && !searchTime.isUsedUp(backend.account));
     }
 
     private void publish() {
+        publishedNanos = clock.nanos();
+        totals.countUnseen(parts.backends().readsAwaited());
         status = IndexStatusBuilder.builder()
                 .sight(parts.backends().sight())
-                .activeScans(forecasts().size())
+                .activeScans(watched.values().stream()
+                        .mapToInt(WatchedBackend::scanCount)
+                        .sum())
                 .scans(totals.scans)
                 .prefetched(totals.prefetched)
                 .used(totals.used)
@@ -217,21 +219,22 @@ public final class ScanPredictor implements Predictor {
                 .requests(totals.requests)
                 .failed(totals.tally.failedRequests())
                 .pauses(parts.budgets().pauses())
-                .savedSeconds((double) totals.savedNanos / 1e9)
+                .savedByPurpose(Map.copyOf(totals.savedSeconds))
+                .waitedByReason(Map.copyOf(totals.waitedSeconds))
                 .build();
     }
 
     private void logStatus() {
         if (log.isStatusDue() && (status.prefetched() != logged.prefetched() || status.scans() != logged.scans())) {
-            List<String> busiest = totals.recentlyUsedByIndex.entrySet().stream()
+            List<String> busiest = totals.recentlyUsedByGuide.entrySet().stream()
                     .sorted(Map.Entry.<RelationFile, Long>comparingByValue().reversed())
                     .limit(INDEXES_NAMED)
                     .map(entry -> parts.names().apply(entry.getKey()) + Units.format(" (%,d pages)", entry.getValue()))
                     .toList();
             log.say(status.since(logged)
-                    + (busiest.isEmpty() ? "" : ". Most was for index " + String.join(", then ", busiest)));
+                    + (busiest.isEmpty() ? "" : ". Most was for scans of " + String.join(", then ", busiest)));
             logged = status;
-            totals.recentlyUsedByIndex.clear();
+            totals.recentlyUsedByGuide.clear();
         }
     }
 }

@@ -1,34 +1,69 @@
 package pgahead.index.follow;
 
+import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import pgahead.index.chase.Purpose;
 import pgahead.pagecache.Tally;
 import pgahead.postgres.datadir.RelationFile;
 
 /** What has been done since the start. A scan's use of its blocks is counted when it ends. For the following thread. */
 final class Totals {
     final Tally tally;
+    final Map<Purpose, Double> savedSeconds = zeros(Purpose.class);
+    final Map<Wait, Double> waitedSeconds = zeros(Wait.class);
+
+    /** Since the last status line, by the index or table that gave the route. */
+    final Map<RelationFile, Long> recentlyUsedByGuide = new HashMap<>();
+
     long scans;
     long prefetched;
     long used;
     long unused;
     long requests;
-    long savedNanos;
 
-    /** Since the last status line. */
-    final Map<RelationFile, Long> recentlyUsedByIndex = new HashMap<>();
+    private long countedReads;
+    private double lastReadNanos;
 
     Totals(Consumer<String> failures) {
         tally = new Tally(failures);
     }
 
-    void ended(Scan scan) {
+    static <E extends Enum<E>> Map<E, Double> zeros(Class<E> keys) {
+        Map<E, Double> zeros = new EnumMap<>(keys);
+        EnumSet.allOf(keys).forEach(key -> zeros.put(key, 0.0));
+        return zeros;
+    }
+
+    void countRead(Wait reason, double nanos) {
+        countedReads++;
+        lastReadNanos = nanos;
+        waitedSeconds.merge(reason, nanos / 1e9, Double::sum);
+    }
+
+    /** Takes the count of all reads that backends have waited for, seen or not. */
+    void countUnseen(long allReads) {
+        waitedSeconds.merge(
+                Wait.UNSEEN, (double) Math.max(0, allReads - countedReads) * lastReadNanos / 1e9, Double::sum);
+        countedReads = Math.max(countedReads, allReads);
+    }
+
+    /** Returns the nanoseconds that it was spared: a read's time for each block that it used, less what it still waited for them. */
+    long ended(Scan scan, double readNanos) {
         long usedBlocks = scan.usedBlocks();
+        double unhelpedNanos = (double) usedBlocks * readNanos;
+        double savedNanos = Math.max(0, unhelpedNanos - (double) scan.waitedNanos);
         scans++;
         used += usedBlocks;
-        unused += scan.loadedBlocks() - usedBlocks;
-        savedNanos += scan.savedNanos();
-        recentlyUsedByIndex.merge(scan.index(), usedBlocks, Long::sum);
+        unused += scan.queue.loadedBlocks() - usedBlocks;
+        waitedSeconds.merge(Wait.DISK, (unhelpedNanos - savedNanos) / 1e9, Double::sum);
+        for (Purpose purpose : Purpose.values()) {
+            double share = (double) scan.queue.passedBlocks(purpose) / (double) Math.max(1, scan.queue.passedBlocks());
+            savedSeconds.merge(purpose, share * savedNanos / 1e9, Double::sum);
+        }
+        recentlyUsedByGuide.merge(scan.route.guide(), usedBlocks, Long::sum);
+        return (long) savedNanos;
     }
 }

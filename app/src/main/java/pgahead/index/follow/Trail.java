@@ -1,57 +1,123 @@
 package pgahead.index.follow;
 
-import java.util.Arrays;
-import java.util.stream.IntStream;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import pgahead.index.catalog.Table;
+import pgahead.index.chase.MissedPage;
+import pgahead.postgres.datadir.RelationFile;
 
-/** The last blocks of one relation that a backend has been seen to wait for. */
+/** A backend's last reads that nothing has explained. Each is counted as a wait when it leaves. */
 final class Trail {
-    private static final int CAPACITY = 32;
+    private static final int CAPACITY = 96;
     private static final int BLOCKS_TO_TELL_ORDER = 8;
-    private static final int CALLS_TO_TELL_PACE = 16;
 
-    private final long[] newestFirst = new long[CAPACITY];
-    private int length;
-    private long firstUnexplainedNanos;
-    private long newestNanos;
-    private long firstUnexplainedCalls;
-    private long newestCalls;
+    private final Workshop workshop;
+    private final Deque<Sighting> oldestFirst = new ArrayDeque<>();
+    private final Map<RelationFile, Long> blocksByRelation = new HashMap<>();
 
-    /** Since a scan last explained them. */
-    int unexplained;
+    Trail(Workshop workshop) {
+        this.workshop = workshop;
+    }
 
-    /** Returns false if it is the same read as before. */
-    boolean add(long block, long readCalls, long nowNanos) {
-        if (length > 0 && newestFirst[0] == block) {
-            return false;
+    void add(Sighting sighting) {
+        oldestFirst.add(sighting);
+        keepNewest(CAPACITY);
+    }
+
+    void keepNewest(int count) {
+        while (oldestFirst.size() > count) {
+            countUnforeseen(oldestFirst.remove());
         }
-        System.arraycopy(newestFirst, 0, newestFirst, 1, CAPACITY - 1);
-        newestFirst[0] = block;
-        length = Math.min(CAPACITY, length + 1);
-        if (unexplained++ == 0) {
-            firstUnexplainedNanos = nowNanos;
-            firstUnexplainedCalls = readCalls;
+    }
+
+    boolean isEmpty() {
+        return oldestFirst.isEmpty();
+    }
+
+    List<Sighting> oldestFirst() {
+        return List.copyOf(oldestFirst);
+    }
+
+    List<Sighting> newestFirstOf(RelationFile relation) {
+        List<Sighting> own = new ArrayList<>();
+        for (Sighting sighting : oldestFirst.reversed()) {
+            if (sighting.relation().equals(relation)) {
+                own.add(sighting);
+            }
         }
-        newestNanos = nowNanos;
-        newestCalls = readCalls;
-        return true;
+        return own;
     }
 
-    long[] unexplainedNewestFirst() {
-        return Arrays.copyOf(newestFirst, Math.min(length, unexplained));
+    void removeExplained(Sighting sighting) {
+        if (oldestFirst.remove(sighting)) {
+            workshop.countWait(Wait.RECOGNITION, sighting.page);
+        }
     }
 
-    /** From one reading call to the next, cached or not. Infinite while there have been too few to tell. */
-    double nanosPerCall() {
-        long calls = newestCalls - firstUnexplainedCalls;
-        return calls < CALLS_TO_TELL_PACE
-                ? Double.POSITIVE_INFINITY
-                : (double) (newestNanos - firstUnexplainedNanos) / (double) calls;
+    /** Those that are older than a time, of which nothing will be made any more. */
+    void removeBefore(long nanos) {
+        while (!oldestFirst.isEmpty() && oldestFirst.getFirst().nanos - nanos < 0) {
+            countUnforeseen(oldestFirst.remove());
+        }
+        if (oldestFirst.isEmpty()) {
+            blocksByRelation.clear();
+        }
     }
 
-    /** Whether the blocks ascend, and the backend has made enough calls to have read most of those between them. */
+    /** Empty too while the page is still on its way. */
+    Optional<MissedPage> contentOf(Sighting sighting) throws IOException {
+        if (!sighting.isRead && workshop.pages.isCached(sighting.page)) {
+            sighting.isRead = true;
+            sighting.content = MissedPage.read(
+                    sighting.page,
+                    workshop.schemaOf(sighting.relation()),
+                    workshop.pages,
+                    blocksOf(sighting.relation()));
+        }
+        return sighting.content;
+    }
+
+    long blocksOf(RelationFile relation) throws IOException {
+        Long blocks = blocksByRelation.get(relation);
+        if (blocks == null) {
+            blocks = workshop.pages.extentOf(relation).blocks();
+            blocksByRelation.put(relation, blocks);
+        }
+        return blocks;
+    }
+
+    /** Whether the last blocks ascend in one relation, and the backend has made enough calls to have read most of those between them. */
     boolean isInFileOrder() {
-        return unexplained == BLOCKS_TO_TELL_ORDER
-                && IntStream.range(1, unexplained).allMatch(index -> newestFirst[index] < newestFirst[index - 1])
-                && newestFirst[0] - newestFirst[unexplained - 1] <= 2 * (newestCalls - firstUnexplainedCalls);
+        Sighting newest = oldestFirst.peekLast();
+        Sighting later = null;
+        int count = 0;
+        for (Sighting sighting : oldestFirst.reversed()) {
+            if (later != null
+                    && (!sighting.relation().equals(later.relation()) || sighting.page.block() >= later.page.block())) {
+                return false;
+            }
+            later = sighting;
+            if (++count == BLOCKS_TO_TELL_ORDER && newest != null) {
+                return newest.page.block() - sighting.page.block() <= 2 * (newest.calls - sighting.calls);
+            }
+        }
+        return false;
+    }
+
+    private void countUnforeseen(Sighting sighting) {
+        Table table = workshop.schemaOf(sighting.relation())
+                .tableOf(sighting.relation())
+                .orElse(null);
+        boolean isIndex = table == null
+                ? workshop.schemaOf(sighting.relation()).names().containsKey(sighting.relation())
+                : !table.file().equals(sighting.relation());
+        workshop.countWait(
+                table != null && table.isToast() ? Wait.TOAST : isIndex ? Wait.INDEX : Wait.TABLE, sighting.page);
     }
 }

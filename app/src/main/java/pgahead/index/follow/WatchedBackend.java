@@ -1,47 +1,25 @@
 package pgahead.index.follow;
 
 import java.io.IOException;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.Iterator;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import pgahead.index.backends.Backend;
-import pgahead.index.btree.BtreePage;
-import pgahead.index.btree.IndexLevel;
 import pgahead.index.btree.Locator;
-import pgahead.index.btree.PageFinder;
-import pgahead.index.btree.Route;
-import pgahead.index.learn.LearnedIndexes;
-import pgahead.index.learn.Learner;
-import pgahead.pagecache.RelationPages;
-import pgahead.postgres.datadir.ClusterFiles;
+import pgahead.index.catalog.Table;
+import pgahead.index.chase.MissedPage;
+import pgahead.index.route.Route;
+import pgahead.pagecache.PageId;
 import pgahead.postgres.datadir.RelationFile;
-import pgahead.prefetch.budget.Budgets;
-import pgahead.stream.engine.Clock;
+import pgahead.prefetch.Forecast;
 
-/** Looks at one backend again and again, finds its place in an index, and keeps its scans up to date. */
+/** Looks at one backend again and again, makes out what it is doing from the pages that it waits for, and keeps its scans up to date. */
 final class WatchedBackend {
-    /** What all watched backends share. */
-    record Context(
-            ClusterFiles cluster,
-            Budgets budgets,
-            RelationPages pages,
-            LearnedIndexes learned,
-            Consumer<Learner.Question> learner,
-            Supplier<BtreePage.Habits> habits,
-            Patience patience,
-            Totals totals,
-            Consumer<Scan> onEnd,
-            Clock clock) {}
-
     enum State {
         /** Its reads are being looked up in what is known. */
         SEARCHING,
-        /** It walks an index, though nothing is being read for it yet. */
+        /** It follows a route, though nothing is being read for it yet. */
         FOUND,
         HELPED,
         /** It reads, and nothing foresees what. */
@@ -50,18 +28,12 @@ final class WatchedBackend {
         IDLE
     }
 
-    /** With this many blocks that nothing explains, the indexes are worth reading, and the learner can tell which is the one. */
-    private static final int BLOCKS_TO_ASK = 24;
-
-    private static final int BLOCKS_TO_GIVE_UP = 64;
-    private static final int SHORT_RUNS_TO_GIVE_UP = 6;
-
-    /** A leaf that the backend read is tried only for the first few blocks that follow. */
-    private static final int BLOCKS_AFTER_LEAF = 6;
-
-    private static final int MAX_RELATIONS = 8;
+    private static final int BLOCKS_TO_GIVE_UP = 128;
+    private static final int MOST_MISSES_REPLAYED = 16;
+    private static final int MAX_SCANS = 32;
     private static final int MAX_TRIES = 32;
     private static final long FAST_READ_NANOS = 300_000;
+
     private static final long LEAST_PAUSE_NANOS = 100_000;
     private static final long LONGEST_PAUSE_NANOS = 20_000_000;
 
@@ -70,40 +42,101 @@ final class WatchedBackend {
 
     private static final long LONGEST_BUSY_PAUSE_NANOS = 1_000_000;
 
-    /** A scan may rest for a while, as a cursor's does between fetches. */
-    private static final long SCAN_IDLE_NANOS = 1_000_000_000;
+    /** A scan may rest for a few times as long as it has run, as a cursor's does between fetches. */
+    private static final long LEAST_IDLE_NANOS = 100_000_000;
 
-    private static final long SEARCH_IDLE_NANOS = 100_000_000;
+    private static final long LONGEST_IDLE_NANOS = 1_000_000_000;
+    private static final int IDLE_OVER_DURATION = 4;
+
+    /** Older reads are unlikely to be of the same statement. */
+    private static final long TRAIL_NANOS = 2_000_000_000;
 
     final Backend backend;
-    private final Context context;
-    private final Map<RelationFile, Trail> trails = new HashMap<>();
-    private final Map<RelationFile, Scan> scans = new HashMap<>();
-    private Optional<Backend.Read> last = Optional.empty();
-    private Optional<Backend.Read> possibleLeaf = Optional.empty();
+
+    private final Workshop workshop;
+    private final Trail trail;
+    private final Errands errands;
+    private final RouteFinder finder;
+    private final List<Scan> scans = new ArrayList<>();
+    private @Nullable Sighting last;
+    private @Nullable Scan awaitedScan;
+    private boolean lastWasUnexplained;
     private long lastCalls;
-    private int blocksSinceLeaf;
-    private int shortRuns;
+    private boolean hasServedSinceLast;
     private int unexplainedBlocks;
+
     private boolean givenUp;
+    private boolean hasNews;
+    private boolean errandsHaveEnded;
     private long pauseNanos = LEAST_PAUSE_NANOS;
+    private long lookedNanos;
     private long movedNanos;
+
+    SearchTime.Account account;
     long dueNanos;
 
-    WatchedBackend(Backend backend, Context context) {
+    /** That the last look spent on reads which nothing explained. */
+    long searchedNanos;
+
+    WatchedBackend(Backend backend, SearchTime.Account account, Workshop workshop) {
+        this.account = account;
         this.backend = backend;
-        this.context = context;
-        movedNanos = context.clock().nanos();
-        dueNanos = movedNanos;
+        this.workshop = workshop;
+        trail = new Trail(workshop);
+        errands = new Errands(workshop);
+        finder = new RouteFinder(workshop, backend, trail, errands);
+
+        dueNanos = lookedNanos = movedNanos = workshop.clock.nanos();
     }
 
-    Collection<Scan> scans() {
-        return scans.values();
+    int scanCount() {
+        return scans.size();
+    }
+
+    void addForecastsTo(List<Forecast> forecasts) {
+        forecasts.addAll(scans);
+        if (errands.areRunning()) {
+            forecasts.add(errands);
+        }
+    }
+
+    boolean isDue(long nowNanos) {
+        return nowNanos - dueNanos >= 0 || errands.haveNews();
+    }
+
+    /** Whether pages have been read for one of its scans, which may yet go on. */
+    boolean isBeingServed() {
+        for (Scan scan : scans) {
+            if (scan.allowedLeadBlocks() > 0 && scan.queue.loadedBlocks() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether its own reads are ones that prefetching is about to spare it. */
+    boolean isWorkedFor() {
+        return errands.areRunning() || (!scans.isEmpty() && !isResting()) || state() == State.HELPED;
+    }
+
+    /** Whether it has been still for longer than it takes between two reads. */
+    boolean isResting() {
+        return workshop.clock.nanos() - movedNanos > 2 * LONGEST_BUSY_PAUSE_NANOS;
+    }
+
+    /** It has been reading again. */
+    void wake() {
+        if (isResting()) {
+            dueNanos = workshop.clock.nanos();
+            pauseNanos = LEAST_PAUSE_NANOS;
+        }
     }
 
     State state() {
-        for (Scan scan : scans.values()) {
-            if (scan.allowedLeadBlocks() > 0 && scan.loadedBlocks() > 0) {
+        for (Scan scan : scans) {
+            if (scan.allowedLeadBlocks() > 0
+                    && scan.queue.loadedBlocks() > 0
+                    && scan.state() != Forecast.State.DOUBTFUL) {
                 return State.HELPED;
             }
         }
@@ -113,148 +146,220 @@ final class WatchedBackend {
         if (givenUp) {
             return State.UNEXPLAINED;
         }
-        return context.clock().nanos() - movedNanos > SEARCH_IDLE_NANOS ? State.IDLE : State.SEARCHING;
+        return workshop.clock.nanos() - movedNanos > LEAST_IDLE_NANOS ? State.IDLE : State.SEARCHING;
     }
 
-    void look(boolean amongParallelWorkers) throws IOException {
-        Optional<Backend.Read> read = backend.awaitedRead();
+    /** Without {@code maySearch}, only the scans that have been found are kept up. */
+    void look(boolean amongParallelWorkers, boolean maySearch) throws IOException {
+        Optional<PageId> read = backend.awaitedRead();
         long calls = backend.readCalls();
         boolean reading = calls != lastCalls;
         lastCalls = calls;
         // On a fast disk a backend is seldom caught waiting, and looking again at once is cheaper than sleeping first.
-        for (int tries = 1;
-                tries < MAX_TRIES
-                        && read.isEmpty()
+        int tries = read.isEmpty()
                         && reading
-                        && backend.nanosPerRead() < FAST_READ_NANOS
-                        && state() != State.HELPED;
-                tries++) {
+                        && state() != State.HELPED
+                        && (last == null || workshop.readCostAt(last.page).nanos() < FAST_READ_NANOS)
+                ? MAX_TRIES
+                : 1;
+        for (; tries > 1 && read.isEmpty(); tries--) {
             read = backend.awaitedRead();
         }
-        boolean moved = read.isPresent() && !read.equals(last);
+        workshop.tools.descender().expectArrivals();
+        long now = workshop.clock.nanos();
+        searchedNanos = 0;
+        boolean moved = read.isPresent() && (last == null || !read.get().equals(last.page));
         if (moved) {
-            saw(read.get(), calls, amongParallelWorkers);
-            last = read;
-            movedNanos = context.clock().nanos();
+            saw(new Sighting(read.get(), calls, backend.diskBlocks(), now), amongParallelWorkers, maySearch);
         }
-        long now = context.clock().nanos();
+        if (read.isPresent() && awaitedScan != null) {
+            awaitedScan.waitedNanos += Math.min(now - lookedNanos, 2 * LONGEST_BUSY_PAUSE_NANOS);
+        }
+        lookedNanos = now;
+        movedNanos = read.isPresent() ? now : movedNanos;
+        errandsHaveEnded |= errands.haveEnded();
+        hasNews |= moved || errandsHaveEnded;
+        if (maySearch && hasNews && !trail.isEmpty()) {
+            search();
+            hasNews = errandsHaveEnded = false;
+            searchedNanos = workshop.clock.nanos() - now;
+        }
         long lead = 0;
-        for (Scan scan : List.copyOf(scans.values())) {
+        for (Scan scan : List.copyOf(scans)) {
             if (!moved) {
                 scan.counted(calls);
             }
-            lead = Math.max(lead, scan.allowedLeadBlocks());
+            lead = scan.state() == Forecast.State.DOUBTFUL ? lead : Math.max(lead, scan.leadBlocks());
             scan.looked(reading || read.isPresent());
             givenUp |= scan.isFutile();
-            if (scan.isFutile() || now - scan.reachedNanos > SCAN_IDLE_NANOS) {
+            if (scan.isFutile()
+                    || scan.isLost()
+                    || now - scan.reachedNanos
+                            > Math.clamp(
+                                    IDLE_OVER_DURATION * scan.durationNanos(), LEAST_IDLE_NANOS, LONGEST_IDLE_NANOS)) {
                 end(scan);
             }
         }
         // Looks come about twice for each read. They grow rare only once the backend has been still for a while.
         pauseNanos = Math.clamp(
-                reading ? pauseNanos * 2 / 3 : pauseNanos * 5 / 4,
+                reading
+                        ? Math.min(pauseNanos, LONGEST_BUSY_PAUSE_NANOS) * 2 / 3
+                        : read.isPresent() ? pauseNanos * 5 / 4 : pauseNanos * 3 / 2,
                 LEAST_PAUSE_NANOS,
-                Math.clamp((now - movedNanos) / 4, LONGEST_BUSY_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
-        dueNanos = now + Math.max(pauseNanos, Math.min(LONGEST_BUSY_PAUSE_NANOS, lead * PAUSE_NANOS_PER_LEAD_BLOCK));
+                Math.clamp((now - movedNanos) / 2, LONGEST_BUSY_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
+        dueNanos = now
+                + Math.max(
+                        pauseNanos,
+                        lastWasUnexplained ? 0 : Math.min(LONGEST_BUSY_PAUSE_NANOS, lead * PAUSE_NANOS_PER_LEAD_BLOCK));
     }
 
     void close() {
-        List.copyOf(scans.values()).forEach(this::end);
+        List.copyOf(scans).forEach(this::end);
+        trail.removeBefore(workshop.clock.nanos() + 1);
         backend.close();
     }
 
-    private void saw(Backend.Read read, long calls, boolean amongParallelWorkers) throws IOException {
-        RelationFile relation = read.relation();
-        if (last.filter(before -> !before.relation().equals(relation)).isPresent()) {
-            // Look-ups go back and forth between an index and its table, and a scan reads many blocks of one relation
-            // in a row.
-            shortRuns = blocksSinceLeaf < Locator.LEAST_BLOCKS ? shortRuns + 1 : 0;
-            givenUp |= shortRuns >= SHORT_RUNS_TO_GIVE_UP && scans.isEmpty();
-            possibleLeaf = last;
-            blocksSinceLeaf = 0;
-        }
-        if (trails.size() > MAX_RELATIONS) {
-            trails.keySet().retainAll(scans.keySet());
-        }
-        Trail trail = trails.computeIfAbsent(relation, _ -> new Trail());
-        // The leaves of a scan that is being followed are read ahead with it.
-        if (!trail.add(read.block(), calls, context.clock().nanos())
-                || (!scans.containsKey(relation)
-                        && scans.values().stream().anyMatch(scan -> scan.index().equals(relation)))) {
-            return;
-        }
-        blocksSinceLeaf++;
-        Scan scan = scans.get(relation);
-        if ((scan != null
-                        && scan.saw(
-                                read.block(),
-                                calls,
-                                amongParallelWorkers,
-                                context.clock().nanos()))
-                || locate(relation, trail)) {
-            trail.unexplained = 0;
-            unexplainedBlocks = 0;
-            givenUp = false;
-            return;
-        }
-        givenUp |= ++unexplainedBlocks >= BLOCKS_TO_GIVE_UP || trail.isInFileOrder();
-        if (trail.unexplained == BLOCKS_TO_ASK) {
-            // With nothing to look its blocks up in, there is no use in watching until the learner has answered.
-            givenUp |= context.learned().findersFor(relation).isEmpty();
-            if (scan != null) {
-                end(scan);
+    private void saw(Sighting sighting, boolean amongParallelWorkers, boolean maySearch) throws IOException {
+        if (last != null) {
+            workshop.pages.noteCached(last.page);
+            // A read that the kernel makes ahead takes no call.
+            long reads = Math.min(sighting.calls - last.calls, sighting.diskBlocks - last.diskBlocks);
+            if (lastWasUnexplained && reads > 0 && !hasServedSinceLast) {
+                workshop.readCostAt(last.page).sample(sighting.nanos - last.nanos, reads);
             }
-            context.learner()
-                    .accept(new Learner.Question(
-                            backend.pid(),
-                            relation,
-                            trail.unexplainedNewestFirst(),
-                            backend.possibleIndexesOf(relation)));
+        }
+        last = sighting;
+        hasServedSinceLast = false;
+        awaitedScan = null;
+        trail.removeBefore(sighting.nanos - TRAIL_NANOS);
+        for (Scan scan : scans) {
+            if (scan.saw(sighting, amongParallelWorkers)) {
+                ReadQueue.Foreseen foreseen = scan.queue.foreseen(sighting.page);
+
+                if (foreseen != null && foreseen.isUnderWay) {
+                    awaitedScan = scan;
+                } else {
+                    workshop.countWait(Wait.DISK, sighting.page);
+                }
+                lastWasUnexplained = false;
+                explained();
+                return;
+            }
+        }
+        for (Scan scan : scans) {
+            if (maySearch ? scan.recognises(sighting) : scan.isOvertakenAt(sighting)) {
+                searchedNanos = maySearch ? workshop.clock.nanos() - sighting.nanos : 0;
+                workshop.countWait(Wait.DISK, sighting.page);
+                lastWasUnexplained = false;
+                explained();
+                return;
+            }
+        }
+        lastWasUnexplained = true;
+        trail.add(sighting);
+
+        scans.forEach(scan -> scan.missed(sighting));
+        givenUp |= ++unexplainedBlocks >= BLOCKS_TO_GIVE_UP || trail.isInFileOrder();
+        if (unexplainedBlocks == Locator.LEAST_BLOCKS + 1) {
+            finder.markStart();
         }
     }
 
-    private boolean locate(RelationFile relation, Trail trail) throws IOException {
-        long[] newestFirst = trail.unexplainedNewestFirst();
-        if (newestFirst.length < Locator.LEAST_BLOCKS) {
-            return false;
+    /** The newest read may begin a scan. Those before it have arrived by now, and may be look-ups of a known scan, or of one that is unseen. */
+    private void search() throws IOException {
+        Sighting newest = trail.oldestFirst().getLast();
+        boolean isCurrent = lastWasUnexplained && !givenUp;
+        Optional<Route> route =
+                isCurrent && !isChased(newest.relation()) ? finder.ofScan(newest.relation()) : Optional.empty();
+        route.ifPresent(found -> begin(found, true));
+        examineTrail();
+        if (route.isEmpty() && isCurrent && unexplainedBlocks > RouteFinder.MISSES_TO_SEARCH) {
+            route = finder.ofOuterSide(newest.relation(), errandsHaveEnded);
+            route.ifPresent(found -> begin(found, false));
+            examineTrail();
         }
-        BtreePage.Habits habits = context.habits().get();
-        Locator locator = new Locator(
-                context.pages(),
-                habits,
-                newestFirst,
-                context.pages().extentOf(relation).blocks());
-        Optional<Locator.Place> place = Optional.empty();
-        if (possibleLeaf.isPresent()
-                && blocksSinceLeaf >= Locator.LEAST_BLOCKS
-                && blocksSinceLeaf <= BLOCKS_AFTER_LEAF) {
-            place = locator.at(
-                    new IndexLevel(possibleLeaf.get().relation(), IndexLevel.LEAVES),
-                    possibleLeaf.get().block());
+    }
+
+    private void examineTrail() throws IOException {
+        boolean hasExamined = false;
+        for (Sighting sighting : scans.isEmpty() ? List.<Sighting>of() : trail.oldestFirst()) {
+            MissedPage page = sighting.isExamined || !isWanted(sighting)
+                    ? null
+                    : trail.contentOf(sighting).orElse(null);
+            if (page == null) {
+                continue;
+            }
+            sighting.isExamined = hasExamined = true;
+            for (Scan scan : scans) {
+                if (scan.mayExplain(sighting) && scan.explains(sighting, page)) {
+                    // Those before it have spoken for the same link.
+                    trail.newestFirstOf(sighting.relation()).stream()
+                            .filter(other -> other.isExamined)
+                            .forEach(trail::removeExplained);
+                    explained();
+                    break;
+                }
+            }
         }
-        for (Iterator<PageFinder> finders =
-                        context.learned().findersFor(relation).iterator();
-                place.isEmpty() && finders.hasNext(); ) {
-            place = locator.with(finders.next());
+        for (Scan scan : hasExamined ? scans : List.<Scan>of()) {
+            scan.settle();
         }
-        if (place.isEmpty()) {
-            return false;
+    }
+
+    private boolean isChased(RelationFile relation) {
+        for (Scan scan : scans) {
+            if (scan.chasesInto(relation)) {
+                return true;
+            }
         }
-        Optional.ofNullable(scans.get(relation)).ifPresent(this::end);
-        context.learned().noteUse(place.get().level().index());
-        scans.put(
-                relation,
-                new Scan(
-                        relation,
-                        new Route(context.pages(), place.get(), habits),
-                        context,
-                        new Pace((double) backend.nanosPerRead(), trail.nanosPerCall()),
-                        backend.readCalls()));
-        return true;
+        return false;
+    }
+
+    private boolean isWanted(Sighting sighting) {
+        for (Scan scan : scans) {
+            if (scan.mayExplain(sighting)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void begin(Route route, boolean isStillWhereFound) {
+        for (Scan scan : List.copyOf(scans)) {
+            if (scan.route.relation().equals(route.relation()) || scans.size() >= MAX_SCANS) {
+                end(scan);
+            }
+        }
+        Optional<Table> table = workshop.schemaOf(route.relation())
+                .tableOf(route.relation())
+                .filter(known -> known.file().equals(route.relation()));
+        scans.add(new Scan(route, table, workshop, lastCalls, isStillWhereFound));
+
+        // The scan began with the earliest of its own blocks, and what came before was another statement's.
+        List<Sighting> own = trail.newestFirstOf(route.relation()).stream()
+                .filter(sighting -> route.stepOf(sighting.page.block()) >= 0)
+                .toList();
+        own.forEach(trail::removeExplained);
+        trail.newestFirstOf(route.guide()).forEach(trail::removeExplained);
+        if (route.isReadPageByPage() && own.size() >= Locator.LEAST_BLOCKS) {
+            trail.removeBefore(own.getLast().nanos);
+        }
+        trail.keepNewest(MOST_MISSES_REPLAYED);
+        trail.oldestFirst().forEach(sighting -> sighting.isExamined = false);
+        finder.startOver(route);
+        hasServedSinceLast = true;
+        explained();
+    }
+
+    private void explained() {
+        unexplainedBlocks = 0;
+        givenUp = false;
     }
 
     private void end(Scan scan) {
-        scans.remove(scan.relation);
-        context.onEnd().accept(scan);
+        scans.remove(scan);
+        scan.end();
+
+        workshop.ended(scan);
     }
 }

@@ -257,6 +257,8 @@ public final class Learner {
             work.run();
         } catch (IOException failure) {
             log.once(InputFiles.describe(failure));
+        } finally {
+            pages.closeFilesOlderThan(0);
         }
     }
 }

@@ -6,7 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -53,6 +55,24 @@ public record ClusterFiles(Path dataDirectory, int version, long catalogVersion,
                 visitDirectory(tablespace, database, visitor);
             }
         }
+    }
+
+    /** Where each database has its catalog. */
+    public Map<Long, Long> tablespacesByDatabase() throws IOException {
+        Map<Long, Long> found = new HashMap<>();
+        for (long tablespace : tablespaces()) {
+            for (long database : numbersIn(directoryOf(tablespace))) {
+                if (Files.isRegularFile(fileMapOf(tablespace, database))) {
+                    found.put(database, tablespace);
+                }
+            }
+        }
+        return found;
+    }
+
+    /** Names the files of the catalogs that {@code pg_class} cannot, itself among them. */
+    public Path fileMapOf(long tablespace, long database) {
+        return directoryOf(tablespace, database).resolve("pg_filenode.map");
     }
 
     /** The files that one relation has now. */

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgahead.wal.Fork;
 
 /**
@@ -76,6 +77,22 @@ public record RelationFile(long tablespace, long database, long fileNumber, Fork
     /** The relation, as {@code pg_waldump} names it. */
     public String locator() {
         return tablespace + "/" + database + "/" + fileNumber;
+    }
+
+    /** Spelled out, because the generated ones are slow without the optimising compiler, and each prefetched page takes several. */
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof RelationFile other
+                && fileNumber == other.fileNumber
+                && database == other.database
+                && tablespace == other.tablespace
+                && fork == other.fork
+                && segment == other.segment;
+    }
+
+    @Override
+    public int hashCode() {
+        return (int) (((database * 31 + fileNumber) * 31 + segment) * 31 + fork.hashCode());
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import pgahead.host.Mount;
 import pgahead.host.SystemFiles;
@@ -107,14 +108,14 @@ public record ServerProcess(long pid, SystemFiles files) {
 
     /** Empty while it runs, and without the right to trace it. Looking does not stop it. */
     public Optional<Wait> awaitedRead() {
-        return awaitedRead(SystemFiles.read(file("syscall")));
+        return awaitedRead(SystemFiles.read(file("syscall")), this::pathOf);
     }
 
     /** From the text of its file {@code syscall}. */
-    public Optional<Wait> awaitedRead(String syscall) {
+    public static Optional<Wait> awaitedRead(String syscall, UnaryOperator<String> pathOfDescriptor) {
         String[] call = syscall.split(" ", 6);
         return call.length > 5 && READ_CALLS.contains(call[0])
-                ? Optional.of(new Wait(pathOf(String.valueOf(hex(call[1]))), hex(call[4])))
+                ? Optional.of(new Wait(pathOfDescriptor.apply(Long.toString(hex(call[1]))), hex(call[4])))
                 : Optional.empty();
     }
 

@@ -208,9 +208,9 @@ public final class DiskBudget {
         }
     }
 
-    /** What a read takes at the device without pgahead. Empty if that has not been seen lately. */
+    /** What a read takes at the device without pgahead. Empty if that has not been seen well enough lately. */
     public synchronized OptionalDouble latencyNanos() {
-        return losses.hasListenedLately() ? OptionalDouble.of(losses.heardLatencyNanos()) : OptionalDouble.empty();
+        return losses.hasHeardEnough() ? OptionalDouble.of(losses.heardLatencyNanos()) : OptionalDouble.empty();
     }
 
     synchronized long pauses() {
@@ -276,6 +276,7 @@ public final class DiskBudget {
                     : depth;
         }
         State before = state;
+
         if (!others.arePresent(now)) {
             state = State.ALONE;
             losses.forgive();

@@ -33,6 +33,7 @@ final class Losses {
     /** So short a queue is a large share of a fast disk's latency, but only someone who reads block after block feels it. */
     private static final double UNFELT_NANOS = 250_000;
 
+    private static final double LEAST_HEARD_NANOS = 10e6;
     private static final long FRESH_NANOS = 2_500_000_000L;
 
     private final Clock clock;
@@ -65,6 +66,11 @@ final class Losses {
     /** 0 until a read has been heard. */
     double heardLatencyNanos() {
         return heardReads == 0 ? 0 : heardNanos / heardReads;
+    }
+
+    /** The kernel counts whole milliseconds, which say little of a few reads. */
+    boolean hasHeardEnough() {
+        return hasListenedLately() && heardNanos >= LEAST_HEARD_NANOS;
     }
 
     boolean hasListenedLately() {

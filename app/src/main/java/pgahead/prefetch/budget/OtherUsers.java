@@ -14,6 +14,9 @@ final class OtherUsers {
 
     private static final long SKEW_NANOS = 1_000_000;
 
+    /** So few are the server's housekeeping, and must not add up to a reader. */
+    private static final double IDLE_READS_PER_SECOND = 4;
+
     /** A file system's journal makes fewer writes than these by itself. */
     private static final double IDLE_WRITES_PER_SECOND = 50;
 
@@ -49,6 +52,8 @@ final class OtherUsers {
         long skewBytes = period.disk.readBytes() * SKEW_NANOS / Math.max(SKEW_NANOS, period.nanos);
         unexplainedBytes =
                 Math.max(unexplainedBytes + period.othersBytes, -ownBytesUnderWay - WAITERS_BYTES - skewBytes);
+        long idleBytes = (long) (IDLE_READS_PER_SECOND * Units.BLOCK_BYTES * (double) period.nanos / 1e9);
+        unexplainedBytes -= Math.clamp(unexplainedBytes, 0, idleBytes);
         recentWrites = Math.max(
                 0, recentWrites + (double) period.disk.writes() - IDLE_WRITES_PER_SECOND * (double) period.nanos / 1e9);
         boolean haveRead = unexplainedBytes > Units.BLOCK_BYTES;

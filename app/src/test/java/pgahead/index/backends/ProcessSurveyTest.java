@@ -37,7 +37,7 @@ class ProcessSurveyTest implements Clock {
     void startAServerWithOneBackend() throws IOException {
         Files.writeString(
                 Files.createDirectories(root.resolve("proc/100/task/100")).resolve("children"), "101 ");
-        Files.createDirectories(root.resolve("proc/101"));
+        Files.createDirectories(root.resolve("proc/101/task/101"));
         entitle(QUERY);
         survey = new ProcessSurvey(
                 new ServerProcess(100, new SystemFiles(root)),
@@ -66,13 +66,13 @@ class ProcessSurveyTest implements Clock {
     }
 
     @Test
-    void takesASecondLookBeforeItJudgesAndThenKnowsTheTimeOfARead() throws IOException {
+    void takesASecondLookBeforeItJudges() throws IOException {
         assertThat(after(100, 5000, 5000, 5000)).isEmpty();
         assertThat(survey.hasSuspects()).isTrue();
 
         Backend backend = after(80, 100, 100, 100).getFirst();
         assertThat(backend.pid()).isEqualTo(101);
-        assertThat(backend.nanosPerRead()).isEqualTo(800_000);
+
         assertThat(backend.isParallelWorker()).isFalse();
         assertThat(survey.hasSuspects()).isFalse();
     }
@@ -81,7 +81,7 @@ class ProcessSurveyTest implements Clock {
     void addsUpTheFewReadsOfASlowDiskOverSeveralLooks() throws IOException {
         after(100, 1, 1, 1);
         assertThat(after(20, 2, 2, 2)).isEmpty();
-        assertThat(after(20, 2, 2, 2)).singleElement().returns(10 * MILLISECOND, Backend::nanosPerRead);
+        assertThat(after(20, 2, 2, 2)).hasSize(1);
     }
 
     @Test
@@ -122,6 +122,26 @@ class ProcessSurveyTest implements Clock {
         assertThat(survey.hasSuspects()).isFalse();
     }
 
+    @Test
+    void aSweepTakesABackendAtItsFirstReadAndAsksNobodyWhileTheHostReadsNothing() throws IOException {
+        advance(100, 1, 1, 1);
+        assertThat(survey.sweep(0)).isEmpty();
+        assertThat(survey.sweep(Units.BLOCK_BYTES)).singleElement().returns(101L, Backend::pid);
+        assertThat(survey.sweptInVain()).isFalse();
+        assertThat(survey.sweep(Units.BLOCK_BYTES)).isEmpty();
+        assertThat(survey.sweptInVain()).isTrue();
+    }
+
+    @Test
+    void countsNeitherWaitsForTheClientNorReadsThatWereMadeAhead() throws IOException {
+        after(100, 500, 500, 500);
+        assertThat(survey.takeReadsAwaited()).as("from before it started").isZero();
+        after(100, 100, 300, 100);
+        assertThat(survey.takeReadsAwaited()).isEqualTo(100);
+        after(100, 1600, 20, 100);
+        assertThat(survey.takeReadsAwaited()).isEqualTo(20);
+    }
+
     @Override
     public long nanos() {
         return nowNanos;
@@ -138,6 +158,11 @@ class ProcessSurveyTest implements Clock {
 
     /** Looks once the backend has done so much more. */
     private List<Backend> after(long milliseconds, long blocks, long sleeps, long calls) throws IOException {
+        advance(milliseconds, blocks, sleeps, calls);
+        return survey.look(false);
+    }
+
+    private void advance(long milliseconds, long blocks, long sleeps, long calls) throws IOException {
         nowNanos += milliseconds * MILLISECOND;
         allBlocks += blocks;
         allSleeps += sleeps;
@@ -149,6 +174,5 @@ class ProcessSurveyTest implements Clock {
         Files.writeString(
                 root.resolve("proc/101/status"),
                 "voluntary_ctxt_switches:\t" + allSleeps + "\nnonvoluntary_ctxt_switches:\t7777\n");
-        return survey.look(false);
     }
 }

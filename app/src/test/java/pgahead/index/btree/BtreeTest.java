@@ -8,6 +8,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import pgahead.index.route.IndexRoute;
+import pgahead.index.route.Route;
 
 class BtreeTest {
     private static final BtreePage.Habits HABITS = BtreePage.Habits.EVERY_ENTRY;
@@ -28,15 +30,15 @@ class BtreeTest {
             Optional<Locator.Place> place = new Locator(index, HABITS, seen, tableBlocks).with(finderOf(index));
             if (place.isPresent()) {
                 found++;
-                Route route = new Route(index, place.get(), HABITS);
-                while (route.end() < 1000) {
+                Route route = routeFrom(index, place.get(), HABITS);
+                while (route.end() < route.foundStep() + 1000) {
                     assertThat(route.extend(0)).isTrue();
                 }
-                assertThat(LongStream.range(0, 1000).map(route::blockAt).toArray())
-                        .isEqualTo(IntStream.range(0, 1500)
+                assertThat(LongStream.range(0, 1000)
+                                .map(step -> route.blockAt(route.foundStep() + step))
+                                .toArray())
+                        .isEqualTo(IntStream.range(0, 1000)
                                 .mapToLong(step -> index.order[newest + direction * step])
-                                .distinct()
-                                .limit(1000)
                                 .toArray());
             }
         }
@@ -67,7 +69,8 @@ class BtreeTest {
         while (route.extend(route.end())) {
             assertThat(index.reads).isLessThan(50);
         }
-        assertThat(route.end()).isEqualTo(500);
+        assertThat(LongStream.range(0, route.end()).map(route::blockAt).distinct())
+                .hasSize(500);
     }
 
     /** For a longer run: -Dfuzz.trials=1000000. */
@@ -100,12 +103,14 @@ class BtreeTest {
                 Optional<BtreePage> page = BtreePage.read(index, MadeUpIndex.LEAVES, block);
                 if (page.isPresent()) {
                     BtreePage.Habits habits = new BtreePage.Habits(random.nextBoolean(), random.nextBoolean());
-                    Route route = new Route(
-                            index, new Locator.Place(MadeUpIndex.LEAVES, page.get(), random.nextBoolean(), 0), habits);
+                    Route route = routeFrom(
+                            index,
+                            new Locator.Place(MadeUpIndex.LEAVES, page.get(), random.nextBoolean(), 0, 0),
+                            habits);
                     while (route.extend(route.end())) {
                         assertThat(index.reads).isLessThan(200);
                     }
-                    assertThat(LongStream.range(0, route.end())
+                    assertThat(LongStream.range(route.begin(), route.end())
                                     .map(route::blockAt)
                                     .allMatch(listed -> listed >= 0 && listed < 1L << 32))
                             .isTrue();
@@ -117,11 +122,15 @@ class BtreeTest {
     }
 
     private static Route routeFromFirstLeaf(MadeUpIndex index) {
-        return new Route(
+        return routeFrom(
                 index,
                 new Locator.Place(
-                        MadeUpIndex.LEAVES, BtreePage.of(index.pages.get(1)).orElseThrow(), false, 0),
+                        MadeUpIndex.LEAVES, BtreePage.of(index.pages.get(1)).orElseThrow(), false, 0, 0),
                 HABITS);
+    }
+
+    private static Route routeFrom(MadeUpIndex index, Locator.Place place, BtreePage.Habits habits) {
+        return new IndexRoute(index, MadeUpIndex.TABLE, place, Optional.empty(), habits);
     }
 
     private static PageFinder finderOf(MadeUpIndex index) {

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import pgahead.pagecache.PageId;
 import pgahead.pagecache.RelationPages;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.wal.Fork;
@@ -81,6 +83,22 @@ public final class MadeUpIndex implements RelationPages {
         }
         return exists;
     }
+
+    @Override
+    public boolean isCached(PageId page) {
+        return page.relation().equals(INDEX);
+    }
+
+    @Override
+    public void noteCached(PageId page) {}
+
+    @Override
+    public BitSet cachedBlocks(RelationFile relation, int endBlock) {
+        return new BitSet();
+    }
+
+    @Override
+    public void closeFilesOlderThan(long nanos) {}
 
     @Override
     public boolean scan(RelationFile relation, Visitor visitor) {

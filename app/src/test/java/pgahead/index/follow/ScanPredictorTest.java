@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import pgahead.index.btree.MadeUpIndex;
+import pgahead.pagecache.PageId;
 import pgahead.prefetch.SimulatedHost;
 import pgahead.util.Units;
 
@@ -30,8 +31,8 @@ class ScanPredictorTest {
                 .isGreaterThan(14);
         assertThat(index.scans).isOne();
         assertThat(server.log)
-                .anyMatch(
-                        line -> line.matches(".*1 scan ended, having used 9\\d%.* Most was for index 1663/5/20001 .*"));
+                .anyMatch(line ->
+                        line.matches(".*1 scan ended, having used 9\\d%.* Most was for scans of 1663/5/20001 .*"));
     }
 
     @Test
@@ -53,16 +54,16 @@ class ScanPredictorTest {
     }
 
     @Test
-    void scansThatAlwaysEndTooSoonAreLeftAloneUntilOneGoesOn() throws IOException {
+    void scansThatAlwaysEndAlikeWasteLittleAndOneThatGoesOnStillGains() throws IOException {
         learn();
         for (int scan = 0; scan < 30; scan++) {
             server.run(List.of(part(scan * 1000, 70)));
         }
-        long before = server.host.prefetchedBlocks;
+        long before = server.follower.status().unused();
         for (int scan = 0; scan < 10; scan++) {
             server.run(List.of(part(scan * 1000, 70)));
         }
-        assertThat(server.host.prefetchedBlocks).isEqualTo(before);
+        assertThat(server.follower.status().unused() - before).isLessThanOrEqualTo(10 * 5);
         assertThat(speedUp(List.of(part(50_000, 5000)))).isGreaterThan(10);
     }
 
@@ -81,7 +82,7 @@ class ScanPredictorTest {
         long before = server.host.prefetchedBlocks;
         IntStream.range(50_000, 70_000)
                 .filter(entry -> entry % 5 != 0)
-                .forEach(entry -> server.inSharedBuffers.add(index.order[entry]));
+                .forEach(entry -> server.inSharedBuffers.add(new PageId(MadeUpIndex.TABLE, index.order[entry])));
         server.run(List.of(part(50_000, 20_000)));
         assertThat(server.host.prefetchedBlocks - before).isBetween(1L, 2000L);
     }

@@ -10,53 +10,81 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import pgahead.index.backends.Backend;
 import pgahead.index.backends.Backends;
 import pgahead.index.backends.Sight;
 import pgahead.index.btree.MadeUpIndex;
+import pgahead.index.catalog.Schema;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
+import pgahead.pagecache.PageId;
+import pgahead.pagecache.RelationPages;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.prefetch.PrefetchService;
 import pgahead.prefetch.SimulatedHost;
 import pgahead.prefetch.budget.Budgets;
-import pgahead.stream.engine.Read;
 import pgahead.util.FollowerLog;
 import pgahead.util.Io;
 import pgahead.util.LoadLimit;
+import pgahead.util.Units;
 
-/** Backends that scan on a simulated host, with a follower beside them. */
+/** Backends that read on a simulated host, with a follower beside them. */
 final class SimulatedServer implements Backends {
     static final long LATENCY_NANOS = 800_000;
+    static final ClusterFiles CLUSTER = new ClusterFiles(Path.of("/data"), 18, 1, 131_072);
+
     private static final long WORK_NANOS = 3_000;
-    private static final ClusterFiles CLUSTER = new ClusterFiles(Path.of("/data"), 18, 1, 131_072);
 
     final List<String> log = new ArrayList<>();
     final SimulatedHost host;
     final ScanPredictor follower;
-    final Set<Long> inSharedBuffers = new HashSet<>();
+    final Set<PageId> inSharedBuffers = new HashSet<>();
 
     /** When the last backend ended. */
     long endNanos;
 
+    /** The blocks that the backends have had to ask the kernel for. */
+    long neededBlocks;
+
+    /** Whether a backend waits for its client before each read. */
+    boolean runsShortStatements;
+
     private final PrefetchService service;
     private final List<Reader> readers = new ArrayList<>();
+    private final List<RelationFile> relations;
 
+    /** Without a catalog, so that the index has to be learned. Its own pages are always cached. */
     SimulatedServer(MadeUpIndex index, int channels, long memoryBytes) {
+        this(_ -> index, Schema.UNKNOWN, List.of(MadeUpIndex.INDEX), channels, memoryBytes);
+        host.cachedFiles.add(CLUSTER.pathOf(MadeUpIndex.INDEX));
+    }
+
+    SimulatedServer(
+            Function<Predicate<PageId>, RelationPages> pagesWith,
+            Schema schema,
+            List<RelationFile> relations,
+            int channels,
+            long memoryBytes) {
+        this.relations = relations;
         host = new SimulatedHost(new SimulatedHost.Model("", LATENCY_NANOS / 1e3 - 30, channels, 1e9, 0, 5000), 1);
+        RelationPages pages =
+                pagesWith.apply(page -> host.isCached(pathOf(page), page.block() % CLUSTER.blocksPerFile()));
         FollowerLog lines = new FollowerLog(log::add, Duration.ofSeconds(1), host);
         Budgets budgets = new Budgets(LoadLimit.UNLIMITED, host, host);
-        host.cachedFiles.add(CLUSTER.pathOf(MadeUpIndex.INDEX));
         budgets.of(CLUSTER.pathOf(MadeUpIndex.TABLE));
         LearnedIndexes learned = new LearnedIndexes(memoryBytes, host);
-        Learner learner = new Learner(index, learned, RelationFile::locator, budgets::workFor, lines, host);
+        Learner learner = new Learner(pages, learned, RelationFile::locator, budgets::workFor, lines, host);
         follower = new ScanPredictor(
                 new ScanPredictor.Parts(
                         CLUSTER,
                         this,
-                        index,
+                        pages,
                         budgets,
+                        _ -> schema,
                         learned,
                         question ->
                                 assertThatCode(() -> learner.answer(question)).doesNotThrowAnyException(),
@@ -66,12 +94,24 @@ final class SimulatedServer implements Backends {
         service = host.serviceOf(follower, budgets);
     }
 
-    /** Runs a backend for each list of blocks from a cold cache, and returns the nanoseconds until the last has ended. */
+    static Path pathOf(PageId page) {
+        return CLUSTER.pathOf(CLUSTER.fileOf(page.relation(), page.block()));
+    }
+
+    /** Runs a backend for each list of the table's blocks from a cold cache, and returns the nanoseconds until the last has ended. */
     long run(List<long[]> scans) throws IOException {
         host.evictAll();
+        return runAsItIs(scans.stream()
+                .map(blocks -> LongStream.of(blocks)
+                        .mapToObj(block -> new PageId(MadeUpIndex.TABLE, block))
+                        .toList())
+                .toList());
+    }
+
+    long runAsItIs(List<List<PageId>> queries) throws IOException {
         readers.clear();
         long startNanos = host.nanos();
-        scans.forEach(blocks -> readers.add(new Reader(readers.size(), blocks)));
+        queries.forEach(pages -> readers.add(new Reader(readers.size(), pages)));
         readers.forEach(Reader::step);
         while (readers.stream().anyMatch(reader -> !reader.done)
                 || host.nanos() < endNanos + 2 * SimulatedHost.SECOND) {
@@ -92,19 +132,24 @@ final class SimulatedServer implements Backends {
 
     @Override
     public boolean isWorthSurveying() {
-        return true;
+        return readers.stream().anyMatch(reader -> !reader.done);
     }
 
     @Override
-    public List<Backend> survey() {
+    public List<Backend> survey(boolean isEager) {
         return List.copyOf(readers.stream()
-                .filter(reader -> reader.calls >= 4 && !reader.done)
+                .filter(reader -> (isEager || (reader.calls >= 4 && !runsShortStatements)) && !reader.done)
                 .toList());
     }
 
     @Override
-    public long pauseNanos() {
-        return 20_000_000;
+    public long pauseNanos(boolean isEager) {
+        return isEager && isWorthSurveying() ? 1_000_000 : 20_000_000;
+    }
+
+    @Override
+    public long readsAwaited() {
+        return 0;
     }
 
     @Override
@@ -117,28 +162,28 @@ final class SimulatedServer implements Backends {
 
     private final class Reader implements Backend {
         final int pid;
-        final long[] blocks;
+        final List<PageId> pages;
         int next;
         long calls;
         long arrivalNanos;
         boolean done;
 
-        Reader(int pid, long[] blocks) {
+        Reader(int pid, List<PageId> pages) {
             this.pid = pid;
-            this.blocks = blocks;
+            this.pages = pages;
         }
 
         void step() {
-            done = next == blocks.length;
+            done = next == pages.size();
             if (done) {
                 endNanos = host.nanos();
                 return;
             }
-            long block = blocks[next++];
-            if (!inSharedBuffers.contains(block)) {
+            PageId page = pages.get(next++);
+            if (!inSharedBuffers.contains(page)) {
                 calls++;
-                arrivalNanos = host.read(
-                        pid, CLUSTER.pathOf(CLUSTER.fileOf(MadeUpIndex.TABLE, block)), block % CLUSTER.blocksPerFile());
+                neededBlocks++;
+                arrivalNanos = host.read(pid, pathOf(page), page.block() % CLUSTER.blocksPerFile());
             }
             host.at(Math.max(host.nanos(), arrivalNanos) + WORK_NANOS, this::step);
         }
@@ -154,15 +199,8 @@ final class SimulatedServer implements Backends {
         }
 
         @Override
-        public long nanosPerRead() {
-            return LATENCY_NANOS + host.extraNanos;
-        }
-
-        @Override
-        public Optional<Read> awaitedRead() {
-            return arrivalNanos > host.nanos()
-                    ? Optional.of(new Read(MadeUpIndex.TABLE, blocks[next - 1]))
-                    : Optional.empty();
+        public Optional<PageId> awaitedRead() {
+            return arrivalNanos > host.nanos() ? Optional.of(pages.get(next - 1)) : Optional.empty();
         }
 
         @Override
@@ -171,8 +209,23 @@ final class SimulatedServer implements Backends {
         }
 
         @Override
+        public long diskBlocks() {
+            return host.bytesReadBy(pid).orElseThrow() / Units.BLOCK_BYTES;
+        }
+
+        @Override
+        public long sleeps() {
+            return diskBlocks() + (runsShortStatements ? calls : 0);
+        }
+
+        @Override
         public Io.Supplier<List<RelationFile>> possibleIndexesOf(RelationFile table) {
-            return () -> List.of(MadeUpIndex.INDEX);
+            return () -> relations;
+        }
+
+        @Override
+        public List<RelationFile> openRelations() {
+            return relations;
         }
 
         @Override

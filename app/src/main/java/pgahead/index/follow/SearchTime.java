@@ -1,0 +1,72 @@
+package pgahead.index.follow;
+
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import pgahead.stream.engine.Clock;
+import pgahead.util.Allowance;
+
+/**
+ * The processor time for finding backends and making out what they do. Most servers have nothing to find, so watching every backend that
+ * reads gets only 1% of a core. One whose counters show that it has long been waiting for page after page gets more, since it stands to
+ * gain far more than that. Both accounts also earn a third of the waiting that is saved, and together they never take over half a core.
+ */
+final class SearchTime {
+    /** How a backend came to be watched. */
+    enum Account {
+        ANY_READER(0.01, 200e6),
+        LONG_WAITER(0.05, 400e6);
+
+        private final double freeShare;
+        private final double mostSavedNanos;
+
+        Account(double freeShare, double mostSavedNanos) {
+            this.freeShare = freeShare;
+            this.mostSavedNanos = mostSavedNanos;
+        }
+    }
+
+    private static final double MOST_SHARE = 0.5;
+    private static final double MOST_AT_ONCE_NANOS = 200e6;
+    private static final double EARNED_PER_SAVED = 1.0 / 3;
+
+    /** With less, a search would be broken off before it had found anything. */
+    private static final double NANOS_TO_START = 40e6;
+
+    /** Waking up is not timed, and work that takes very long was kept from a processor. */
+    private static final long WAKING_NANOS = 15_000;
+
+    private static final long MOST_CHARGED_NANOS = 10_000_000;
+
+    private final Map<Account, Allowance> accounts = new EnumMap<>(Account.class);
+    private final Allowance most;
+
+    SearchTime(Clock clock) {
+        for (Account account : Account.values()) {
+            accounts.put(account, new Allowance(1e9 * account.freeShare, account.mostSavedNanos, clock));
+        }
+        most = new Allowance(1e9 * MOST_SHARE, MOST_AT_ONCE_NANOS, clock);
+    }
+
+    boolean allowsAnotherBackend(Account account) {
+        return balanceOf(account) > NANOS_TO_START;
+    }
+
+    boolean isUsedUp(Account account) {
+        return balanceOf(account) < 0;
+    }
+
+    void spend(Account account, long nanos) {
+        double charged = (double) Math.min(WAKING_NANOS + nanos, MOST_CHARGED_NANOS);
+        Objects.requireNonNull(accounts.get(account)).spend(charged);
+        most.spend(charged);
+    }
+
+    void earn(long savedNanos) {
+        accounts.values().forEach(account -> account.spend(-EARNED_PER_SAVED * (double) savedNanos));
+    }
+
+    private double balanceOf(Account account) {
+        return Math.min(Objects.requireNonNull(accounts.get(account)).balance(), most.balance());
+    }
+}
