@@ -31,14 +31,15 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.json.JsonMapper;
 
-@Command(name = "index", description = "Cold index scans, TPC-H and pgbench, with and without index follow.")
+@Command(name = "index", description = "Cold index scans, TPC-H, pgbench and sysbench, with and without index follow.")
 final class IndexScans implements Callable<Integer> {
     private enum Piece {
         SCANS,
         LIMITS,
         IDLE,
         PGBENCH,
-        TPCH
+ SYSBENCH,
+ TPCH
     }
 
     /** Returns figures by name. */
@@ -68,8 +69,8 @@ final class IndexScans implements Callable<Integer> {
     @Option(names = "--page-cost", split = ",", description = "TPC-H's random_page_cost (default: 1.1,4).")
     private List<String> pageCosts = List.of("1.1", "4");
 
-    @Option(names = "--seconds", description = "Of each run of pgbench (default: 5).")
-    private int seconds = 5;
+    @Option(names = "--seconds", description = "Of each run of pgbench and sysbench (default: 8).")
+ private int seconds = 8;
 
     @Override
     public Integer call() throws Exception {
@@ -91,7 +92,10 @@ final class IndexScans implements Callable<Integer> {
         if (parts.contains(Piece.PGBENCH)) {
             pgbench();
         }
-        if (parts.contains(Piece.TPCH)) {
+        if (parts.contains(Piece.SYSBENCH)) {
+ sysbench();
+ }
+ if (parts.contains(Piece.TPCH)) {
             tpch();
         }
         return 0;
@@ -264,6 +268,21 @@ final class IndexScans implements Callable<Integer> {
                         cluster.dataDirectory().resolve("base").toString()));
                 times.put("select-only, cached", transactionUs(cluster, "select-only"));
                 times.put("tpcb-like, cached", transactionUs(cluster, "tpcb-like"));
+                return times;
+            });
+        }
+    }
+
+    private void sysbench() throws Exception {
+        try (ScratchCluster cluster = newCluster()) {
+            Sysbench sysbench = new Sysbench(cluster, 500_000);
+            ScratchTestbed.load(cluster, sysbench, _ -> {});
+            compare("sysbench, in microseconds for a transaction", cluster, () -> cluster.start("autovacuum = off\n"), () -> {
+                Map<String, Double> times = new LinkedHashMap<>();
+                Evictor.evictAll(cluster.dataDirectory().resolve("base"));
+                times.put("read-only, cold", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
+                sysbench.cacheFiles();
+                times.put("read-only, cached", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
                 return times;
             });
         }

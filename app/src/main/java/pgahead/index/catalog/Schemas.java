@@ -50,7 +50,7 @@ public final class Schemas {
     /** So many, the most recently changed first, are kept ready before any of their queries is seen. */
     private static final int READY_DATABASES = 8;
 
-    private static final Duration READYING_INTERVAL = Duration.ofSeconds(3);
+    private static final Duration READYING_INTERVAL = Duration.ofSeconds(10);
 
     /** Temporary tables change a catalog all the time, so one is read again only after this many times what that took. */
     private static final int PAUSE_OVER_COST = 300;

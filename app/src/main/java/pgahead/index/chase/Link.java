@@ -15,7 +15,10 @@ final class Link {
     /** Look-ups before this position have been given to the filter. */
     double judgedPosition;
 
-    private double meanMatches = 1;
+    /** Whether it has once fetched more than was used. */
+ boolean isDoubted;
+
+ private double meanMatches = 1;
 
     Link(KeyGuess keys, Filter filter) {
         this.keys = keys;

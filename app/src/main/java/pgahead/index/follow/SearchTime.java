@@ -14,7 +14,7 @@ import pgahead.util.Allowance;
 final class SearchTime {
     /** How a backend came to be watched. */
     enum Account {
-        ANY_READER(0.01, 200e6),
+        ANY_READER(0.01, 100e6),
         LONG_WAITER(0.05, 400e6);
 
         private final double freeShare;
@@ -31,7 +31,7 @@ final class SearchTime {
     private static final double EARNED_PER_SAVED = 1.0 / 3;
 
     /** With less, a search would be broken off before it had found anything. */
-    private static final double NANOS_TO_START = 40e6;
+    private static final double NANOS_TO_START = 30e6;
 
     /** Waking up is not timed, and work that takes very long was kept from a processor. */
     private static final long WAKING_NANOS = 15_000;

@@ -222,9 +222,9 @@ final class WatchedBackend {
     private void saw(Sighting sighting, boolean amongParallelWorkers, boolean maySearch) throws IOException {
         if (last != null) {
             workshop.pages.noteCached(last.page);
-            // A read that the kernel makes ahead takes no call.
-            long reads = Math.min(sighting.calls - last.calls, sighting.diskBlocks - last.diskBlocks);
-            if (lastWasUnexplained && reads > 0 && !hasServedSinceLast) {
+            long reads = sighting.diskBlocks - last.diskBlocks;
+            // With more blocks than calls, the kernel has read ahead.
+            if (lastWasUnexplained && reads > 0 && reads <= sighting.calls - last.calls && !hasServedSinceLast) {
                 workshop.readCostAt(last.page).sample(sighting.nanos - last.nanos, reads);
             }
         }
