@@ -2,5 +2,8 @@ package pgahead.cli;
 
 import picocli.CommandLine.Command;
 
-@Command(name = "index", description = "Prefetch for index scans.", subcommands = IndexFollowCommand.class)
+@Command(
+        name = "index",
+        description = "Prefetch for queries that wait for one page at a time.",
+        subcommands = IndexFollowCommand.class)
 final class IndexCommand {}

@@ -15,15 +15,16 @@ import picocli.CommandLine.Option;
         name = "follow",
         abbreviateSynopsis = true,
         description = {
-            "Prefetch the pages that the server's index scans are about to read, until stopped.",
-            "It only reads, and may start before the server. Run it as the server's user. With -d its log names the indexes. --relation learns indexes at the start, and not when a scan first needs them."
+            "Prefetch the pages that index scans, joins, TOAST, updates and HNSW searches are about to read, until stopped.",
+            "It only reads, and may start before the server. Run it as the server's user. It needs no connection. --relation learns indexes on expressions at the start, and not when a scan first needs them."
         })
 final class IndexFollowCommand extends FollowCommand {
     @Option(
             names = "--memory",
             paramLabel = "SIZE",
             converter = Values.Memory.class,
-            description = "The most memory for what is learned of indexes (default: 64MB, for about 4 GB of indexes).")
+            description =
+                    "The most memory for indexes that have to be learned, such as those on expressions (default: 64MB, for about 4 GB of them).")
     private long memoryBytes = 64 * Units.MB;
 
     @Mixin

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import pgahead.host.SystemFiles;
 import pgahead.index.backends.Lookout;
 import pgahead.index.backends.ServerNames;
@@ -14,13 +15,16 @@ import pgahead.index.backends.Sight;
 import pgahead.index.catalog.Schemas;
 import pgahead.index.follow.IndexStatus;
 import pgahead.index.follow.ScanPredictor;
+import pgahead.index.hnsw.HnswIndexes;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
+import pgahead.index.rehearsal.LoadingRehearsal;
 import pgahead.index.rehearsal.Rehearsal;
 import pgahead.pagecache.ClusterPages;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.live.Catalog;
 import pgahead.prefetch.PrefetchService;
 import pgahead.prefetch.budget.Budgets;
@@ -67,6 +71,8 @@ public final class Index {
                 budgets::workFor,
                 log,
                 clock);
+        Function<RelationFile, String> knownName =
+                relation -> schemas.nameOf(relation).orElseGet(() -> names.known(relation));
         ScanPredictor predictor = new ScanPredictor(
                 new ScanPredictor.Parts(
                         cluster,
@@ -74,16 +80,18 @@ public final class Index {
                         new ClusterPages(cluster, budgets),
                         budgets,
                         schemas::of,
+                        List.of(new HnswIndexes(log::once, knownName)),
                         learned,
                         learner::ask,
-                        relation -> schemas.nameOf(relation).orElseGet(() -> names.known(relation))),
+                        knownName),
                 log,
                 clock);
         Service service = new Service(log);
         service.add("pgahead-index", () -> {
-            log.once("prefetching for scans, joins and TOAST in " + cluster.dataDirectory() + " (PostgreSQL "
-                    + cluster.version() + ")");
+            log.once("prefetching for queries in  " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
+                    + ")");
             new Rehearsal(cluster).play();
+            LoadingRehearsal.play(cluster);
             // The disk is heard from the start, so that the first scan knows what it does without pgahead.
             budgets.of(cluster.dataDirectory().resolve("base/1"));
             PrefetchService.follow(predictor, budgets, log);

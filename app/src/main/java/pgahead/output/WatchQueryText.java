@@ -55,7 +55,7 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
 
     Optional<String> remedy() {
         return query.reads().flatMap(reads -> {
-            if (isAutovacuum()) {
+            if (isAutovacuum() && !has(Cause.SINGLE_READS)) {
                 return Optional.of(SLOW_AUTOVACUUM);
             }
             if (has(Cause.DISK_LIMIT)) {
@@ -72,7 +72,8 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
     boolean mayHaveBetterPlan() {
         return query.reads()
                 .flatMap(Reads::form)
-                .filter(form -> form != QueryForm.FEW_PAGES && form != QueryForm.OTHER)
+                .filter(form ->
+                        form != QueryForm.FEW_PAGES && form != QueryForm.OTHER && form != QueryForm.VECTOR_SEARCH)
                 .isPresent();
     }
 
@@ -85,6 +86,8 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
             case FEW_PAGES ->
                 "Each run looks up a few pages, and needs one to find the next, so there is nothing to read ahead.";
             case OTHER -> waits;
+            case VECTOR_SEARCH ->
+                "It searches an HNSW index, which reads hundreds of pages for each vector, one at a time.";
             case ORDERED_LIMIT ->
                 waits
                         + " If an index gives its ORDER BY ... LIMIT the order, no setting helps; otherwise a bitmap scan, which reads ahead, may.";
@@ -115,21 +118,32 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
 
     private String forSingleReads(Reads reads) {
         if (reads.pattern().orElseThrow() == ReadPattern.TOAST) {
-            return "No setting helps. Fetch fewer large values, or " + KEEP_CACHED;
+            return "No setting helps. "
+                    + (reads.followable()
+                            ? runFollower("those values")
+                            : "Fetch fewer large values, or " + KEEP_CACHED);
         }
         return switch (reads.form().orElse(QueryForm.OTHER)) {
             case FEW_PAGES -> "No setting helps. Only memory does: " + KEEP_CACHED;
-            case OTHER ->
-                query.query().isEmpty()
-                        ? "See that it finds its rows by an index, and " + KEEP_CACHED
-                        : "Look at its plan with EXPLAIN. If no plan reads fewer pages or reads ahead, " + KEEP_CACHED;
-            case ORDERED_LIMIT ->
+            case VECTOR_SEARCH ->
                 reads.followable()
-                        ? "Run " + INDEX_FOLLOW + " on the server's host, which reads ahead of such a scan."
-                        : PROVE;
+                        ? runFollower("such a search")
+                        : "No setting of I/O helps. An index on halfvec has half as many pages; or " + KEEP_CACHED;
+            case OTHER ->
+                reads.followable()
+                        ? runFollower("the rows and index pages that it changes")
+                        : query.query().isEmpty()
+                                ? "See that it finds its rows by an index, and " + KEEP_CACHED
+                                : "Look at its plan with EXPLAIN. If no plan reads fewer pages or reads ahead, "
+                                        + KEEP_CACHED;
+            case ORDERED_LIMIT -> reads.followable() ? runFollower("such a scan") : PROVE;
             case JOIN, PLAIN ->
                 PROVE + (reads.followable() ? " If there is none, " + INDEX_FOLLOW + " reads ahead of this one." : "");
         };
+    }
+
+    private static String runFollower(String what) {
+        return "Run " + INDEX_FOLLOW + " on the server's host, which reads ahead of " + what + ".";
     }
 
     private Optional<String> forReadingAhead(Reads reads) {

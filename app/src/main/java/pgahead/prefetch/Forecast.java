@@ -38,5 +38,5 @@ public interface Forecast {
     Tally tally();
 
     /** That read has ended, so its pages can be looked into without waiting. */
-    default void arrived(Loader.Run run) {}
+    default void arrived(Loader.Run run) throws IOException {}
 }

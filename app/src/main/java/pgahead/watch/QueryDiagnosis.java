@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.settings.Setting;
@@ -33,12 +34,15 @@ final class QueryDiagnosis {
     private static final double FEW_BLOCKS = 8;
 
     /** A shorter scan is mostly over before the follower has found it. */
-    private static final double FOLLOWED_BLOCKS = 200;
+    private static final double FOLLOWED_BLOCKS = 20;
 
-    private static final double FOLLOWED_MS = 150;
+    private static final double FOLLOWED_MS = 30;
 
     /** A scan that never has more reads under way is held back by a limit, and not by its size. */
     private static final int FEW_READS_AHEAD = 4;
+
+    /** pgvector's operators. */
+    private static final Pattern DISTANCE = Pattern.compile("<[-=#+~%]>");
 
     private final Observation seen;
     private final Surroundings server;
@@ -60,9 +64,27 @@ final class QueryDiagnosis {
                 || (longReads && server.disk().filter(this::isAtBandwidth).isPresent())) {
             return Verdict.of(Cause.DISK_LIMIT, plain);
         }
+        if (pattern != ReadPattern.SEQUENTIAL && pattern != ReadPattern.BITMAP && searchesVectors(query, pattern)) {
+            return Verdict.of(
+                    Cause.SINGLE_READS,
+                    new Reads(
+                            Optional.of(ReadPattern.ONE_AT_A_TIME),
+                            Optional.of(QueryForm.VECTOR_SEARCH),
+                            false,
+                            server.allowsFollower(),
+                            Optional.empty()));
+        }
         return switch (pattern) {
             case VACUUM -> new Verdict(Optional.empty(), plain);
-            case TOAST -> Verdict.of(Cause.SINGLE_READS, plain);
+            case TOAST ->
+                Verdict.of(
+                        Cause.SINGLE_READS,
+                        new Reads(
+                                Optional.of(pattern),
+                                Optional.empty(),
+                                false,
+                                isWorthFollowing(query),
+                                Optional.empty()));
             case ONE_AT_A_TIME -> Verdict.of(Cause.SINGLE_READS, oneAtATime(query));
             case BITMAP, SEQUENTIAL -> readingAhead(query, pattern);
         };
@@ -74,17 +96,13 @@ final class QueryDiagnosis {
 
     private Reads oneAtATime(QueryTally query) {
         QueryTables tables = tablesOf(query);
-        Optional<Double> blocksPerCall = query.id()
-                .map(id -> seen.counters().statements().get(new Counters.StatementKey(query.database, id)))
-                .map(StatementCounts::blocksReadPerCall);
+        Optional<Double> blocksPerCall = blocksPerCall(query);
         QueryForm form =
                 blocksPerCall.filter(blocks -> blocks < FEW_BLOCKS).isPresent() ? QueryForm.FEW_PAGES : formOf(query);
         boolean mayBeSequential = form != QueryForm.FEW_PAGES
                 && query.files.total() == 0
                 && tables.counts().equals(Counters.Table.NONE);
-        // By the mean over all runs, of which some may have been cached, or else by the runs that were seen.
-        boolean isLong = blocksPerCall.orElse(0.0) >= FOLLOWED_BLOCKS
-                || query.sampledRuns().meanMs() >= FOLLOWED_MS;
+
         SettingAtFault pageCost = tables.setting(Setting.RANDOM_PAGE_COST.settingName());
         boolean prefersIndexScans = QueryTables.numberOf(pageCost)
                 < DEFAULT_PAGE_COST_RATIO * QueryTables.numberOf(tables.setting(SessionSettings.SEQ_PAGE_COST));
@@ -92,12 +110,41 @@ final class QueryDiagnosis {
                 Optional.of(ReadPattern.ONE_AT_A_TIME),
                 Optional.of(form),
                 mayBeSequential,
-                (form == QueryForm.PLAIN || form == QueryForm.ORDERED_LIMIT)
-                        && server.allowsFollower()
+                form != QueryForm.FEW_PAGES
+                        && (form != QueryForm.OTHER || changesFoundRows(query))
                         && !mayBeSequential
-                        && tables.isOfOneTable()
-                        && isLong,
+                        && isWorthFollowing(query),
                 Optional.of(pageCost).filter(_ -> form == QueryForm.PLAIN && prefersIndexScans));
+    }
+
+    private Optional<Double> blocksPerCall(QueryTally query) {
+        return query.id()
+                .map(id -> seen.counters().statements().get(new Counters.StatementKey(query.database, id)))
+                .map(StatementCounts::blocksReadPerCall);
+    }
+
+    /** By the mean over all runs, of which some may have been cached, or else by the runs that were seen. */
+    private boolean isWorthFollowing(QueryTally query) {
+        return server.allowsFollower()
+                && query.backendType.equals(Look.CLIENT)
+                && (blocksPerCall(query).orElse(0.0) >= FOLLOWED_BLOCKS
+                        || query.sampledRuns().meanMs() >= FOLLOWED_MS);
+    }
+
+    /** The rows that an INSERT brings cannot be foreseen. */
+    private static boolean changesFoundRows(QueryTally query) {
+        Set<String> words = query.text.words();
+        return !words.contains("insert") && (words.contains("update") || words.contains("delete"));
+    }
+
+    private boolean searchesVectors(QueryTally query, ReadPattern pattern) {
+        Set<String> words = query.text.words();
+        return tablesOf(query)
+                .readsHnswIndex(pattern != ReadPattern.VACUUM
+                        && (words.contains("insert")
+                                || (words.contains("order")
+                                        && DISTANCE.matcher(query.text.withoutValues())
+                                                .find())));
     }
 
     private QueryForm formOf(QueryTally query) {

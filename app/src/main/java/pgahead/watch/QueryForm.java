@@ -9,6 +9,8 @@ public enum QueryForm {
     /** ORDER BY with LIMIT, whose order an index may have to give. */
     ORDERED_LIMIT,
     JOIN,
+    /** It searches a pgvector HNSW index, as an insert into one does too. */
+    VECTOR_SEARCH,
     PLAIN,
     /** It writes, or names no table, and {@code prove} would not run it. */
     OTHER;

@@ -89,9 +89,15 @@ final class QueryTables {
                 || tablesOfReads().size() > 1;
     }
 
-    /** Whether it is known that it reads one table, and no other. */
-    boolean isOfOneTable() {
-        return !joins() && (tablesOfNames().size() == 1 || tablesOfReads().size() == 1);
+    /** By its reads where those were seen. Otherwise it must have a table with such an index, and {@code mayUseOne}. */
+    boolean readsHnswIndex(boolean mayUseOne) {
+        Set<Long> files = Stream.concat(
+                        parts(), tablesOfFiles.stream().flatMap(table -> catalog.withOid(table).stream()))
+                .flatMap(table -> table.hnswFiles().stream())
+                .collect(Collectors.toSet());
+        return query.files.total() > 0
+                ? 2 * query.files.where(file -> files.contains(file.number())) > query.files.total()
+                : mayUseOne && !files.isEmpty();
     }
 
     /** Where it is not known which tablespace it reads most, the highest value that it may have, so that none is blamed in vain. */

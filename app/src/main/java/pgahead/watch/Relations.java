@@ -27,6 +27,7 @@ final class Relations {
      * @param joins whether it is a view that does
      * @param tablespace 0 for the database's own
      * @param parts a view's relations, or a table's partitions and children
+     * @param hnswFiles the file numbers of its HNSW indexes
      */
     record Relation(
             long oid,
@@ -36,7 +37,8 @@ final class Relations {
             boolean view,
             boolean joins,
             long tablespace,
-            List<Long> parts) {}
+            List<Long> parts,
+            List<Long> hnswFiles) {}
 
     static final Relations NONE = new Relations(List.of());
 
@@ -47,7 +49,9 @@ final class Relations {
                    coalesce(pg_catalog.strpos(r.ev_action::text, '{JOINEXPR') > 0, false) AS joins,
                    CASE WHEN r.oid IS NULL THEN (SELECT pg_catalog.string_agg(inhrelid::text, ' ') FROM pg_catalog.pg_inherits WHERE inhparent = c.oid)
                         ELSE (SELECT pg_catalog.string_agg(DISTINCT refobjid::text, ' ') FROM pg_catalog.pg_depend
-                              WHERE classid = r.tableoid AND objid = r.oid AND refclassid = c.tableoid AND refobjid <> c.oid) END AS parts
+                              WHERE classid = r.tableoid AND objid = r.oid AND refclassid = c.tableoid AND refobjid <> c.oid) END AS parts,
+                   (SELECT pg_catalog.string_agg(x.relfilenode::text, ' ') FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
+                    WHERE i.indrelid = c.oid AND x.relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'hnsw')) AS hnsw
             FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
             LEFT JOIN pg_catalog.pg_rewrite r ON c.relkind = 'v' AND r.ev_class = c.oid AND r.ev_type = '1'
             WHERE c.oid >= 16384 AND c.relkind IN ('r', 'm', 'p', 'v')""",
@@ -86,10 +90,15 @@ final class Relations {
                 row.is("view"),
                 row.is("joins"),
                 row.whole("reltablespace"),
-                row.optional("parts").stream()
-                        .flatMap(parts -> Stream.of(parts.split(" ", -1)))
-                        .map(Long::valueOf)
-                        .toList());
+                numbersIn(row, "parts"),
+                numbersIn(row, "hnsw"));
+    }
+
+    private static List<Long> numbersIn(Row row, String column) {
+        return row.optional(column).stream()
+                .flatMap(numbers -> Stream.of(numbers.split(" ", -1)))
+                .map(Long::valueOf)
+                .toList();
     }
 
     Optional<Relation> withOid(long oid) {

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
@@ -190,6 +191,45 @@ class IndexFollowIT {
                 Thread.sleep(50);
             }
             assertThat(follower.errSoFar()).doesNotContain("cannot see");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"17, vector, 1536", "18, vector, 2000", "18, halfvec, 768"})
+    void followsSearchesOfAnHnswIndex(int version, String type, int dimensions) throws Exception {
+        try (ScratchCluster server = Servers.cluster(version)) {
+            server.start(SETTINGS + "maintenance_work_mem = 256MB\n");
+            Needs.that(
+                    !Servers.sql(server, "SELECT name FROM pg_available_extensions WHERE name = 'vector'")
+                            .isEmpty(),
+                    "pgvector, which ./check installs");
+            Servers.sql(
+                    server,
+                    "CREATE EXTENSION vector",
+                    "CREATE FUNCTION sample(n int) RETURNS " + type
+                            + " IMMUTABLE LANGUAGE sql AS 'SELECT array_agg(hashint4(n * 4096 + d) / 1e9::real)::"
+                            + type + " FROM generate_series(1, " + dimensions + ") AS d'",
+                    "CREATE TABLE item AS SELECT n, sample(n)::" + type + "(" + dimensions
+                            + ") AS v FROM generate_series(1, 2500) AS n",
+                    "CREATE INDEX item_v ON item USING hnsw (v " + type
+                            + "_l2_ops) WITH (m = 12, ef_construction = 24)",
+                    "CHECKPOINT");
+            follower = new Launcher(List.of(), "index", "follow", "-D", server.dataDirectory(), "--metrics", 0);
+            follower.awaitProgress("watching");
+            String search = "SELECT n FROM item ORDER BY v <-> sample(-1) LIMIT 10";
+            try (Session session = server.connect()) {
+                // A search of a fast disk is over in a moment, so only its own account shows whether it was helped.
+                for (int tries = 0;
+                        !follower.metrics().matches("(?s).*pgahead_index_blocks_used_total [1-9][0-9]{2}.*");
+                        tries++) {
+                    assertThat(tries).as(follower.errSoFar()).isLessThan(MOST_SCANS * 5);
+                    scanCold(server, session, search);
+                }
+            }
+            follower.process.destroy();
+            assertThat(follower.await().err())
+                    .containsPattern("Read [0-9,]+ pages ahead|read [0-9,]+ pages ahead")
+                    .doesNotContain("died");
         }
     }
 

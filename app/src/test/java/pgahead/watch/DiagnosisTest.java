@@ -193,15 +193,17 @@ class DiagnosisTest {
             delimiter = '|',
             value = {
                 "SELECT * FROM t ORDER BY k LIMIT 3000 | 3000 | ORDERED_LIMIT | true",
-                "SELECT * FROM t ORDER BY k LIMIT 20 | 20 | ORDERED_LIMIT | false",
+                "SELECT * FROM t ORDER BY k LIMIT 10 | 10 | ORDERED_LIMIT | false",
                 "SELECT sum(u) FROM t WHERE k = 1 | 1000 | PLAIN | true",
                 "SELECT * FROM t WHERE k = 1 | 3 | FEW_PAGES | false",
-                "SELECT * FROM t JOIN u USING (k) | 3000 | JOIN | false",
-                "SELECT * FROM t, u WHERE t.k = u.k | 3000 | JOIN | false",
-                "SELECT * FROM some_function(1) | 3000 | PLAIN | false",
-                "UPDATE t SET n = 1 WHERE k = 1 | 3000 | OTHER | false"
+                "SELECT * FROM t JOIN u USING (k) | 3000 | JOIN | true",
+                "SELECT * FROM t, u WHERE t.k = u.k | 3000 | JOIN | true",
+                "SELECT * FROM some_function(1) | 3000 | PLAIN | true",
+                "UPDATE t SET n = 1 WHERE k = 1 | 3000 | OTHER | true",
+                "INSERT INTO t VALUES (1) | 3000 | OTHER | false",
+                "SELECT * FROM items ORDER BY v <=> $1 LIMIT 5 | 900 | VECTOR_SEARCH | true"
             })
-    void recommendsIndexFollowOnlyForLongScansOfOneTable(String sql, int blocks, QueryForm form, boolean followable) {
+    void recommendsIndexFollowOnlyForReadsThatItCanForesee(String sql, int blocks, QueryForm form, boolean followable) {
         repeat(MadeUp.look(List.of(backend(1, READ).query(sql).ageMs(5).build()), List.of(MadeUp.read(1, 1, true))));
         seen.add(new Counters(
                 10_000,
@@ -220,7 +222,8 @@ class DiagnosisTest {
         assertThat(reads.followable()).isEqualTo(followable);
         assertThat(text().contains("index follow")).isEqualTo(followable);
         assertThat(new WatchSection(result()).nextStep().contains("pgahead prove"))
-                .isEqualTo(form != QueryForm.FEW_PAGES && form != QueryForm.OTHER);
+                .isEqualTo(List.of(QueryForm.ORDERED_LIMIT, QueryForm.PLAIN, QueryForm.JOIN)
+                        .contains(form));
     }
 
     @Test

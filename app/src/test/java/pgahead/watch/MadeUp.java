@@ -48,14 +48,26 @@ final class MadeUp {
                 .databases(Map.of(
                         DATABASE, new Database("app", StandardCharsets.UTF_8, TABLESPACE, true),
                         OTHER_DATABASE, new Database("staging", StandardCharsets.UTF_8, TABLESPACE, false)))
-                .relations(Optional.of(
-                        new Relations(List.of(table(TABLE, "public", "t", 0), table(TABLE + 1, "public", "u", 0)))))
+                .relations(Optional.of(new Relations(List.of(
+                        table(TABLE, "public", "t", 0),
+                        table(TABLE + 1, "public", "u", 0),
+                        new Relations.Relation(
+                                TABLE + 2,
+                                "public",
+                                "items",
+                                "public.items",
+                                false,
+                                false,
+                                0,
+                                List.of(),
+                                List.of(TABLE))))))
                 .fileOwners(Map.of())
                 .allowsFollower(true);
     }
 
     static Relations.Relation table(long oid, String schema, String name, long tablespace, Long... parts) {
-        return new Relations.Relation(oid, schema, name, schema + "." + name, false, false, tablespace, List.of(parts));
+        return new Relations.Relation(
+                oid, schema, name, schema + "." + name, false, false, tablespace, List.of(parts), List.of());
     }
 
     /** The event is as in {@code IO:DataFileRead}, or empty. */

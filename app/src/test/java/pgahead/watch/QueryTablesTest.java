@@ -36,8 +36,9 @@ class QueryTablesTest {
                     table(5, "public", "events", 0, 6L, 7L),
                     table(6, "public", "old_events", 0),
                     table(7, "public", "new_events", FAST),
-                    new Relations.Relation(8, "public", "both", "both", true, false, 0, List.of(1L, 5L)),
-                    new Relations.Relation(9, "public", "outer_view", "outer_view", true, false, 0, List.of(8L))))))
+                    new Relations.Relation(8, "public", "both", "both", true, false, 0, List.of(1L, 5L), List.of()),
+                    new Relations.Relation(
+                            9, "public", "outer_view", "outer_view", true, false, 0, List.of(8L), List.of())))))
             .build();
 
     @ParameterizedTest

@@ -20,6 +20,7 @@ import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
+import pgahead.testkit.Needs;
 
 /** What a real server's catalogs and counters give for schemas that could be confused. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -67,11 +68,28 @@ class ServerViewsIT {
     void findsTheJoinsAndTablespacesBehindViews() throws IOException {
         assertThat(tablesOf("SELECT * FROM above").joins()).isTrue();
         assertThat(tablesOf("SELECT * FROM itself").joins()).isTrue();
-        assertThat(tablesOf("SELECT * FROM plain").isOfOneTable()).isTrue();
+        assertThat(tablesOf("SELECT * FROM plain").joins()).isFalse();
         assertThat(tablesOf("SELECT * FROM plain").setting("effective_io_concurrency"))
                 .isEqualTo(new SettingAtFault("effective_io_concurrency", Optional.of("64"), Optional.of("fast")));
         assertThat(tablesOf("SELECT * FROM docs").setting("effective_io_concurrency"))
                 .isEqualTo(SettingAtFault.of("effective_io_concurrency", "16"));
+    }
+
+    @Test
+    void knowsWhichTablesHaveAnHnswIndexAlsoInTheirPartitions() throws IOException {
+        Needs.that(
+                !session.rows("SELECT FROM pg_available_extensions WHERE name = 'vector'")
+                        .isEmpty(),
+                "pgvector, which ./check installs");
+        Servers.sql(
+                server,
+                "CREATE EXTENSION vector",
+                "CREATE TABLE items (k int, v vector(3)) PARTITION BY LIST (k)",
+                "CREATE TABLE some_items PARTITION OF items DEFAULT",
+                "CREATE INDEX ON items USING hnsw (v vector_l2_ops)");
+        assertThat(tablesOf("SELECT * FROM items").readsHnswIndex(true)).isTrue();
+        assertThat(tablesOf("SELECT * FROM items").readsHnswIndex(false)).isFalse();
+        assertThat(tablesOf("SELECT * FROM docs").readsHnswIndex(true)).isFalse();
     }
 
     @Test

@@ -1,6 +1,7 @@
 package pgahead.benchmarks;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,14 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
-import pgahead.host.Volume;
 import pgahead.measure.Samples;
-import pgahead.measure.Turns;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
-import pgahead.util.Io;
-import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -31,12 +28,6 @@ final class Applications implements Callable<Integer> {
         HALF_CACHED,
         TURNS,
         MIX
-    }
-
-    /** Returns the milliseconds for a query or transaction. */
-    @FunctionalInterface
-    private interface Run {
-        double take(int round) throws Exception;
     }
 
     private static final int CONNECTIONS = 200;
@@ -93,27 +84,29 @@ final class Applications implements Callable<Integer> {
     public Integer call() throws Exception {
         try (ScratchCluster cluster = ScratchCluster.create(
                 Installation.choose(Optional.empty(), Optional.of(version), System.getenv()), directory)) {
-            Application application = new Application(cluster, version, folder, settings);
-            System.out.println("PostgreSQL " + version
-                    + ". In ms, alone and followed; then the device's reads and bytes, followed over alone");
-            for (String script : chosen(Piece.COLD, cold, application)) {
-                compare(script + ", cold", application, () -> {}, round -> once(application, script, round));
+            Application application =
+                    new Application(cluster, version, Files.readString(folder.resolve("schema.sql")), settings);
+            Scripts scripts = new Scripts(folder, cluster);
+            Followed followed = new Followed(application, rounds);
+            System.out.println("PostgreSQL " + version + ". " + Followed.LEGEND);
+            for (String script : chosen(Piece.COLD, cold, scripts)) {
+                followed.compare(script + ", cold", () -> {}, round -> once(application, scripts, script, round));
             }
-            for (String script : chosen(Piece.HALF_CACHED, halfCached, application)) {
-                compare(
+            for (String script : chosen(Piece.HALF_CACHED, halfCached, scripts)) {
+                followed.compare(
                         script + ", half cached",
-                        application,
                         () -> Evictor.cacheRandomHalf(application.data()),
-                        round -> once(application, script, round));
+                        round -> once(application, scripts, script, round));
             }
-            for (String script : chosen(Piece.TURNS, turns, application)) {
-                compare(script + ", in turns", application, () -> {}, round -> inTurns(application, script, round));
+            for (String script : chosen(Piece.TURNS, turns, scripts)) {
+                followed.compare(
+                        script + ", in turns", () -> {}, round -> inTurns(application, scripts, script, round));
             }
             for (int count : parts.contains(Piece.MIX) ? clients : List.<Integer>of()) {
-                List<String> weighted = mix.isEmpty() ? application.ownMix() : mix;
-                compare("mix, " + count + " clients", application, () -> {}, round -> {
+                List<String> weighted = mix.isEmpty() ? scripts.ownMix() : mix;
+                followed.compare("mix, " + count + " clients", () -> {}, round -> {
                     try (Evictor _ = Evictor.every(EVICTION_INTERVAL, application.data())) {
-                        return 1e3 / application.runMix(weighted, count, transactions / count, round + 1);
+                        return 1e3 / scripts.runMix(weighted, count, transactions / count, round + 1);
                     }
                 });
             }
@@ -121,68 +114,29 @@ final class Applications implements Callable<Integer> {
         return 0;
     }
 
-    private List<String> chosen(Piece piece, List<String> named, Application application) throws IOException {
-        return !parts.contains(piece) ? List.of() : named.isEmpty() ? application.scripts() : named;
+    private List<String> chosen(Piece piece, List<String> named, Scripts scripts) throws IOException {
+        return !parts.contains(piece) ? List.of() : named.isEmpty() ? scripts.names() : named;
     }
 
-    /** The server and the follower are new for each run, and both sides of a round draw the same values. */
-    private void compare(String title, Application application, Io.Action prepare, Run run) throws Exception {
-        List<Samples> times = List.of(new Samples(), new Samples());
-        Volume.Counters[] reads = {Volume.Counters.NONE, Volume.Counters.NONE};
-        Samples followerPercent = new Samples();
-        List<String> lastWords = new ArrayList<>();
-        Turns.take(List.of(0, 1), rounds, (followed, _) -> {
-            application.restartCold();
-            prepare.run();
-            try (Sidecar sidecar = followed == 1 ? Sidecar.forIndexes(application.cluster) : null) {
-                // A follower is still starting when it says that it watches.
-                Thread.sleep(500);
-                Duration before = sidecar == null ? Duration.ZERO : sidecar.processorTime();
-                Volume.Counters device = application.device();
-                long startNanos = System.nanoTime();
-                times.get(followed).add(run.take(times.get(followed).count()));
-                long nanos = System.nanoTime() - startNanos;
-                Thread.sleep(50);
-                reads[followed] = reads[followed].plus(application.device().minus(device));
-                if (sidecar != null) {
-                    followerPercent.add(100.0
-                            * (double) sidecar.processorTime().minus(before).toNanos()
-                            / (double) nanos);
-                    lastWords.add(sidecar.stop());
-                }
-            }
-        });
-        System.out.println(Units.format(
-                "%-22s %26s %26s  %-14s reads %.2f, bytes %.2f, follower %.0f%% of a core%n    %s",
-                title,
-                IndexScans.range(times.getFirst()),
-                IndexScans.range(times.getLast()),
-                Contestants.relative(times.getFirst().mean() / times.getLast().mean()),
-                (double) reads[1].reads() / (double) reads[0].reads(),
-                (double) reads[1].readBytes() / (double) reads[0].readBytes(),
-                followerPercent.median(),
-                lastWords.getLast()));
-    }
-
-    private static double once(Application application, String script, int round) throws IOException {
+    private static double once(Application application, Scripts scripts, String script, int round) throws IOException {
         try (Session session = application.cluster.connect()) {
-            return application.run(script, session, new SplittableRandom(round));
+            return scripts.run(script, session, new SplittableRandom(round));
         }
     }
 
     /** Returns the mean. Each connection has run the script once before, as in a pool. */
-    private double inTurns(Application application, String script, int round) throws IOException {
+    private double inTurns(Application application, Scripts scripts, String script, int round) throws IOException {
         List<Session> sessions = new ArrayList<>();
         try (Evictor _ = Evictor.every(EVICTION_INTERVAL, application.data())) {
             while (sessions.size() < CONNECTIONS) {
                 sessions.add(application.cluster.connect());
-                application.run(script, sessions.getLast(), new SplittableRandom(-1));
+                scripts.run(script, sessions.getLast(), new SplittableRandom(-1));
             }
             SplittableRandom random = new SplittableRandom(round);
             Samples times = new Samples();
 
             for (int turn = 0; turn < queries; turn++) {
-                times.add(application.run(script, sessions.get(turn % CONNECTIONS), random));
+                times.add(scripts.run(script, sessions.get(turn % CONNECTIONS), random));
             }
             return times.mean();
         } finally {

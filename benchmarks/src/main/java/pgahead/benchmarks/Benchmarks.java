@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
             Warming.class,
             IndexScans.class,
             Applications.class,
+            Vectors.class,
             Recovery.class,
             Yielding.class,
             DecodingAgainstWaldump.class

@@ -1,6 +1,7 @@
 package pgahead.benchmarks;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +16,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgahead.linux.LinuxFile;
 import pgahead.linux.Residency;
-
 import pgahead.util.Io;
 import pgahead.util.Units;
 
@@ -88,6 +88,12 @@ final class Evictor implements AutoCloseable {
                 }
             }
         });
+    }
+
+    static void cacheAll(Path directory) throws IOException {
+        for (Path file : filesUnder(directory)) {
+            Files.copy(file, OutputStream.nullOutputStream());
+        }
     }
 
     /** The files must be cold. The kernel caches in pieces of many blocks where it reads ahead, so each block is read by itself. */

@@ -38,8 +38,8 @@ final class IndexScans implements Callable<Integer> {
         LIMITS,
         IDLE,
         PGBENCH,
- SYSBENCH,
- TPCH
+        SYSBENCH,
+        TPCH
     }
 
     /** Returns figures by name. */
@@ -70,7 +70,7 @@ final class IndexScans implements Callable<Integer> {
     private List<String> pageCosts = List.of("1.1", "4");
 
     @Option(names = "--seconds", description = "Of each run of pgbench and sysbench (default: 8).")
- private int seconds = 8;
+    private int seconds = 8;
 
     @Override
     public Integer call() throws Exception {
@@ -93,9 +93,9 @@ final class IndexScans implements Callable<Integer> {
             pgbench();
         }
         if (parts.contains(Piece.SYSBENCH)) {
- sysbench();
- }
- if (parts.contains(Piece.TPCH)) {
+            sysbench();
+        }
+        if (parts.contains(Piece.TPCH)) {
             tpch();
         }
         return 0;
@@ -262,10 +262,7 @@ final class IndexScans implements Callable<Integer> {
                 times.put("select-only, cold", transactionUs(cluster, "select-only"));
                 Evictor.evictAll(cluster.dataDirectory().resolve("base"));
                 times.put("tpcb-like, cold", transactionUs(cluster, "tpcb-like"));
-                Bench.millisOf(List.of(
-                        "vmtouch",
-                        "-qt",
-                        cluster.dataDirectory().resolve("base").toString()));
+                Evictor.cacheAll(cluster.dataDirectory().resolve("base"));
                 times.put("select-only, cached", transactionUs(cluster, "select-only"));
                 times.put("tpcb-like, cached", transactionUs(cluster, "tpcb-like"));
                 return times;
@@ -277,14 +274,19 @@ final class IndexScans implements Callable<Integer> {
         try (ScratchCluster cluster = newCluster()) {
             Sysbench sysbench = new Sysbench(cluster, 500_000);
             ScratchTestbed.load(cluster, sysbench, _ -> {});
-            compare("sysbench, in microseconds for a transaction", cluster, () -> cluster.start("autovacuum = off\n"), () -> {
-                Map<String, Double> times = new LinkedHashMap<>();
-                Evictor.evictAll(cluster.dataDirectory().resolve("base"));
-                times.put("read-only, cold", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
-                sysbench.cacheFiles();
-                times.put("read-only, cached", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
-                return times;
-            });
+            compare(
+                    "sysbench, in microseconds for a transaction",
+                    cluster,
+                    () -> cluster.start("autovacuum = off\n"),
+                    () -> {
+                        Map<String, Double> times = new LinkedHashMap<>();
+                        Evictor.evictAll(cluster.dataDirectory().resolve("base"));
+                        times.put("read-only, cold", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
+                        sysbench.cacheFiles();
+                        times.put(
+                                "read-only, cached", 1e6 * Sysbench.CLIENTS / sysbench.transactionsPerSecond(seconds));
+                        return times;
+                    });
         }
     }
 

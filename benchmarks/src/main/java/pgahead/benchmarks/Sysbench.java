@@ -2,16 +2,12 @@ package pgahead.benchmarks;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.workload.QuerySet;
@@ -52,11 +48,7 @@ record Sysbench(ScratchCluster cluster, int rowsPerTable) implements Suite {
     }
 
     void cacheFiles() throws IOException {
-        try (Stream<Path> tree = Files.walk(cluster.dataDirectory().resolve("base"))) {
-            for (Path file : tree.filter(Files::isRegularFile).toList()) {
-                Files.copy(file, OutputStream.nullOutputStream());
-            }
-        }
+        Evictor.cacheAll(cluster.dataDirectory().resolve("base"));
     }
 
     private String run(String... arguments) throws IOException {

@@ -126,6 +126,11 @@ final class AiosSurvey implements Survey {
         }
 
         @Override
+        public boolean isAutovacuum() {
+            return false;
+        }
+
+        @Override
         public Optional<PageId> awaitedRead() throws IOException {
             Handle now = latest().get(pid);
             if (now == null) {

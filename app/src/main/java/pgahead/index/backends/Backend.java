@@ -14,6 +14,8 @@ public interface Backend extends AutoCloseable {
 
     boolean isParallelWorker();
 
+    boolean isAutovacuum();
+
     /** Empty while it computes, or waits for anything else. */
     Optional<PageId> awaitedRead() throws IOException;
 

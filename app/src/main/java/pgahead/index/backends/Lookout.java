@@ -22,10 +22,10 @@ import pgahead.util.Units;
 /** Chooses how to see the server's reads, anew at each of its starts, and surveys it only while the host reads at all. */
 public final class Lookout implements Backends {
     /** A scan goes unhelped for about half of this. On a virtual machine, waking up this often can take nearly 1% of a core. */
- private static final long PAUSE_NANOS = 50_000_000;
+    private static final long PAUSE_NANOS = 50_000_000;
 
- /** Once the host has read nothing for a while. */
- private static final long QUIET_PAUSE_NANOS = 100_000_000;
+    /** Once the host has read nothing for a while. */
+    private static final long QUIET_PAUSE_NANOS = 100_000_000;
 
     /** For so long after a scan has been helped, the pause is shorter. */
     private static final long ALERT_NANOS = 3_000_000_000L;
@@ -73,7 +73,7 @@ public final class Lookout implements Backends {
     private long surveyedNanos;
     private long helpedNanos;
     private long lastHostKb;
- private long hostReadNanos;
+    private long hostReadNanos;
     private long foundNanos;
 
     /** Of sweeps that were in vain, on average over all. */
@@ -165,7 +165,9 @@ public final class Lookout implements Backends {
         }
         long usualNanos = Math.clamp(
                 Math.max(PAUSE_OVER_COST * leastCostNanos, isEager ? 0 : LOOK_PAUSE_OVER_COST * lookCostNanos),
-                clock.nanos() - helpedNanos < ALERT_NANOS ? ALERT_PAUSE_NANOS : clock.nanos() - hostReadNanos < ALERT_NANOS ? PAUSE_NANOS : QUIET_PAUSE_NANOS,
+                clock.nanos() - helpedNanos < ALERT_NANOS
+                        ? ALERT_PAUSE_NANOS
+                        : clock.nanos() - hostReadNanos < ALERT_NANOS ? PAUSE_NANOS : QUIET_PAUSE_NANOS,
                 IDLE_PAUSE_NANOS);
         long quietNanos = Math.min(clock.nanos() - foundNanos, clock.nanos() - helpedNanos);
         long eagerNanos = Math.max(
@@ -205,7 +207,7 @@ public final class Lookout implements Backends {
         leastCostNanos = Math.min(leastCostNanos, clock.nanos() - startNanos);
         if (hostKb.isPresent() && hostKb.getAsLong() != lastHostKb) {
             lastHostKb = hostKb.getAsLong();
- hostReadNanos = startNanos;
+            hostReadNanos = startNanos;
             hostBytes = Units.KB * lastHostKb - ownIo.labelled("read_bytes:").orElse(0);
         }
         return hostKb.isEmpty() || hostBytes > surveyedHostBytes;

@@ -47,7 +47,7 @@ final class ProcessSurvey implements Survey {
     private static final int MAX_PATHS = 10_000;
 
     private static final Pattern NO_QUERIES = Pattern.compile(
-            "postgres: (.*: )?(io worker|startup|autovacuum|checkpointer|background writer|walsender|walreceiver)\\b");
+            "postgres: (.*: )?(io worker|startup|autovacuum launcher|checkpointer|background writer|walsender|walreceiver)\\b");
 
     private final class Counters {
         final ServerProcess process;
@@ -90,9 +90,7 @@ final class ProcessSurvey implements Survey {
         }
 
         Optional<Backend> asBackend() {
-            return runsQueries()
-                    ? Optional.of(new Found(process, title().contains("parallel worker")))
-                    : Optional.empty();
+            return runsQueries() ? Optional.of(new Found(process, title())) : Optional.empty();
         }
     }
 
@@ -267,6 +265,7 @@ final class ProcessSurvey implements Survey {
     private final class Found implements Backend {
         private final ServerProcess process;
         private final boolean parallelWorker;
+        private final boolean autovacuum;
 
         private final PolledFile syscall;
         private final PolledFile io;
@@ -275,9 +274,10 @@ final class ProcessSurvey implements Survey {
         private String counters = "";
         private long readCalls;
 
-        Found(ServerProcess process, boolean parallelWorker) {
+        Found(ServerProcess process, String title) {
             this.process = process;
-            this.parallelWorker = parallelWorker;
+            parallelWorker = title.contains("parallel worker");
+            autovacuum = title.contains("autovacuum worker");
 
             syscall = new PolledFile(process.file("syscall"), IO_FILE_BYTES);
             io = new PolledFile(process.file("io"), IO_FILE_BYTES);
@@ -291,6 +291,11 @@ final class ProcessSurvey implements Survey {
         @Override
         public boolean isParallelWorker() {
             return parallelWorker;
+        }
+
+        @Override
+        public boolean isAutovacuum() {
+            return autovacuum;
         }
 
         @Override

@@ -136,7 +136,15 @@ final class CatalogFiles {
                 btrees.forEach(index -> tables.put(index.file(), table));
             }
         });
-        return new Schema(tables, names);
+        Map<RelationFile, RelationFile> tablesOfOtherIndexes = new HashMap<>();
+        indexes.forEach((oid, row) -> {
+            Relation index = relations.get(oid);
+            Relation table = relations.get(row.number("indrelid"));
+            if (index != null && table != null && index.method() != BTREE_METHOD) {
+                tablesOfOtherIndexes.put(index.file(), table.file());
+            }
+        });
+        return new Schema(tables, tablesOfOtherIndexes, names);
     }
 
     private static Optional<Btree> btreeOf(RelationFile file, List<Column> columns, Named row) {

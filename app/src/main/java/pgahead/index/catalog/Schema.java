@@ -10,8 +10,11 @@ import pgahead.postgres.datadir.RelationFile;
  *
  * @param tablesByFile each under its own file, and under that of each of its B-trees
  */
-public record Schema(Map<RelationFile, Table> tablesByFile, Map<RelationFile, String> names) {
-    public static final Schema UNKNOWN = new Schema(Map.of(), Map.of());
+public record Schema(
+        Map<RelationFile, Table> tablesByFile,
+        Map<RelationFile, RelationFile> tablesOfOtherIndexes,
+        Map<RelationFile, String> names) {
+    public static final Schema UNKNOWN = new Schema(Map.of(), Map.of(), Map.of());
 
     /** The table itself, or the one that this B-tree belongs to. */
     public Optional<Table> tableOf(RelationFile relation) {

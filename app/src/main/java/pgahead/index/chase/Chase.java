@@ -204,7 +204,7 @@ public final class Chase {
             link.filter.putOnProbation();
             link.judgedPosition = position;
             link.mostMatches = 0;
- link.isDoubted = true;
+            link.isDoubted = true;
         }
         changed();
     }
@@ -219,7 +219,10 @@ public final class Chase {
             return false;
         }
         List<Row> inner = page.rowsWith(keys.index.tableColumns().get(keys.anchor), trial.row.value(keys.column));
-        if (inner.isEmpty() || (page.leafOf.isEmpty() && keys.from.table.file().equals(page.id.relation()) && trial.row.block() == page.id.block())) {
+        if (inner.isEmpty()
+                || (page.leafOf.isEmpty()
+                        && keys.from.table.file().equals(page.id.relation())
+                        && trial.row.block() == page.id.block())) {
             return false;
         }
         boolean wasNotReached = page.leafOf.isEmpty() && !trial.blocks.contains(page.id.block());
@@ -259,7 +262,12 @@ public final class Chase {
     }
 
     private void widen(Link link) {
-        int known = link.isDoubted ? 0 : tools.known().get(link.keys).map(KnownLinks.Known::mostMatches).orElse(0);
+        int known = link.isDoubted
+                ? 0
+                : tools.known()
+                        .get(link.keys)
+                        .map(KnownLinks.Known::mostMatches)
+                        .orElse(0);
         link.mostMatches = Math.clamp((long) WIDENING_FACTOR * link.mostMatches, Math.max(1, known), Link.MAX_MATCHES);
     }
 

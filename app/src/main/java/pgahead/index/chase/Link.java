@@ -16,9 +16,9 @@ final class Link {
     double judgedPosition;
 
     /** Whether it has once fetched more than was used. */
- boolean isDoubted;
+    boolean isDoubted;
 
- private double meanMatches = 1;
+    private double meanMatches = 1;
 
     Link(KeyGuess keys, Filter filter) {
         this.keys = keys;

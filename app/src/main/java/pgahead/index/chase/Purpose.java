@@ -8,5 +8,7 @@ public enum Purpose {
     JOIN,
     TOAST,
     /** The leaves that an UPDATE adds entries to. */
-    INDEX_UPKEEP
+    INDEX_UPKEEP,
+    /** An HNSW index's pages, for a search, an insert or a vacuum. */
+    VECTOR_SEARCH
 }

@@ -97,6 +97,7 @@ public record IndexStatus(
             case JOIN -> "joins";
             case TOAST -> "TOAST";
             case INDEX_UPKEEP -> "index upkeep";
+            case VECTOR_SEARCH -> "vector searches";
         };
     }
 

@@ -2,9 +2,12 @@ package pgahead.index.follow;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import pgahead.index.catalog.Table;
 import pgahead.index.chase.Chase;
 import pgahead.index.chase.MissedPage;
@@ -46,6 +49,9 @@ final class Scan implements Forecast {
 
     /** Past the usual end, since one more wait costs as much as a dozen wasted reads. */
     private static final int SPARE_STEPS = 4;
+
+    /** Where it is not known which rows will be taken, so many are read for each that earlier scans took. */
+    private static final int STEPS_PER_ROW_OUT_OF_ORDER = 3;
 
     /** A neighbour that is needed this soon is worth reading early, to save a request. */
     private static final int MERGE_WITHIN_STEPS = 64;
@@ -147,7 +153,7 @@ final class Scan implements Forecast {
     }
 
     /** Parallel workers read each other's blocks, and a bitmap's may be read by I/O workers, so that the backend's own reads say little. */
-    long usedBlocks() {
+    private long usedBlocks() {
         long passed = queue.passedBlocks();
         long uncounted = route.isReadPageByPage() ? 0 : queue.passedBlocks(Purpose.SCAN);
         return parallel ? passed : Math.min(passed, uncounted + callsWhenReached + presumedReads() - callsAtFirstLoad);
@@ -293,8 +299,10 @@ final class Scan implements Forecast {
             return false;
         }
         Span steps = stepsAround(sighting);
-        OptionalDouble position =
-                chase.get().explain(page, new Span(Math.max(examinedPosition, steps.from()), steps.to()));
+        OptionalDouble position = chase.get()
+                .explain(
+                        page,
+                        route.isInOrder() ? new Span(Math.max(examinedPosition, steps.from()), steps.to()) : steps);
         if (position.isPresent()) {
             examinedPosition = position.getAsDouble();
             advance(examinedPosition, Math.max(callsWhenReached, sighting.calls));
@@ -317,10 +325,18 @@ final class Scan implements Forecast {
         queue.passBlocks(presumedReads());
         chase.ifPresent(Chase::end);
         past.add(this);
+        if (queue.loadedBlocks() > 0) {
+            Map<Purpose, Long> passed =
+                    Stream.of(Purpose.values()).collect(Collectors.toMap(purpose -> purpose, queue::passedBlocks));
+            workshop.account(new Totals.Served(route.guide(), queue.loadedBlocks(), usedBlocks(), passed, waitedNanos));
+        }
     }
 
     /** Where the backend may have been. A page is examined once it has arrived, by which time it may have been seen further on. */
     private Span stepsAround(Sighting sighting) throws IOException {
+        if (!route.isInOrder()) {
+            return new Span(0, (double) route.end());
+        }
         if (sighting.nanos - startNanos <= 0) {
             return new Span(0, (double) (route.foundStep() + stepsSinceFound));
         }
@@ -377,7 +393,8 @@ final class Scan implements Forecast {
 
     private void advance(double position, long readCalls) {
         misses = ownMisses = overtakings = 0;
-        if (position <= reached) {
+        if (position <= reached || !route.isInOrder()) {
+            reachedNanos = route.isInOrder() ? reachedNanos : workshop.clock.nanos();
             return;
         }
         reached = position;
@@ -427,12 +444,15 @@ final class Scan implements Forecast {
     private void setLead() {
         double progress = reached - (double) route.foundStep();
         ScanHistory.Length length = past.lengthBeyond(progress);
-        stopStep = length.usual() == 0
+        double usualSteps = length.usual() * (route.isInOrder() ? 1 : STEPS_PER_ROW_OUT_OF_ORDER);
+        stopStep = usualSteps == 0
                 ? Long.MAX_VALUE
-                : (long) ((double) route.foundStep() + Math.max(length.usual(), progress) + SPARE_STEPS);
+                : (long) ((double) route.foundStep() + Math.max(usualSteps, progress) + SPARE_STEPS);
         long earned = (long) FIRST_LEAD_BLOCKS * (1 + depth)
                 + Math.max(reads(), parallel ? queue.passedBlocks() : 0) / READS_PER_LEAD_BLOCK;
-        double likely = Math.min(CONFIDENT_LEAD_BLOCKS, (length.likely() - progress) * (1 + 2 * depth));
+        double likely = route.isInOrder()
+                ? Math.min(CONFIDENT_LEAD_BLOCKS, (length.likely() - progress) * (1 + 2 * depth))
+                : (double) Math.min(stopStep, CONFIDENT_LEAD_BLOCKS / 2) * (1 + 2 * depth);
         boolean gains = (route.isReadPageByPage() || depth > 0) && reads() >= past.patienceReads() && !isFutile();
         allowedLeadBlocks = gains ? (int) Math.min(MOST_LEAD_BLOCKS, Math.max((double) earned, likely)) : 0;
     }

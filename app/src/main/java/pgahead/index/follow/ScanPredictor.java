@@ -34,6 +34,7 @@ public final class ScanPredictor implements Predictor {
             RelationPages pages,
             Budgets budgets,
             Function<RelationFile, Schema> schemas,
+            List<Pursuit.Kind> kinds,
             LearnedIndexes learned,
             Consumer<Learner.Question> learner,
             Function<RelationFile, String> names) {}
@@ -51,7 +52,7 @@ public final class ScanPredictor implements Predictor {
 
     private static final long LONG_SEARCH_NANOS = 1_000_000;
     private static final long IDLE_PUBLISHING_NANOS = 1_000_000_000;
- private static final long PUBLISHING_NANOS = 200_000_000;
+    private static final long PUBLISHING_NANOS = 200_000_000;
 
     /** More at once would use up the time for searching before any was found. */
     private static final int MAX_UNHELPED_BACKENDS = 8;
@@ -94,7 +95,8 @@ public final class ScanPredictor implements Predictor {
         if (clock.nanos() - surveyDueNanos >= 0) {
             survey();
         }
-        if (clock.nanos() - publishedNanos >= (watched.isEmpty() && status.activeScans() == 0 ? IDLE_PUBLISHING_NANOS : PUBLISHING_NANOS)) {
+        if (clock.nanos() - publishedNanos
+                >= (watched.isEmpty() && status.activeScans() == 0 ? IDLE_PUBLISHING_NANOS : PUBLISHING_NANOS)) {
             parts.pages().closeFilesOlderThan(FILE_LIFE_NANOS);
             publish();
             logStatus();

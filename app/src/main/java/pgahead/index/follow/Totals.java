@@ -11,6 +11,15 @@ import pgahead.postgres.datadir.RelationFile;
 
 /** What has been done since the start. A scan's use of its blocks is counted when it ends. For the following thread. */
 final class Totals {
+    /**
+     * What was done for one scan.
+     *
+     * @param weights how its used blocks divide
+     * @param waitedNanos for those that were still on their way
+     */
+    record Served(
+            RelationFile guide, long loadedBlocks, long usedBlocks, Map<Purpose, Long> weights, long waitedNanos) {}
+
     final Tally tally;
     final Map<Purpose, Double> savedSeconds = zeros(Purpose.class);
     final Map<Wait, Double> waitedSeconds = zeros(Wait.class);
@@ -51,19 +60,19 @@ final class Totals {
     }
 
     /** Returns the nanoseconds that it was spared: a read's time for each block that it used, less what it still waited for them. */
-    long ended(Scan scan, double readNanos) {
-        long usedBlocks = scan.usedBlocks();
-        double unhelpedNanos = (double) usedBlocks * readNanos;
-        double savedNanos = Math.max(0, unhelpedNanos - (double) scan.waitedNanos);
+    long count(Served served, double readNanos) {
+        double unhelpedNanos = (double) served.usedBlocks() * readNanos;
+        double savedNanos = Math.max(0, unhelpedNanos - (double) served.waitedNanos());
+        long weights =
+                served.weights().values().stream().mapToLong(Long::longValue).sum();
         scans++;
-        used += usedBlocks;
-        unused += scan.queue.loadedBlocks() - usedBlocks;
+        used += served.usedBlocks();
+        unused += served.loadedBlocks() - served.usedBlocks();
         waitedSeconds.merge(Wait.DISK, (unhelpedNanos - savedNanos) / 1e9, Double::sum);
-        for (Purpose purpose : Purpose.values()) {
-            double share = (double) scan.queue.passedBlocks(purpose) / (double) Math.max(1, scan.queue.passedBlocks());
-            savedSeconds.merge(purpose, share * savedNanos / 1e9, Double::sum);
-        }
-        recentlyUsedByGuide.merge(scan.route.guide(), usedBlocks, Long::sum);
+        served.weights()
+                .forEach((purpose, weight) -> savedSeconds.merge(
+                        purpose, savedNanos / 1e9 * (double) weight / (double) Math.max(1, weights), Double::sum));
+        recentlyUsedByGuide.merge(served.guide(), served.usedBlocks(), Long::sum);
         return (long) savedNanos;
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import pgahead.index.backends.Backend;
 import pgahead.index.btree.Locator;
@@ -57,9 +58,13 @@ final class WatchedBackend {
     private final Trail trail;
     private final Errands errands;
     private final RouteFinder finder;
+    private final Pursuits pursuits;
     private final List<Scan> scans = new ArrayList<>();
     private @Nullable Sighting last;
-    private @Nullable Scan awaitedScan;
+
+    /** Hears of the time that it spends on the page that it was last seen at, if that was being read for it. */
+    private @Nullable LongConsumer onWait;
+
     private boolean lastWasUnexplained;
     private long lastCalls;
     private boolean hasServedSinceLast;
@@ -84,17 +89,19 @@ final class WatchedBackend {
         this.workshop = workshop;
         trail = new Trail(workshop);
         errands = new Errands(workshop);
+        pursuits = new Pursuits(workshop);
         finder = new RouteFinder(workshop, backend, trail, errands);
 
         dueNanos = lookedNanos = movedNanos = workshop.clock.nanos();
     }
 
     int scanCount() {
-        return scans.size();
+        return scans.size() + pursuits.all().size();
     }
 
     void addForecastsTo(List<Forecast> forecasts) {
         forecasts.addAll(scans);
+        forecasts.addAll(pursuits.all());
         if (errands.areRunning()) {
             forecasts.add(errands);
         }
@@ -111,7 +118,7 @@ final class WatchedBackend {
                 return true;
             }
         }
-        return false;
+        return pursuits.areHelping();
     }
 
     /** Whether its own reads are ones that prefetching is about to spare it. */
@@ -133,6 +140,9 @@ final class WatchedBackend {
     }
 
     State state() {
+        if (pursuits.areHelping() && !isResting()) {
+            return State.HELPED;
+        }
         for (Scan scan : scans) {
             if (scan.allowedLeadBlocks() > 0
                     && scan.queue.loadedBlocks() > 0
@@ -140,7 +150,7 @@ final class WatchedBackend {
                 return State.HELPED;
             }
         }
-        if (!scans.isEmpty()) {
+        if (!scans.isEmpty() || pursuits.areHelping()) {
             return State.FOUND;
         }
         if (givenUp) {
@@ -172,9 +182,10 @@ final class WatchedBackend {
         if (moved) {
             saw(new Sighting(read.get(), calls, backend.diskBlocks(), now), amongParallelWorkers, maySearch);
         }
-        if (read.isPresent() && awaitedScan != null) {
-            awaitedScan.waitedNanos += Math.min(now - lookedNanos, 2 * LONGEST_BUSY_PAUSE_NANOS);
+        if (read.isPresent() && onWait != null) {
+            onWait.accept(Math.min(now - lookedNanos, 2 * LONGEST_BUSY_PAUSE_NANOS));
         }
+        pursuits.endIdle(now);
         lookedNanos = now;
         movedNanos = read.isPresent() ? now : movedNanos;
         errandsHaveEnded |= errands.haveEnded();
@@ -207,6 +218,8 @@ final class WatchedBackend {
                         : read.isPresent() ? pauseNanos * 5 / 4 : pauseNanos * 3 / 2,
                 LEAST_PAUSE_NANOS,
                 Math.clamp((now - movedNanos) / 2, LONGEST_BUSY_PAUSE_NANOS, LONGEST_PAUSE_NANOS));
+        // A search of a graph can go on only once its next wait has been seen.
+        pauseNanos = pursuits.areHelping() && !isResting() ? LEAST_PAUSE_NANOS : pauseNanos;
         dueNanos = now
                 + Math.max(
                         pauseNanos,
@@ -215,6 +228,7 @@ final class WatchedBackend {
 
     void close() {
         List.copyOf(scans).forEach(this::end);
+        pursuits.endAll();
         trail.removeBefore(workshop.clock.nanos() + 1);
         backend.close();
     }
@@ -230,14 +244,22 @@ final class WatchedBackend {
         }
         last = sighting;
         hasServedSinceLast = false;
-        awaitedScan = null;
+        onWait = null;
         trail.removeBefore(sighting.nanos - TRAIL_NANOS);
+        if (isPursued(sighting)) {
+            return;
+        }
+        // Its other reads are in file order, and it is meant to be slow.
+        if (backend.isAutovacuum()) {
+            givenUp = true;
+            return;
+        }
         for (Scan scan : scans) {
             if (scan.saw(sighting, amongParallelWorkers)) {
                 ReadQueue.Foreseen foreseen = scan.queue.foreseen(sighting.page);
 
                 if (foreseen != null && foreseen.isUnderWay) {
-                    awaitedScan = scan;
+                    onWait = nanos -> scan.waitedNanos += nanos;
                 } else {
                     workshop.countWait(Wait.DISK, sighting.page);
                 }
@@ -255,8 +277,13 @@ final class WatchedBackend {
                 return;
             }
         }
-        lastWasUnexplained = true;
+        Optional<Route> result = pursuits.resultAround(sighting.page);
+        lastWasUnexplained = result.isEmpty();
         trail.add(sighting);
+        if (result.isPresent()) {
+            begin(result.get(), true);
+            return;
+        }
 
         scans.forEach(scan -> scan.missed(sighting));
         givenUp |= ++unexplainedBlocks >= BLOCKS_TO_GIVE_UP || trail.isInFileOrder();
@@ -265,10 +292,30 @@ final class WatchedBackend {
         }
     }
 
+    private boolean isPursued(Sighting sighting) throws IOException {
+        PursuedIndex pursued = pursuits.of(sighting);
+        if (pursued == null) {
+            return false;
+        }
+        // The search has begun anew, so its last result has been taken.
+        scans.stream().filter(scan -> !scan.route.isInOrder()).toList().forEach(this::end);
+        boolean wasUnderWay = pursued.saw(sighting);
+        onWait = wasUnderWay ? nanos -> pursued.waitedNanos += nanos : null;
+        lastWasUnexplained = !wasUnderWay && !pursued.isHelping();
+        if (!wasUnderWay) {
+            workshop.countWait(Wait.RECOGNITION, sighting.page);
+        }
+        if (pursued.isHelping()) {
+            explained();
+        }
+        givenUp |= ++unexplainedBlocks >= BLOCKS_TO_GIVE_UP;
+        return true;
+    }
+
     /** The newest read may begin a scan. Those before it have arrived by now, and may be look-ups of a known scan, or of one that is unseen. */
     private void search() throws IOException {
         Sighting newest = trail.oldestFirst().getLast();
-        boolean isCurrent = lastWasUnexplained && !givenUp;
+        boolean isCurrent = lastWasUnexplained && !givenUp && newest.equals(last);
         Optional<Route> route =
                 isCurrent && !isChased(newest.relation()) ? finder.ofScan(newest.relation()) : Optional.empty();
         route.ifPresent(found -> begin(found, true));
@@ -359,7 +406,5 @@ final class WatchedBackend {
     private void end(Scan scan) {
         scans.remove(scan);
         scan.end();
-
-        workshop.ended(scan);
     }
 }

@@ -89,12 +89,9 @@ final class Workshop {
         totals.countRead(reason, readCostAt(page).nanos());
     }
 
-    void ended(Scan scan) {
-
-        if (scan.queue.loadedBlocks() > 0) {
-            onSaving.accept(totals.ended(
-                    scan, readCostAt(new PageId(scan.route.relation(), 0)).nanos()));
-            errandPages.spend(-ERRAND_PAGES_PER_USED_BLOCK * (double) scan.usedBlocks());
-        }
+    void account(Totals.Served served) {
+        onSaving.accept(
+                totals.count(served, readCostAt(new PageId(served.guide(), 0)).nanos()));
+        errandPages.spend(-ERRAND_PAGES_PER_USED_BLOCK * (double) served.usedBlocks());
     }
 }

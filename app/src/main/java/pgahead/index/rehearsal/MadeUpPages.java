@@ -28,7 +28,7 @@ public class MadeUpPages implements RelationPages {
             table.files().forEach(file -> tablesByFile.put(file, table));
             table.files().forEach(file -> definitions.put(file, table.table));
         }
-        schema = new Schema(definitions, Map.of());
+        schema = new Schema(definitions, Map.of(), Map.of());
     }
 
     @Override

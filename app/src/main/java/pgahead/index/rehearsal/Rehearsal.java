@@ -68,6 +68,7 @@ public final class Rehearsal implements Backends, Backend, Clock {
                         pages,
                         new Budgets(LoadLimit.UNLIMITED),
                         _ -> pages.schema,
+                        List.of(),
                         new LearnedIndexes(0, this),
                         _ -> {},
                         RelationFile::locator),
@@ -180,6 +181,11 @@ public final class Rehearsal implements Backends, Backend, Clock {
 
     @Override
     public boolean isParallelWorker() {
+        return false;
+    }
+
+    @Override
+    public boolean isAutovacuum() {
         return false;
     }
 

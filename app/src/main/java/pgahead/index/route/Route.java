@@ -64,6 +64,11 @@ public interface Route {
         return false;
     }
 
+    /** False if its steps may be taken in any order, so that seeing one says nothing of the others. */
+    default boolean isInOrder() {
+        return true;
+    }
+
     /** Whether the backend waits for each of its pages, so that it gains from the route alone, and its calls count them. */
     default boolean isReadPageByPage() {
         return false;

@@ -96,12 +96,13 @@ class ProcessSurveyTest implements Clock {
     @CsvSource({
         "postgres: io worker 0, false",
         "postgres: 18/main: startup recovering 00000001000000000000000B, false",
-        "postgres: autovacuum worker courier, false",
+        "postgres: autovacuum launcher, false",
+        "postgres: autovacuum worker courier, true",
         "postgres: walsender ann [local] streaming 0/3000000, false",
         "postgres: startups courier [local] SELECT, true",
         "postgres: 18/main: ann courier [local] SELECT, true"
     })
-    void findsOnlyProcessesThatRunQueries(String title, boolean found) throws IOException {
+    void findsOnlyProcessesThatSearchIndexes(String title, boolean found) throws IOException {
         entitle(title);
         after(100, 1, 1, 1);
         assertThat(after(100, 100, 100, 100)).hasSize(found ? 1 : 0);

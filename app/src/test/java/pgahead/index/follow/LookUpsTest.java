@@ -86,7 +86,8 @@ class LookUpsTest {
         assertGains(
                 cold(QUERIES.indexScan(RANK, 1000, 1500, order -> {
                     int first = orders.entryOf(CUSTOMER, order);
-                    return QUERIES.indexScan(CUSTOMER, first, orders.entryOf(CUSTOMER, order + 1L) - first, _ -> List.of());
+                    return QUERIES.indexScan(
+                            CUSTOMER, first, orders.entryOf(CUSTOMER, order + 1L) - first, _ -> List.of());
                 })),
                 9);
     }
@@ -164,7 +165,8 @@ class LookUpsTest {
         for (int round = 0; round < 2; round++) {
             List<PageId> load = new ArrayList<>();
             for (int scan = 0; scan < 60; scan++) {
-                load.addAll(QUERIES.indexScan(RANK, 3000 * scan + 1500 * round, scan % 3 == 0 ? 100 : 25, _ -> List.of()));
+                load.addAll(
+                        QUERIES.indexScan(RANK, 3000 * scan + 1500 * round, scan % 3 == 0 ? 100 : 25, _ -> List.of()));
             }
             Outcome outcome = cold(load);
             assertThat(outcome.speedUp()).isGreaterThan(3.5);
@@ -200,10 +202,11 @@ class LookUpsTest {
     }
 
     @Test
-    void theRehearsalGoesThroughEveryKindOfPrefetchingButToast() throws IOException {
+    void theRehearsalGoesThroughScansJoinsAndUpkeep() throws IOException {
         assertThat(new Rehearsal(SimulatedServer.CLUSTER).play().savedByPurpose())
-                .allSatisfy((purpose, seconds) ->
-                        assertThat(seconds > 0).as("%s", purpose).isEqualTo(purpose != Purpose.TOAST));
+                .allSatisfy((purpose, seconds) -> assertThat(seconds > 0)
+                        .as("%s", purpose)
+                        .isEqualTo(purpose != Purpose.TOAST && purpose != Purpose.VECTOR_SEARCH));
     }
 
     private static void assertGains(Outcome outcome, double leastSpeedUp) {

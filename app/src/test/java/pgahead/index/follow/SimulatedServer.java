@@ -18,6 +18,7 @@ import pgahead.index.backends.Backends;
 import pgahead.index.backends.Sight;
 import pgahead.index.btree.MadeUpIndex;
 import pgahead.index.catalog.Schema;
+import pgahead.index.hnsw.HnswIndexes;
 import pgahead.index.learn.LearnedIndexes;
 import pgahead.index.learn.Learner;
 import pgahead.pagecache.PageId;
@@ -85,6 +86,7 @@ final class SimulatedServer implements Backends {
                         pages,
                         budgets,
                         _ -> schema,
+                        List.of(new HnswIndexes(log::add, RelationFile::locator)),
                         learned,
                         question ->
                                 assertThatCode(() -> learner.answer(question)).doesNotThrowAnyException(),
@@ -195,6 +197,11 @@ final class SimulatedServer implements Backends {
 
         @Override
         public boolean isParallelWorker() {
+            return false;
+        }
+
+        @Override
+        public boolean isAutovacuum() {
             return false;
         }
 
