@@ -42,7 +42,9 @@ run_java() {
   if [[ $command == @(index follow|wal follow|warm load)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
   # It rehearses as it starts, which can be the shorter the sooner its own methods are compiled.
   if [[ $command == "index follow "* ]]; then
-    jvm_options+=(-Xms40m -Xmn24m -XX:CompileCommand=quiet '-XX:CompileCommand=CompileThresholdScaling,pgahead.*::*,0.1')
+    jvm_options+=(-XX:CompileCommand=quiet '-XX:CompileCommand=CompileThresholdScaling,pgahead.*::*,0.1')
+    # The rows that it looks at live for a moment, and would be copied again and again in a smaller young generation.
+    [[ ${PGAHEAD_JAVA_OPTIONS:-} == *-Xmx* ]] || jvm_options+=(-Xms40m -Xmn24m)
   fi
   # Where processors are short, recovery comes first.
   if [[ $command == "wal follow "* ]] && command -v nice >/dev/null; then java=(nice -n 5 "${java[@]}"); fi

@@ -73,8 +73,11 @@ public final class ClusterPages implements RelationPages {
     public boolean read(RelationFile relation, long block, byte[] page) throws IOException {
         boolean[] whole = {false};
         Open open = kept(relation, block);
-        if (open.file().isPresent()) {
-            open.disk().readDirectly(() -> whole[0] = open.file().get().read(inFile(block), buffer, scratch));
+        CachedFile file = open.file().orElse(null);
+        if (file != null && open.disk().chargesDirectReads() && file.mayLack(inFile(block))) {
+            open.disk().readDirectly(() -> whole[0] = file.read(inFile(block), buffer, scratch));
+        } else if (file != null) {
+            whole[0] = file.read(inFile(block), buffer, scratch);
         }
         MemorySegment.ofArray(page).copyFrom(buffer);
         return whole[0];

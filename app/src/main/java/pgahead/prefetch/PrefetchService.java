@@ -31,6 +31,9 @@ public final class PrefetchService implements AutoCloseable {
     /** Small files share a slice, so that their reads overlap. */
     private static final int FILES_PER_SLICE = 32;
 
+    /** A forecast may go through any number of cached pages without naming a read, and the predictors must get to look meanwhile. */
+    private static final int MOST_ASKED_IN_A_TURN = 256;
+
     private static final long RETRY_NANOS = 500_000_000;
 
     private final List<Predictor> predictors;
@@ -105,11 +108,15 @@ public final class PrefetchService implements AutoCloseable {
     /** Returns when to try again. */
     private long issue() throws IOException {
         long retryNanos = Long.MAX_VALUE;
+        int asked = 0;
         List<Forecast> waiting = new ArrayList<>();
         predictors.forEach(predictor -> waiting.addAll(predictor.forecasts()));
         for (Forecast next = neediestOf(waiting);
                 next != null && underWay.size() < loader.mostReads();
                 next = neediestOf(waiting)) {
+            if (++asked > MOST_ASKED_IN_A_TURN) {
+                return 0;
+            }
             DiskBudget disk = budgets.of(next.nextFile());
             if (next instanceof Batch batch && batch.isWorthPlanning() && disk.seemsFree(batch.priority())) {
                 if (underWay.isEmpty()) {

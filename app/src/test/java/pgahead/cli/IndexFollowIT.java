@@ -186,7 +186,7 @@ class IndexFollowIT {
                 Thread.sleep(50);
             }
             server.kill();
-            follower.awaitProgress("the server is down");
+            follower.awaitProgress("waiting for the server to start");
             while (!follower.metrics().contains("pgahead_index_state{state=\"waiting\"} 1")) {
                 Thread.sleep(50);
             }

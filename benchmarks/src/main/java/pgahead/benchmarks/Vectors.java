@@ -16,7 +16,6 @@ import java.util.stream.IntStream;
 import pgahead.host.SystemFiles;
 import pgahead.measure.Samples;
 import pgahead.postgres.client.Session;
-import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.util.Io;
@@ -176,19 +175,18 @@ final class Vectors implements Callable<Integer> {
             try (Session session = items.cluster.connect();
                     Evictor _ = Evictor.within(items.cluster.dataDirectory(), indexBytes / 4);
                     ExecutorService thread = Executors.newSingleThreadExecutor()) {
-                ServerProcess backend = new ServerProcess(session.backendPid(), SystemFiles.REAL);
+                String counters = "/proc/" + session.backendPid() + "/io";
                 session.execute("SET statement_timeout = "
                         + VACUUM_LEAD_IN.plus(VACUUM_TIME).plusMillis(200).toMillis());
                 Future<?> ended = thread.submit(() -> session.rows("VACUUM item"));
                 Thread.sleep(VACUUM_LEAD_IN);
-                long calls = backend.readCalls().orElseThrow();
+                long calls = SystemFiles.REAL.labelled(counters, "syscr:").orElseThrow();
                 Thread.sleep(VACUUM_TIME);
                 if (ended.isDone()) {
                     throw new IOException("the vacuum ended before it could be timed; give more --vectors");
                 }
-                return 1000.0
-                        * (double) VACUUM_TIME.toMillis()
-                        / (double) (backend.readCalls().orElseThrow() - calls);
+                long reads = SystemFiles.REAL.labelled(counters, "syscr:").orElseThrow() - calls;
+                return 1000.0 * VACUUM_TIME.toMillis() / reads;
             }
         });
     }

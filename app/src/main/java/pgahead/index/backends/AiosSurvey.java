@@ -26,7 +26,15 @@ final class AiosSurvey implements Survey {
     /** Of one of the server's cores. A statement is taken to cost all of the time until its answer. */
     private static final double SERVER_SHARE = 0.05;
 
-    private static final double SAVED_NANOS = 5e6;
+    private static final double SAVED_NANOS = 100e6;
+
+    /** A scan is found only from reads that are close together, so searching waits until it can afford a run of looks. */
+    private static final double RUN_OF_LOOKS_NANOS = 15e6;
+
+    /** Only some of its reads are seen, and none of its other doings. */
+    private static final long GOING_ON_NANOS = 40_000_000;
+
+    private static final long HELPING_NANOS = 200_000_000;
 
     /** All backends that are followed share one answer for this long, or until the next can be afforded. */
     private static final long SHARED_NANOS = 500_000;
@@ -41,6 +49,8 @@ final class AiosSurvey implements Survey {
     private final Map<Long, Handle> earlierByPid = new HashMap<>();
     private Map<Long, Handle> latestByPid = Map.of();
     private long askedNanos;
+    private long helpedNanos;
+    private boolean isSaving;
     private boolean suspects;
 
     /** Takes over the session. */
@@ -50,6 +60,7 @@ final class AiosSurvey implements Survey {
         this.clock = clock;
         serverNanos = new Allowance(1e9 * SERVER_SHARE, SAVED_NANOS, clock);
         askedNanos = clock.nanos() - SHARED_NANOS;
+        helpedNanos = clock.nanos() - HELPING_NANOS;
     }
 
     @Override
@@ -71,6 +82,11 @@ final class AiosSurvey implements Survey {
     }
 
     @Override
+    public void expectScans() {
+        helpedNanos = clock.nanos();
+    }
+
+    @Override
     public boolean hasSuspects() {
         return suspects;
     }
@@ -82,7 +98,9 @@ final class AiosSurvey implements Survey {
 
     private Map<Long, Handle> latest() throws IOException {
         long startNanos = clock.nanos();
-        if (startNanos - askedNanos >= SHARED_NANOS && serverNanos.balance() >= 0) {
+        isSaving =
+                serverNanos.balance() < (isSaving && startNanos - helpedNanos > HELPING_NANOS ? RUN_OF_LOOKS_NANOS : 0);
+        if (startNanos - askedNanos >= SHARED_NANOS && !isSaving) {
             Map<Long, Handle> byPid = new HashMap<>();
             for (Row row : session.rows(READS)) {
                 AioTarget target =
@@ -149,6 +167,11 @@ final class AiosSurvey implements Survey {
         @Override
         public Io.Supplier<List<RelationFile>> possibleIndexesOf(RelationFile table) {
             return () -> indexesOf.apply(table);
+        }
+
+        @Override
+        public long goingOnNanos() {
+            return GOING_ON_NANOS;
         }
 
         @Override

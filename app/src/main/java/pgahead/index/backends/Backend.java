@@ -19,6 +19,9 @@ public interface Backend extends AutoCloseable {
     /** Empty while it computes, or waits for anything else. */
     Optional<PageId> awaitedRead() throws IOException;
 
+    /** For how long after its last known read it is taken to go on, by what it was doing when its read was last asked for. */
+    long goingOnNanos();
+
     /** How many reads it has made since some time, whether or not they had to wait. */
     long readCalls();
 

@@ -53,6 +53,7 @@ public final class Lookout implements Backends {
     private static final int PAUSE_OVER_COST = 300;
 
     private static final int LOOK_PAUSE_OVER_COST = 100;
+    private static final long MOST_SKEW_BYTES = 64 * Units.KB;
     private static final int VMSTAT_BYTES = 4096;
 
     private final DataDirectory data;
@@ -187,6 +188,9 @@ public final class Lookout implements Backends {
     @Override
     public void expectScans() {
         helpedNanos = clock.nanos();
+        if (survey != null) {
+            survey.expectScans();
+        }
     }
 
     @Override
@@ -209,6 +213,8 @@ public final class Lookout implements Backends {
             lastHostKb = hostKb.getAsLong();
             hostReadNanos = startNanos;
             hostBytes = Units.KB * lastHostKb - ownIo.labelled("read_bytes:").orElse(0);
+            // Its own reads of a network file system are taken off, though the host has not counted them.
+            surveyedHostBytes = Math.min(surveyedHostBytes, hostBytes + MOST_SKEW_BYTES);
         }
         return hostKb.isEmpty() || hostBytes > surveyedHostBytes;
     }

@@ -42,6 +42,9 @@ final class ProcessSurvey implements Survey {
     /** A backend seldom closes a relation's file, and a descriptor that is taken for the wrong one only makes a guess wrong. */
     private static final long DESCRIPTOR_LIFE_NANOS = 20_000_000;
 
+    /** A backend that has computed for longer since its last read may be done with its scan. */
+    private static final long GOING_ON_NANOS = 5_000_000;
+
     private static final int IO_FILE_BYTES = 256;
     private static final int MOST_DESCRIPTORS_READ = 256;
     private static final int MAX_PATHS = 10_000;
@@ -271,6 +274,7 @@ final class ProcessSurvey implements Survey {
         private final PolledFile io;
         private final Map<String, String> pathsByDescriptor = new HashMap<>();
         private long pathsNanos = clock.nanos();
+        private String lastCall = "";
         private String counters = "";
         private long readCalls;
 
@@ -304,8 +308,9 @@ final class ProcessSurvey implements Survey {
                 pathsByDescriptor.clear();
                 pathsNanos = clock.nanos();
             }
+            lastCall = syscall.text();
             Optional<ServerProcess.Wait> wait = ServerProcess.awaitedRead(
-                    syscall.text(), descriptor -> pathsByDescriptor.computeIfAbsent(descriptor, process::pathOf));
+                    lastCall, descriptor -> pathsByDescriptor.computeIfAbsent(descriptor, process::pathOf));
             return wait.isEmpty()
                     ? Optional.empty()
                     : fileAt(wait.get().path(), process)
@@ -320,6 +325,11 @@ final class ProcessSurvey implements Survey {
             counters = io.text();
             readCalls = PolledFile.labelled(counters, "syscr:").orElse(readCalls);
             return readCalls;
+        }
+
+        @Override
+        public long goingOnNanos() {
+            return ServerProcess.waitsWithoutTimeout(lastCall) ? 0 : GOING_ON_NANOS;
         }
 
         @Override

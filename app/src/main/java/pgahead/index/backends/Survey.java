@@ -34,6 +34,9 @@ interface Survey extends AutoCloseable {
         return 0;
     }
 
+    /** A scan is being helped. */
+    default void expectScans() {}
+
     /** Whether the last look found a backend that has just begun to read. */
     boolean hasSuspects();
 

@@ -44,8 +44,9 @@ public final class Descender {
         int pagesJudged;
     }
 
-    /** 16 MB, which is all the inner pages of 200 million rows' keys. */
-    private static final int MOST_KEPT_PAGES = 2048;
+    /** 16 MB, which is all the inner pages of 200 million rows' keys, unless the heap is small. */
+    private static final long MOST_KEPT_PAGES =
+            Math.min(16 * Units.MB, Runtime.getRuntime().maxMemory() / 8) / Units.BLOCK_BYTES;
 
     /** Then a page is read again, if that needs no waiting. */
     private static final long FRESH_NANOS = 1_000_000_000;

@@ -1,6 +1,7 @@
 package pgahead.index.catalog;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -88,7 +89,10 @@ final class CatalogFiles {
 
     /** Empty if it is too large. */
     Optional<Schema> read() throws IOException {
-        byte[] fileMap = Files.readAllBytes(cluster.fileMapOf(tablespace, database));
+        byte[] fileMap;
+        try (InputStream input = Files.newInputStream(cluster.fileMapOf(tablespace, database))) {
+            fileMap = input.readNBytes(Units.BLOCK_BYTES);
+        }
         RelationFile attributesFile = mapped(fileMap, PG_ATTRIBUTE);
         if (pages.extentOf(attributesFile).blocks() * Units.BLOCK_BYTES > MAX_ATTRIBUTE_BYTES) {
             sources.add(attributesFile);

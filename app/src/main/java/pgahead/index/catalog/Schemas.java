@@ -31,17 +31,13 @@ public final class Schemas {
         volatile long askedNanos;
         volatile long usedNanos;
 
-        Known(
-                Schema schema,
-                List<RelationFile> sources,
-                List<RelationPages.Extent> extents,
-                long readNanos,
-                long costNanos) {
+        Known(Schema schema, List<RelationFile> sources, List<RelationPages.Extent> extents, long readNanos) {
             this.schema = schema;
             this.sources = sources;
             this.extents = extents;
             this.readNanos = readNanos;
-            this.costNanos = costNanos;
+            costNanos = NANOS_PER_BLOCK
+                    * extents.stream().mapToLong(RelationPages.Extent::blocks).sum();
             askedNanos = readNanos;
             usedNanos = readNanos;
         }
@@ -52,10 +48,11 @@ public final class Schemas {
 
     private static final Duration READYING_INTERVAL = Duration.ofSeconds(10);
 
-    /** Temporary tables change a catalog all the time, so one is read again only after this many times what that took. */
+    /** Temporary tables change a catalog all the time, so one is read again only after this many times what that takes. */
     private static final int PAUSE_OVER_COST = 300;
 
     private static final int PAUSE_OVER_COST_IN_USE = 20;
+    private static final long NANOS_PER_BLOCK = 100_000;
     private static final long ASKING_PAUSE_NANOS = 200_000_000;
     private static final int MAX_RELATIONS = 200_000;
 
@@ -146,7 +143,7 @@ public final class Schemas {
         Known earlier = byDatabase.get(database);
         List<RelationFile> earlierSources = earlier == null ? List.of() : earlier.sources;
         List<RelationPages.Extent> extentsBefore = extentsOf(earlierSources);
-        long startNanos = clock.nanos();
+
         CatalogFiles files = new CatalogFiles(cluster, pages, tablespace, database);
         Schema schema = Schema.UNKNOWN;
         try {
@@ -169,8 +166,7 @@ public final class Schemas {
         // A write during the reading must show as a change next time.
         List<RelationPages.Extent> extents =
                 files.sources().equals(earlierSources) ? extentsBefore : extentsOf(files.sources());
-        byDatabase.put(
-                database, new Known(schema, files.sources(), extents, clock.nanos(), clock.nanos() - startNanos));
+        byDatabase.put(database, new Known(schema, files.sources(), extents, clock.nanos()));
     }
 
     private boolean hasRoom() {

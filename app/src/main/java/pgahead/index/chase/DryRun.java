@@ -37,7 +37,7 @@ final class DryRun implements PageNeeds, Walker.Observer {
         }
     }
 
-    private static final int MOST_PAGES = 512;
+    private static final int MOST_PAGES = 1024;
 
     final List<Visit> visits = new ArrayList<>();
     final List<Trial> trials = new ArrayList<>();
@@ -46,7 +46,7 @@ final class DryRun implements PageNeeds, Walker.Observer {
     private final byte[] buffer;
     private final Deque<Trial> open = new ArrayDeque<>();
     private final List<PageId> lacking = new ArrayList<>(0);
-    private int pagesRead;
+    private int pagesAsked;
 
     DryRun(RelationPages pages, byte[] buffer) {
         this.pages = pages;
@@ -57,8 +57,8 @@ final class DryRun implements PageNeeds, Walker.Observer {
         return lacking.size();
     }
 
-    int pagesRead() {
-        return pagesRead;
+    int pagesAsked() {
+        return pagesAsked;
     }
 
     /** Whether it would get further now. */
@@ -74,6 +74,9 @@ final class DryRun implements PageNeeds, Walker.Observer {
     @Override
     public void add(Span span, PageId page, Purpose purpose, double pagesBeyond, @Nullable Reader reader)
             throws IOException {
+        if (pagesAsked++ >= MOST_PAGES) {
+            return;
+        }
         Trial trial = trialAround(span);
         if (!pages.isCached(page)) {
             lacking.add(page);
@@ -85,7 +88,7 @@ final class DryRun implements PageNeeds, Walker.Observer {
         if (trial != null && page.relation().equals(trial.link.keys.table.file())) {
             trial.blocks.add(page.block());
         }
-        if (reader != null && pagesRead++ < MOST_PAGES && pages.read(page.relation(), page.block(), buffer)) {
+        if (reader != null && pages.read(page.relation(), page.block(), buffer)) {
             reader.read(buffer);
         }
     }

@@ -79,7 +79,7 @@ final class DryRuns {
             } else {
                 walker.visit(root, row, span);
             }
-            work += WORK_PER_PAGE * (run.pagesRead() + run.pagesLacking());
+            work += WORK_PER_PAGE * run.pagesAsked();
             byPosition.put(span.from(), run);
             if (byPosition.size() > MOST_RUNS_KEPT) {
                 byPosition.pollFirstEntry();

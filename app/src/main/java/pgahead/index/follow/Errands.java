@@ -43,7 +43,7 @@ final class Errands implements Forecast {
 
     /** True once, when all have been read. */
     boolean haveEnded() {
-        boolean ended = haveNews && !areRunning();
+        boolean ended = haveNews();
         haveNews &= !ended;
         return ended;
     }

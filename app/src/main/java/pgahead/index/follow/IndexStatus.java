@@ -104,7 +104,7 @@ public record IndexStatus(
     private static String wordsFor(Wait reason) {
         return switch (reason) {
             case DISK -> "the disk to keep up";
-            case RECOGNITION -> "queries' first pages";
+            case RECOGNITION -> "pages that show what comes next";
             case TABLE -> "unforeseen rows";
             case INDEX -> "unforeseen index pages";
             case TOAST -> "unforeseen TOAST";

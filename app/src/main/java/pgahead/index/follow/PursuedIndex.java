@@ -40,15 +40,16 @@ final class PursuedIndex implements Forecast {
     private long loaded;
     private long loadedSinceResult;
     private double likelyUsed;
-    private long cachedCallsAtStart;
+    private Sighting last;
     private long cachedCalls;
+    private boolean seesCachedCalls;
     private int fruitlessMisses = MOST_FRUITLESS_MISSES;
 
     PursuedIndex(RelationFile index, Pursuit pursuit, Workshop workshop, Sighting first) {
         this.index = index;
         this.pursuit = pursuit;
         this.workshop = workshop;
-        cachedCallsAtStart = cachedCalls = first.calls - first.diskBlocks;
+        last = first;
     }
 
     boolean isHelping() {
@@ -59,7 +60,9 @@ final class PursuedIndex implements Forecast {
     boolean saw(Sighting sighting) throws IOException {
         long block = sighting.page.block();
         sawNanos = sighting.nanos;
-        cachedCalls = sighting.calls - sighting.diskBlocks;
+        cachedCalls += Math.max(0, sighting.calls - last.calls - (sighting.diskBlocks - last.diskBlocks));
+        seesCachedCalls |= sighting.calls != sighting.diskBlocks;
+        last = sighting;
         if (loaded >= BLOCKS_PER_ACCOUNT) {
             account();
         }
@@ -84,13 +87,11 @@ final class PursuedIndex implements Forecast {
     /** The backend has used no more than it has found cached, where that can be told. */
     void account() {
         if (loaded > 0) {
-            long used = Math.min(
-                    Math.round(likelyUsed), cachedCalls == 0 ? loaded : Math.max(0, cachedCalls - cachedCallsAtStart));
+            long used = Math.min(Math.round(likelyUsed), seesCachedCalls ? cachedCalls : loaded);
             workshop.account(new Totals.Served(index, loaded, used, Map.of(pursuit.purpose(), 1L), waitedNanos));
         }
-        loaded = waitedNanos = 0;
+        loaded = waitedNanos = cachedCalls = 0;
         likelyUsed = 0;
-        cachedCallsAtStart = cachedCalls;
     }
 
     @Override

@@ -43,13 +43,14 @@ final class ScanHistory {
             return patienceReads;
         }
 
-        void add(Scan scan) {
-            if (scan.isFutile()) {
-                patienceReads = Math.clamp(8 * patienceReads, LEAST_PATIENCE_READS, MOST_PATIENCE_READS);
-                return;
-            }
-            patienceReads = scan.queue.loadedBlocks() > 0 ? patienceReads / 4 : patienceReads * 15 / 16;
-            lengths.add(scan.length());
+        /** The scan passed most of what was read for it without reading it. */
+        void addFutile() {
+            patienceReads = Math.clamp(8 * patienceReads, LEAST_PATIENCE_READS, MOST_PATIENCE_READS);
+        }
+
+        void add(double steps, boolean wasServed) {
+            patienceReads = wasServed ? patienceReads / 4 : patienceReads * 15 / 16;
+            lengths.add(steps);
             if (lengths.size() > SCANS_KEPT) {
                 lengths.remove();
             }

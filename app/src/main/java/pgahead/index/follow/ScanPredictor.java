@@ -108,7 +108,7 @@ public final class ScanPredictor implements Predictor {
     public List<? extends Forecast> forecasts() {
         List<Forecast> forecasts = new ArrayList<>();
         for (WatchedBackend backend : watched.values()) {
-            backend.addForecastsTo(forecasts);
+            backend.work.addForecastsTo(forecasts);
         }
         return forecasts;
     }
@@ -185,10 +185,11 @@ public final class ScanPredictor implements Predictor {
         for (WatchedBackend other : watched.values()) {
             amongParallelWorkers |= other.backend.isParallelWorker();
         }
-        backend.look(amongParallelWorkers, !searchTime.isUsedUp(backend.account) && startNanos - nextSearchNanos >= 0);
+        long searchedNanos = backend.look(
+                amongParallelWorkers, !searchTime.isUsedUp(backend.account) && startNanos - nextSearchNanos >= 0);
         // Reads are issued and collected on this thread too, so after a search they get twice as long.
-        if (backend.searchedNanos > (backend.isBeingServed() ? 0 : LONG_SEARCH_NANOS)) {
-            nextSearchNanos = clock.nanos() + 2 * Math.min(backend.searchedNanos, LONG_SEARCH_NANOS);
+        if (searchedNanos > (backend.isBeingServed() ? 0 : LONG_SEARCH_NANOS)) {
+            nextSearchNanos = clock.nanos() + 2 * Math.min(searchedNanos, LONG_SEARCH_NANOS);
         }
         WatchedBackend.State state = backend.state();
         if (backend.isWorkedFor()) {
@@ -196,15 +197,16 @@ public final class ScanPredictor implements Predictor {
         }
         if (state == WatchedBackend.State.HELPED) {
             parts.backends().expectScans();
-            if (backend.searchedNanos > 0) {
-                searchTime.spend(backend.account, backend.searchedNanos);
+        }
+        if (backend.isBeingServed()) {
+            if (searchedNanos > 0) {
+                searchTime.spend(backend.account, searchedNanos);
             }
             return true;
         }
         searchTime.spend(backend.account, clock.nanos() - startNanos);
-        return backend.isBeingServed()
-                || ((state == WatchedBackend.State.SEARCHING || state == WatchedBackend.State.FOUND)
-                        && !searchTime.isUsedUp(backend.account));
+        return (state == WatchedBackend.State.SEARCHING || state == WatchedBackend.State.FOUND)
+                && !searchTime.isUsedUp(backend.account);
     }
 
     private void publish() {
@@ -213,7 +215,7 @@ public final class ScanPredictor implements Predictor {
         status = IndexStatusBuilder.builder()
                 .sight(parts.backends().sight())
                 .activeScans(watched.values().stream()
-                        .mapToInt(WatchedBackend::scanCount)
+                        .mapToInt(backend -> backend.work.scanCount())
                         .sum())
                 .scans(totals.scans)
                 .prefetched(totals.prefetched)

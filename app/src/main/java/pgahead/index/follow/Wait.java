@@ -4,7 +4,7 @@ package pgahead.index.follow;
 public enum Wait {
     /** Pages that were foreseen, and that the disk had not yet delivered. */
     DISK,
-    /** The reads that it took to recognise a scan or a look-up. */
+    /** The reads that it took to recognise a scan, a look-up, or the next step of a search. */
     RECOGNITION,
     /** Rows that nothing foresaw, as those of single look-ups. */
     TABLE,

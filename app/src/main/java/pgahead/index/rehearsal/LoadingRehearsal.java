@@ -30,7 +30,7 @@ public final class LoadingRehearsal implements Predictor, Forecast {
         this.controlFile = controlFile;
     }
 
-    public static void play(ClusterFiles cluster) throws IOException {
+    public static void play(ClusterFiles cluster) {
         LoadingRehearsal rehearsal =
                 new LoadingRehearsal(cluster.dataDirectory().resolve("global/pg_control"));
         // With budgets of its own, since these reads say nothing of the disk. A disk that others fill is not waited
@@ -38,6 +38,8 @@ public final class LoadingRehearsal implements Predictor, Forecast {
         try (PrefetchService service = PrefetchService.on(rehearsal, new Budgets(LoadLimit.UNLIMITED), _ -> {})) {
             long endNanos = System.nanoTime() + MOST_NANOS;
             service.runUntil(() -> rehearsal.arrived >= READS || System.nanoTime() - endNanos > 0);
+        } catch (IOException failure) {
+            // Whatever is wrong will be reported by the real reads, and a rehearsal is not needed for them.
         }
     }
 

@@ -165,6 +165,11 @@ public final class Rehearsal implements Backends, Backend, Clock {
     }
 
     @Override
+    public long goingOnNanos() {
+        return 0;
+    }
+
+    @Override
     public long diskBlocks() {
         return calls;
     }

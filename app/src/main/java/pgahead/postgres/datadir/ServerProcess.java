@@ -21,6 +21,10 @@ public record ServerProcess(long pid, SystemFiles files) {
     private static final List<String> READ_CALLS =
             System.getProperty("os.arch", "").equals("aarch64") ? List.of("67", "69") : List.of("17", "295");
 
+    /** epoll_wait and epoll_pwait, which take a timeout fourth. */
+    private static final List<String> EVENT_CALLS =
+            System.getProperty("os.arch", "").equals("aarch64") ? List.of("22") : List.of("232", "281");
+
     static Stream<ServerProcess> all(SystemFiles files) {
         return files.processIds().mapToObj(pid -> new ServerProcess(pid, files));
     }
@@ -117,6 +121,12 @@ public record ServerProcess(long pid, SystemFiles files) {
         return call.length > 5 && READ_CALLS.contains(call[0])
                 ? Optional.of(new Wait(pathOfDescriptor.apply(Long.toString(hex(call[1]))), hex(call[4])))
                 : Optional.empty();
+    }
+
+    /** From the text of its file {@code syscall}: whether it waits for its client or a lock, or has ended. */
+    public static boolean waitsWithoutTimeout(String syscall) {
+        String[] call = syscall.split(" ", 6);
+        return syscall.isEmpty() || (call.length > 5 && EVENT_CALLS.contains(call[0]) && (int) hex(call[4]) == -1);
     }
 
     /** Whether this user may see which read it waits for. */

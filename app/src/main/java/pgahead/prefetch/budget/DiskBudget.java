@@ -162,12 +162,21 @@ public final class DiskBudget {
 
     /** For a predictor's own reads, of an index's page or the WAL, which are mostly cached. Only the caps hold them up. */
     public void readDirectly(Io.Action reading) throws IOException {
-        if (!all.capped && all.hasOneDisk()) {
+        if (!chargesDirectReads()) {
             reading.run();
         } else {
             clock.sleepUntil(clock.nanos() + all.nanosUntilUnderCaps());
             charging(reading);
         }
+    }
+
+    public boolean isCapped() {
+        return all.capped;
+    }
+
+    /** Then {@link #readDirectly} costs more than reading a cached page does. */
+    public boolean chargesDirectReads() {
+        return all.capped || !all.hasOneDisk();
     }
 
     /** For one call of {@link #readDirectly}, which is charged only afterwards. */

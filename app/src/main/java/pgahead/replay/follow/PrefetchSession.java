@@ -78,6 +78,7 @@ final class PrefetchSession implements AutoCloseable {
     private Optional<Loading> loading = Optional.empty();
     private ReplayPosition position;
     private long newestLsn;
+    private boolean hasAdvanced;
     private double bytesPerSecond;
     private double needsPerSecond;
     private long speedIndex;
@@ -101,7 +102,7 @@ final class PrefetchSession implements AutoCloseable {
         this.cluster = cluster;
         this.tally = tally;
         this.logDisk = logDisk;
-        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"));
+        logPrefetch = new LogPrefetch(cluster.dataDirectory().resolve("pg_wal"), logDisk.isCapped());
         this.lookahead = lookahead;
         this.counts = counts;
         speedNanos = clock.nanos();
@@ -154,6 +155,10 @@ final class PrefetchSession implements AutoCloseable {
         long leadBytes = Math.clamp((long) (LEAD_SECONDS * bytesPerSecond), LEAST_LEAD_BYTES, MOST_LEAD_BYTES);
         long stepLsn = lookahead.decodedLsn()
                 + Math.min(logDisk.mostDirectBytes(), isTight() ? HURRIED_STEP_BYTES : DECODE_STEP_BYTES);
+        if (!hasAdvanced) {
+            hasAdvanced = true;
+            findNewest();
+        }
         // The WAL that is read ahead takes page cache too.
         long horizonLsn = Math.max(estimator.lsn() + Math.min(leadBytes, budgetBytes), position.untilLsn());
         long untilLsn = logPrefetch.advance(

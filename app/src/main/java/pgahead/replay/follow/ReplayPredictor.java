@@ -300,7 +300,7 @@ public final class ReplayPredictor implements Predictor {
                 : sql.flatMap(SqlWatcher::latest)
                         .map(SqlWatcher.Answer::receiveLsn)
                         .orElse(0L);
-        status = FollowStatusBuilder.builder()
+        FollowStatusBuilder next = FollowStatusBuilder.builder()
                 .state(position.state())
                 .replayLsn(replayLsn)
                 .lagBytes(Math.max(0, Math.max(endLsn, receiveLsn) - replayLsn))
@@ -310,7 +310,6 @@ public final class ReplayPredictor implements Predictor {
                 .alreadyCached(counts.alreadyCached)
                 .tooLate(waits.tooLate())
                 .lagIsComplete(!isFedByArchive() || archives.showsWholeArchive())
-                .helping(statusLines.isHelping(clock.nanos()))
                 .archiveWaitSeconds(waits.archiveWaitNanos() / 1e9)
                 .images(counts.images)
                 .initialised(counts.initialised)
@@ -320,9 +319,9 @@ public final class ReplayPredictor implements Predictor {
                 .evictions(counts.evictions)
                 .requests(tally.requests())
                 .bytesRead(tally.bytesRead())
-                .pauses(budgets.pauses())
-                .build();
-        statusLines.update(status, settled, clock.nanos());
+                .pauses(budgets.pauses());
+        statusLines.update(next.build(), settled, clock.nanos());
+        status = next.helping(statusLines.isHelping(clock.nanos())).build();
     }
 
     private MemoryRoom findBudget() {

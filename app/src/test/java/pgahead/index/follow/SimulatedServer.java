@@ -216,6 +216,11 @@ final class SimulatedServer implements Backends {
         }
 
         @Override
+        public long goingOnNanos() {
+            return done ? 0 : 5_000_000;
+        }
+
+        @Override
         public long diskBlocks() {
             return host.bytesReadBy(pid).orElseThrow() / Units.BLOCK_BYTES;
         }
