@@ -55,9 +55,9 @@ record Followed(Application application, int rounds) {
                 IndexScans.range(times.getFirst()),
                 IndexScans.range(times.getLast()),
                 Contestants.relative(times.getFirst().mean() / times.getLast().mean()),
-                (double) reads[1].reads() / (double) reads[0].reads(),
+                (double) Math.max(1, reads[1].reads()) / (double) Math.max(1, reads[0].reads()),
                 followedIops.median(),
-                (double) reads[1].readBytes() / (double) reads[0].readBytes(),
+                (double) Math.max(1, reads[1].readBytes()) / (double) Math.max(1, reads[0].readBytes()),
                 followerPercent.median(),
                 lastWords.getLast()));
     }

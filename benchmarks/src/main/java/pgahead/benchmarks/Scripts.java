@@ -67,7 +67,7 @@ record Scripts(Path folder, ScratchCluster cluster) {
             arguments.addAll(List.of("-f", copy + script.substring(name.length())));
         }
         arguments.add(cluster.connectionString());
-        return Double.parseDouble(cluster.run("pgbench", arguments).replaceFirst("(?s).*tps = ([\\d.]+).*", "$1"));
+        return Double.parseDouble(cluster.run("pgbench", arguments).replaceFirst("(?s).*\ntps = ([\\d.]+).*", "$1"));
     }
 
     /** From the file {@code mix}, which has a script and its weight on each line. */

@@ -58,6 +58,7 @@ public final class Chase {
     private static final int MAX_GUESSES = 512;
 
     private static final int MOST_STEPS_JUDGED = 64;
+    private static final int ROWS_TO_RULE_OUT_UPKEEP = 4;
     private static final int WIDENING_FACTOR = 8;
 
     private final Route route;
@@ -230,7 +231,11 @@ public final class Chase {
         if ((wasNotReached || page.leafOf.isPresent()) && keys.narrow(trial.row, inner)) {
             changed();
         }
+        // An UPDATE also visits a few rows that it finds in a full leaf, to see whether they are dead.
+        boolean mayBeChance =
+                wasNotReached && trial.link.isUpkeep() && ++trial.link.rowsAwaited < ROWS_TO_RULE_OUT_UPKEEP;
         if (wasNotReached
+                && !mayBeChance
                 && trial.blocks.size() >= trial.link.mostMatches
                 && trial.link.mostMatches < Link.MAX_MATCHES) {
             widen(trial.link);

@@ -15,6 +15,9 @@ final class Link {
     /** Look-ups before this position have been given to the filter. */
     double judgedPosition;
 
+    /** Rows that the backend has waited for while none were being fetched. */
+    int rowsAwaited;
+
     /** Whether it has once fetched more than was used. */
     boolean isDoubted;
 

@@ -56,8 +56,8 @@ public record IndexStatus(
         List<String> sentences = new ArrayList<>();
         if (sum(saved) > 0) {
             sentences.add("removed about " + Units.percent(sum(saved) / all) + " of the wait for single pages ("
-                    + Units.duration(1e3 * sum(saved)) + " of " + Units.duration(1e3 * all) + "): "
-                    + shares(saved, all));
+                    + Units.duration(1e3 * sum(saved)) + " of " + Units.duration(1e3 * all) + ")"
+                    + (shares(saved, all).isEmpty() ? "" : ": " + shares(saved, all)));
             if (!shares(waited, all).isEmpty()) {
                 sentences.add("Still waited for: " + shares(waited, all));
             }
@@ -121,8 +121,7 @@ public record IndexStatus(
 
     private static String shares(Map<String, Double> seconds, double all) {
         return seconds.entrySet().stream()
-                .filter(part ->
-                        part.getValue() >= LEAST_SHARE * Math.min(all, 10 * sum(seconds)) && part.getValue() > 0)
+                .filter(part -> part.getValue() >= LEAST_SHARE * all)
                 .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
                 .map(part -> part.getKey() + " " + Units.percent(part.getValue() / all))
                 .collect(Collectors.joining(", "));

@@ -1,8 +1,10 @@
 package pgahead.index.follow;
 
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import pgahead.stream.engine.Clock;
 import pgahead.util.Allowance;
 
@@ -31,7 +33,9 @@ final class SearchTime {
     private static final double EARNED_PER_SAVED = 1.0 / 3;
 
     /** With less, a search would be broken off before it had found anything. */
-    private static final double NANOS_TO_START = 30e6;
+    private static final double NANOS_TO_START = 40e6;
+
+    private static final double NANOS_TO_GO_ON = 3e6;
 
     /** Waking up is not timed, and work that takes very long was kept from a processor. */
     private static final long WAKING_NANOS = 15_000;
@@ -39,6 +43,7 @@ final class SearchTime {
     private static final long MOST_CHARGED_NANOS = 10_000_000;
 
     private final Map<Account, Allowance> accounts = new EnumMap<>(Account.class);
+    private final Set<Account> closed = EnumSet.noneOf(Account.class);
     private final Allowance most;
 
     SearchTime(Clock clock) {
@@ -48,8 +53,14 @@ final class SearchTime {
         most = new Allowance(1e9 * MOST_SHARE, MOST_AT_ONCE_NANOS, clock);
     }
 
+    /** An account that has been used up stays closed until it has enough for a start, and is then open to its end. */
     boolean allowsAnotherBackend(Account account) {
-        return balanceOf(account) > NANOS_TO_START;
+        if (balanceOf(account) > (closed.contains(account) ? NANOS_TO_START : NANOS_TO_GO_ON)) {
+            closed.remove(account);
+        } else {
+            closed.add(account);
+        }
+        return !closed.contains(account);
     }
 
     boolean isUsedUp(Account account) {

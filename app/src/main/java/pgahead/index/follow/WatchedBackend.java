@@ -30,6 +30,7 @@ final class WatchedBackend {
     /** A backend takes at least this long over a cached block, so that a long lead needs fewer looks. */
     private static final long PAUSE_NANOS_PER_LEAD_BLOCK = 4_000;
 
+    private static final long PAUSE_NANOS_PER_BLOCK_UNDER_WAY = 25_000;
     private static final long IDLE_NANOS = 100_000_000;
 
     final Backend backend;
@@ -154,9 +155,12 @@ final class WatchedBackend {
 
     /** Looks come about twice for each read. They grow rare only once the backend has been still for a while. */
     private long nextPauseNanos(boolean hasRead, boolean isWaiting) {
-        // A search of a graph can go on only once its next wait has been seen.
+        // A search of a graph goes on only once its next wait is seen, and that follows the pages under way.
         pauseNanos = work.isPursued() && !isResting()
-                ? LEAST_PAUSE_NANOS
+                ? Math.clamp(
+                        work.pursuedBlocksUnderWay() * PAUSE_NANOS_PER_BLOCK_UNDER_WAY,
+                        LEAST_PAUSE_NANOS,
+                        LONGEST_BUSY_PAUSE_NANOS / 2)
                 : Math.clamp(
                         hasRead
                                 ? Math.min(pauseNanos, LONGEST_BUSY_PAUSE_NANOS) * 2 / 3

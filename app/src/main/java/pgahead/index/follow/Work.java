@@ -75,6 +75,14 @@ final class Work {
         return pursuits.areHelping();
     }
 
+    long pursuedBlocksUnderWay() {
+        long blocks = 0;
+        for (PursuedIndex pursued : pursuits.all()) {
+            blocks += pursued.leadBlocks();
+        }
+        return blocks;
+    }
+
     /** Whether pages have been read for one of its scans. That may have ended, unless it is also {@code goingOn}. */
     boolean hasServedScan(boolean goingOn) {
         for (Scan scan : scans) {

@@ -37,6 +37,8 @@ public final class BitmapRoute implements Route {
     /** Of an index's leaves. Rows that fall within this share by chance are too rare to matter. */
     private static final double WIDEST_SHARE = 0.15;
 
+    private static final int ROWS_TO_SPARE_ONE = 5;
+
     private final RelationFile table;
     private final RelationFile index;
     private final long[] entries;
@@ -89,15 +91,15 @@ public final class BitmapRoute implements Route {
                             .allMatch(row -> descender.compare(
                                             index, index.keyOf(taken.get(row - 1)), index.keyOf(taken.get(row)))
                                     <= 0);
-            List<Long> leaves = followsFile
-                    ? List.of()
-                    : leavesAround(
-                            index,
-                            Arrays.copyOf(keys.getFirst(), columns),
-                            Arrays.copyOf(keys.getLast(), columns),
-                            pages,
-                            descender,
-                            wanted);
+            List<Long> leaves = List.of();
+            // One of the rows may have matched by chance, and its key then stands far from the others.
+            for (int trial = 0;
+                    trial < (keys.size() < ROWS_TO_SPARE_ONE ? 1 : 3) && leaves.isEmpty() && !followsFile;
+                    trial++) {
+                Value[] lowest = Arrays.copyOf(keys.get(trial == 1 ? 1 : 0), columns);
+                Value[] highest = Arrays.copyOf(keys.get(keys.size() - (trial == 2 ? 2 : 1)), columns);
+                leaves = leavesAround(index, lowest, highest, pages, descender, wanted);
+            }
             int wantedBefore = wanted.size();
             for (long leaf : leaves) {
                 if (!pages.isCached(new PageId(index.file(), leaf))) {

@@ -105,6 +105,10 @@ public final class DiskBudget {
     private Period period;
     private double depth = FIRST_DEPTH;
     private double quietLatencyNanos = Double.MAX_VALUE;
+
+    /** Of periods with enough reads to tell. It creeps up, since the volume may be changed. */
+    private double leastLatencyNanos = Double.POSITIVE_INFINITY;
+
     private int readsUnderWay;
     private int awaitedUnderWay;
     private long bytesUnderWay;
@@ -217,9 +221,13 @@ public final class DiskBudget {
         }
     }
 
-    /** What a read takes at the device without pgahead. Empty if that has not been seen well enough lately. */
+    /** What a read takes at the device without pgahead or, if that was not seen lately, the least that it has taken. */
     public synchronized OptionalDouble latencyNanos() {
-        return losses.hasHeardEnough() ? OptionalDouble.of(losses.heardLatencyNanos()) : OptionalDouble.empty();
+        return losses.hasHeardEnough()
+                ? OptionalDouble.of(losses.heardLatencyNanos())
+                : leastLatencyNanos == Double.POSITIVE_INFINITY
+                        ? OptionalDouble.empty()
+                        : OptionalDouble.of(leastLatencyNanos);
     }
 
     synchronized long pauses() {
@@ -274,6 +282,9 @@ public final class DiskBudget {
             // A volume may be changed while in use. If even one read at a time is slow, the disk is.
             quietLatencyNanos =
                     Math.min(depth < 2 && !ended.isQuiet ? Double.MAX_VALUE : quietLatencyNanos, ended.latencyNanos());
+        }
+        if ((double) ended.disk.readNanos() >= Losses.LEAST_HEARD_NANOS && ended.latencyNanos() > 0) {
+            leastLatencyNanos = Math.min(1.001 * leastLatencyNanos, ended.latencyNanos());
         }
         // While this process yields, another may be making its trial.
         if (ended.isQuiet

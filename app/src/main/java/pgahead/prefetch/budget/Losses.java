@@ -10,6 +10,9 @@ import pgahead.util.Units;
  * latency has risen. It may lose a little at all times, and more only as far as pgahead gains several reads for each that it loses.
  */
 final class Losses {
+    /** The kernel counts whole milliseconds, which say little of a few reads. */
+    static final double LEAST_HEARD_NANOS = 10e6;
+
     /** Of their time. With what is tolerated for each read, a saturated disk's users lose about 2%. */
     private static final double TOLERATED_SHARE = 0.015;
 
@@ -33,7 +36,6 @@ final class Losses {
     /** So short a queue is a large share of a fast disk's latency, but only someone who reads block after block feels it. */
     private static final double UNFELT_NANOS = 250_000;
 
-    private static final double LEAST_HEARD_NANOS = 10e6;
     private static final long FRESH_NANOS = 2_500_000_000L;
 
     private final Clock clock;
@@ -68,7 +70,6 @@ final class Losses {
         return heardReads == 0 ? 0 : heardNanos / heardReads;
     }
 
-    /** The kernel counts whole milliseconds, which say little of a few reads. */
     boolean hasHeardEnough() {
         return hasListenedLately() && heardNanos >= LEAST_HEARD_NANOS;
     }
