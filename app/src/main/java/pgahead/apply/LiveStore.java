@@ -15,6 +15,7 @@ import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.InForce;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.util.BadInputException;
 
 /** Changes a running server, through ALTER SYSTEM and ALTER TABLESPACE. */
@@ -127,8 +128,11 @@ public final class LiveStore implements Store {
                         entry.name().equals(change.name()) && !entry.file().endsWith("/postgresql.auto.conf"))
                 .map(entry -> new InForce(entry.value(), entry.file() + ":" + entry.line()))
                 .reduce((_, later) -> later)
-                .or(() ->
-                        server.setting(change.name()).map(setting -> new InForce(setting.builtIn(), InForce.DEFAULT)));
+                .or(() -> server.setting(change.name())
+                        .map(setting -> new InForce(
+                                SettingValues.canonical(change.setting(), setting.builtIn())
+                                        .orElse(setting.builtIn()),
+                                InForce.DEFAULT)));
     }
 
     @Override

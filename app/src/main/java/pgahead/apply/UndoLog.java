@@ -88,9 +88,10 @@ public record UndoLog(Path directory) {
                 notes.accept("passing over an undo record, since " + damaged.getMessage());
             }
         }
-        throw new BadInputException("there is nothing to undo for this server in " + directory
-                + (files.isEmpty() ? "" : ", whose records are of others")
-                + "; connect as you did to apply, or give --undo-dir");
+        throw new BadInputException(
+                "there is nothing to undo for this server in " + directory
+                        + (files.isEmpty() ? "" : ", whose records are of others")
+                        + "; connect as you did to apply. A colleague's record is in their ~/.local/state/pgahead, which --undo-dir takes");
     }
 
     static void close(Stored stored) throws IOException {

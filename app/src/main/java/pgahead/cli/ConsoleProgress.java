@@ -35,6 +35,15 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     @Override
     public void update(String activity, double shareDone) {
+        show(activity, shareDone, "");
+    }
+
+    @Override
+    public void updateWithinLimit(String activity, double shareOfLimit) {
+        show(activity, shareOfLimit, "at most ");
+    }
+
+    private void show(String activity, double shareDone, String bound) {
         long nowNanos = System.nanoTime();
         if (nowNanos - nextNanos < 0) {
             return;
@@ -42,7 +51,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         nextNanos = nowNanos + (terminal ? REDRAW_INTERVAL : LINE_INTERVAL).toNanos();
         double seconds = (nowNanos - startNanos) / 1e9;
         String left = seconds > STARTING_SECONDS && shareDone > 0
-                ? Units.format(", %.0f s left", seconds * (1 - shareDone) / shareDone)
+                ? Units.format(", %s%.0f s left", bound, seconds * (1 - shareDone) / shareDone)
                 : "";
         String line = "pgahead: " + activity + " (" + Units.percent(shareDone) + left + ")";
         drawn = terminal;

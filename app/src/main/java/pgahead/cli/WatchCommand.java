@@ -16,6 +16,7 @@ import pgahead.util.HeapUpkeep;
 import pgahead.util.Interruption;
 import pgahead.watch.Watch;
 import pgahead.watch.WatchResult;
+import pgahead.watch.disk.DiskLimit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -24,7 +25,7 @@ import picocli.CommandLine.Option;
         name = "watch",
         abbreviateSynopsis = true,
         description = {
-            "Find out whether a running server waits for reads, in which queries, and why.",
+            "Find out whether a running server waits for reads, in which queries, and what to do first.",
             "It needs only pg_monitor, and installs and sets nothing. Ctrl-C ends it early, with the summary."
         })
 final class WatchCommand extends Subcommand {
@@ -43,8 +44,27 @@ final class WatchCommand extends Subcommand {
     @Option(
             names = "--profile",
             paramLabel = "FILE",
-            description = "A saved result of tune for this server's disk, to tell whether that is at its limit.")
+            description = "A saved result of tune for this server's disk, in place of the next two.")
     private @Nullable Path profile;
+
+    @Option(
+            names = "--disk-iops",
+            paramLabel = "N",
+            converter = Values.Iops.class,
+            description = "The IOPS that the volume is allowed, to tell whether it is at that limit.")
+    private @Nullable Long diskIops;
+
+    @Option(
+            names = "--disk-throughput",
+            paramLabel = "SIZE",
+            converter = Values.Throughput.class,
+            description = "The same for its bytes a second, such as 125MB.")
+    private @Nullable Long diskBytesPerSecond;
+
+    @Option(
+            names = "--detail",
+            description = "Also print each query's text and how it reads, and the I/O workers' figures.")
+    private boolean detail;
 
     @Option(
             names = "--metrics",
@@ -69,6 +89,11 @@ final class WatchCommand extends Subcommand {
                 Optional.ofNullable(profile)
                         .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), SavedTune.class)
                                 .storage()),
+                Optional.of(new DiskLimit(
+                                Optional.ofNullable(diskIops).map(Long::doubleValue),
+                                Optional.ofNullable(diskBytesPerSecond).map(bytes -> bytes / 1e6),
+                                DiskLimit.Source.GIVEN))
+                        .filter(_ -> diskIops != null || diskBytesPerSecond != null),
                 Optional.ofNullable(metricsAddress));
         try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {
@@ -86,7 +111,7 @@ final class WatchCommand extends Subcommand {
                             interruption)
                     .run();
             progress.finish();
-            output.deliver(result, Text.of(new WatchSection(result)));
+            output.deliver(result, Text.of(new WatchSection(result).forTerminal(detail), false));
             if (interruption.getAsBoolean()) {
                 // Being told to stop is a normal end, and the JVM would report the signal instead.
                 Runtime.getRuntime().halt(out().checkError() ? ExitStatus.FAILED : ExitStatus.DONE);

@@ -25,6 +25,7 @@ import pgahead.postgres.client.Connector;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.RelationFile;
+import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.Catalog;
 import pgahead.prefetch.PrefetchService;
 import pgahead.prefetch.budget.Budgets;
@@ -87,8 +88,8 @@ public final class Index {
                 log,
                 clock);
         Service service = new Service(log);
-        service.add("pgahead-index", () -> {
-            log.once("prefetching for queries in  " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
+        service.add(ServerProcesses.followerName("index", cluster.dataDirectory()), () -> {
+            log.once("prefetching for queries in " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version()
                     + ")");
             new Rehearsal(cluster).play();
             LoadingRehearsal.play(cluster);

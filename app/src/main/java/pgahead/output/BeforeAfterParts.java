@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import pgahead.postgres.workload.QueryName;
 import pgahead.util.Units;
 import pgahead.watch.BeforeAfter;
 import pgahead.watch.BeforeAfter.Change;
@@ -13,7 +14,7 @@ import pgahead.watch.WatchResult;
 
 /** Whether a change between two results of {@code watch} helped. The headline, the marks and the next step all follow one verdict. */
 public final class BeforeAfterParts {
-    private static final int QUERY_COLUMNS = 60;
+
     private static final double NOTABLE_QUEUE_DIFFERENCE = 0.1;
     private static final String UNDO = "pgahead apply --undo -d CONN takes the last change back.";
 
@@ -63,10 +64,17 @@ public final class BeforeAfterParts {
     }
 
     private String aboutWhatIsLeft() {
-        return after.findings().stream()
-                .findFirst()
+        return new WatchAnswer(after)
+                .leadingReplayFinding()
                 .map(finding -> new WatchFindingText(after, finding))
                 .map(text -> "What is left: " + text.summary() + " " + text.remedy())
+                .or(() -> after.recommendedStep()
+                        .map(step -> new WatchStepText(after, step))
+                        .map(text -> text.gain()
+                                        .map(gain ->
+                                                "One more step should remove " + gain + " of the wait that is left. ")
+                                        .orElse("")
+                                + text.withCommand()))
                 .orElse("Nothing further is seen to need an I/O setting.");
     }
 
@@ -132,12 +140,13 @@ public final class BeforeAfterParts {
         List<List<Part.Cell>> rows = new ArrayList<>();
         boolean severalDatabases =
                 Variety.varies(compared.changes(), change -> change.query().database());
+        List<String> names = QueryName.ofAll(compared.changes().stream()
+                .map(change -> change.query().query())
+                .toList());
         for (Change change : compared.changes()) {
             rows.add(List.of(
-                    Part.Cell.plain(QueryText.brief(
-                            (severalDatabases ? change.query().database() + ": " : "")
-                                    + change.query().query(),
-                            QUERY_COLUMNS)),
+                    Part.Cell.plain(
+                            (severalDatabases ? change.query().database() + ": " : "") + names.get(rows.size())),
                     Part.Cell.plain(Units.percent(change.shareBefore())),
                     Part.Cell.plain(Units.duration(change.before().meanMs())),
                     Part.Cell.plain(Units.duration(change.after().meanMs())),

@@ -16,19 +16,20 @@ public record IpcSection(IpcResult result) implements ReportSection {
                 new Part.Verdict(
                         result.payoffDistance()
                                 .map(distance ->
-                                        "On this machine, handing cached reads to a worker pays only if they are asked for "
+                                        "On this machine, handing cached reads to a worker thread pays only if they are asked for "
                                                 + distance + " or more blocks ahead.")
                                 .orElse(
-                                        "On this machine, handing cached reads to a worker does not pay, however far ahead they are asked for.")),
-                new Part.Paragraph("Waking another process with a signal, and hearing back, takes "
-                        + Units.number(result.signalRoundTripUs())
-                        + " µs. So one worker that is asked for a block at a time cannot pass "
-                        + Units.number(result.workerCeilingMbPerS()) + " MB/s"
-                        + result.workerCeilingSpinningMbPerS()
-                                .map(rate ->
-                                        ", or " + Units.number(rate) + " MB/s if both sides poll in place of sleeping")
-                                .orElse("")
-                        + "."));
+                                        "On this machine, handing cached reads to a worker thread does not pay, however far ahead they are asked for.")),
+                new Part.Paragraph(
+                        "PostgreSQL's workers are processes, and waking one with a signal and hearing back takes "
+                                + Units.number(result.signalRoundTripUs())
+                                + " µs. So one that is asked for a block at a time cannot pass "
+                                + Units.number(result.workerCeilingMbPerS()) + " MB/s"
+                                + result.workerCeilingSpinningMbPerS()
+                                        .map(rate -> ", or " + Units.number(rate)
+                                                + " MB/s if both sides poll in place of sleeping")
+                                        .orElse("")
+                                + "."));
     }
 
     @Override

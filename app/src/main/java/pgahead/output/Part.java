@@ -26,6 +26,15 @@ public sealed interface Part
 
     /** Terms, each with what there is to say of it. */
     record Entries(String caption, List<Entry> entries) implements Part {
+        private static final int MAX_TERM_COLUMNS = 36;
+
+        /** Short terms with one sentence each, and perhaps its code, can stand beside it. */
+        public boolean hasShortTerms() {
+            return entries.stream()
+                    .allMatch(entry -> entry.term().length() <= MAX_TERM_COLUMNS
+                            && entry.details().stream().skip(1).allMatch(Code.class::isInstance));
+        }
+
         static List<Part> ifAny(String caption, Stream<Entry> entries) {
             List<Entry> all = entries.toList();
             return all.isEmpty() ? List.of() : List.of(new Entries(caption, all));
@@ -34,7 +43,7 @@ public sealed interface Part
 
     /** The details are paragraphs and code. */
     record Entry(String term, List<Part> details) {
-        static Entry of(String term, String sentence) {
+        public static Entry of(String term, String sentence) {
             return of(term, List.of(sentence));
         }
 
@@ -90,6 +99,11 @@ public sealed interface Part
 
         public static List<Cell> row(List<String> texts) {
             return texts.stream().map(Cell::plain).toList();
+        }
+
+        /** As against a figure. */
+        public boolean isWords() {
+            return text.equals("-") || text.isEmpty() || Character.isLetter(text.charAt(0));
         }
 
         /** One time over another, marked if it {@code counts} as a difference. */

@@ -18,8 +18,8 @@ import pgahead.util.Units;
 
 /** A proof's answer and its next step. Both follow from its outcome, and use the tables' own figures. */
 record ProofVerdict(ProveResult result) {
-    private static final String WATCH =
-            "If queries are slow all the same, pgahead watch -d CONN shows what they wait for, and what else can help.";
+    static final String WITHOUT_SETTINGS =
+            "Where queries wait for one page at a time all the same, run pgahead index follow -D PGDATA on the server's host. Otherwise only more memory, a faster volume or reading less helps.";
 
     String headline() {
         return switch (result.outcome()) {
@@ -58,7 +58,7 @@ record ProofVerdict(ProveResult result) {
             case KEEP ->
                 items().anyMatch(item -> item.ownSettings().isPresent())
                         ? "Leave the server's settings alone, and give the queries that want settings of their own the SET LOCAL above."
-                        : WATCH;
+                        : WITHOUT_SETTINGS;
             case UNPROVED, NOT_TESTED -> howToProve();
         };
     }
@@ -154,7 +154,7 @@ record ProofVerdict(ProveResult result) {
                         ? "If the application waits for the disk, put the copy on a disk like the server's, and run it again."
                         : "If the application waits for the disk, prove it on uncached pages: give --log a log with many calls of each query, or give prove -D a stopped copy of the server.";
             case QUERIES_NOT_TESTED -> "Do what is said above to test each query, and run it again.";
-            case NO_OTHER_PLAN -> WATCH;
+            case NO_OTHER_PLAN -> WITHOUT_SETTINGS;
             case NOT_COLD ->
                 "Stop whatever else reads that directory, or name one on another file system, and run it again.";
             case WRONG_ROWS -> "Check the disk and the kernel's log, and run it again.";

@@ -171,9 +171,12 @@ public record Snippets(
         return advice.stream()
                 .filter(Advice::changes)
                 .flatMap(next -> next.tablespace().stream()
-                        .map(name -> lead + "ALTER TABLESPACE \""
-                                + Printable.of(name).replace("\"", "\"\"") + "\" SET (" + next.name() + " = "
+                        .map(name -> lead + "ALTER TABLESPACE " + quoted(name) + " SET (" + next.name() + " = "
                                 + next.value() + ");\n"))
                 .collect(Collectors.joining());
+    }
+
+    static String quoted(String name) {
+        return '"' + Printable.of(name).replace("\"", "\"\"") + '"';
     }
 }

@@ -3,12 +3,17 @@ package pgahead.output;
 import static pgahead.util.Units.format;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.experiment.sweep.Cell;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.SweepResult;
+import pgahead.measure.Samples;
 import pgahead.util.Units;
 
 public record SweepSection(SweepResult result) implements ReportSection {
@@ -28,23 +33,36 @@ public record SweepSection(SweepResult result) implements ReportSection {
                                     + "Each way of reading was timed once, so a difference below may be noise. With --runs 3, that is tested."));
         }
         SweepTable table = new SweepTable(result);
-        List<Cell> differing = result.results().stream()
-                .filter(table::differs)
-                .sorted(Comparator.comparingDouble(Cell::relative))
-                .toList();
+        List<Cell> differing = result.results().stream().filter(table::differs).toList();
+        long losses = differing.stream().filter(cell -> cell.relative() > 1).count();
         return List.of(new Part.Verdict(caution
-                + "Against reading without prefetch, "
-                + extreme(differing.stream().filter(cell -> cell.relative() < 1), "best", "faster", table)
-                + ", and "
-                + extreme(differing.reversed().stream().filter(cell -> cell.relative() > 1), "worst", "slower", table)
-                + "."));
+                + (differing.size() == losses
+                        ? "No way of reading ahead is faster than waiting for each read, beyond the noise."
+                        : overall(table))
+                + differing.stream()
+                        .filter(cell -> cell.relative() > 1)
+                        .max(Comparator.comparingDouble(Cell::relative))
+                        .map(worst -> format(
+                                " Reading ahead loses in %d of %d trials, and is %s at worst.",
+                                losses, result.results().size(), RatioText.factor(worst.relative())))
+                        .orElse("")));
     }
 
-    private static String extreme(Stream<Cell> ordered, String superlative, String comparative, SweepTable table) {
-        return ordered.findFirst()
-                .map(cell -> "the " + superlative + " way is " + RatioText.factor(cell.relative()) + " ("
-                        + describe(cell, table) + ")")
-                .orElse("no way is " + comparative + " beyond the noise");
+    /** By the mean over all patterns, since every way has some pattern that flatters it. */
+    private String overall(SweepTable table) {
+        Map<String, Double> meanByWay = new LinkedHashMap<>();
+        result.results().stream()
+                .collect(Collectors.groupingBy(
+                        cell -> way(cell, table),
+                        LinkedHashMap::new,
+                        Collectors.mapping(Cell::relative, Collectors.toList())))
+                .forEach((way, ratios) -> meanByWay.put(way, Samples.geometricMean(ratios)));
+        Map.Entry<String, Double> best = Collections.min(meanByWay.entrySet(), Map.Entry.comparingByValue());
+        return "At its best, reading ahead is " + RatioText.factor(best.getValue()) + " than waiting for each read"
+                + (result.baselines().size() > 1
+                        ? ", in the mean over " + result.baselines().size() + " patterns"
+                        : "")
+                + ". In the tables, that is “" + best.getKey() + "”.";
     }
 
     @Override
@@ -121,14 +139,19 @@ public record SweepSection(SweepResult result) implements ReportSection {
     }
 
     private static Chart overDepth(Cell baseline, SweepTable table) {
+        List<Integer> depths = table.depths();
+        // Adaptive has no depth, and is a level line across the others'.
         List<Chart.Series> lines = table.rowsOf(baseline).entrySet().stream()
                 .map(row -> Chart.Series.line(
                         row.getKey(),
-                        row.getValue().stream()
-                                .filter(cell -> cell.policy() != PolicyKind.ADAPTIVE)
+                        depths.stream()
+                                .filter(depth ->
+                                        SweepTable.cellAt(row.getValue(), depth).isPresent())
                                 .toList(),
-                        Cell::depth,
-                        Cell::relative))
+                        depth -> depth,
+                        depth -> SweepTable.cellAt(row.getValue(), depth)
+                                .orElseThrow()
+                                .relative()))
                 .filter(line -> !line.points().isEmpty())
                 .toList();
         return Chart.overSteps(
@@ -147,7 +170,10 @@ public record SweepSection(SweepResult result) implements ReportSection {
     }
 
     private static String describe(Cell cell, SweepTable table) {
-        return workload(cell) + ", " + table.label(cell)
-                + (cell.policy() == PolicyKind.ADAPTIVE ? "" : ", depth " + cell.depth());
+        return workload(cell) + ", " + way(cell, table);
+    }
+
+    private static String way(Cell cell, SweepTable table) {
+        return table.label(cell) + (cell.policy() == PolicyKind.ADAPTIVE ? "" : ", depth " + cell.depth());
     }
 }

@@ -49,8 +49,12 @@ final class SweepTable {
                 .toList();
     }
 
+    List<Integer> depths() {
+        return columns().stream().filter(column -> column != ADAPTIVE_COLUMN).toList();
+    }
+
     static String heading(int column) {
-        return column == ADAPTIVE_COLUMN ? "Adaptive" : "Depth " + column;
+        return column == ADAPTIVE_COLUMN ? "Its own depth" : "Depth " + column;
     }
 
     /** Those for the same pattern and fraction as a baseline, by label. */
@@ -60,21 +64,18 @@ final class SweepTable {
                 .filter(cell -> cell.pattern() == baseline.pattern() && cell.fraction() == baseline.fraction())
                 .toList();
         for (Cell cell : cells) {
-            // Having no depth of its own, adaptive goes beside the first row with the same method.
-            Cell first = cells.stream()
-                    .filter(other -> cell.policy() == PolicyKind.ADAPTIVE
-                            && other.policy() != PolicyKind.ADAPTIVE
-                            && other.method().equals(cell.method())
-                            && other.workers() == cell.workers())
-                    .findFirst()
-                    .orElse(cell);
-            rows.computeIfAbsent(label(first), _ -> new ArrayList<>()).add(cell);
+            rows.computeIfAbsent(label(cell), _ -> new ArrayList<>()).add(cell);
         }
         return rows;
     }
 
     static Optional<Cell> cellIn(List<Cell> row, int column) {
         return row.stream().filter(cell -> columnOf(cell) == column).findFirst();
+    }
+
+    /** A way that finds its own depth stands for every one. */
+    static Optional<Cell> cellAt(List<Cell> row, int depth) {
+        return cellIn(row, depth).or(() -> cellIn(row, ADAPTIVE_COLUMN));
     }
 
     /** Against no prefetch. */

@@ -69,10 +69,12 @@ final class TuneParts {
         return switch (result.outcome()) {
             case NOT_MEASURED -> "Remove the cause that the notes name, and run tune again.";
             case KEEP ->
-                "If queries are slow all the same, pgahead watch -d CONN shows what they wait for."
-                        + (new ChosenValues(result.facts()).allStand()
-                                ? " If that is the disk, run tune again while they do."
-                                : "");
+                new ChosenValues(result.facts()).allStand() || result.inForce().isEmpty()
+                        ? "If queries are slow all the same, pgahead watch -d CONN shows what they wait for."
+                                + (new ChosenValues(result.facts()).allStand()
+                                        ? " If that is the disk, run tune again while they do."
+                                        : "")
+                        : ProofVerdict.WITHOUT_SETTINGS;
             case CHANGE -> howToChange(result);
         };
     }

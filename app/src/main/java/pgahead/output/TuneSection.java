@@ -185,6 +185,6 @@ public record TuneSection(TuneResult result) implements ReportSection {
                                 Chart.Axis.linear("Throughput, MB/s"),
                                 lines,
                                 List.of(),
-                                "A sequential scan is as fast as the longer of its own reads and the kernel's read-ahead allows."));
+                                "These are bare reads. A scan gets the longer of its own reads and the kernel's read-ahead, and also works on each page, so it may gain less."));
     }
 }

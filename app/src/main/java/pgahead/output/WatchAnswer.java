@@ -6,28 +6,65 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
 import pgahead.util.Units;
+import pgahead.watch.Cause;
 import pgahead.watch.Limitation;
+import pgahead.watch.Step;
 import pgahead.watch.WaitKind;
 import pgahead.watch.WatchResult;
 import pgahead.watch.WatchResult.Share;
 
 /** The words for a whole result of {@code watch}. The answer and the next step both follow its outcome. */
 record WatchAnswer(WatchResult result) {
+    static final String NOTHING_HELPS =
+            "No setting is seen to help. Read less, by better indexes, or keep more of the data cached.";
+
     private static final double LEAST_SHARE_NAMED = 0.05;
     private static final String NO_CHANGE =
             "Change no I/O setting on this evidence. If the server is slow at other times, watch it then, or all the time with --metrics PORT.";
 
     String answer() {
-        return Stream.of(result.replay().map(this::aboutReplay), Optional.of(aboutSessions()), aboutWorkers())
+        return Stream.of(
+                        result.replay().map(this::aboutReplay),
+                        Optional.of(aboutSessions()),
+                        aboutWorkers(),
+                        recommendation())
                 .flatMap(Optional::stream)
                 .collect(Collectors.joining(" "));
     }
 
-    /** The largest finding's remedy, if there is one. */
     String nextStep() {
-        if (!result.findings().isEmpty()) {
-            return new WatchFindingText(result, result.findings().getFirst()).remedy();
-        }
+        return leadingReplayFinding()
+                .map(finding -> new WatchFindingText(result, finding).remedy())
+                .or(() -> result.recommendedStep().map(this::toTake))
+                .orElseGet(this::withoutSteps);
+    }
+
+    Optional<WatchResult.Finding> leadingReplayFinding() {
+        return result.findings().stream()
+                .findFirst()
+                .filter(finding -> finding.cause().isOfReplay());
+    }
+
+    private Optional<String> recommendation() {
+        return result.recommendedStep()
+                .filter(_ -> leadingReplayFinding().isEmpty())
+                .map(step -> new WatchStepText(result, step))
+                .map(text -> "First, " + text.brief()
+                        + text.gain()
+                                .map(gain -> ", which should remove " + gain + " of that wait")
+                                .orElse("") + ".");
+    }
+
+    private String toTake(Step step) {
+        int number = result.steps().indexOf(step) + 1;
+        return "Take step " + number + (number > 1 ? ", which costs nothing and gains nearly as much as step 1." : ".")
+                + (List.of(Step.Action.FIND_LIMIT, Step.Action.PROVE_PLANS, Step.Action.TUNE_LONG_READS)
+                                .contains(step.action())
+                        ? ""
+                        : " To see its gain, --save a watch before and after, and give both to pgahead report.");
+    }
+
+    private String withoutSteps() {
         return switch (result.outcome()) {
             case NO_SESSIONS, TOO_FEW_SESSIONS ->
                 "Watch again while the server is busy, or all the time with --metrics PORT.";
@@ -35,9 +72,10 @@ record WatchAnswer(WatchResult result) {
             case NOT_READS, CACHED_READS -> NO_CHANGE;
             case READS ->
                 result.queries().stream()
-                        .flatMap(query -> new WatchQueryText(result, query).remedy().stream())
-                        .findFirst()
-                        .orElse(NO_CHANGE);
+                                .filter(query -> query.reads().isPresent())
+                                .allMatch(query -> query.backendType().equals(Look.AUTOVACUUM))
+                        ? "Change nothing. Only autovacuum waits, and it is not seen to hold a query up."
+                        : NOTHING_HELPS;
         };
     }
 
@@ -89,7 +127,12 @@ record WatchAnswer(WatchResult result) {
     private String aboutReplay(WatchResult.ReplayLag lag) {
         if (result.findings().stream().noneMatch(finding -> finding.cause().isOfReplay())) {
             return lag.lagBytes().isPresent()
-                    ? "This standby's replay keeps up."
+                    ? lag.peak()
+                            .flatMap(peak -> peak.cause()
+                                    .map(cause -> "This standby's replay keeps up now, but was up to "
+                                            + behind(peak.lagBytes(), peak.lagSeconds()) + " behind, and then mostly "
+                                            + doing(cause) + "."))
+                            .orElse("This standby's replay keeps up.")
                     : "This standby does not tell whether its replay keeps up.";
         }
         return "This standby's replay is held back"
@@ -99,7 +142,25 @@ record WatchAnswer(WatchResult result) {
                         .orElse(".");
     }
 
-    private static String inWords(WaitKind wait) {
+    /** The time is that for which WAL was seen to wait, so it may have been longer. */
+    static String behind(long bytes, double seconds) {
+        return Units.size(bytes) + (seconds >= 1 ? Units.format(" and %.0f s", seconds) : "");
+    }
+
+    private static String doing(Cause cause) {
+        return switch (cause) {
+            case REPLAY_PAUSED -> "paused";
+            case REPLAY_CONFLICT -> "waited for queries on this standby";
+            case REPLAY_WAITS_FOR_WAL -> "waited for WAL to arrive";
+            case REPLAY_READS -> "waited for data pages";
+            case REPLAY_READS_WAL -> "waited for WAL to be read";
+            case REPLAY_WRITES -> "waited for its writes";
+            case REPLAY_CPU -> "computed";
+            default -> "waited in other events";
+        };
+    }
+
+    static String inWords(WaitKind wait) {
         return switch (wait) {
             case READS -> "reads";
             case CPU -> "the processor";
@@ -128,6 +189,8 @@ record WatchAnswer(WatchResult result) {
                         + names + ".";
             case ACTIVITIES_NOT_TRACKED ->
                 "track_activities is off, so sessions do not show what they run; turn it on.";
+            case CUT_QUERIES ->
+                "Some queries are cut short before their tables. Install pg_stat_statements, or raise track_activity_query_size.";
             case REFUSED -> "The server refused " + names + ", whose figures are left out.";
         };
     }

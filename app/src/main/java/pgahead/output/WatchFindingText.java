@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Optional;
 import pgahead.postgres.settings.Feature;
 import pgahead.util.Units;
-import pgahead.watch.SettingAtFault;
 import pgahead.watch.WatchResult;
 
 /** The words for one of {@code watch}'s findings. */
@@ -18,12 +17,8 @@ record WatchFindingText(WatchResult result, WatchResult.Finding finding) {
                         + "reads that are made one at a time. More I/O workers or concurrency cannot speed those up; a plan that reads ahead, or the cache, can.";
             case IO_WORKERS -> sessions + "reads that queue for too few I/O workers.";
             case LOW_CONCURRENCY -> sessions + "scans that ask for too few reads at once.";
-            case DISK_LIMIT ->
-                sessions + "a disk that is at its limit"
-                        + result.diskLimit()
-                                .map(disk -> ", which the profile gives as " + Units.number(disk.iops()) + " IOPS and "
-                                        + Units.number(disk.mbPerS()) + " MB/s.")
-                                .orElse(".");
+            case DISK_LIMIT -> sessions + "a disk that is at its limit.";
+            case UNDETERMINED -> sessions + "a disk that is either at its limit, or asked for too few reads at once.";
             case REPLAY_PAUSED ->
                 replay + (blamesSetting() ? "is held back on purpose, by recovery_min_apply_delay." : "is paused.");
             case REPLAY_CONFLICT ->
@@ -47,24 +42,13 @@ record WatchFindingText(WatchResult result, WatchResult.Finding finding) {
     }
 
     String remedy() {
-        String howMuch = ". " + WatchQueryText.TUNE + " measures "
-                + (result.hasProfile()
-                        ? "how much this disk can use."
-                        : "whether the disk has room for more reads, and how many.");
         return switch (finding.cause()) {
-            case SINGLE_READS -> forSingleReads();
-            case IO_WORKERS ->
-                "Raise "
-                        + (Feature.WORKER_POOL.isIn(result.pgVersion())
-                                ? "io_min_workers, and io_max_workers with it"
-                                : "io_workers")
-                        + ", which needs only a reload" + howMuch;
-            case LOW_CONCURRENCY -> forLowConcurrency() + howMuch;
-            case DISK_LIMIT ->
-                "No I/O setting can get more from it. "
-                        + (heaviestQuery().filter(WatchQueryText::isAutovacuum).isPresent()
-                                ? WatchQueryText.SLOW_AUTOVACUUM
-                                : "Read less, by better indexes or more memory, or get a volume with higher limits.");
+            case SINGLE_READS, IO_WORKERS, LOW_CONCURRENCY, DISK_LIMIT, UNDETERMINED ->
+                result.queries().stream()
+                        .filter(query -> query.cause().equals(Optional.of(finding.cause())))
+                        .flatMap(query -> new WatchQueryText(result, query).remedy().stream())
+                        .findFirst()
+                        .orElse(WatchAnswer.NOTHING_HELPS);
             case REPLAY_PAUSED ->
                 blamesSetting()
                         ? "If this standby should not lag, set recovery_min_apply_delay = 0."
@@ -89,37 +73,6 @@ record WatchFindingText(WatchResult result, WatchResult.Finding finding) {
         };
     }
 
-    /** It sends nobody to {@code prove} whose queries were all said to have no other plan. */
-    private String forSingleReads() {
-        if (queries().stream().noneMatch(WatchQueryText::mayHaveBetterPlan)) {
-            return heaviestQuery()
-                    .flatMap(WatchQueryText::remedy)
-                    .orElse("Keep their pages " + WatchQueryText.CACHED + ".");
-        }
-        return (result.logsStatements()
-                        ? "Run"
-                        : "Set log_min_duration_statement = 100, let the application run for a minute, and then run")
-                + " pgahead prove -d CONN --log FILE on the server's log, to see which queries have a better plan. For the others, keep their pages "
-                + WatchQueryText.CACHED + ".";
-    }
-
-    private String forLowConcurrency() {
-        List<String> tablespaces = finding.settings().stream()
-                .flatMap(setting -> setting.tablespace().stream())
-                .distinct()
-                .toList();
-        String ofSessions = "on the server or wherever these sessions get a value of their own";
-        if (tablespaces.isEmpty()) {
-            return "Raise effective_io_concurrency, " + ofSessions + ". That needs only a reload";
-        }
-        return "Raise effective_io_concurrency with ALTER TABLESPACE, for "
-                + String.join(" and ", tablespaces)
-                + ", whose own value holds over the server's"
-                + (finding.settings().stream().map(SettingAtFault::tablespace).anyMatch(Optional::isEmpty)
-                        ? "; and for the other tables, " + ofSessions
-                        : "");
-    }
-
     private String forReplayReads() {
         if (blamesSetting()) {
             return "Set recovery_prefetch = try, so that replay reads ahead. If pgahead wal follow is meant to do that here, check that it is running.";
@@ -127,17 +80,6 @@ record WatchFindingText(WatchResult result, WatchResult.Finding finding) {
         return Feature.RECOVERY_READS_AHEAD.isIn(result.pgVersion())
                 ? "pgahead tune -d CONN advises how far replay should read ahead on this disk, and says whether pgahead wal follow would add to that."
                 : "Replay cannot read ahead in this version. Run pgahead wal follow -D PGDATA on the standby's host, which does it instead.";
-    }
-
-    private List<WatchQueryText> queries() {
-        return result.queries().stream()
-                .filter(query -> query.cause().equals(Optional.of(finding.cause())))
-                .map(query -> new WatchQueryText(result, query))
-                .toList();
-    }
-
-    private Optional<WatchQueryText> heaviestQuery() {
-        return queries().stream().findFirst();
     }
 
     private boolean blamesSetting() {

@@ -2,7 +2,11 @@ package pgahead.output;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import pgahead.postgres.live.Look;
+import pgahead.postgres.settings.ContextSetting;
+import pgahead.postgres.workload.QueryName;
+import pgahead.postgres.workload.StatementText;
 import pgahead.watch.Cause;
 import pgahead.watch.QueryForm;
 import pgahead.watch.ReadPattern;
@@ -12,14 +16,10 @@ import pgahead.watch.WatchResult.Reads;
 
 /** The words for one query that {@code watch} saw. */
 record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
-    static final String TUNE = "pgahead tune -d CONN";
-    static final String CACHED = "cached, with more memory, or after a restart with pgahead warm load";
-    static final String SLOW_AUTOVACUUM =
-            "If the application suffers meanwhile, lower autovacuum_vacuum_cost_limit or raise autovacuum_vacuum_cost_delay, which makes autovacuum read less hard and take longer.";
+    private static final int NAME_COLUMNS = 40;
 
-    private static final String KEEP_CACHED = "keep its pages " + CACHED + ".";
-    private static final String INDEX_FOLLOW = "pgahead index follow -D PGDATA";
-    private static final String PROVE = "Let pgahead prove look for a better plan.";
+    static final String KEEP_CACHED =
+            "No setting helps. Only memory does: keep its pages cached, with more memory, or after a restart with pgahead warm load.";
 
     /** Its text, after the name of the worker that runs it. Autovacuum's text names it already. */
     String title() {
@@ -28,6 +28,43 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
             return query.query();
         }
         return query.backendType() + (query.query().isEmpty() ? "" : ": " + query.query());
+    }
+
+    /** One for each of the result's queries, as {@code prove} calls them too. A text that names no table is called by what it was seen to read. */
+    static List<String> names(WatchResult result) {
+        List<String> names = QueryName.ofAll(
+                result.queries().stream().map(WatchResult.QueryWaits::query).toList());
+        return IntStream.range(0, names.size())
+                .mapToObj(at -> new WatchQueryText(result, result.queries().get(at)).name(names.get(at)))
+                .toList();
+    }
+
+    private String name(String byText) {
+        if (!query.backendType().equals(Look.CLIENT)) {
+            return QueryText.brief(title(), NAME_COLUMNS);
+        }
+        return QueryName.of(query.query()).isEmpty() && !query.relations().isEmpty()
+                ? QueryText.brief(byText, NAME_COLUMNS / 2) + " on "
+                        + QueryText.brief(query.relations().getFirst().name(), NAME_COLUMNS / 2)
+                : byText;
+    }
+
+    /** In a few words. */
+    String cause() {
+        return query.cause()
+                .map(cause -> switch (cause) {
+                    case SINGLE_READS -> "single reads";
+                    case IO_WORKERS -> "few I/O workers";
+                    case LOW_CONCURRENCY -> "little read-ahead";
+                    case DISK_LIMIT -> "the disk's limit";
+                    default -> cause.toString();
+                })
+                .or(() -> query.reads()
+                        .flatMap(Reads::pattern)
+                        .map(pattern -> pattern == ReadPattern.VACUUM ? "vacuum's reads" : "reads ahead"))
+                .orElseGet(() -> query.waits().isEmpty()
+                        ? "-"
+                        : WatchAnswer.inWords(query.waits().getFirst().name()));
     }
 
     List<String> relations() {
@@ -40,41 +77,48 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
         if (query.reads().isEmpty()) {
             return "Its time goes on " + WatchAnswer.timeOn(query.waits()) + ".";
         }
-        if (has(Cause.DISK_LIMIT)) {
-            return "Its reads queue at a disk that is at its limit.";
+        if (has(Cause.DISK_LIMIT) || has(Cause.UNDETERMINED)) {
+            return has(Cause.DISK_LIMIT)
+                    ? "Its reads queue at a disk that is at its limit."
+                    : "Either the disk is at its limit, or it is asked for too few reads at once.";
         }
         Reads reads = query.reads().get();
+        boolean exports = new StatementText(query.query()).firstWord().equals("copy");
         return switch (reads.pattern().orElseThrow()) {
-            case VACUUM -> "Autovacuum reads as fast as its cost limit and the disk let it.";
-            case TOAST -> "It fetches large values from TOAST, which is read one page at a time under any plan.";
+            case VACUUM ->
+                isAutovacuum()
+                        ? "Autovacuum reads as fast as its cost limit and the disk let it."
+                        : "It reads the table and its indexes, as far ahead as maintenance_io_concurrency and the kernel let it.";
+            case TOAST ->
+                (exports
+                                ? "It copies a table with its large values, and their TOAST"
+                                : "It fetches large values from TOAST, which")
+                        + " is read one page at a time under any plan.";
             case ONE_AT_A_TIME -> oneAtATime(reads);
-            case BITMAP -> "It reads scattered pages ahead, as a bitmap scan does" + whatHoldsBack(reads);
-            case SEQUENTIAL -> "It reads long runs of pages, as a sequential scan does" + whatHoldsBack(reads);
+            case BITMAP ->
+                (exports
+                                ? "It copies rows, and reads their pages ahead"
+                                : "It reads scattered pages ahead, as a bitmap scan does")
+                        + whatHoldsBack(reads);
+            case SEQUENTIAL ->
+                (exports
+                                ? "It copies a table, in long reads"
+                                : "It reads long runs of pages, as a sequential scan does")
+                        + whatHoldsBack(reads);
         };
     }
 
+    /** The first step that helps it. Failing that, single reads are helped only by the cache. */
     Optional<String> remedy() {
-        return query.reads().flatMap(reads -> {
-            if (isAutovacuum() && !has(Cause.SINGLE_READS)) {
-                return Optional.of(SLOW_AUTOVACUUM);
-            }
-            if (has(Cause.DISK_LIMIT)) {
-                return Optional.of("Read less, by a better index or more memory, or get a faster volume.");
-            }
-            return has(Cause.SINGLE_READS) ? Optional.of(forSingleReads(reads)) : forReadingAhead(reads);
-        });
+        return result.steps().stream()
+                .filter(step -> step.queries().contains(result.queries().indexOf(query)))
+                .findFirst()
+                .map(step -> new WatchStepText(result, step).withCommand())
+                .or(() -> Optional.of(KEEP_CACHED).filter(_ -> has(Cause.SINGLE_READS)));
     }
 
-    boolean isAutovacuum() {
+    private boolean isAutovacuum() {
         return query.backendType().equals(Look.AUTOVACUUM);
-    }
-
-    boolean mayHaveBetterPlan() {
-        return query.reads()
-                .flatMap(Reads::form)
-                .filter(form ->
-                        form != QueryForm.FEW_PAGES && form != QueryForm.OTHER && form != QueryForm.VECTOR_SEARCH)
-                .isPresent();
     }
 
     private static String oneAtATime(Reads reads) {
@@ -109,49 +153,16 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
         if (has(Cause.IO_WORKERS)) {
             return ", but its reads queue for the I/O workers.";
         }
+        if (reads.setting()
+                .filter(setting -> setting.name().equals(ContextSetting.SHARED_BUFFERS.settingName()))
+                .isPresent()) {
+            return ", but may pin too few of the shared buffers to get far ahead.";
+        }
         return reads.setting()
                 .flatMap(SettingAtFault::value)
                 .map(count -> ", but only " + (List.of("0", "1").contains(count) ? "one read" : count + " reads")
                         + " at a time.")
                 .orElse(", and no setting is seen to hold it back.");
-    }
-
-    private String forSingleReads(Reads reads) {
-        if (reads.pattern().orElseThrow() == ReadPattern.TOAST) {
-            return "No setting helps. "
-                    + (reads.followable()
-                            ? runFollower("those values")
-                            : "Fetch fewer large values, or " + KEEP_CACHED);
-        }
-        return switch (reads.form().orElse(QueryForm.OTHER)) {
-            case FEW_PAGES -> "No setting helps. Only memory does: " + KEEP_CACHED;
-            case VECTOR_SEARCH ->
-                reads.followable()
-                        ? runFollower("such a search")
-                        : "No setting of I/O helps. An index on halfvec has half as many pages; or " + KEEP_CACHED;
-            case OTHER ->
-                reads.followable()
-                        ? runFollower("the rows and index pages that it changes")
-                        : query.query().isEmpty()
-                                ? "See that it finds its rows by an index, and " + KEEP_CACHED
-                                : "Look at its plan with EXPLAIN. If no plan reads fewer pages or reads ahead, "
-                                        + KEEP_CACHED;
-            case ORDERED_LIMIT -> reads.followable() ? runFollower("such a scan") : PROVE;
-            case JOIN, PLAIN ->
-                PROVE + (reads.followable() ? " If there is none, " + INDEX_FOLLOW + " reads ahead of this one." : "");
-        };
-    }
-
-    private static String runFollower(String what) {
-        return "Run " + INDEX_FOLLOW + " on the server's host, which reads ahead of " + what + ".";
-    }
-
-    private Optional<String> forReadingAhead(Reads reads) {
-        return reads.setting()
-                .map(setting -> "Raise " + setting.name() + placeOf(setting) + ".")
-                .or(() -> Optional.of("To see whether the disk is at its limit, run " + TUNE
-                                + " --save FILE, and give that to watch --profile.")
-                        .filter(_ -> !result.hasProfile()));
     }
 
     private static String placeOf(SettingAtFault setting) {

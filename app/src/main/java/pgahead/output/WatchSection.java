@@ -7,15 +7,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.result.ResultFile;
 import pgahead.util.Units;
-import pgahead.watch.Cause;
+import pgahead.watch.Recommendation;
+import pgahead.watch.Step;
 import pgahead.watch.WatchResult;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 public record WatchSection(WatchResult result) implements ReportSection {
-    private static final int QUERIES_SHOWN = 10;
-    private static final int QUERIES_ON_SCREEN = 5;
-    private static final int QUERY_COLUMNS_ON_SCREEN = 44;
-    private static final double LEAST_SHARE_SHOWN = 0.01;
+    private static final double LEAST_WAIT_SHOWN_US = 10;
 
     @Override
     public Optional<Integer> pgVersion() {
@@ -27,6 +26,15 @@ public record WatchSection(WatchResult result) implements ReportSection {
     public ObjectNode forJson() {
         ObjectNode json = ResultFile.toTree(result).put("answer", new WatchAnswer(result).answer());
         warnings().forEach(json.putArray("warnings")::add);
+        json.put("recommendation", Recommendation.of(result).toString());
+        ArrayNode steps = json.putArray("steps");
+        for (Step step : result.steps()) {
+            WatchStepText text = new WatchStepText(result, step);
+            steps.add(ResultFile.toTree(step)
+                    .put("summary", text.sentence())
+                    .put("command", text.command().orElse(null)));
+        }
+        List<String> names = WatchQueryText.names(result);
         for (int at = 0; at < result.findings().size(); at++) {
             WatchFindingText text =
                     new WatchFindingText(result, result.findings().get(at));
@@ -36,7 +44,8 @@ public record WatchSection(WatchResult result) implements ReportSection {
             WatchQueryText text = new WatchQueryText(result, result.queries().get(at));
             ObjectNode query = json.withObject("/queries/" + at);
             text.relations().forEach(query.putArray("relations")::add);
-            query.put("explanation", text.explanation())
+            query.put("name", names.get(at))
+                    .put("explanation", text.explanation())
                     .put("remedy", text.remedy().orElse(null));
         }
         return json;
@@ -52,13 +61,21 @@ public record WatchSection(WatchResult result) implements ReportSection {
         List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(new WatchAnswer(result).answer())));
         for (WatchResult.Finding finding : result.findings()) {
             WatchFindingText text = new WatchFindingText(result, finding);
-            // The largest finding's remedy is the next step.
-            parts.add(
-                    finding.equals(result.findings().getFirst())
-                            ? new Part.Paragraph(text.summary())
-                            : Part.Entry.of(text.summary(), "What helps: " + text.remedy())
-                                    .alone());
+            // The leading finding's remedy is the next step.
+            if (finding.cause().isOfReplay()) {
+                parts.add(
+                        finding.equals(result.findings().getFirst())
+                                ? new Part.Paragraph(text.summary())
+                                : Part.Entry.of(text.summary(), "What helps: " + text.remedy())
+                                        .alone());
+            }
         }
+        WatchSummary summary = new WatchSummary(result);
+        Stream.of(summary.table(), summary.diskAndMemory(), summary.steps()).forEach(parts::addAll);
+        result.replay()
+                .map(this::aboutReplay)
+                .filter(text -> !text.isEmpty())
+                .ifPresent(text -> parts.add(Part.Entry.of("Replay", text).alone()));
         return parts;
     }
 
@@ -69,70 +86,67 @@ public record WatchSection(WatchResult result) implements ReportSection {
 
     @Override
     public List<Part> evidence() {
-        List<Part> parts = new ArrayList<>();
-        List<WatchResult.QueryWaits> queries = heaviest(QUERIES_SHOWN);
-        boolean severalDatabases = Variety.varies(queries, WatchResult.QueryWaits::database);
-        if (!queries.isEmpty()) {
-            parts.add(new Part.Entries("These queries take the largest shares of the sessions' time:", List.of()));
-        }
-        queries.forEach(query -> parts.add(entry(query, severalDatabases).alone()));
+        List<Part> parts =
+                new ArrayList<>(new WatchDiskText(result).memoryChart().stream().toList());
+        WatchSummary summary = new WatchSummary(result);
+        summary.shownQueries()
+                .forEach(at -> parts.add(
+                        entry(summary.nameOf(at), result.queries().get(at)).alone()));
         result.workers()
                 .map(WatchSection::aboutWorkers)
-                .ifPresent(text -> parts.add(Part.Entry.of("I/O workers:", text).alone()));
-        result.replay()
-                .map(WatchSection::aboutReplay)
-                .filter(text -> !text.isEmpty())
-                .ifPresent(text -> parts.add(Part.Entry.of("Replay:", text).alone()));
+                .ifPresent(text -> parts.add(Part.Entry.of("I/O workers", text).alone()));
         parts.add(new Part.Paragraph(extent()));
         return parts;
     }
 
+    @Override
+    public List<Part> forTerminal() {
+        return forTerminal(false);
+    }
+
+    public List<Part> forTerminal(boolean withDetail) {
+        return withDetail
+                ? ReportSection.super.forTerminal()
+                : Stream.of(
+                                verdict(),
+                                Part.Note.all(warnings()),
+                                List.of(new Part.Paragraph(extent()), Part.Note.next(nextStep())))
+                        .flatMap(List::stream)
+                        .toList();
+    }
+
     /** Short enough for a small terminal, which is redrawn while the watching goes on. */
     public List<Part> forScreen() {
-        List<List<String>> rows = new ArrayList<>(List.of(List.of("Query", "Time", "Reading", "Cause")));
-        heaviest(QUERIES_ON_SCREEN)
-                .forEach(query -> rows.add(List.of(
-                        QueryText.brief(new WatchQueryText(result, query).title(), QUERY_COLUMNS_ON_SCREEN),
-                        Units.percent(query.timeShare()),
-                        Units.percent(query.readWaitShare()),
-                        query.cause().map(WatchSection::inWords).orElse("-"))));
-        List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(new WatchAnswer(result).answer())));
-        result.findings()
-                .forEach(finding -> parts.add(new Part.Paragraph(new WatchFindingText(result, finding).summary())));
-        parts.add(Part.Table.of("", rows));
-        result.workers()
-                .map(WatchSection::aboutWorkers)
-                .ifPresent(text -> parts.add(new Part.Note("I/O workers", text)));
-        parts.add(new Part.Paragraph(
-                Units.format("%.0f s so far. Ctrl-C ends it, and prints the summary.", result.seconds())));
-        return parts;
+        WatchSummary summary = new WatchSummary(result);
+        return Stream.of(
+                        List.of(new Part.Verdict(new WatchAnswer(result).answer())),
+                        summary.table(),
+                        summary.diskAndMemory(),
+                        List.of(new Part.Paragraph(Units.format(
+                                "%.0f s so far. Ctrl-C ends it, and prints the summary.", result.seconds()))))
+                .<Part>flatMap(List::stream)
+                .toList();
     }
 
     @Override
     public String method() {
-        return "Each sample reads pg_stat_activity, and from PostgreSQL 18 on pg_aios. Shares are of the time of client sessions that were running a query, and of the server's own workers that were at work. Queries are shown without their values.";
-    }
-
-    private List<WatchResult.QueryWaits> heaviest(int count) {
-        return result.queries().stream()
-                .filter(query -> query.timeShare() >= LEAST_SHARE_SHOWN)
-                .limit(count)
-                .toList();
+        return "Each sample reads pg_stat_activity, and from PostgreSQL 18 on pg_aios. Shares are of the time of client sessions that were running a query, and of the server's own workers that were at work. On the server's host it also reads the disk's counters, and asks the kernel which of a sample of the data's pages are cached. Queries are shown without their values.";
     }
 
     private String extent() {
         return Units.format(
-                "Watched PostgreSQL %d in %s for %.0f s, with %,d samples. On average, %s sessions were at work.",
+                "Watched PostgreSQL %d in %s for %.0f s, with %,d samples%s.",
                 result.pgVersion(),
                 result.server(),
                 result.seconds(),
                 result.samples(),
-                Units.number(result.activeSessions()));
+                result.activeSessions() > 0 ? " of " + Units.number(result.activeSessions()) + " active sessions" : "");
     }
 
-    private Part.Entry entry(WatchResult.QueryWaits query, boolean withDatabase) {
+    private Part.Entry entry(String name, WatchResult.QueryWaits query) {
         WatchQueryText text = new WatchQueryText(result, query);
-        List<String> sentences = new ArrayList<>();
+        List<String> sentences =
+                new ArrayList<>(query.query().isEmpty() ? List.of() : List.of(QueryText.brief(query.query())));
         if (query.readWaitShare() > 0
                 && (query.reads().isPresent() || !query.relations().isEmpty())) {
             sentences.add(Units.percent(query.readWaitShare()) + " of its time waits for reads"
@@ -142,23 +156,33 @@ public record WatchSection(WatchResult result) implements ReportSection {
                     + ".");
         }
         sentences.add(text.explanation()
-                + (query.parallelShare() >= LEAST_SHARE_SHOWN
+                + (query.parallelShare() >= WatchSummary.LEAST_SHARE_SHOWN
                         ? " Its parallel workers account for " + Units.percent(query.parallelShare()) + " of its time."
                         : ""));
-        text.remedy().ifPresent(remedy -> sentences.add("What helps: " + remedy));
-        return Part.Entry.of(
-                Units.percent(query.timeShare())
-                        + (withDatabase && !query.database().isEmpty() ? " in " + query.database() : "") + ": "
-                        + QueryText.brief(text.title()),
-                sentences);
+        return Part.Entry.of(name, sentences);
     }
 
-    private static String aboutReplay(WatchResult.ReplayLag lag) {
+    private String aboutReplay(WatchResult.ReplayLag lag) {
         return Stream.of(
                         lag.replayedBytesPerS()
                                 .map(rate -> "It went through " + Units.number(rate / Units.MB) + " MB of WAL a second"
                                         + lag.lagBytes()
-                                                .map(bytes -> ", and had " + Units.size(bytes) + " left at the end.")
+                                                .map(bytes -> ", and was "
+                                                        + WatchAnswer.behind(
+                                                                bytes,
+                                                                lag.lagSeconds().orElse(0.0)) + " behind at the end"
+                                                        + lag.peak()
+                                                                .filter(peak -> peak.cause()
+                                                                                .isPresent()
+                                                                        && peak.lagBytes() > bytes
+                                                                        && result.findings().stream()
+                                                                                .anyMatch(finding -> finding.cause()
+                                                                                        .isOfReplay()))
+                                                                .map(peak -> ", and "
+                                                                        + WatchAnswer.behind(
+                                                                                peak.lagBytes(), peak.lagSeconds())
+                                                                        + " at most.")
+                                                                .orElse("."))
                                                 .orElse(".")),
                         lag.streaming().map(streaming -> "The standby is " + (streaming ? "" : "not ") + "streaming."))
                 .flatMap(Optional::stream)
@@ -171,26 +195,16 @@ public record WatchSection(WatchResult result) implements ReportSection {
                         : "The pool had from " + workers.leastCount() + " to " + workers.mostCount() + ", and has "
                                 + workers.count() + " now")
                 + ". They were busy for " + Units.percent(workers.busyShare()) + " of the time"
-                + (workers.busyShare() >= LEAST_SHARE_SHOWN
+                + (workers.queueWaitUs() >= LEAST_WAIT_SHOWN_US
                         ? ", and a read waited " + Units.duration(workers.queueWaitUs() / 1e3) + " for one"
                         : "")
                 + "."
                 + (workers.ownReadShare() > 0
                         ? " Backends were making " + Units.percent(workers.ownReadShare()) + " of the reads themselves"
-                                + (workers.overflowShare() >= LEAST_SHARE_SHOWN
+                                + (workers.overflowShare() >= WatchSummary.LEAST_SHARE_SHOWN
                                         ? ", " + Units.percent(workers.overflowShare())
                                                 + " because the workers' queue was full."
                                         : ".")
                         : "");
-    }
-
-    private static String inWords(Cause cause) {
-        return switch (cause) {
-            case SINGLE_READS -> "one page at a time";
-            case IO_WORKERS -> "too few I/O workers";
-            case LOW_CONCURRENCY -> "too little read-ahead";
-            case DISK_LIMIT -> "the disk's limit";
-            default -> "replay";
-        };
     }
 }

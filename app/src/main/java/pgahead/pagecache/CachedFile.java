@@ -40,7 +40,7 @@ public final class CachedFile implements AutoCloseable {
     }
 
     /** Empty if it has been dropped. A link in its place could lead anywhere, and a pipe would hang, so they are too. */
-    static Optional<CachedFile> open(Path path) throws IOException {
+    public static Optional<CachedFile> open(Path path) throws IOException {
         if (!Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
             return Optional.empty();
         }

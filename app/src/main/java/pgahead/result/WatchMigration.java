@@ -73,7 +73,12 @@ final class WatchMigration {
         result.putArray("unknown_waits");
         result.putArray("processes").addObject().put("name", CLIENT).put("share", 1);
         result.putObject("host_load");
-        result.put("logs_statements", true).put("has_profile", false);
+        result.put("logs_statements", true)
+                .put("managed", false)
+                .put("follower", "possible")
+                .put("disk_state", "undetermined");
+        result.putObject("memory").put("state", "not-seen");
+        result.putArray("memory_curve");
         if (result.path("replay") instanceof ObjectNode replay) {
             replay.putArray("other_waits");
         }
@@ -98,12 +103,12 @@ final class WatchMigration {
         if (remedy.startsWith("Set log_min_duration_statement")) {
             result.put("logs_statements", false);
         }
-        if (remedy.contains("how much this disk can use")
-                || text(finding, "cause").equals("disk-limit")) {
-            result.put("has_profile", true);
+        if (text(finding, "cause").equals("disk-limit")) {
+            result.put("disk_state", "at-limit");
         }
         find("as (\\d[\\d,]*\\.?\\d*) IOPS and (\\d[\\d,]*\\.?\\d*) MB/s", text(finding, "summary"))
                 .ifPresent(limit -> result.putObject("disk_limit")
+                        .put("source", "profile")
                         .put("iops", Double.parseDouble(limit.group(1).replace(",", "")))
                         .put("mb_per_s", Double.parseDouble(limit.group(2).replace(",", ""))));
     }
@@ -140,9 +145,7 @@ final class WatchMigration {
         ObjectNode reads = query.putObject("reads")
                 .put("may_be_sequential", explanation.contains("may also be a sequential scan"))
                 .put("followable", text(query, "remedy").contains("index follow"));
-        if (!query.hasNonNull("remedy")) {
-            result.put("has_profile", true);
-        }
+
         meaningOf(explanation, PATTERNS).ifPresent(pattern -> reads.put("pattern", pattern));
         if (text(reads, "pattern").equals("one-at-a-time")) {
             reads.put("form", meaningOf(explanation, FORMS).orElse("other"));

@@ -72,6 +72,6 @@ final class ReplayEvidence {
         return server.is(
                         "EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE state IS NOT NULL AND query LIKE '/* pgahead wal follow */%')")
                 || (backend.isPresent()
-                        && ServerProcesses.hasWalFollower(backend.get().workingDirectory(), SystemFiles.REAL));
+                        && ServerProcesses.hasFollower("wal", backend.get().workingDirectory(), SystemFiles.REAL));
     }
 }

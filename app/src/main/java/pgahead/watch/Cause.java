@@ -8,6 +8,8 @@ public enum Cause {
     IO_WORKERS,
     LOW_CONCURRENCY,
     DISK_LIMIT,
+    /** The disk is at its limit, or too few reads are made at once. */
+    UNDETERMINED,
     REPLAY_PAUSED,
     REPLAY_CONFLICT,
     REPLAY_WAITS_FOR_WAL,

@@ -1,21 +1,25 @@
 package pgahead.watch;
 
 import java.io.IOException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.live.AnyEncoding;
 import pgahead.postgres.live.Catalog;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.Refusals;
+import pgahead.util.Caches;
 import pgahead.util.Units;
 
 /** Reads a server's counters. These cost more than a look, and are asked for seldom. */
@@ -38,6 +42,11 @@ final class CounterReader {
                    pg_catalog.sum(calls * (stddev_exec_time ^ 2 + mean_exec_time ^ 2)) AS squared_ms, pg_catalog.sum(shared_blks_read) AS blocks_read,
                    pg_catalog.sum(shared_blks_read + shared_blks_hit + temp_blks_read) AS blocks_used
             FROM %s.pg_stat_statements(false) WHERE queryid IS NOT NULL GROUP BY 1, 2""";
+
+    private static final String TEXTS =
+            "SELECT dbid, queryid, %s AS text FROM %s.pg_stat_statements(true) WHERE queryid IN (%s) AND query IS NOT NULL";
+
+    private static final int MAX_TEXTS = 1000;
 
     private static final String BLOCKS =
             "SELECT pg_catalog.sum(pg_catalog.pg_stat_get_db_blocks_fetched(oid) - pg_catalog.pg_stat_get_db_blocks_hit(oid)) AS blocks FROM pg_catalog.pg_database";
@@ -72,6 +81,7 @@ final class CounterReader {
     private final Optional<ProcessorQueue> queue;
     private final Optional<String> statementsSchema;
     private final boolean countsTables;
+    private final Set<Counters.StatementKey> askedForText = Collections.newSetFromMap(Caches.ofAtMost(MAX_TEXTS));
     private final Growing<Long, Counters.Table> tables = new Growing<>(Counters.Table.NONE, Counters.Table::since);
     private final Growing<Counters.StatementKey, StatementCounts.Totals> statements =
             new Growing<>(StatementCounts.Totals.NONE, StatementCounts.Totals::since);
@@ -130,6 +140,26 @@ final class CounterReader {
         blocksRead = read.isPresent() ? read : blocksRead;
         blocksFromDisk = fromDisk;
         return growth;
+    }
+
+    /** The server reads all of its texts for this, so each query is asked about once. */
+    Map<Counters.StatementKey, String> textsOf(Set<Counters.StatementKey> wanted, Surroundings around)
+            throws IOException {
+        List<String> ids = wanted.stream()
+                .filter(askedForText::add)
+                .map(Counters.StatementKey::queryId)
+                .toList();
+        Map<Counters.StatementKey, String> texts = new HashMap<>();
+        if (!ids.isEmpty() && statementsSchema.isPresent()) {
+            for (Row row : refusals.anyRows(
+                    "pg_stat_statements(true)",
+                    Units.format(TEXTS, AnyEncoding.column("query"), statementsSchema.get(), String.join(", ", ids)))) {
+                texts.put(
+                        new Counters.StatementKey(row.whole("dbid"), row.text("queryid")),
+                        AnyEncoding.text(row.text("text"), around.charset()));
+            }
+        }
+        return texts;
     }
 
     /** Empty on a primary. Each figure is asked for alone, since a server may refuse any, and replay's last, since it only catches up. */

@@ -13,6 +13,7 @@ import pgahead.host.Machine;
 import pgahead.postgres.live.Wait;
 import pgahead.result.ResultFormat;
 import pgahead.util.Units;
+import pgahead.watch.disk.DiskVerdict;
 
 /** Turns an observation into a result: the outcome, the findings and the queries. A pure function. */
 final class Diagnosis {
@@ -24,7 +25,7 @@ final class Diagnosis {
     /** With fewer, a share would be off by more than ten points. */
     private static final int LEAST_SESSIONS_SEEN = 20;
 
-    private static final int MAX_QUERIES = 50;
+    static final int MAX_QUERIES = 50;
     private static final int MAX_STATEMENTS = 200;
 
     private final Observation seen;
@@ -42,7 +43,10 @@ final class Diagnosis {
     }
 
     static WatchResult of(Observation seen, Surroundings server, Machine machine, List<Limitation> limitations) {
-        return new Diagnosis(seen, server).result(machine, limitations);
+        WatchResult facts = new Diagnosis(seen, server).result(machine, limitations);
+        return WatchResultBuilder.builder(facts)
+                .followableShare(new Gains(facts).ofFollower())
+                .build();
     }
 
     private WatchResult result(Machine machine, List<Limitation> limitations) {
@@ -54,6 +58,7 @@ final class Diagnosis {
             }
         }
         Counters counters = seen.counters();
+        DiskVerdict disk = causes.disks.mostRead();
         return WatchResultBuilder.builder()
                 .format(ResultFormat.CURRENT)
                 .command(WatchResult.COMMAND)
@@ -76,8 +81,13 @@ final class Diagnosis {
                 .waits(seen.waits.groupedBy(WaitKind::of).shares())
                 .unknownWaits(seen.unknownWaits.sharesOf(seen.waits.total()))
                 .processes(seen.processes.shares())
-                .hasProfile(server.disk().isPresent())
-                .diskLimit(server.disk().map(disk -> new WatchResult.DiskLimit(disk.peakIops(), disk.peakMbPerS())))
+                .disk(disk.load().filter(load -> load.device().isPresent() || outcome == Outcome.READS))
+                .diskState(disk.state())
+                .diskLimit(disk.limit())
+                .memory(server.savings().memory())
+                .memoryCurve(server.savings().curve())
+                .follower(server.follower())
+                .managed(server.managed())
                 .logsStatements(server.logsStatements())
                 .findings(Stream.concat(seen.replay.findings(server).stream(), findings(verdicts))
                         .sorted(Comparator.comparingDouble(finding -> -finding.share()))
@@ -86,7 +96,7 @@ final class Diagnosis {
                         .limit(MAX_QUERIES)
                         .map(query -> resultOf(query, Optional.ofNullable(verdicts.get(query))))
                         .toList())
-                .workers(seen.workers.result())
+                .workers(seen.workerPool())
                 .replay(seen.replay.result(server))
                 .hostLoad(seen.hostLoad())
                 .statements(counters.heaviestStatements(MAX_STATEMENTS).stream()
@@ -154,6 +164,12 @@ final class Diagnosis {
                 .toList();
         if (!others.isEmpty()) {
             limitations.add(new Limitation(Limitation.Kind.OTHER_DATABASES, others));
+        }
+        if (seen.queries().stream()
+                .anyMatch(query -> query.isCut
+                        && query.tableNames.isEmpty()
+                        && query.readSeconds() >= NOTABLE_CAUSE_SHARE * seen.waits.total())) {
+            limitations.add(Limitation.of(Limitation.Kind.CUT_QUERIES));
         }
         if (server.setting("track_activities").equals("off")) {
             limitations.add(Limitation.of(Limitation.Kind.ACTIVITIES_NOT_TRACKED));

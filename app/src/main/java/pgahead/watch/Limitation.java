@@ -25,6 +25,8 @@ public record Limitation(
         /** The databases in which much was read, other than the connected one. */
         OTHER_DATABASES,
         ACTIVITIES_NOT_TRACKED,
+        /** Of queries that matter, only the beginning was seen. */
+        CUT_QUERIES,
         /** The views and functions that the server refused. */
         REFUSED;
 

@@ -2,6 +2,7 @@ package pgahead.watch;
 
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,8 @@ import pgahead.postgres.live.Wait;
 import pgahead.postgres.workload.StatementText;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
+import pgahead.watch.disk.DiskTally;
+import pgahead.watch.disk.Slice;
 
 /** The looks and counters of some stretch of time, added up in bounded memory. */
 final class Observation {
@@ -31,6 +34,11 @@ final class Observation {
     final Seconds<String> processes = new Seconds<>();
     final WorkerTally workers = new WorkerTally();
     final ReplayTally replay = new ReplayTally();
+    final HandleUses handles = new HandleUses();
+    final Map<String, DiskTally> devices = new HashMap<>();
+
+    /** The blocks that the server has counted, and the reads that the looks have seen meanwhile. */
+    final DiskTally countedReads = new DiskTally();
 
     private final Map<Key, QueryTally> queries = new HashMap<>();
     private final Map<Key, QueryTally> queriesById = new HashMap<>();
@@ -62,6 +70,7 @@ final class Observation {
             tallyOf(backend, server).add(look, backend, readsByPid.getOrDefault(backend.pid(), List.of()));
         }
         workers.add(look, readsByPid);
+        handles.add(look);
         look.startup().ifPresent(startup -> replay.add(startup, look.seconds()));
         if (look.sessions().stream().anyMatch(backend -> backend.doing().isRead())) {
             readingSeconds += look.seconds();
@@ -84,9 +93,37 @@ final class Observation {
 
     void add(Counters growth) {
         counters = counters.plus(growth);
+        countedReads.add(new Slice(
+                seconds - countedSeconds,
+                growth.blocksRead(),
+                growth.blocksRead() * Units.BLOCK_BYTES,
+                diskReadSeconds - countedReads.total().readSeconds(),
+                0,
+                0));
         countedActiveSeconds = waits.total();
         countedReadSeconds = waits.where(Wait::isRead);
         countedSeconds = seconds;
+    }
+
+    void addDevices(Map<String, Slice> growth) {
+        growth.forEach((name, slice) ->
+                devices.computeIfAbsent(name, _ -> new DiskTally()).add(slice));
+    }
+
+    Optional<WatchResult.Workers> workerPool() {
+        return workers.result(handles.asynchronousReadUs());
+    }
+
+    /** Those whose whole text {@code pg_stat_statements} has, the heaviest first. */
+    Map<Counters.StatementKey, QueryTally> cutQueries(int most) {
+        Map<Counters.StatementKey, QueryTally> cut = new LinkedHashMap<>();
+        queries().stream()
+                .limit(most)
+                .filter(query -> query.isCut)
+                .forEach(query ->
+                        query.id().ifPresent(id -> cut.put(new Counters.StatementKey(query.database, id), query)));
+        cut.keySet().retainAll(counters.statements().keySet());
+        return cut;
     }
 
     Counters counters() {
@@ -158,7 +195,7 @@ final class Observation {
                 .collect(Collectors.toSet());
     }
 
-    /** A query has no id while it is parsed, nor on every server; and where its text is cut short, only the id unites its forms. */
+    /** A query has no id while it is parsed, nor on every server; and where its text is cut short, only the id tells it from others. */
     private QueryTally tallyOf(Look.Backend backend, Surroundings server) {
         if (queries.size() > MAX_QUERIES || queriesById.size() > MAX_QUERIES) {
             queries.values().retainAll(Set.copyOf(queries().subList(0, Math.min(queries.size(), MAX_QUERIES / 2))));
@@ -167,9 +204,14 @@ final class Observation {
         List<String> schemas = server.schemasOf(backend.role(), backend.database());
         Supplier<QueryTally> byShape = () -> {
             StatementText text = new StatementText(backend.query());
+            boolean isCut = server.mayHaveCut(backend.query());
             return queries.computeIfAbsent(
-                    new Key(backend.database(), schemas, backend.type(), text.shape()),
-                    _ -> new QueryTally(text, backend));
+                    new Key(
+                            backend.database(),
+                            schemas,
+                            backend.type(),
+                            backend.queryId().filter(_ -> isCut).orElseGet(text::shape)),
+                    _ -> new QueryTally(text, backend, isCut));
         };
         return backend.queryId()
                 .map(id -> queriesById.computeIfAbsent(

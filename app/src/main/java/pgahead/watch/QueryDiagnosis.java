@@ -8,11 +8,14 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
+import pgahead.postgres.live.Wait;
 import pgahead.postgres.settings.Setting;
-import pgahead.tune.profile.DepthPoint;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
 import pgahead.watch.WatchResult.Reads;
+import pgahead.watch.disk.DiskLoad;
+import pgahead.watch.disk.DiskState;
+import pgahead.watch.disk.DiskVerdict;
 
 /** Finds why each query waits for its reads. */
 final class QueryDiagnosis {
@@ -25,18 +28,17 @@ final class QueryDiagnosis {
 
     private static final String CONCURRENCY = Setting.EFFECTIVE_IO_CONCURRENCY.settingName();
 
-    /** PostgreSQL 18's default, which suits any disk that can make more than one read at a time. */
-    private static final int USUAL_CONCURRENCY = 16;
-
     private static final double DEFAULT_PAGE_COST_RATIO = 4;
-    private static final double AT_LIMIT_SHARE = 0.8;
+
     private static final double SATURATED_WORKERS_SHARE = 0.7;
     private static final double FEW_BLOCKS = 8;
 
-    /** A shorter scan is mostly over before the follower has found it. */
-    private static final double FOLLOWED_BLOCKS = 20;
+    /** It takes so many reads, and so long, to find a scan and get ahead of it. */
+    private static final double READS_BEFORE_LEAD = 8;
 
-    private static final double FOLLOWED_MS = 30;
+    private static final double MS_BEFORE_LEAD = 6;
+    private static final double USUAL_READ_MS = 1;
+    private static final double LEAST_FOLLOWED_SHARE = 0.3;
 
     /** A scan that never has more reads under way is held back by a limit, and not by its size. */
     private static final int FEW_READS_AHEAD = 4;
@@ -47,23 +49,44 @@ final class QueryDiagnosis {
     private final Observation seen;
     private final Surroundings server;
     private final Map<QueryTally, QueryTables> tablesByQuery = new HashMap<>();
-    private final boolean diskAtLimit;
+    final DiskDiagnosis disks;
 
     QueryDiagnosis(Observation seen, Surroundings server) {
         this.seen = seen;
         this.server = server;
-        diskAtLimit = server.disk().filter(this::isKeptBusy).isPresent();
+        List<QueryTally> reading = seen.queries().stream()
+                .filter(query -> query.readSeconds() > 0)
+                .limit(Diagnosis.MAX_QUERIES)
+                .toList();
+        disks = new DiskDiagnosis(
+                seen,
+                server,
+                reading.stream().mapToDouble(this::prefetchedSeconds).sum(),
+                Seconds.share(
+                        reading.stream()
+                                .filter(query -> patternOf(query).hasLongReads())
+                                .mapToDouble(QueryTally::readSeconds)
+                                .sum(),
+                        seen.waits.where(Wait::isRead)));
     }
 
     /** For a query that waits for a disk. */
     Verdict of(QueryTally query) {
-        ReadPattern pattern = patternOf(query);
-        Reads plain = Reads.of(pattern, Optional.empty());
-        boolean longReads = pattern == ReadPattern.SEQUENTIAL || pattern == ReadPattern.VACUUM;
-        if (diskAtLimit
-                || (longReads && server.disk().filter(this::isAtBandwidth).isPresent())) {
-            return Verdict.of(Cause.DISK_LIMIT, plain);
+        Verdict withRoom = withRoomOnDisk(query);
+        DiskVerdict disk = disks.of(tablesOf(query).tablespaces());
+        boolean isSingle = withRoom.cause().equals(Optional.of(Cause.SINGLE_READS));
+        if (disk.state() == DiskState.HAS_ROOM
+                || (disk.state() == DiskState.UNDETERMINED
+                        && (isSingle ? !disk.mayQueue() : query.backendType.equals(Look.AUTOVACUUM)))) {
+            return withRoom;
         }
+        return Verdict.of(
+                disk.state() == DiskState.AT_LIMIT ? Cause.DISK_LIMIT : Cause.UNDETERMINED,
+                Reads.of(withRoom.reads().pattern().orElseThrow(), Optional.empty()));
+    }
+
+    private Verdict withRoomOnDisk(QueryTally query) {
+        ReadPattern pattern = patternOf(query);
         if (pattern != ReadPattern.SEQUENTIAL && pattern != ReadPattern.BITMAP && searchesVectors(query, pattern)) {
             return Verdict.of(
                     Cause.SINGLE_READS,
@@ -72,10 +95,11 @@ final class QueryDiagnosis {
                             Optional.of(QueryForm.VECTOR_SEARCH),
                             false,
                             server.allowsFollower(),
+                            Optional.of(lateShareOf(query)),
                             Optional.empty()));
         }
         return switch (pattern) {
-            case VACUUM -> new Verdict(Optional.empty(), plain);
+            case VACUUM -> new Verdict(Optional.empty(), Reads.of(pattern, Optional.empty()));
             case TOAST ->
                 Verdict.of(
                         Cause.SINGLE_READS,
@@ -84,6 +108,7 @@ final class QueryDiagnosis {
                                 Optional.empty(),
                                 false,
                                 isWorthFollowing(query),
+                                Optional.of(lateShareOf(query)),
                                 Optional.empty()));
             case ONE_AT_A_TIME -> Verdict.of(Cause.SINGLE_READS, oneAtATime(query));
             case BITMAP, SEQUENTIAL -> readingAhead(query, pattern);
@@ -111,9 +136,12 @@ final class QueryDiagnosis {
                 Optional.of(form),
                 mayBeSequential,
                 form != QueryForm.FEW_PAGES
-                        && (form != QueryForm.OTHER || changesFoundRows(query))
+                        && (form != QueryForm.OTHER
+                                || changesFoundRows(query)
+                                || query.text.firstWord().equals("copy"))
                         && !mayBeSequential
                         && isWorthFollowing(query),
+                Optional.of(lateShareOf(query)),
                 Optional.of(pageCost).filter(_ -> form == QueryForm.PLAIN && prefersIndexScans));
     }
 
@@ -123,12 +151,18 @@ final class QueryDiagnosis {
                 .map(StatementCounts::blocksReadPerCall);
     }
 
-    /** By the mean over all runs, of which some may have been cached, or else by the runs that were seen. */
     private boolean isWorthFollowing(QueryTally query) {
         return server.allowsFollower()
                 && query.backendType.equals(Look.CLIENT)
-                && (blocksPerCall(query).orElse(0.0) >= FOLLOWED_BLOCKS
-                        || query.sampledRuns().meanMs() >= FOLLOWED_MS);
+                && lateShareOf(query) >= LEAST_FOLLOWED_SHARE;
+    }
+
+    /** By how long its runs had taken when they were seen waiting, of which only a part went on reads. */
+    private double lateShareOf(QueryTally query) {
+        double readMs = disks.mostRead().load().map(DiskLoad::readMs).orElse(USUAL_READ_MS);
+        double leadMs =
+                Math.max(MS_BEFORE_LEAD, READS_BEFORE_LEAD * readMs * query.waits.total() / query.readSeconds());
+        return Units.significant(Math.min(1, query.readSecondsAfter(leadMs) / query.readSeconds()));
     }
 
     /** The rows that an INSERT brings cannot be foreseen. */
@@ -150,7 +184,8 @@ final class QueryDiagnosis {
     private QueryForm formOf(QueryTally query) {
         Set<String> words = query.text.words();
         if (!query.backendType.equals(Look.CLIENT)
-                || query.text.mainTable().isEmpty()
+                || (query.tableNames.isEmpty() && !query.isCut)
+                || query.text.firstWord().equals("copy")
                 || Stream.of("update", "delete", "insert", "merge").anyMatch(words::contains)) {
             return QueryForm.OTHER;
         }
@@ -161,14 +196,16 @@ final class QueryDiagnosis {
     }
 
     private Verdict readingAhead(QueryTally query, ReadPattern pattern) {
-        Optional<WatchResult.Workers> workers = seen.workers
-                .result()
-                .filter(pool -> pool.count() < Setting.MAX_WORKERS && query.asynchronousSeconds() > 0);
+        Optional<WatchResult.Workers> workers =
+                seen.workerPool().filter(pool -> pool.count() < Setting.MAX_WORKERS && query.asynchronousSeconds() > 0);
         boolean saturated = workers.isPresent() && seen.workers.busyShareWhenWanted() >= SATURATED_WORKERS_SHARE;
         SettingAtFault concurrency = concurrencyOf(query, pattern);
-        boolean low = (pattern == ReadPattern.BITMAP || query.asynchronousSeconds() > 0)
-                && QueryTables.numberOf(concurrency)
-                        < server.disk().map(StorageProfile::saturatingDepth).orElse(USUAL_CONCURRENCY);
+        boolean low = concurrency.name().equals(Raises.SHARED_BUFFERS)
+                || ((pattern == ReadPattern.BITMAP || query.asynchronousSeconds() > 0)
+                        && QueryTables.numberOf(concurrency)
+                                < server.disk()
+                                        .map(StorageProfile::saturatingDepth)
+                                        .orElse(Raises.USUAL_CONCURRENCY));
         // While many requests queue for the workers, more concurrency would only lengthen that queue.
         if (saturated && seen.workers.queuedPerBusyWorker() >= (low ? 0.75 : 0.2)) {
             String name = Setting.readyWorkers(server.version()).settingName();
@@ -185,44 +222,25 @@ final class QueryDiagnosis {
         SettingAtFault configured = tablesOf(query).setting(CONCURRENCY);
         int mostSeen = query.readsAhead.keys().stream().max(Integer::compare).orElse(0);
         boolean seenLow = pattern == ReadPattern.BITMAP && mostSeen <= FEW_READS_AHEAD && query.readsAhead.total() >= 1;
+        double pinnedReads = server.pinLimitBlocks() / Math.max(1, query.blocksPerRead());
+        if (query.readsAhead.total() > 0
+                && pinnedReads > 0
+                && pinnedReads <= FEW_READS_AHEAD
+                && pinnedReads < QueryTables.numberOf(configured)) {
+            return SettingAtFault.of(
+                    Raises.SHARED_BUFFERS,
+                    Units.exactSize((long) server.settings().number(Raises.SHARED_BUFFERS) * Units.BLOCK_BYTES));
+        }
         return configured.tablespace().isEmpty() && (seenLow || mostSeen > QueryTables.numberOf(configured))
                 ? SettingAtFault.of(CONCURRENCY, String.valueOf(mostSeen))
                 : configured;
     }
 
-    /** By the number of reads at the disk, which unlike their rate is not swollen by the kernel's cache. */
-    private boolean isKeptBusy(StorageProfile disk) {
-        double prefetched = seen.queries().stream()
-                .filter(query -> query.readSeconds() > 0
-                        && query.asynchronousSeconds() == 0
-                        && patternOf(query) == ReadPattern.BITMAP)
-                .mapToDouble(query -> query.readSeconds() * Math.max(0, configuredConcurrency(query) - 1))
-                .sum();
-        // A small scan cannot ask for as many reads as it may, so that estimate needs the rate to bear it out.
-        double depth = seen.readsAtDisk()
-                + (seen.blocksPerSecond() * seen.seconds() >= disk.peakIops() * seen.readingSeconds() / 2
-                        ? Seconds.share(prefetched, seen.readingSeconds())
-                        : 0);
-        return !disk.lowerBound() && iopsAt(disk.depthCurve(), depth) >= AT_LIMIT_SHARE * disk.peakIops();
-    }
-
-    private boolean isAtBandwidth(StorageProfile disk) {
-        return !disk.lowerBound()
-                && seen.blocksPerSecond() * Units.BLOCK_BYTES >= AT_LIMIT_SHARE * 1e6 * disk.peakMbPerS();
-    }
-
-    private static double iopsAt(List<DepthPoint> curve, double depth) {
-        double lastDepth = 0;
-        double lastIops = 0;
-        for (DepthPoint point : curve) {
-            double iops = Math.max(lastIops, point.iops());
-            if (point.depth() >= depth) {
-                return lastIops + (iops - lastIops) * (depth - lastDepth) / (point.depth() - lastDepth);
-            }
-            lastDepth = point.depth();
-            lastIops = iops;
-        }
-        return lastIops;
+    /** Where scans ask the kernel to read ahead, no wait shows those reads. */
+    private double prefetchedSeconds(QueryTally query) {
+        return query.asynchronousSeconds() == 0 && patternOf(query) == ReadPattern.BITMAP
+                ? query.readSeconds() * configuredConcurrency(query)
+                : 0;
     }
 
     private double configuredConcurrency(QueryTally query) {

@@ -15,6 +15,10 @@ public enum QueryForm {
     /** It writes, or names no table, and {@code prove} would not run it. */
     OTHER;
 
+    boolean mayHaveBetterPlan() {
+        return this == ORDERED_LIMIT || this == JOIN || this == PLAIN;
+    }
+
     @Override
     public String toString() {
         return Named.withHyphens(this);

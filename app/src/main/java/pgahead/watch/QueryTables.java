@@ -12,6 +12,7 @@ import pgahead.postgres.live.Database;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
 import pgahead.postgres.settings.SettingValues;
+import pgahead.postgres.workload.TableNames;
 import pgahead.watch.Relations.Relation;
 
 /** Which tables one query reads, by OID: those that it names, those behind its views, and from 18 on those of its reads. */
@@ -112,7 +113,8 @@ final class QueryTables {
         return SettingValues.number(setting.value().orElse(""), "").orElse(0);
     }
 
-    private Stream<Long> tablespaces() {
+    /** Those that it reads most. */
+    Stream<Long> tablespaces() {
         if (query.files.total() > 0) {
             return query.files.groupedBy(Look.File::tablespace).keys().stream().limit(1);
         }

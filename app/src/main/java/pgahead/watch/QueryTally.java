@@ -6,18 +6,24 @@ import java.util.Optional;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
 import pgahead.postgres.workload.StatementText;
+import pgahead.postgres.workload.TableNames;
 import pgahead.util.Caches;
 import pgahead.util.Units;
 
 /** All that the looks have shown of one query. */
 final class QueryTally {
     private static final int MAX_PROCESSES = 1024;
+    private static final double AGE_STEP_FACTOR = 1.25;
 
     /** That of the ages at which looks find runs that are all alike. */
     private static final double UNIFORM_SPREAD = 0.6;
 
-    final StatementText text;
-    final List<TableNames.Name> tableNames;
+    StatementText text;
+    List<TableNames.Name> tableNames;
+
+    /** Whether the text is only the statement's beginning. */
+    boolean isCut;
+
     final String backendType;
     final long database;
     final long role;
@@ -27,6 +33,7 @@ final class QueryTally {
     /** By how many reads it had asked for, while it waited for one that it had not made itself. */
     final Seconds<Integer> readsAhead = new Seconds<>();
 
+    private final Seconds<Integer> readsByAgeStep = new Seconds<>();
     private final Seconds<String> ids = new Seconds<>();
     private final Map<Long, String> lastRunByPid = Caches.ofAtMost(MAX_PROCESSES);
     private long runsSeen;
@@ -37,8 +44,9 @@ final class QueryTally {
     private double readBytes;
     private double overflowSeconds;
 
-    QueryTally(StatementText text, Look.Backend first) {
+    QueryTally(StatementText text, Look.Backend first, boolean isCut) {
         this.text = text;
+        this.isCut = isCut;
         tableNames = TableNames.in(first.query());
         backendType = first.type();
         database = first.database();
@@ -52,6 +60,9 @@ final class QueryTally {
         backend.queryId().ifPresent(id -> ids.addIfRoom(id, seconds));
         ageMsSeconds += backend.ageMs() * seconds;
         squaredAgeMsSeconds += backend.ageMs() * backend.ageMs() * seconds;
+        if (backend.doing().isRead()) {
+            readsByAgeStep.add((int) Math.round(Math.log1p(backend.ageMs()) / Math.log(AGE_STEP_FACTOR)), seconds);
+        }
         parallelSeconds += backend.parallel() ? seconds : 0;
         if (!lastRunByPid.containsValue(backend.run())) {
             runsSeen++;
@@ -70,6 +81,17 @@ final class QueryTally {
         if (WorkerTally.overflows(look, backend, own)) {
             overflowSeconds += seconds;
         }
+    }
+
+    void complete(String wholeText) {
+        text = new StatementText(wholeText);
+        tableNames = TableNames.in(wholeText);
+        isCut = false;
+    }
+
+    /** Its wait for reads in runs that had already taken so long. */
+    double readSecondsAfter(double ageMs) {
+        return readsByAgeStep.where(step -> Math.pow(AGE_STEP_FACTOR, step) - 1 >= ageMs);
     }
 
     double readSeconds() {

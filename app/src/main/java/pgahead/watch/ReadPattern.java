@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import java.util.List;
 import pgahead.measure.Named;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
@@ -12,7 +13,7 @@ public enum ReadPattern {
     /** Of scattered pages, with several asked for ahead. */
     BITMAP,
     SEQUENTIAL,
-    /** Autovacuum's, which no plan and no setting of the sessions governs. */
+    /** Of VACUUM, ANALYZE and autovacuum, which no plan governs. */
     VACUUM;
 
     /** Only a scan that reads ahead asks the kernel to, and that takes little of its time. */
@@ -26,7 +27,8 @@ public enum ReadPattern {
      * @param readsAheadVisibly whether its scans that read ahead would have a wait event of their own
      */
     static ReadPattern of(QueryTally query, Counters.Table counts, double toastShare, boolean readsAheadVisibly) {
-        if (query.backendType.equals(Look.AUTOVACUUM)) {
+        if (query.backendType.equals(Look.AUTOVACUUM)
+                || List.of("vacuum", "analyze", "analyse").contains(query.text.firstWord())) {
             return VACUUM;
         }
         // A base backup and the first copy of a subscription read whole files.
@@ -50,6 +52,10 @@ public enum ReadPattern {
         return counts.sequentialRows() > 0 && 4 * (counts.indexRows() + counts.bitmapRows()) < counts.heapBlocks()
                 ? SEQUENTIAL
                 : ONE_AT_A_TIME;
+    }
+
+    boolean hasLongReads() {
+        return this == SEQUENTIAL || this == VACUUM;
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.live.AnyEncoding;
 import pgahead.postgres.live.Refusals;
+import pgahead.postgres.workload.TableNames;
 import pgahead.util.Units;
 
 /** The tables and views of the connected database, and what each stands for. */

@@ -1,5 +1,7 @@
 package pgahead.watch;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -19,10 +21,12 @@ final class ReplayTally {
             Optional<Long> onPrimary,
             Optional<Boolean> streaming,
             boolean paused) {
+        Optional<Long> end() {
+            return Stream.concat(received.stream(), onPrimary.stream()).max(Long::compare);
+        }
+
         Optional<Long> lagBytes() {
-            return Stream.concat(received.stream(), onPrimary.stream())
-                    .max(Long::compare)
-                    .flatMap(end -> replayed.map(done -> Math.max(0, end - done)));
+            return end().flatMap(end -> replayed.map(done -> Math.max(0, end - done)));
         }
 
         boolean isCutOff() {
@@ -37,6 +41,11 @@ final class ReplayTally {
         }
     }
 
+    /** Where the WAL ended at some time of the watch. */
+    private record Mark(double seconds, long endBytes) {}
+
+    private static final int MAX_MARKS = 100_000;
+
     /** Less is in transit on any busy standby. */
     private static final long NOTABLE_BYTES = 4 * Units.MB;
 
@@ -49,6 +58,10 @@ final class ReplayTally {
 
     private final Seconds<Cause> causes = new Seconds<>();
     private final Seconds<String> otherWaits = new Seconds<>();
+    private final Seconds<Cause> causesWhileBehind = new Seconds<>();
+    private final Deque<Mark> unreplayed = new ArrayDeque<>();
+    private long peakLagBytes;
+    private double peakLagSeconds;
     private @Nullable Position first;
     private @Nullable Position last;
     private double delaySeconds;
@@ -60,6 +73,20 @@ final class ReplayTally {
         last = position;
         positions++;
         starvedPositions += position.isStarved() ? 1 : 0;
+        position.end()
+                .filter(_ -> position.replayed().isPresent() && unreplayed.size() < MAX_MARKS)
+                .ifPresent(end -> unreplayed.add(new Mark(causes.total(), end)));
+        while (!unreplayed.isEmpty()
+                && unreplayed.getFirst().endBytes() <= position.replayed().orElse(0L)) {
+            unreplayed.removeFirst();
+        }
+        peakLagBytes = Math.max(peakLagBytes, position.lagBytes().orElse(0L));
+        peakLagSeconds = Math.max(peakLagSeconds, lagSeconds());
+    }
+
+    /** For how long WAL has been seen to wait. The time of the last replayed commit would also count a primary's idle hours. */
+    private double lagSeconds() {
+        return unreplayed.isEmpty() ? 0 : causes.total() - unreplayed.getFirst().seconds();
     }
 
     void add(Look.Backend startup, double seconds) {
@@ -83,6 +110,9 @@ final class ReplayTally {
                 };
         };
         causes.add(cause, seconds);
+        if (last != null && last.lagBytes().orElse(0L) >= NOTABLE_BYTES) {
+            causesWhileBehind.add(cause, seconds);
+        }
         delaySeconds += event.equals("recoveryapplydelay") ? seconds : 0;
         if (cause == Cause.REPLAY_OTHER_WAITS) {
             otherWaits.addIfRoom(startup.eventName(), seconds);
@@ -94,6 +124,12 @@ final class ReplayTally {
         return Optional.ofNullable(last)
                 .map(end -> new WatchResult.ReplayLag(
                         end.lagBytes(),
+                        end.lagBytes().map(_ -> Units.significant(lagSeconds())),
+                        end.lagBytes()
+                                .map(_ -> new WatchResult.PeakLag(
+                                        peakLagBytes,
+                                        Units.significant(peakLagSeconds),
+                                        causesWhileBehind.keys().stream().findFirst())),
                         replayedBytes(end).map(bytes -> Units.significant(Seconds.share(bytes, causes.total()))),
                         end.streaming(),
                         causes(server).shares(),

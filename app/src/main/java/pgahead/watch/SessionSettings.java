@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.HashMap;
@@ -12,7 +13,9 @@ import pgahead.postgres.client.Row;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.live.AnyEncoding;
 import pgahead.postgres.live.LiveServer;
+import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.util.Units;
 
 /**
@@ -35,18 +38,18 @@ record SessionSettings(
     static final String SEQ_PAGE_COST = "seq_page_cost";
 
     private static final List<String> FURTHER_SETTINGS = List.of(
-            SEQ_PAGE_COST,
             "search_path",
             "log_min_duration_statement",
             "log_min_duration_sample",
             "recovery_min_apply_delay",
             "hot_standby_feedback",
             "restore_command",
-            "track_activities");
+            "track_activities",
+            "track_activity_query_size");
 
     private static final String OVERRIDES = Units.format("""
             SELECT setrole, setdatabase, %s AS assignment FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) AS assignment
-            WHERE pg_catalog.split_part(assignment, '=', 1) IN ('effective_io_concurrency', 'random_page_cost', 'seq_page_cost', 'search_path')""", AnyEncoding.column("assignment"));
+            WHERE pg_catalog.split_part(assignment, '=', 1) IN ('effective_io_concurrency', 'maintenance_io_concurrency', 'random_page_cost', 'seq_page_cost', 'search_path')""", AnyEncoding.column("assignment"));
 
     private static final String ROLES = "SELECT r.oid, " + AnyEncoding.column("rolname")
             + " AS name FROM pg_catalog.pg_roles r JOIN pg_catalog.pg_namespace ON nspname = rolname";
@@ -56,7 +59,10 @@ record SessionSettings(
 
     static SessionSettings read(LiveServer server, Charset charset) throws IOException {
         Map<String, String> own = new HashMap<>();
-        Stream.concat(Stream.of(Setting.values()).map(Setting::settingName), FURTHER_SETTINGS.stream())
+        Streams.concat(
+                        Stream.of(Setting.values()).map(Setting::settingName),
+                        Stream.of(ContextSetting.values()).map(ContextSetting::settingName),
+                        FURTHER_SETTINGS.stream())
                 .forEach(name -> own.put(name, server.raw(name)));
         Map<Holder, String> overrides = new HashMap<>();
         for (Row row : server.refusals().anyRows("pg_db_role_setting", OVERRIDES)) {
@@ -82,6 +88,11 @@ record SessionSettings(
     /** Empty if the version lacks it. */
     String get(String name) {
         return own.getOrDefault(name, "");
+    }
+
+    /** In the setting's own unit; 0 if the version lacks it. */
+    double number(String name) {
+        return SettingValues.number(get(name), "").orElse(0);
     }
 
     /** A tablespace's option holds over every session's value. */

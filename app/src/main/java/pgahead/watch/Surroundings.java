@@ -3,6 +3,7 @@ package pgahead.watch;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +14,11 @@ import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Manager;
 import pgahead.postgres.live.ServerIdentity;
+import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.tune.profile.StorageProfile;
+import pgahead.watch.disk.DiskLimit;
+import pgahead.watch.memory.Savings;
 
 /**
  * What is known of the server apart from its activity.
@@ -22,7 +26,7 @@ import pgahead.tune.profile.StorageProfile;
  * @param shownSettings those that pgahead advises on, as SHOW gives them
  * @param database the connected one, to which the relations and the files' owners belong
  * @param relations empty if there are too many
- * @param allowsFollower whether a program could run on its host and fill the page cache for it
+ * @param paidLimit what the user says that each volume may do
  */
 @RecordBuilder
 record Surroundings(
@@ -35,8 +39,14 @@ record Surroundings(
         Optional<Relations> relations,
         Map<Look.File, FileNames.Owner> fileOwners,
         Optional<StorageProfile> disk,
-        boolean allowsFollower) {
-    static Surroundings of(LiveServer server, Optional<StorageProfile> disk) throws IOException {
+        Optional<DiskLimit> paidLimit,
+        Map<Long, String> deviceByTablespace,
+        Savings savings,
+        boolean managed,
+        Follower follower) {
+    private static final int LONGEST_CHARACTER_BYTES = 4;
+
+    static Surroundings of(LiveServer server) throws IOException {
         Map<String, String> shown = new LinkedHashMap<>();
         server.advisedSettings().forEach(setting -> shown.put(setting.name(), setting.value()));
         Map<Long, Database> databases = Database.readAll(server.session());
@@ -45,6 +55,7 @@ record Surroundings(
                 .findFirst()
                 .orElseThrow();
         Charset charset = connected.getValue().charset();
+        boolean managed = Manager.of(server).equals(Optional.of(Manager.SERVICE));
         return SurroundingsBuilder.builder()
                 .identity(server.identity())
                 .version(server.version())
@@ -57,11 +68,30 @@ record Surroundings(
                                 ? Optional.of(Relations.read(server.refusals(), charset))
                                 : Optional.empty())
                 .fileOwners(Map.of())
-                .disk(disk)
-                .allowsFollower(
-                        Manager.of(server).filter(Manager.SERVICE::equals).isEmpty()
-                                && !SettingValues.isDirectForData(server.raw("debug_io_direct")))
+                .deviceByTablespace(Map.of())
+                .savings(Savings.NOT_SEEN)
+                .managed(managed)
+                .follower(
+                        managed || SettingValues.isDirectForData(server.raw("debug_io_direct"))
+                                ? Follower.IMPOSSIBLE
+                                : Follower.POSSIBLE)
                 .build();
+    }
+
+    boolean allowsFollower() {
+        return follower != Follower.IMPOSSIBLE;
+    }
+
+    /** Whether {@code pg_stat_activity} may have shown only the beginning of this text. */
+    boolean mayHaveCut(String query) {
+        return query.getBytes(StandardCharsets.UTF_8).length + LONGEST_CHARACTER_BYTES
+                >= settings.number("track_activity_query_size");
+    }
+
+    /** The blocks that a scan may pin while it reads ahead. */
+    double pinLimitBlocks() {
+        return settings.number("shared_buffers")
+                / ContextSetting.processSlots(version, setting -> settings.number(setting.settingName()));
     }
 
     Charset charset() {

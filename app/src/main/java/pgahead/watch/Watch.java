@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -25,14 +26,17 @@ import pgahead.tune.profile.StorageProfile;
 import pgahead.util.MetricsServer;
 import pgahead.util.Progress;
 import pgahead.util.UntrustedException;
+import pgahead.watch.disk.DiskLimit;
+import pgahead.watch.memory.Savings;
 
 /** The entry to {@code watch}: samples a running server until the time is up or it is stopped, through restarts too. */
 public final class Watch {
-    /** With no time, it goes on until it is stopped. */
+    /** With no time, it goes on until it is stopped. {@code paidLimit} is that of each volume. */
     public record Request(
             Connector connector,
             Optional<Duration> time,
             Optional<StorageProfile> disk,
+            Optional<DiskLimit> paidLimit,
             Optional<InetSocketAddress> metricsAddress) {
         public Request {
             if (disk.filter(profile -> !profile.trusted()).isPresent()) {
@@ -86,6 +90,7 @@ public final class Watch {
         for (boolean told = false; server == null || !isOver(); ) {
             long looksBefore = whole.looks();
             try (Session session = request.connector().open()) {
+                session.markStatements(Look.OWN_MARK);
                 watch(new LiveServer(session));
             } catch (IOException failure) {
                 if (server == null) {
@@ -110,11 +115,12 @@ public final class Watch {
     private void watch(LiveServer live) throws IOException {
         Versions.requireKnown(live.version(), live.session().address());
         live.requireMonitoring();
-        Surroundings found = Surroundings.of(live, request.disk());
+        Surroundings found = Surroundings.of(live);
         CounterReader reader = new CounterReader(live, found.relations().isPresent());
         FileNames files = new FileNames(live.refusals(), found.database(), found.charset());
+        Optional<ServerHost> host = ServerHost.of(live);
         startNanos = server == null ? System.nanoTime() : startNanos;
-        server = found;
+        server = completed(found, host, Map.of());
         ActivitySampler sampler = new ActivitySampler(live, true);
         long refreshNanos = System.nanoTime();
         long countNanos = refreshNanos + REFRESH_TIME.toNanos();
@@ -123,19 +129,24 @@ public final class Watch {
             last = isOver();
             forAll(observation -> observation.add(look, Objects.requireNonNull(server)));
             metrics.ifPresent(served -> served.add(look));
+            host.map(ServerHost::deviceGrowth)
+                    .ifPresent(growth -> forAll(observation -> observation.addDevices(growth)));
+            host.ifPresent(ServerHost::lookAtCacheIfDue);
             long nowNanos = System.nanoTime();
             if (last || nowNanos - countNanos >= 0) {
                 Counters growth = reader.growth();
                 forAll(observation -> observation.add(growth));
                 if (!last && request.time().isEmpty()) {
                     live.refresh();
-                    found = Surroundings.of(live, request.disk());
+                    found = Surroundings.of(live);
                 } else if (found.isOutdatedBy(whole, growth)) {
-                    found = Surroundings.of(live, request.disk());
+                    found = Surroundings.of(live);
                 }
-                server = SurroundingsBuilder.builder(found)
-                        .fileOwners(files.ownersOf(whole.files()))
-                        .build();
+                Map<Counters.StatementKey, QueryTally> cut = whole.cutQueries(Diagnosis.MAX_QUERIES);
+                reader.textsOf(cut.keySet(), found)
+                        .forEach((key, text) ->
+                                Optional.ofNullable(cut.get(key)).ifPresent(query -> query.complete(text)));
+                server = completed(found, host, files.ownersOf(whole.files()));
                 countNanos =
                         nowNanos + Math.max(REFRESH_TIME.toNanos(), PAUSE_OVER_COST * (System.nanoTime() - nowNanos));
             }
@@ -149,6 +160,22 @@ public final class Watch {
                 refreshNanos = nowNanos + REFRESH_TIME.toNanos();
             }
         }
+    }
+
+    private Surroundings completed(
+            Surroundings found, Optional<ServerHost> host, Map<Look.File, FileNames.Owner> fileOwners)
+            throws IOException {
+        return SurroundingsBuilder.builder(found)
+                .fileOwners(fileOwners)
+                .disk(request.disk())
+                .paidLimit(request.paidLimit())
+                .deviceByTablespace(host.map(ServerHost::deviceByTablespace).orElse(Map.of()))
+                .savings(host.map(ServerHost::savings).orElse(Savings.NOT_SEEN))
+                .follower(
+                        found.allowsFollower() && host.isPresent() && host.get().runsFollower()
+                                ? Follower.RUNNING
+                                : found.follower())
+                .build();
     }
 
     private void forAll(Consumer<Observation> change) {

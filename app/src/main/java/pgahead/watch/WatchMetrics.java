@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
+import pgahead.watch.disk.DiskLoad;
 
 /** What {@code watch} serves to Prometheus. Dashboards rely on these names. */
 final class WatchMetrics {
@@ -58,6 +59,18 @@ final class WatchMetrics {
                 "WAL that a standby knows of and has not replayed",
                 result ->
                         result.replay().flatMap(WatchResult.ReplayLag::lagBytes).map(Long::doubleValue));
+        gauge(
+                "replay_lag_seconds",
+                "For how long the oldest WAL that is not replayed has been seen waiting",
+                result -> result.replay().flatMap(WatchResult.ReplayLag::lagSeconds));
+        gauge(
+                "disk_reads_per_second",
+                "Reads that reach the disk",
+                result -> result.disk().map(DiskLoad::readsPerS));
+        gauge(
+                "disk_read_seconds",
+                "How long a read takes at the disk",
+                result -> result.disk().map(disk -> disk.readMs() / 1e3));
         GaugeWithCallback.builder()
                 .name(PREFIX + "finding_share")
                 .help("The share of the time that each cause takes; 0 if it is no finding")

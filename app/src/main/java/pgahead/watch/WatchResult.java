@@ -9,6 +9,12 @@ import pgahead.host.Machine;
 import pgahead.postgres.live.ServerIdentity;
 import pgahead.result.CommandResult;
 import pgahead.util.Checks;
+import pgahead.watch.disk.DiskLimit;
+import pgahead.watch.disk.DiskLoad;
+import pgahead.watch.disk.DiskState;
+import pgahead.watch.memory.Memory;
+import pgahead.watch.memory.MemoryPoint;
+import pgahead.watch.memory.Savings;
 
 /**
  * The facts that {@code watch} found; docs/reference.md explains each field. Shares are from 0 to 1. {@code output} adds the sentences.
@@ -18,7 +24,9 @@ import pgahead.util.Checks;
  * @param diskShare of the blocks read, those that the kernel read from a disk; known only on the server's host
  * @param unknownWaits the events that pgahead does not know, with their shares of all the time
  * @param processes the time by {@code backend_type}
- * @param diskLimit from the profile
+ * @param disk the one that was read most
+ * @param followableShare of the read wait, what {@code index follow} is expected to remove
+ * @param managed whether it is a managed service
  * @param logsStatements whether the server logs slow statements, which {@code prove} can take from its log
  * @param statements from {@code pg_stat_statements}, for comparing two results
  */
@@ -41,8 +49,14 @@ public record WatchResult(
         @JsonProperty("waits") List<Share<WaitKind>> waits,
         @JsonProperty("unknown_waits") List<Share<String>> unknownWaits,
         @JsonProperty("processes") List<Share<String>> processes,
-        @JsonProperty("has_profile") boolean hasProfile,
+        @JsonProperty("disk") Optional<DiskLoad> disk,
+        @JsonProperty("disk_state") DiskState diskState,
         @JsonProperty("disk_limit") Optional<DiskLimit> diskLimit,
+        @JsonProperty("memory") Memory memory,
+        @JsonProperty("memory_curve") List<MemoryPoint> memoryCurve,
+        @JsonProperty("follower") Follower follower,
+        @JsonProperty("followable_share") Optional<Double> followableShare,
+        @JsonProperty("managed") boolean managed,
         @JsonProperty("logs_statements") boolean logsStatements,
         @JsonProperty("findings") List<Finding> findings,
         @JsonProperty("queries") List<QueryWaits> queries,
@@ -56,6 +70,26 @@ public record WatchResult(
     public WatchResult {
         Checks.spread("seconds", seconds);
         Checks.spread("active_sessions", activeSessions);
+        followableShare.ifPresent(share -> Checks.share("followable_share", share));
+    }
+
+    public Savings savings() {
+        return new Savings(memory, memoryCurve);
+    }
+
+    /** What would shorten the sessions' wait for reads, in order of gain. */
+    public List<Step> steps() {
+        return new Steps(this).inOrderOfGain();
+    }
+
+    /** The step to take first. */
+    public Optional<Step> recommendedStep() {
+        return Steps.recommended(steps());
+    }
+
+    /** Of all the sessions' wait for reads. */
+    public double readWaitShareOf(QueryWaits query) {
+        return Math.min(1, Seconds.share(query.timeShare() * query.readWaitShare(), readWaitShare));
     }
 
     /** {@code output} makes them from the limitations. */
@@ -79,10 +113,6 @@ public record WatchResult(
                     .sum();
         }
     }
-
-    public record DiskLimit(
-            @JsonProperty("iops") double iops,
-            @JsonProperty("mb_per_s") double mbPerS) {}
 
     /** The share is of the sessions' time, or of replay's. The settings are those at fault, the most telling first. */
     public record Finding(
@@ -123,6 +153,7 @@ public record WatchResult(
                     .isPresent();
             if (reads.isPresent()
                     && !cause.equals(Optional.of(Cause.DISK_LIMIT))
+                    && !cause.equals(Optional.of(Cause.UNDETERMINED))
                     && (reads.get().pattern().isEmpty() || single != cause.equals(Optional.of(Cause.SINGLE_READS)))) {
                 throw new IllegalArgumentException("the pattern of its reads does not fit its cause");
             }
@@ -146,21 +177,24 @@ public record WatchResult(
      * @param form only for {@link ReadPattern#ONE_AT_A_TIME}
      * @param mayBeSequential nothing was seen of its tables, so the pattern is a guess
      * @param followable whether {@code index follow} would read ahead of it
+     * @param lateShare of its wait, that which comes after a run's first reads, and so could be foreseen; only for single reads
      */
     public record Reads(
             @JsonProperty("pattern") Optional<ReadPattern> pattern,
             @JsonProperty("form") Optional<QueryForm> form,
             @JsonProperty("may_be_sequential") boolean mayBeSequential,
             @JsonProperty("followable") boolean followable,
+            @JsonProperty("late_share") Optional<Double> lateShare,
             @JsonProperty("setting") Optional<SettingAtFault> setting) {
         public Reads {
             if (form.isPresent() && !pattern.equals(Optional.of(ReadPattern.ONE_AT_A_TIME))) {
                 throw new IllegalArgumentException("form is only for reads of one page at a time");
             }
+            lateShare.ifPresent(share -> Checks.share("late_share", share));
         }
 
         static Reads of(ReadPattern pattern, Optional<SettingAtFault> setting) {
-            return new Reads(Optional.of(pattern), Optional.empty(), false, false, setting);
+            return new Reads(Optional.of(pattern), Optional.empty(), false, false, Optional.empty(), setting);
         }
     }
 
@@ -238,12 +272,21 @@ public record WatchResult(
      * A figure that the server refused is empty.
      *
      * @param lagBytes the WAL that had been received, or was known to be on the primary, and had not been replayed at the end
+     * @param lagSeconds for how long the oldest of that had been seen waiting, so no longer than the watch
      * @param otherWaits the events behind {@link Cause#REPLAY_OTHER_WAITS}, with their shares of replay's time
      */
     public record ReplayLag(
             @JsonProperty("lag_bytes") Optional<Long> lagBytes,
+            @JsonProperty("lag_s") Optional<Double> lagSeconds,
+            @JsonProperty("peak") Optional<PeakLag> peak,
             @JsonProperty("replayed_bytes_per_s") Optional<Double> replayedBytesPerS,
             @JsonProperty("streaming") Optional<Boolean> streaming,
             @JsonProperty("waits") List<Share<Cause>> waits,
             @JsonProperty("other_waits") List<Share<String>> otherWaits) {}
+
+    /** The most that replay was behind. The cause is what it did most while that was notably far, and is empty if it never was. */
+    public record PeakLag(
+            @JsonProperty("lag_bytes") long lagBytes,
+            @JsonProperty("lag_s") double lagSeconds,
+            @JsonProperty("cause") Optional<Cause> cause) {}
 }

@@ -1,6 +1,5 @@
 package pgahead.watch;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -8,14 +7,10 @@ import pgahead.postgres.live.Look;
 import pgahead.postgres.live.Wait;
 import pgahead.util.Units;
 
-/**
- * How the I/O workers fare. No view has a request's times, so its wait comes from Little's law: the time in which a
- * handle is seen in use, over the number of times that it was used meanwhile, is how long a request takes.
- */
+/** How the I/O workers fare. */
 final class WorkerTally {
     private static final int QUEUE_SLOTS = 64;
 
-    private final Map<Long, Long> generationByHandle = new HashMap<>();
     private int count;
     private int leastCount = Integer.MAX_VALUE;
     private int mostCount;
@@ -25,8 +20,6 @@ final class WorkerTally {
     private double requestSeconds;
     private double ownReadSeconds;
     private double overflowSeconds;
-    private double trackedSeconds;
-    private double trackedRequests;
 
     /** The busy share, weighted by the requests that were under way. */
     private double busyRequestSeconds;
@@ -61,13 +54,6 @@ final class WorkerTally {
             overflowSeconds +=
                     overflows(look, backend, readsByPid.getOrDefault(backend.pid(), List.of())) ? look.seconds() : 0;
         }
-        for (Look.Read read : look.reads()) {
-            Long earlier = generationByHandle.put(read.handle(), read.generation());
-            if (earlier != null && read.generation() >= earlier && !read.synchronous()) {
-                trackedSeconds += look.seconds();
-                trackedRequests += (double) (read.generation() - earlier);
-            }
-        }
     }
 
     /** How busy the average request finds them. */
@@ -81,8 +67,7 @@ final class WorkerTally {
     }
 
     /** Empty without I/O workers. */
-    Optional<WatchResult.Workers> result() {
-        double requestUs = 1e6 * trackedSeconds / Math.max(1, trackedRequests);
+    Optional<WatchResult.Workers> result(double requestUs) {
         return seconds == 0
                 ? Optional.empty()
                 : Optional.of(new WatchResult.Workers(

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,15 +27,18 @@ import pgahead.testkit.Needs;
 import pgahead.testkit.PageCache;
 import pgahead.util.Units;
 
-/** Real servers and their real pages. A scan counts as helped if the kernel says that its backend read under half of it from the disk. */
-@Isolated("the follower needs a processor of its own to get ahead on a fast disk")
+/**
+ * Real servers and their real pages, on a slow disk, since a fast one may answer before a backend can be seen waiting. A scan counts as helped
+ * if the kernel says that its backend read under half of it from the disk.
+ */
+@Isolated("on a busy host the disk looks saturated, and the follower yields")
 class IndexFollowIT {
     private static final String SETTINGS =
-            "fsync = off\nautovacuum = off\nshared_buffers = 2MB\nmax_connections = 10\nmax_wal_senders = 2\nenable_seqscan = off\nenable_bitmapscan = off\nenable_sort = off\njit = off\nmax_parallel_workers_per_gather = 0\n";
+            "fsync = off\nautovacuum = off\nshared_buffers = 1MB\nmax_connections = 10\nmax_wal_senders = 2\nenable_seqscan = off\nenable_bitmapscan = off\nenable_sort = off\njit = off\nmax_parallel_workers_per_gather = 0\n";
 
     /** A row fills a page. {@code few} has posting lists. */
     private static final String[] TABLE = {
-        "CREATE TABLE t WITH (fillfactor = 10) AS SELECT md5(n::text) AS k, abs(hashint4(n)) % 100 AS few, n, repeat('x', 500) AS padding FROM generate_series(1, 8000) AS n",
+        "CREATE TABLE t WITH (fillfactor = 10) AS SELECT md5(n::text) AS k, abs(hashint4(n)) % 20 AS few, n, repeat('x', 500) AS padding FROM generate_series(1, 1500) AS n",
         "CREATE INDEX t_k ON t (k)",
         "CREATE INDEX t_few ON t (few)",
         "CREATE INDEX t_n ON t (n)",
@@ -40,11 +46,9 @@ class IndexFollowIT {
         "CHECKPOINT"
     };
 
-    /** Makes a scan last most of a second however fast the disk is, which is several times as long as the follower rests between looks. */
-    private static final String PACED = "SELECT count(CASE WHEN n % 20 = 1 THEN pg_sleep(0.002) END)";
-
-    private static final String FORWARD = PACED + " FROM (SELECT n FROM t ORDER BY k) AS ordered";
-    private static final String BACKWARD = PACED + " FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
+    private static final String COUNT = "SELECT count(n)";
+    private static final String FORWARD = COUNT + " FROM (SELECT n FROM t ORDER BY k) AS ordered";
+    private static final String BACKWARD = COUNT + " FROM (SELECT n FROM t ORDER BY few DESC) AS ordered";
 
     /** A follower that helps only now and then does not pass. */
     private static final int LEAST_HELPED = 2;
@@ -58,7 +62,27 @@ class IndexFollowIT {
     private static final List<String> WITHOUT_PTRACE =
             List.of("setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace");
 
+    private static Path home;
+    private static Path mount;
+    private static LoopDisk disk;
+
     private Launcher follower;
+
+    @BeforeAll
+    static void mountDisk() throws Exception {
+        home = Files.createTempDirectory(Servers.PARENT, "pgahead-slow");
+        Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwxr-xr-x"));
+        mount = Files.createDirectory(home.resolve("mount"));
+        disk = LoopDisk.slow(home.resolve("image"), "3G", mount);
+    }
+
+    @AfterAll
+    static void removeDisk() throws Exception {
+        if (disk != null) {
+            disk.close();
+        }
+        Launcher.output("rm", "-rf", "--one-file-system", home.toString());
+    }
 
     @AfterEach
     void stop() {
@@ -70,14 +94,14 @@ class IndexFollowIT {
     @ParameterizedTest
     @ValueSource(ints = {13, 14, 15, 16, 17, 18, 19})
     void followsScansInBothDirections(int version) throws Exception {
-        try (ScratchCluster server = Servers.cluster(version)) {
+        try (ScratchCluster server = Servers.cluster(version, mount)) {
             follower = new Launcher(List.of(), "index", "follow", "-D", server.dataDirectory());
             server.start(SETTINGS);
             Servers.sql(server, TABLE);
             // The first scan marks these entries dead, and later ones skip them.
             Servers.sql(server, "DELETE FROM t WHERE n % 10 = 0", FORWARD, BACKWARD, "CHECKPOINT");
-            assertHelped(server, FORWARD, 7200);
-            assertHelped(server, BACKWARD, 7200);
+            assertHelped(server, FORWARD, 1350);
+            assertHelped(server, BACKWARD, 1350);
             follower.process.destroy();
             Launcher.Ended ended = follower.await();
             assertThat(ended.status()).isZero();
@@ -88,17 +112,17 @@ class IndexFollowIT {
     @ParameterizedTest
     @ValueSource(ints = {13, 19})
     void followsJoinsAndToastAndKeepsTheirValuesToItself(int version) throws Exception {
-        try (ScratchCluster server = Servers.cluster(version)) {
+        try (ScratchCluster server = Servers.cluster(version, mount)) {
             server.start(SETTINGS + "enable_hashjoin = off\nenable_mergejoin = off\n");
             Servers.sql(server, TABLE);
             Servers.sql(
                     server,
                     "CREATE TABLE u WITH (fillfactor = 10) AS SELECT md5(n::text) AS k, repeat('x', 500) AS padding"
-                            + " FROM generate_series(1, 8000) AS n ORDER BY hashint4(n)",
+                            + " FROM generate_series(1, 1500) AS n ORDER BY hashint4(n)",
                     "CREATE UNIQUE INDEX ON u (k)",
                     "CREATE TABLE document (rank int, unread text, body text)",
                     "ALTER TABLE document ALTER unread SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL",
-                    "INSERT INTO document SELECT hashint4(n), repeat('u', 7900), repeat('b', 7900) FROM generate_series(1, 4000) AS n",
+                    "INSERT INTO document SELECT hashint4(n), repeat('u', 7900), repeat('b', 7900) FROM generate_series(1, 1000) AS n",
                     "CREATE INDEX ON document (rank)",
                     "VACUUM (FREEZE, ANALYZE)",
                     "CHECKPOINT");
@@ -107,14 +131,11 @@ class IndexFollowIT {
             // Following the outer scan alone would leave half.
             assertHelped(
                     server,
-                    PACED
+                    COUNT
                             + ", sum(length(u.padding)) FROM (SELECT k, n FROM t ORDER BY few OFFSET 0) AS t JOIN u USING (k)",
-                    8000);
+                    1500);
             assertHelped(
-                    server,
-                    PACED.replace("n % 20", "abs(rank) % 10")
-                            + ", sum(length(md5(body))) FROM (SELECT * FROM document ORDER BY rank) AS d",
-                    4000);
+                    server, "SELECT sum(length(md5(body))) FROM (SELECT * FROM document ORDER BY rank) AS d", 1000);
             while (!follower.metrics().matches("(?s).*kind=\"toast\"} (0\\.0*)?[1-9].*")) {
                 Thread.sleep(50);
             }
@@ -129,7 +150,7 @@ class IndexFollowIT {
 
     @Test
     void followsPartitionsWorkersAndLeavesThroughChanges() throws Exception {
-        try (ScratchCluster server = Servers.cluster(18)) {
+        try (ScratchCluster server = Servers.cluster(18, mount)) {
             server.start(SETTINGS + "allow_in_place_tablespaces = on\n");
             Servers.sql(server, TABLE);
             Servers.sql(
@@ -141,7 +162,7 @@ class IndexFollowIT {
                     // Keys that arrive in no order leave the leaves in none.
                     "CREATE TABLE wide (k text COLLATE \"C\")",
                     "CREATE INDEX wide_k ON wide (k)",
-                    "INSERT INTO wide SELECT md5(n::text) || repeat('x', 60) FROM generate_series(1, 250000) AS n",
+                    "INSERT INTO wide SELECT md5(n::text) || repeat('x', 60) FROM generate_series(1, 60000) AS n",
                     "VACUUM FREEZE wide",
                     "CHECKPOINT");
             follower = new Launcher(
@@ -157,15 +178,15 @@ class IndexFollowIT {
                     "--metrics",
                     0);
             follower.awaitProgress("learned index public.t_k");
-            assertHelped(server, FORWARD.replace("FROM t", "FROM whole"), 8000);
-            assertHelped(server, PACED.replace("n % 20", "hashtext(k) % 400") + " FROM wide WHERE k > ''", 4000);
+            assertHelped(server, FORWARD.replace("FROM t", "FROM whole"), 1500);
+            assertHelped(server, "SELECT count(*) FROM wide WHERE k > ''", 950);
             assertThat(follower.errSoFar()).doesNotContain("t_n");
 
             // A row does not hold an expression's value, so this index has to be learned.
             Servers.sql(server, "CREATE INDEX t_reversed ON t (reverse(k))", "CHECKPOINT");
-            assertHelped(server, FORWARD.replace("ORDER BY k", "ORDER BY reverse(k)"), 8000);
+            assertHelped(server, FORWARD.replace("ORDER BY k", "ORDER BY reverse(k)"), 1500);
             Servers.sql(server, "REINDEX INDEX t_k", "CHECKPOINT");
-            String parallel = PACED + " FROM t WHERE k > ''";
+            String parallel = COUNT + " FROM t WHERE k > ''";
             for (String setting : List.of(
                     "max_parallel_workers_per_gather = 2",
                     "min_parallel_index_scan_size = 0",
@@ -174,7 +195,7 @@ class IndexFollowIT {
                 Servers.sql(server, "ALTER DATABASE postgres SET " + setting);
             }
             assertThat(Servers.sql(server, "EXPLAIN " + parallel)).contains("Parallel Index Scan");
-            assertHelped(server, parallel, 8000);
+            assertHelped(server, parallel, 1500);
             assertThat(follower.metrics())
                     .contains("pgahead_index_state{state=\"watching_processes\"} 1")
                     .containsPattern("pgahead_index_blocks_prefetched_total [1-9]");
@@ -197,7 +218,7 @@ class IndexFollowIT {
     @ParameterizedTest
     @CsvSource({"17, vector, 1536", "18, vector, 2000", "18, halfvec, 768"})
     void followsSearchesOfAnHnswIndex(int version, String type, int dimensions) throws Exception {
-        try (ScratchCluster server = Servers.cluster(version)) {
+        try (ScratchCluster server = Servers.cluster(version, mount)) {
             server.start(SETTINGS + "maintenance_work_mem = 256MB\n");
             Needs.that(
                     !Servers.sql(server, "SELECT name FROM pg_available_extensions WHERE name = 'vector'")
@@ -218,11 +239,10 @@ class IndexFollowIT {
             follower.awaitProgress("watching");
             String search = "SELECT n FROM item ORDER BY v <-> sample(-1) LIMIT 10";
             try (Session session = server.connect()) {
-                // A search of a fast disk is over in a moment, so only its own account shows whether it was helped.
                 for (int tries = 0;
                         !follower.metrics().matches("(?s).*pgahead_index_blocks_used_total [1-9][0-9]{2}.*");
                         tries++) {
-                    assertThat(tries).as(follower.errSoFar()).isLessThan(MOST_SCANS * 5);
+                    assertThat(tries).as(follower.errSoFar()).isLessThan(MOST_SCANS);
                     scanCold(server, session, search);
                 }
             }
@@ -238,19 +258,19 @@ class IndexFollowIT {
         try (ScratchCluster primary = Servers.cluster(17)) {
             primary.start(SETTINGS);
             Servers.sql(primary, TABLE);
-            try (ScratchCluster standby = Standbys.of(primary)) {
+            try (ScratchCluster standby = Standbys.of(primary, mount)) {
                 follower = new Launcher(List.of(), "index", "follow", "-D", standby.dataDirectory());
                 follower.awaitProgress("waiting for the server");
                 standby.start(SETTINGS + "debug_io_direct = data\n" + Standbys.settings(primary));
                 follower.awaitProgress("uses direct I/O");
                 standby.start(SETTINGS + Standbys.settings(primary));
-                assertHelped(standby, FORWARD, 8000);
+                assertHelped(standby, FORWARD, 1500);
                 follower.process.destroy();
                 follower.await();
                 try (Session session = standby.connect()) {
                     assertThat(scanCold(standby, session, FORWARD).blocksRead())
                             .as("with no follower")
-                            .isGreaterThan(7500);
+                            .isGreaterThan(1400);
                 }
             }
         }
@@ -259,7 +279,7 @@ class IndexFollowIT {
     @Test
     void withoutTheRightToSeeReadsItSaysWhatToGrantOrUsesPgAios() throws Exception {
         Needs.that(Linux.userId() == 0, "root, to give up the right to see another user's processes");
-        try (ScratchCluster server = Servers.cluster(18)) {
+        try (ScratchCluster server = Servers.cluster(18, mount)) {
             server.start(SETTINGS);
             Servers.sql(server, TABLE);
             Servers.sql(server, "CREATE ROLE monitor LOGIN IN ROLE pg_monitor");
@@ -275,7 +295,7 @@ class IndexFollowIT {
                     "-d",
                     server.connectionString() + " user=monitor");
             follower.awaitProgress("watching pg_aios");
-            assertHelped(server, FORWARD, 8000);
+            assertHelped(server, FORWARD, 1500);
         }
     }
 
@@ -301,7 +321,7 @@ class IndexFollowIT {
 
     private ColdScan scanCold(ScratchCluster server, Session session, String sql) throws Exception {
         try (Stream<Path> tree = Files.walk(server.dataDirectory())) {
-            for (Path file : tree.filter(path -> path.toFile().length() > 4 * Units.MB
+            for (Path file : tree.filter(path -> path.toFile().length() > 2 * Units.MB
                             && !path.toString().contains("pg_wal"))
                     .toList()) {
                 PageCache.evict(file);

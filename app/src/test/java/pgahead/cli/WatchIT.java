@@ -100,6 +100,9 @@ class WatchIT {
                 assertThat(result.at("/queries/0/relations/0").asString()).isEqualTo("t");
                 assertThat(result.at("/queries/0/query_id").isNull()).isEqualTo(version == 13);
                 assertThat(result.get("workers").isNull()).isEqualTo(version < 18);
+                assertThat(result.at("/queries/0/name").asString()).isEqualTo("sum of t where k");
+                assertThat(result.at("/disk/reads_per_s").asDouble()).isPositive();
+                assertThat(result.at("/memory/state").asString()).isNotEqualTo("not-seen");
             }
             Servers.sql(server, "ALTER ROLE pgahead SET effective_io_concurrency = 0", "SELECT pg_stat_reset()");
             try (Load _ = new Load(server, "SET enable_indexscan = off", scanOf(600), table)) {
@@ -123,6 +126,18 @@ class WatchIT {
                     assertThat(causes(result)).as("%s", result).containsExactly("io-workers");
                     assertThat(result.at("/workers/count").asInt()).isOne();
                     assertThat(result.at("/workers/queue_wait_us").asDouble()).isPositive();
+
+                    JsonNode step = result.get("steps")
+                            .valueStream()
+                            .filter(next -> next.get("action").asString().equals("raise-settings"))
+                            .findFirst()
+                            .orElseThrow();
+                    Servers.sql(server, step.get("command").asString().split(";", 0));
+                    Standbys.await(
+                            server,
+                            "(SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'io worker') = "
+                                    + Integer.parseInt(
+                                            step.at("/settings/0/value").asString()));
                 }
             }
             try (Load _ = new Load(
@@ -229,6 +244,8 @@ class WatchIT {
     private static JsonNode watch(ScratchCluster server, Object... options) {
         List<Object> arguments =
                 new ArrayList<>(List.of("watch", "-d", server.connectionString() + " user=monitor", "--json"));
+        // With limits that no disk reaches, the cause does not depend on how this one happens to behave.
+        arguments.addAll(List.of("--disk-iops", "100000000", "--disk-throughput", "1000GB"));
         arguments.addAll(List.of(options));
         arguments.addAll(arguments.contains("--time") ? List.of() : List.of("--time", "5s"));
         return Launcher.call(arguments.toArray()).json();

@@ -9,12 +9,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import pgahead.postgres.client.Session;
+import pgahead.postgres.live.Look;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.postgres.scratch.Standbys;
@@ -33,7 +35,8 @@ class WatchSessionsIT {
 
     WatchSessionsIT() throws IOException {
         // A worker does not stand still, so autovacuum runs only in the test that holds one.
-        server.start("fsync = off\nwal_level = logical\nautovacuum = off\nautovacuum_naptime = 1s\n");
+        server.start(
+                "fsync = off\nwal_level = logical\nautovacuum = off\nautovacuum_naptime = 1s\nshared_preload_libraries = pg_stat_statements\n");
         Servers.sql(server, "CREATE ROLE monitor LOGIN IN ROLE pg_monitor");
     }
 
@@ -79,6 +82,41 @@ class WatchSessionsIT {
                             "latin1: SELECT pg_sleep($1) AS café;",
                             "euc_jp: SELECT pg_sleep($1) AS 表;")
                     .anyMatch(query -> query.startsWith("utf8: SELECT pg_sleep($1) AS ü"));
+        }
+    }
+
+    @Test
+    void queriesThatAreCutShortAreNamedFromTheirWholeTexts() throws Exception {
+        Servers.sql(server, "CREATE DATABASE orm");
+        finish(
+                "orm",
+                "CREATE EXTENSION pg_stat_statements; CREATE TABLE a AS SELECT 1 AS k; CREATE TABLE b AS TABLE a;");
+        String columns = "SELECT pg_sleep(0.3)" + ", t1_0.k".repeat(200);
+        for (String table : List.of("a", "b")) {
+            run("orm", StandardCharsets.UTF_8, (columns + " FROM " + table + " t1_0 WHERE t1_0.k = 1;\n").repeat(200));
+        }
+        Standbys.await(server, "(SELECT count(*) = 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
+
+        assertThat(ProveIT.strings(
+                        Launcher.call("watch", "-d", connection("orm", "monitor"), "--time", "3s", "--json")
+                                .json()
+                                .get("queries"),
+                        "name"))
+                .contains("a where k", "b where k");
+    }
+
+    @Test
+    void anotherWatchIsLeftOut() throws Exception {
+        try (Session other = server.connect()) {
+            other.markStatements(Look.OWN_MARK);
+            Thread.ofPlatform().start(new FutureTask<>(() -> other.rows("SELECT pg_sleep(600)")));
+            Standbys.await(server, "EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
+            JsonNode result = watch("postgres").json();
+            Servers.sql(
+                    server,
+                    "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+
+            assertThat(queries(result, "client backend")).isEmpty();
         }
     }
 

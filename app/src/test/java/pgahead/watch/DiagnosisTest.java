@@ -22,6 +22,7 @@ import pgahead.postgres.live.Look;
 import pgahead.tune.advice.Profiles;
 import pgahead.tune.profile.StorageProfile;
 import pgahead.util.Units;
+import pgahead.watch.disk.DiskLimit;
 
 /** On made-up looks, for what a test cannot make a real disk do. */
 class DiagnosisTest {
@@ -58,6 +59,7 @@ class DiagnosisTest {
     /** Sixteen requests circle through three workers that take 800 µs each, so each waits for thirteen others' thirds. */
     @Test
     void findsTheWaitForAWorkerByLittlesLaw() {
+        server.paidLimit(Optional.of(new DiskLimit(Optional.of(16_000.0), Optional.empty(), DiskLimit.Source.GIVEN)));
         Random random = new Random(1);
         double cycleSeconds = 16 * 800e-6 / 3;
         double now = 0;
@@ -84,6 +86,8 @@ class DiagnosisTest {
                             1),
                     server.build());
         }
+
+        seen.add(MadeUp.counters(now * 3 / 800e-6, Map.of()));
 
         assertThat(result().workers().orElseThrow().queueWaitUs()).isCloseTo(13 * 800.0 / 3, withinPercentage(3));
         assertThat(result().findings())
@@ -124,6 +128,37 @@ class DiagnosisTest {
         assertThat(causes()).containsExactly(cause);
         assertThat(text()).contains("1.0 GB of WAL", words);
         assertThat(text().contains("faster core")).isEqualTo(cause == Cause.REPLAY_CPU);
+    }
+
+    @Test
+    void aStandbyThatHasCaughtUpTellsHowFarItWasBehind() {
+        Optional<Long> end = Optional.of(86 * Units.MB);
+        for (long replayed : new long[] {0, 40 * Units.MB}) {
+            seen.replay.add(new ReplayTally.Position(Optional.of(replayed), end, end, Optional.of(true), false));
+            repeat(replaying(READ));
+        }
+        seen.replay.add(new ReplayTally.Position(end, end, end, Optional.of(true), false));
+        IntStream.range(0, 3).forEach(_ -> repeat(replaying("Activity:RecoveryWalStream")));
+
+        assertThat(causes()).isEmpty();
+        assertThat(text())
+                .startsWith(
+                        "This standby's replay keeps up now, but was up to 86 MB and 10 s behind, and then mostly waited for data pages.");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"VACUUM t | maintenance_io_concurrency | bitmap", "COPY t (a) TO stdout | It copies | bitmap"})
+    void maintenanceAndDumpsAreToldInTheirOwnWords(String sql, String words, String unfitting) {
+        server.paidLimit(Optional.of(new DiskLimit(Optional.of(1e5), Optional.of(1e4), DiskLimit.Source.GIVEN)));
+        repeat(MadeUp.look(
+                List.of(backend(1, "IO:AioIoCompletion").query(sql).build()), List.of(MadeUp.read(1, 1, false))));
+        seen.add(MadeUp.counters(1000, Map.of()));
+
+        assertThat(Text.of(new WatchSection(result()).forTerminal(true), false))
+                .contains(words)
+                .doesNotContain(unfitting);
     }
 
     @Test
@@ -185,7 +220,8 @@ class DiagnosisTest {
 
         assertThat(causes()).containsExactly(Cause.DISK_LIMIT);
         assertThat(text()).contains("autovacuum worker (100%)", "autovacuum: VACUUM public.t");
-        assertThat(new WatchSection(result()).nextStep()).contains("autovacuum_vacuum_cost_limit");
+        assertThat(result().recommendedStep().map(Step::action)).contains(Step.Action.SLOW_AUTOVACUUM);
+        assertThat(text()).contains("autovacuum_vacuum_cost_limit");
     }
 
     @ParameterizedTest
@@ -204,7 +240,8 @@ class DiagnosisTest {
                 "SELECT * FROM items ORDER BY v <=> $1 LIMIT 5 | 900 | VECTOR_SEARCH | true"
             })
     void recommendsIndexFollowOnlyForReadsThatItCanForesee(String sql, int blocks, QueryForm form, boolean followable) {
-        repeat(MadeUp.look(List.of(backend(1, READ).query(sql).ageMs(5).build()), List.of(MadeUp.read(1, 1, true))));
+        repeat(MadeUp.look(
+                List.of(backend(1, READ).query(sql).ageMs(blocks / 2.0).build()), List.of(MadeUp.read(1, 1, true))));
         seen.add(new Counters(
                 10_000,
                 OptionalDouble.empty(),
@@ -220,10 +257,8 @@ class DiagnosisTest {
         WatchResult.Reads reads = result().queries().getFirst().reads().orElseThrow();
         assertThat(reads.form()).contains(form);
         assertThat(reads.followable()).isEqualTo(followable);
-        assertThat(text().contains("index follow")).isEqualTo(followable);
-        assertThat(new WatchSection(result()).nextStep().contains("pgahead prove"))
-                .isEqualTo(List.of(QueryForm.ORDERED_LIMIT, QueryForm.PLAIN, QueryForm.JOIN)
-                        .contains(form));
+        assertThat(text().contains("pgahead index follow")).isEqualTo(followable);
+        assertThat(result().followableShare().orElseThrow() > 0.5).isEqualTo(followable);
     }
 
     @Test

@@ -12,6 +12,7 @@ import pgahead.postgres.live.Look;
 import pgahead.postgres.live.LookBackendBuilder;
 import pgahead.postgres.live.ServerIdentity;
 import pgahead.postgres.live.Wait;
+import pgahead.watch.memory.Savings;
 
 /** A server and looks at it, for what a test cannot make a real one do. */
 final class MadeUp {
@@ -34,16 +35,28 @@ final class MadeUp {
                 .version(18)
                 .settings(new SessionSettings(
                         Map.of(
-                                "effective_io_concurrency", "16",
-                                "io_method", ioMethod,
-                                "io_workers", "3",
-                                "random_page_cost", "4",
-                                "seq_page_cost", "1",
-                                "search_path", "\"$user\", public"),
+                                "effective_io_concurrency",
+                                "16",
+                                "io_method",
+                                ioMethod,
+                                "io_workers",
+                                "3",
+                                "track_activity_query_size",
+                                "1024",
+                                "shared_buffers",
+                                "16384",
+                                "max_connections",
+                                "100",
+                                "random_page_cost",
+                                "4",
+                                "seq_page_cost",
+                                "1",
+                                "search_path",
+                                "\"$user\", public"),
                         Map.of(),
                         Map.of(),
                         Map.of()))
-                .shownSettings(Map.of("random_page_cost", "4"))
+                .shownSettings(Map.of("random_page_cost", "4", "io_workers", "3", "effective_io_concurrency", "16"))
                 .database(DATABASE)
                 .databases(Map.of(
                         DATABASE, new Database("app", StandardCharsets.UTF_8, TABLESPACE, true),
@@ -62,7 +75,9 @@ final class MadeUp {
                                 List.of(),
                                 List.of(TABLE))))))
                 .fileOwners(Map.of())
-                .allowsFollower(true);
+                .deviceByTablespace(Map.of())
+                .savings(Savings.NOT_SEEN)
+                .follower(Follower.POSSIBLE);
     }
 
     static Relations.Relation table(long oid, String schema, String name, long tablespace, Long... parts) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.postgres.live.Look;
+import pgahead.postgres.workload.TableNames;
 
 class QueryTablesTest {
     private static final long FAST = 20_000;

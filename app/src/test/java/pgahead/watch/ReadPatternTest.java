@@ -67,7 +67,8 @@ class ReadPatternTest {
     private static QueryTally tally(String backendType) {
         return new QueryTally(
                 new StatementText("TABLE t"),
-                MadeUp.backend(1, "").type(backendType).build());
+                MadeUp.backend(1, "").type(backendType).build(),
+                false);
     }
 
     private static void add(QueryTally query, String event, List<Look.Read> reads) {

@@ -157,7 +157,7 @@ class ServerViewsIT {
     }
 
     private QueryTables tablesOf(String sql) throws IOException {
-        Surroundings surroundings = Surroundings.of(live, Optional.empty());
+        Surroundings surroundings = Surroundings.of(live);
         Observation seen = new Observation();
         Look.Backend backend = MadeUp.backend(1, "")
                 .database(surroundings.database())

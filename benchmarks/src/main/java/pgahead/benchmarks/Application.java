@@ -21,8 +21,11 @@ final class Application {
         volume = Volume.holding(cluster.dataDirectory().toRealPath(), SystemFiles.REAL);
         configuration =
                 "fsync = off\nautovacuum = off\njit = off\nmax_connections = 220\nmax_wal_senders = 0\nwal_level = minimal\n"
-                        + "max_wal_size = 128MB\nrandom_page_cost = 1.1\n" + String.join("\n", settings) + "\n"
-                        + (version == 18 ? "io_workers = 16\n" : "");
+                        + "max_wal_size = 128MB\nrandom_page_cost = 1.1\n"
+                        + (version == 18
+                                ? "io_workers = 16\n"
+                                : version > 18 ? "io_min_workers = 16\nio_max_workers = 16\n" : "")
+                        + String.join("\n", settings) + "\n";
         cluster.start(configuration);
         try (Session session = cluster.connect()) {
             for (String statement : schema.strip().split(";\\s*(\\n|$)", 0)) {

@@ -15,9 +15,11 @@ import pgahead.measure.Samples;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
 
 @Command(
         name = "application",
@@ -27,10 +29,13 @@ final class Applications implements Callable<Integer> {
         COLD,
         HALF_CACHED,
         TURNS,
-        MIX
+        MIX,
+        /** What watch says that the follower would remove from the mix, and what it then does. */
+        FORECAST
     }
 
     private static final int CONNECTIONS = 200;
+    private static final Duration WATCH_START = Duration.ofSeconds(2);
 
     /** Stands for a shortage of memory. */
     private static final Duration EVICTION_INTERVAL = Duration.ofSeconds(3);
@@ -102,16 +107,37 @@ final class Applications implements Callable<Integer> {
                 followed.compare(
                         script + ", in turns", () -> {}, round -> inTurns(application, scripts, script, round));
             }
-            for (int count : parts.contains(Piece.MIX) ? clients : List.<Integer>of()) {
-                List<String> weighted = mix.isEmpty() ? scripts.ownMix() : mix;
-                followed.compare("mix, " + count + " clients", () -> {}, round -> {
+            for (int count : clients) {
+                Followed.Run load = round -> {
                     try (Evictor _ = Evictor.every(EVICTION_INTERVAL, application.data())) {
-                        return 1e3 / scripts.runMix(weighted, count, transactions / count, round + 1);
+                        return 1e3
+                                / scripts.runMix(
+                                        mix.isEmpty() ? scripts.ownMix() : mix, count, transactions / count, round + 1);
                     }
-                });
+                };
+                double ratio = parts.contains(Piece.MIX) || parts.contains(Piece.FORECAST)
+                        ? followed.compare("mix, " + count + " clients", () -> {}, load)
+                        : 1;
+                if (parts.contains(Piece.FORECAST)) {
+                    forecast(application, load, ratio);
+                }
             }
         }
         return 0;
+    }
+
+    private static void forecast(Application application, Followed.Run load, double speedup) throws Exception {
+        application.restartCold();
+        try (Watcher watcher = new Watcher(application.cluster, true, List.of("--time", "1h"))) {
+            Thread.sleep(WATCH_START);
+            load.take(0);
+            JsonNode result = watcher.stop();
+            System.out.println("    watch foretold "
+                    + Units.percent(result.get("followable_share").asDouble())
+                    + " of the read wait, and the follower removed "
+                    + Units.percent(
+                            (1 - 1 / speedup) / result.get("read_wait_share").asDouble()));
+        }
     }
 
     private List<String> chosen(Piece piece, List<String> named, Scripts scripts) throws IOException {

@@ -17,6 +17,7 @@ import picocli.CommandLine.ScopeType;
             AdviceOnWorkloads.class,
             SqlAgainstLocal.class,
             WatchComparisons.class,
+            WatchForecasts.class,
             RingAgainstFio.class,
             AdaptiveAgainstFixed.class,
             AdaptiveAgainstPostgres.class,

@@ -19,8 +19,8 @@ record Followed(Application application, int rounds) {
 
     static final String LEGEND = "In ms, alone and followed; then the device's reads and bytes, followed over alone";
 
-    /** The server and the follower are new for each run, and both sides of a round draw the same values. */
-    void compare(String title, Io.Action prepare, Run run) throws Exception {
+    /** The server and the follower are new for each run, and both sides of a round draw the same values. Returns the speedup. */
+    double compare(String title, Io.Action prepare, Run run) throws Exception {
         List<Samples> times = List.of(new Samples(), new Samples());
         Volume.Counters[] reads = {Volume.Counters.NONE, Volume.Counters.NONE};
         Samples followerPercent = new Samples();
@@ -60,5 +60,6 @@ record Followed(Application application, int rounds) {
                 (double) Math.max(1, reads[1].readBytes()) / (double) Math.max(1, reads[0].readBytes()),
                 followerPercent.median(),
                 lastWords.getLast()));
+        return times.getFirst().mean() / times.getLast().mean();
     }
 }

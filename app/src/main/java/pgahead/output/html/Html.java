@@ -44,6 +44,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import pgahead.output.Chart;
 import pgahead.output.Part;
 import tools.jackson.databind.json.JsonMapper;
@@ -57,6 +58,10 @@ final class Html {
 
     /** The shapes that report.js gives the series, in order. */
     private static final String SYMBOLS = "●■▲◆○□△◇";
+
+    /** One of pgahead's in a sentence, with its options and the capitals that stand for their values. */
+    private static final Pattern COMMAND = Pattern.compile(
+            "pgahead (?:watch|tune|prove|apply|report|sweep|ipc|index follow|wal follow|wal inspect|warm(?: (?:load|save|status|evict))?)\\b(?: (?:--format [a-z]+|--?[a-zA-Z][a-z-]*|[A-Z]+\\b))*");
 
     private Html() {}
 
@@ -89,10 +94,11 @@ final class Html {
     private static DomContent markup(Part part) {
         return switch (part) {
             case Part.Heading heading -> h3(heading.text());
-            case Part.Paragraph paragraph -> p(paragraph.text());
+            case Part.Paragraph paragraph ->
+                p(withCommands(paragraph.text())).withCondClass(paragraph.text().endsWith(":"), "lead");
             case Part.Verdict verdict -> p(verdict.text()).withClass("verdict");
             case Part.Note note ->
-                p(strong(note.label() + ": "), text(note.text()))
+                p(strong(note.label() + ": "), withCommands(note.text()))
                         .withClass(note.label().equals(Part.Note.NEXT) ? "next" : "note");
             case Part.Code block ->
                 div(
@@ -104,8 +110,10 @@ final class Html {
                 div(
                         iff(!list.caption().isEmpty(), p(list.caption()).withClass("caption")),
                         dl(each(
-                                list.entries(),
-                                entry -> each(dt(entry.term()), each(entry.details(), detail -> dd(markup(detail)))))));
+                                        list.entries(),
+                                        entry -> each(
+                                                dt(entry.term()), each(entry.details(), detail -> dd(markup(detail))))))
+                                .withCondClass(list.hasShortTerms(), "columns"));
             case Chart chart ->
                 figure(
                         h4(chart.title()),
@@ -117,6 +125,11 @@ final class Html {
                         details(summary("Figures"), HtmlTable.of(chart.figures())),
                         figcaption(chart.caption()));
         };
+    }
+
+    private static DomContent withCommands(String sentences) {
+        List<String> pieces = List.of(COMMAND.splitWithDelimiters(sentences, -1));
+        return each(pieces, (index, piece) -> index % 2 == 1 ? code(piece) : text(piece));
     }
 
     /** As HTML, which wraps where a legend in the drawing would be cut off. */

@@ -30,6 +30,7 @@ public final class Report {
         Map<String, List<Subject>> byCommand = results.byCommand();
         List<Part> verdict = new ArrayList<>();
         List<Part> evidence = new ArrayList<>();
+        List<Part> eachAlone = new ArrayList<>();
         List<Part> context = new ArrayList<>(List.of(machines(subjects)));
         byCommand.values().stream().filter(alike -> alike.size() > 1).forEach(alike -> {
             SavedResults.Compared compared = SavedResults.compare(alike);
@@ -39,18 +40,23 @@ public final class Report {
         });
         for (Subject subject : subjects) {
             ReportSection section = subject.section();
+            // A result that is compared has its own verdict after the comparison, which is what the reader came for.
+            boolean isCompared =
+                    Objects.requireNonNull(byCommand.get(section.result().command()))
+                                    .size()
+                            > 1;
+            List<Part> own = isCompared ? eachAlone : verdict;
             if (subjects.size() > 1) {
-                Stream.of(verdict, evidence, context).forEach(parts -> parts.add(new Part.Heading(subject.label())));
+                (isCompared ? Stream.of(own, context) : Stream.of(own, evidence, context))
+                        .forEach(parts -> parts.add(new Part.Heading(subject.label())));
             }
-            verdict.addAll(section.verdict());
-            verdict.addAll(section.toPaste());
-            verdict.addAll(Part.Note.all(section.warnings()));
-            if (Objects.requireNonNull(byCommand.get(section.result().command()))
-                            .size()
-                    == 1) {
+            own.addAll(section.verdict());
+            own.addAll(section.toPaste());
+            own.addAll(Part.Note.all(section.warnings()));
+            if (!isCompared) {
                 verdict.add(Part.Note.next(section.nextStep()));
             }
-            evidence.addAll(section.evidence());
+            (isCompared ? eachAlone : evidence).addAll(section.evidence());
             context.add(new Part.Paragraph(section.method()));
             subject.provenance().ifPresent(run -> {
                 context.add(new Part.Paragraph("To reproduce it:"));
@@ -59,29 +65,40 @@ public final class Report {
         }
         return Html.page(
                 "pgahead " + String.join(", ", byCommand.keySet()),
-                List.of(
-                        new Html.Section("Verdict", verdict),
-                        new Html.Section("Evidence", evidence),
-                        new Html.Section("Machine and method", context)));
+                Stream.of(
+                                new Html.Section("Verdict", verdict),
+                                new Html.Section("Evidence", evidence),
+                                new Html.Section("Each result", eachAlone),
+                                new Html.Section("Machine and method", context))
+                        .filter(section -> !section.parts().isEmpty())
+                        .toList());
     }
 
     private static Part machines(List<Subject> subjects) {
-        List<Map<String, String>> columns = subjects.stream()
-                .map(subject -> factsOf(subject, subjects.size() > 1))
-                .toList();
+        List<Map<String, String>> columns =
+                subjects.stream().map(subject -> factsOf(subject)).toList();
+        if (columns.size() == 1) {
+            return new Part.Entries(
+                    "Where pgahead ran:",
+                    columns.getFirst().entrySet().stream()
+                            .skip(1)
+                            .filter(fact -> !fact.getValue().isEmpty())
+                            .map(fact -> Part.Entry.of(fact.getKey(), fact.getValue()))
+                            .toList());
+        }
         return Part.Table.of(
-                "Where pgahead ran",
+                "Where pgahead ran:",
                 columns.getFirst().keySet().stream()
                         .map(name -> Part.Table.row(name, columns.stream().map(facts -> facts.getOrDefault(name, ""))))
                         .filter(row -> row.stream().skip(1).anyMatch(value -> !value.isEmpty()))
                         .toList());
     }
 
-    private static Map<String, String> factsOf(Subject subject, boolean oneOfSeveral) {
+    private static Map<String, String> factsOf(Subject subject) {
         CommandResult result = subject.section().result();
         Machine machine = result.machine();
         Map<String, String> facts = new LinkedHashMap<>();
-        facts.put("Result", oneOfSeveral ? subject.label() : result.command());
+        facts.put("Result", subject.label());
         facts.put("Date", subject.provenance().map(Provenance::date).orElse(""));
         facts.put(
                 "pgahead", subject.provenance().map(Provenance::pgaheadVersion).orElse(""));

@@ -17,7 +17,6 @@ public final class Text {
     /** A number keeps its unit on its own line. */
     private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<!\\d) | (?!(?:s|ms|µs|kB|MB|GB)\\b)");
 
-    private static final int MAX_TERM_COLUMNS = 36;
     private static final String GREEN = "\033[32m";
     private static final String RED = "\033[31m";
     private static final String PLAIN = "\033[0m";
@@ -39,7 +38,7 @@ public final class Text {
                         (label.equals(Part.Note.NEXT) ? "\n" : "") + hanging(label + ": ", text);
                     case Part.Code(String text) -> code("  ", text);
                     case Part.Table table -> "\n" + caption(table.caption()) + table(table.rows(), coloured) + "\n";
-                    case Part.Entries list -> "\n" + caption(list.caption()) + entries(list.entries()) + "\n";
+                    case Part.Entries list -> "\n" + caption(list.caption()) + entries(list) + "\n";
                     case Chart _ -> "";
                 })
                 .collect(Collectors.joining())
@@ -97,7 +96,14 @@ public final class Text {
                 .stream().map(columns -> piece(rows, columns, widths, coloured)).collect(Collectors.joining("\n"));
     }
 
-    /** The first column is aligned left and the others right. */
+    /** Figures are aligned right, and names and words left. */
+    private static boolean alignsLeft(List<List<Part.Cell>> rows, int column) {
+        return column == 0
+                || rows.stream()
+                        .skip(1)
+                        .allMatch(row -> column >= row.size() || row.get(column).isWords());
+    }
+
     private static String piece(List<List<Part.Cell>> rows, List<Integer> columns, int[] widths, boolean coloured) {
         StringBuilder out = new StringBuilder();
         for (List<Part.Cell> row : rows) {
@@ -110,7 +116,8 @@ public final class Text {
                 String shown = tone == Part.Tone.BETTER
                         ? GREEN + text + PLAIN
                         : tone == Part.Tone.WORSE ? RED + text + PLAIN : text;
-                line.append(column == 0 ? shown + padding : "  " + padding + shown);
+                line.append(column == 0 ? "" : "  ")
+                        .append(alignsLeft(rows, column) ? shown + padding : padding + shown);
             }
             out.append(line.toString().stripTrailing()).append('\n');
         }
@@ -121,17 +128,20 @@ public final class Text {
         return text.isEmpty() ? "" : hanging("", text);
     }
 
-    /** Short terms with one sentence each make two columns; others have their sentences below them. */
-    private static String entries(List<Part.Entry> entries) {
+    private static String entries(Part.Entries list) {
+        List<Part.Entry> entries = list.entries();
         int width =
                 entries.stream().mapToInt(entry -> entry.term().length()).max().orElse(0);
-        boolean columns = width <= MAX_TERM_COLUMNS
-                && entries.stream().allMatch(entry -> entry.details().size() == 1);
+        boolean columns = list.hasShortTerms();
         return entries.stream()
                 .map(entry -> columns
                         ? detail(
-                                Units.format("  %-" + width + "s  ", Printable.of(entry.term())),
-                                entry.details().getFirst())
+                                        Units.format("  %-" + width + "s  ", Printable.of(entry.term())),
+                                        entry.details().getFirst())
+                                + entry.details().stream()
+                                        .skip(1)
+                                        .map(code -> detail(" ".repeat(width + 4), code))
+                                        .collect(Collectors.joining())
                         : hanging("  ", entry.term())
                                 + entry.details().stream()
                                         .map(detail -> detail("    ", detail))

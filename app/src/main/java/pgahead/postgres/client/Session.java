@@ -42,6 +42,7 @@ public final class Session implements AutoCloseable {
     private volatile boolean abandoned;
     private long lastStatementNanos = System.nanoTime();
     private boolean suspended;
+    private String mark = "";
 
     Session(Connection connection, String address) {
         this.connection = connection;
@@ -57,6 +58,11 @@ public final class Session implements AutoCloseable {
         return Integer.parseInt(value("SHOW server_version_num")) / 10_000;
     }
 
+    /** Begins every later statement, so that it can be told from the application's. */
+    public void markStatements(String comment) {
+        mark = comment;
+    }
+
     /** Sends the text as it is. */
     public List<Row> rows(String sql) throws IOException {
         if (abandoned) {
@@ -69,7 +75,7 @@ public final class Session implements AutoCloseable {
         noteStatement();
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            return statement.execute(sql) ? collect(statement.getResultSet()) : List.of();
+            return statement.execute(mark + sql) ? collect(statement.getResultSet()) : List.of();
         } catch (SQLException failure) {
             throw failed(failure);
         }
@@ -78,7 +84,7 @@ public final class Session implements AutoCloseable {
     /** Binds each {@code ?} to a parameter, so that no value becomes part of the statement. */
     public List<Row> rows(String sql, List<String> parameters) throws IOException {
         noteStatement();
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+        try (PreparedStatement statement = connection.prepareStatement(mark + sql)) {
             for (int index = 0; index < parameters.size(); index++) {
                 statement.setString(index + 1, parameters.get(index));
             }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -135,16 +136,16 @@ public final class ServerProcesses {
         return places;
     }
 
-    /** For the thread that follows this directory's replay. Any user can see a thread's name, which has room for 15 letters. */
-    public static String walFollowerName(Path dataDirectory) throws IOException {
+    /** For the thread that does this job, such as {@code wal}, for this directory. Any user can see a thread's name, which has room for 15 letters. */
+    public static String followerName(String job, Path dataDirectory) throws IOException {
         return "pgahead-"
                 + Integer.toUnsignedString(
-                        Files.readAttributes(dataDirectory, "unix:dev,ino").hashCode(), Character.MAX_RADIX);
+                        Objects.hash(job, Files.readAttributes(dataDirectory, "unix:dev,ino")), Character.MAX_RADIX);
     }
 
-    /** Whether a follower of this directory's replay is in sight. */
-    public static boolean hasWalFollower(Path dataDirectory, SystemFiles files) throws IOException {
-        String name = walFollowerName(dataDirectory);
+    /** Whether such a follower is in sight. */
+    public static boolean hasFollower(String job, Path dataDirectory, SystemFiles files) throws IOException {
+        String name = followerName(job, dataDirectory);
         return ServerProcess.all(files)
                 .filter(process -> SystemFiles.read(process.file("comm")).equals("java"))
                 .flatMap(process -> SystemFiles.list(process.file("task")).stream())

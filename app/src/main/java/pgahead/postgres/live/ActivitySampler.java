@@ -145,7 +145,7 @@ public final class ActivitySampler {
     /** Nobody waits for a worker that naps, or that waits for something to do, so that time would only dilute the shares. */
     private static boolean isAtWork(Look.Backend backend) {
         return backend.type().equals(Look.CLIENT)
-                ? backend.doing() != Wait.IDLE
+                ? backend.doing() != Wait.IDLE && !backend.query().startsWith(Look.OWN_MARK)
                 : backend.doing().isRead()
                         || !List.of("Activity", "Client", "Timeout", "Extension", "IPC")
                                 .contains(backend.waitType());

@@ -21,6 +21,9 @@ public record Look(
         Optional<Backend> startup,
         List<Read> reads,
         double roundTripMs) {
+    /** Begins the statements by which pgahead only looks, which are no part of a server's load. */
+    public static final String OWN_MARK = "/* pgahead watch */ ";
+
     public static final String CLIENT = "client backend";
     public static final String PARALLEL_WORKER = "parallel worker";
     public static final String AUTOVACUUM = "autovacuum worker";

@@ -3,6 +3,8 @@ package pgahead.postgres.settings;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** Settings that get no advice, but that advice has to take into account. */
 public enum ContextSetting {
@@ -20,6 +22,9 @@ public enum ContextSetting {
 
     public static final List<ContextSetting> PLANNER_COSTS =
             List.of(SEQ_PAGE_COST, CPU_TUPLE_COST, CPU_INDEX_TUPLE_COST, CPU_OPERATOR_COST);
+
+    /** Processes that every server has beside those that settings count. From 18, 32 slots are for I/O workers. */
+    private static final int AUXILIARY_SLOTS = 8;
 
     private final String unit;
     private final double builtIn;
@@ -43,5 +48,19 @@ public enum ContextSetting {
         return SettingValues.number(text, unit).stream()
                 .filter(number -> number >= 0 && number <= Integer.MAX_VALUE)
                 .findFirst();
+    }
+
+    /** The processes that a server has room for. Each may pin that share of shared buffers while it reads ahead. */
+    public static double processSlots(int version, ToDoubleFunction<ContextSetting> values) {
+        boolean asynchronous = Feature.ASYNCHRONOUS_IO.isIn(version);
+        return Stream.of(
+                                MAX_CONNECTIONS,
+                                MAX_WORKER_PROCESSES,
+                                MAX_WAL_SENDERS,
+                                asynchronous ? AUTOVACUUM_WORKER_SLOTS : AUTOVACUUM_MAX_WORKERS)
+                        .mapToDouble(values)
+                        .sum()
+                + AUXILIARY_SLOTS
+                + (asynchronous ? Setting.MAX_WORKERS : 0);
     }
 }

@@ -25,6 +25,12 @@ public enum Setting {
     public static final int DEFAULT_WORKERS = 3;
     public static final int MAX_WORKERS = 32;
 
+    /** Those that are ever advised. */
+    public static final List<Integer> WORKER_COUNTS = List.of(4, 6, 8, 12, 16, 24, MAX_WORKERS);
+
+    /** For each read that is to be at the disk. A worker is not reading while it is being woken and handed its next read. */
+    public static final double WORKERS_PER_READ = 1.1;
+
     /** How many times faster a change that needs a restart must be, since a restart costs downtime and empties shared buffers. */
     public static final double LEAST_GAIN_FOR_RESTART = 1.5;
 

@@ -60,11 +60,12 @@ final class LoggedQuery {
 
     void refuse(Call call, Unsendable why) {
         if (refusal.isEmpty()) {
-            String table = new StatementText(call.sql())
-                    .mainTable()
-                    .map(name -> " on " + Printable.of(name))
-                    .orElse("");
-            refusal = Optional.of(new QueryFile.LeftOut("a logged query" + table, why.reason));
+            refusal = Optional.of(new QueryFile.LeftOut(
+                    "a logged query"
+                            + QueryName.of(call.sql())
+                                    .map(name -> " (" + Printable.of(name) + ")")
+                                    .orElse(""),
+                    why.reason));
         }
     }
 

@@ -199,25 +199,9 @@ public final class StatementText {
         return valueFree().text();
     }
 
-    /** The first name after a FROM that is not in parentheses, or failing that after any. */
-    public Optional<String> mainTable() {
-        List<Token> shown = valueFree().tokens();
-        Optional<String> nested = Optional.empty();
-        int depth = 0;
-        for (int index = 0; index + 1 < shown.size(); index++) {
-            depth += shown.get(index).is("(") ? 1 : shown.get(index).is(")") ? -1 : 0;
-            if (shown.get(index).is("from") && shown.get(index + 1).isName()) {
-                boolean qualified =
-                        index + 3 < shown.size() && shown.get(index + 2).is(".");
-                Optional<String> name =
-                        Optional.of(shown.get(index + (qualified ? 3 : 1)).name());
-                if (depth == 0) {
-                    return name;
-                }
-                nested = nested.or(() -> name);
-            }
-        }
-        return nested;
+    /** In lower case, and empty if there is none. */
+    public String firstWord() {
+        return valueFree().tokens().stream().findFirst().map(Token::name).orElse("");
     }
 
     /** Its keywords, and the names of its tables, columns and functions, as far as {@link #withoutValues} shows them. */

@@ -111,13 +111,12 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                 .filter(LoggedQuery::hasValues)
                 .limit(MAX_LOGGED_QUERIES)
                 .toList();
-        for (LoggedQuery group : chosen) {
-            QueryUse use = logged.useOf(group);
-            String table = new StatementText(use.calls().getFirst().sql())
-                    .mainTable()
-                    .map(name -> " on " + name)
-                    .orElse("");
-            all.add(queryOf("query " + (chosen.indexOf(group) + 1) + table, use, sources));
+        List<String> names = QueryName.ofAll(
+                chosen.stream().map(group -> group.calls().getFirst().sql()).toList());
+        for (int at = 0; at < chosen.size(); at++) {
+            // Results are keyed by name, and two shapes may differ only in what is not shown.
+            String name = names.get(at) + (names.indexOf(names.get(at)) < at ? " (" + (at + 1) + ")" : "");
+            all.add(queryOf(name, logged.useOf(chosen.get(at)), sources));
         }
         unused.stream()
                 .limit(MAX_LOGGED_QUERIES)

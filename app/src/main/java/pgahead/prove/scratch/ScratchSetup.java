@@ -108,7 +108,9 @@ public final class ScratchSetup {
                         storage.peakIops(),
                         FreeSpace.in(host.directory()).roomBytes())));
         ScratchTestbed testbed = ScratchTestbed.load(
-                cluster, suite, share -> progress.update("loading, " + Units.percent(share) + " done", shareUsed()));
+                cluster,
+                suite,
+                share -> progress.updateWithinLimit("loading, " + Units.percent(share) + " done", shareUsed()));
         budget = LeastTime.afterSetUp(budget, elapsed(), LeastTime.freshRuns(suite), progress);
 
         Duration runTime = options.statementTime()

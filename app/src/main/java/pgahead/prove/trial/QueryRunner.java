@@ -126,7 +126,7 @@ public final class QueryRunner {
 
     private void awaitTurn() throws IOException {
         pacer.awaitTurn(() -> {
-            progress.update("leaving the disk to the application", Math.min(1, budget.shareUsed()));
+            progress.updateWithinLimit("leaving the disk to the application", Math.min(1, budget.shareUsed()));
             return stop.getAsBoolean() || !budget.left().isPositive();
         });
         requireNotStopped();
@@ -148,7 +148,7 @@ public final class QueryRunner {
         if (hasFailed(query)) {
             return Optional.empty();
         }
-        progress.update(activity, Math.min(1, budget.shareUsed()));
+        progress.updateWithinLimit(activity, Math.min(1, budget.shareUsed()));
         try {
             T result = work.get();
             requireNotStopped();

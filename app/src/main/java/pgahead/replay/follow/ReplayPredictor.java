@@ -114,7 +114,7 @@ public final class ReplayPredictor implements Predictor {
 
     /** Adds the threads that follow replay. */
     public void addTo(Service service) throws IOException {
-        service.add(ServerProcesses.walFollowerName(cluster.dataDirectory()), () -> {
+        service.add(ServerProcesses.followerName("wal", cluster.dataDirectory()), () -> {
             log.once("prefetching for " + cluster.dataDirectory() + " (PostgreSQL " + cluster.version() + "), at most "
                     + budget + " ahead");
             PrefetchService.follow(this, budgets, log);

@@ -100,6 +100,13 @@ public final class Advisor {
                     ? 0
                     : 1));
         }
+        if (server.replay().flatMap(ReplayActivity::readWaitShare).orElse(0.0) >= RecoveryPrefetchRule.WAITING_SHARE) {
+            advice.sort(Comparator.comparingInt(next -> next.setting()
+                            .filter(setting -> setting.isForRecovery() || setting == Setting.MAINTENANCE_IO_CONCURRENCY)
+                            .isPresent()
+                    ? 0
+                    : 1));
+        }
         if (machine.readAheadKb().isPresent() && machine.readAheadFile().isPresent()) {
             InForce now = new InForce(
                     machine.readAheadKb().get().toString(),

@@ -72,9 +72,6 @@ public record ServerFacts(
     /** With asynchronous I/O, a process has no more reads in flight than this, whatever the concurrency. */
     public static final int MAX_READS_PER_PROCESS = 64;
 
-    /** Processes that every server has beside those that settings count. From 18, 32 slots are for I/O workers. */
-    private static final int AUXILIARY_SLOTS = 8;
-
     public ServerFacts {
         if (givenCacheHit.filter(share -> !(share >= 0 && share <= 1)).isPresent()) {
             throw new IllegalArgumentException("given_cache_hit must be from 0 to 1");
@@ -128,13 +125,7 @@ public record ServerFacts(
     }
 
     double processSlots() {
-        boolean asynchronous = Feature.ASYNCHRONOUS_IO.isIn(version);
-        return number(ContextSetting.MAX_CONNECTIONS)
-                + number(ContextSetting.MAX_WORKER_PROCESSES)
-                + number(ContextSetting.MAX_WAL_SENDERS)
-                + number(asynchronous ? ContextSetting.AUTOVACUUM_WORKER_SLOTS : ContextSetting.AUTOVACUUM_MAX_WORKERS)
-                + AUXILIARY_SLOTS
-                + (asynchronous ? Setting.MAX_WORKERS : 0);
+        return ContextSetting.processSlots(version, this::number);
     }
 
     InForce now(Setting setting) {

@@ -27,7 +27,7 @@ record Speedup(double ratio, double usualRatio, double spread) {
     /** Why a gain that is not certain was passed over, to follow "is". */
     String shortfall(double least, Noise noise) {
         if (Wording.isSame(ratio) || ratio < 1) {
-            return "no faster";
+            return usualRatio >= least ? "faster only in the rounds that other work disturbed" : "no faster";
         }
         return ratio < least
                 ? "only " + Wording.speedup(ratio)

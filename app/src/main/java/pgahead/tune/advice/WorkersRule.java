@@ -1,7 +1,6 @@
 package pgahead.tune.advice;
 
 import java.util.Comparator;
-import java.util.List;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Feature;
 import pgahead.postgres.settings.Setting;
@@ -12,10 +11,6 @@ import pgahead.tune.profile.Scan;
  * reads that the whole server has under way for its scans.
  */
 final class WorkersRule {
-    private static final List<Integer> VALUES = List.of(4, 6, 8, 12, 16, 24, Setting.MAX_WORKERS);
-
-    /** A worker is not reading while it is being woken and handed its next read. */
-    private static final double HEADROOM = 1.1;
 
     /** More than other settings need, since workers cost something whenever pages come from the kernel's cache. */
     private static final double LEAST_GAIN = 1.5;
@@ -62,7 +57,7 @@ final class WorkersRule {
     private static Outcome choose(Evidence evidence, String disk) {
         SparseScans scans = SparseScans.byWorkers(evidence.storage());
         int current = evidence.currentNumber(Setting.readyWorkers(evidence.version()));
-        int wanted = scans.enough(VALUES, HEADROOM);
+        int wanted = scans.enough(Setting.WORKER_COUNTS, Setting.WORKERS_PER_READ);
         if (current >= wanted) {
             return new Outcome.Keep("They are enough to keep " + disk + " busy.");
         }

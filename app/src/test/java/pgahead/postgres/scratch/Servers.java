@@ -48,6 +48,10 @@ public final class Servers {
         return cluster(installation(version));
     }
 
+    public static ScratchCluster cluster(int version, Path parent) throws IOException {
+        return ScratchCluster.create(Templates.copying(installation(version)), parent);
+    }
+
     /** Those of one version share a system identifier. {@link ScratchCluster#create} makes a cluster with its own. */
     public static ScratchCluster cluster(Installation installation) throws IOException {
         return ScratchCluster.create(Templates.copying(installation), PARENT);

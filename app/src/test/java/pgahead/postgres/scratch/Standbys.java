@@ -13,7 +13,11 @@ public final class Standbys {
 
     /** A stopped standby, from a backup of the running primary. Start it with {@link #settings}. */
     public static ScratchCluster of(ScratchCluster primary) throws IOException {
-        ScratchCluster standby = Servers.cluster(primary.majorVersion());
+        return of(primary, Servers.PARENT);
+    }
+
+    public static ScratchCluster of(ScratchCluster primary, Path parent) throws IOException {
+        ScratchCluster standby = Servers.cluster(primary.majorVersion(), parent);
         Path backup = primary.socketDirectory().resolve("backup-" + UUID.randomUUID());
         primary.run(
                 "pg_basebackup",

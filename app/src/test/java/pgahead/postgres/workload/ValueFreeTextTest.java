@@ -17,7 +17,8 @@ class ValueFreeTextTest {
         String sql = random.nextInt(3) == 0 ? Secrets.query(random, standard) : Secrets.statement(random, standard);
         for (int length = sql.length(); length > 0; length--) {
             StatementText text = new StatementText(sql.substring(0, length));
-            String shown = List.of(text.withoutValues(), text.mainTable(), text.words())
+            String shown = List.of(
+                            text.withoutValues(), QueryName.of(text.withoutValues()), text.firstWord(), text.words())
                     .toString();
             if (Secrets.ANY.matcher(shown).find()) {
                 throw new AssertionError(sql.substring(0, length) + "\nis shown as\n" + shown);

@@ -1,4 +1,4 @@
-package pgahead.watch;
+package pgahead.postgres.workload;
 
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -8,9 +8,9 @@ import java.util.Set;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.client.SqlLexer.Token;
 
-/** The names that stand where a statement has tables, and so not those of columns. They are only looked up, and never shown. */
-final class TableNames {
-    record Name(Optional<String> schema, String table) {}
+/** The names that stand where a statement has tables, and so not those of columns.  */
+public final class TableNames {
+    public record Name(Optional<String> schema, String table) {}
 
     private static final Set<String> BEFORE_TABLE =
             Set.of("from", "join", "update", "into", "table", "copy", "vacuum", "analyze", "analyse", "cluster");
@@ -22,7 +22,7 @@ final class TableNames {
     private TableNames() {}
 
     /** A table that is named twice is there twice. */
-    static List<Name> in(String sql) {
+    public static List<Name> in(String sql) {
         List<Token> tokens = SqlLexer.tokens(sql);
         List<Name> names = new ArrayList<>();
         // By the depth of parentheses: whether a comma there leads to another table, and whether a FROM does.

@@ -1,0 +1,23 @@
+package pgahead.watch.disk;
+
+import java.util.Optional;
+
+/**
+ * What one disk does, and whether it could do more.
+ *
+ * @param load empty where the device's reads cannot be told from those that the kernel's cache serves
+ */
+public record DiskVerdict(Optional<DiskLoad> load, DiskState state, Optional<DiskLimit> limit) {
+    /** A queue of fewer cannot be why reads are slow. */
+    private static final double LEAST_QUEUE = 2.5;
+
+    /** Few volumes take so long over a read unless it queues. */
+    private static final double SLOW_READ_MS = 2;
+
+    /** Whether reads may well be queueing, though that could not be shown. */
+    public boolean mayQueue() {
+        return state == DiskState.UNDETERMINED
+                && load.filter(known -> known.readsAtOnce() >= LEAST_QUEUE && known.readMs() >= SLOW_READ_MS)
+                        .isPresent();
+    }
+}

@@ -1,0 +1,133 @@
+package pgahead.watch.memory;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.IntFunction;
+import java.util.stream.LongStream;
+import pgahead.postgres.datadir.RelationFile;
+import pgahead.util.Units;
+
+/** Looks again and again at which of a fixed share of the data's blocks are in the kernel's cache. It reads none of them. */
+public final class CacheSample {
+    /** The data files, replaceable so that a cache can be simulated. */
+    public interface DataFiles {
+        /** Of a file's blocks, those that were asked about and are cached. */
+        record Cached(BitSet blocks, int blockCount) {}
+
+        Map<RelationFile, Integer> blockCounts() throws IOException;
+
+        /** Given a file's length, {@code wanted} says which blocks to ask about. A file that has gone has none. */
+        Cached cached(RelationFile file, IntFunction<BitSet> wanted) throws IOException;
+    }
+
+    /** A question to the kernel costs as much as a few dozen blocks in its answer, so larger data get longer runs, and not more. */
+    private static final int RUNS = 1024;
+
+    private static final int LEAST_RUN_BLOCKS = 4;
+    private static final int MOST_RUN_BLOCKS = 64;
+    private static final int BLOCKS_PER_SAMPLED = 16;
+    private static final int LOOKS_PER_LISTING = 100;
+    private static final int LEAST_POINTS = 16;
+
+    /** Fewer tell nothing of whether the cache is full. */
+    private static final int LEAST_ARRIVALS = 20;
+
+    private final DataFiles files;
+    private final Refaults refaults = new Refaults();
+    private final Map<RelationFile, FileSample> samples = new HashMap<>();
+    private final int strideBlocks;
+    private final int runBlocks;
+    private long looks;
+    private long arrivals;
+    private long departures;
+    private int cachedBlocks;
+    private double meanCachedBlocks;
+
+    public CacheSample(DataFiles files) throws IOException {
+        this.files = files;
+        Map<RelationFile, Integer> blockCounts = files.blockCounts();
+        long blocks =
+                blockCounts.values().stream().mapToLong(Integer::longValue).sum();
+        // An odd stride does not fall into step with the kernel's pieces, which are powers of two.
+        strideBlocks = Math.clamp(blocks / RUNS, 2 * LEAST_RUN_BLOCKS, Integer.MAX_VALUE) | 1;
+        runBlocks = Math.clamp(strideBlocks / BLOCKS_PER_SAMPLED, LEAST_RUN_BLOCKS, MOST_RUN_BLOCKS);
+        admit(blockCounts);
+    }
+
+    public void look() throws IOException {
+        if (++looks % LOOKS_PER_LISTING == 0) {
+            admit(files.blockCounts());
+        }
+        Refaults.Cohort leaving = refaults.beginLook();
+        int expected = cachedBlocks;
+        cachedBlocks = 0;
+        for (Iterator<Map.Entry<RelationFile, FileSample>> each =
+                        samples.entrySet().iterator();
+                each.hasNext(); ) {
+            Map.Entry<RelationFile, FileSample> file = each.next();
+            DataFiles.Cached now = files.cached(file.getKey(), file.getValue()::among);
+            int arrived = file.getValue().update(now.blocks(), now.blockCount(), refaults, leaving);
+            arrivals += arrived;
+            expected += arrived;
+            cachedBlocks += file.getValue().cachedBlocks();
+            if (now.blockCount() == 0) {
+                each.remove();
+            }
+        }
+        departures += Math.max(0, expected - cachedBlocks);
+        meanCachedBlocks += (cachedBlocks - meanCachedBlocks) / (double) looks;
+    }
+
+    /** It has been looking for so long. */
+    public Savings savings(double seconds) {
+        double judged = refaults.mostBlocksJudged();
+        boolean isWhole = judged > 0 && refaults.removedShare(judged) >= Savings.MOST_OF_THE_READS;
+        long cachedBytes = bytesOf(meanCachedBlocks);
+        if (!isWhole && (judged < LEAST_POINTS || judged < meanCachedBlocks / 4)) {
+            boolean isFilling = arrivals >= LEAST_ARRIVALS && 10 * departures < arrivals;
+            return new Savings(
+                    new Memory(
+                            isFilling ? Memory.State.FILLING : Memory.State.TOO_SHORT,
+                            Optional.of(cachedBytes),
+                            Optional.of(2 * seconds * Math.max(1, meanCachedBlocks / Math.max(1, refaults.blocksOut())))
+                                    .filter(_ -> !isFilling && refaults.blocksOut() >= LEAST_ARRIVALS)
+                                    .map(Units::significant)),
+                    List.of());
+        }
+        // Once nearly all reads are gone, more memory can only remove the few others.
+        long lastBytes = bytesOf(isWhole ? Math.max(1.25 * judged, 3 * meanCachedBlocks) : judged);
+        long stepBytes = Long.highestOneBit(Math.max(Units.BLOCK_BYTES, lastBytes / LEAST_POINTS));
+        return new Savings(
+                new Memory(Memory.State.MEASURED, Optional.of(cachedBytes), Optional.empty()),
+                LongStream.rangeClosed(1, lastBytes / stepBytes)
+                        .mapToObj(step -> new MemoryPoint(
+                                step * stepBytes,
+                                Units.significant(
+                                        refaults.removedShare((double) (step * stepBytes) / (double) bytesOf(1)))))
+                        .toList());
+    }
+
+    private long bytesOf(double sampledBlocks) {
+        return Math.round(sampledBlocks * Units.BLOCK_BYTES * strideBlocks / runBlocks);
+    }
+
+    /** A file that is shorter than the stride is in the sample only by chance. */
+    private void admit(Map<RelationFile, Integer> blockCounts) {
+        blockCounts.forEach((file, blocks) -> {
+            FileSample sample = new FileSample(
+                    new SplittableRandom(file.fileNumber() + ((long) file.segment() << 32) + 31 * file.database())
+                            .nextInt(strideBlocks),
+                    strideBlocks,
+                    runBlocks);
+            if (!sample.among(blocks).isEmpty()) {
+                samples.putIfAbsent(file, sample);
+            }
+        });
+    }
+}
