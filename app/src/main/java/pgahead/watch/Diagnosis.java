@@ -166,9 +166,10 @@ final class Diagnosis {
             limitations.add(new Limitation(Limitation.Kind.OTHER_DATABASES, others));
         }
         if (seen.queries().stream()
-                .anyMatch(query -> query.isCut
-                        && query.tableNames.isEmpty()
-                        && query.readSeconds() >= NOTABLE_CAUSE_SHARE * seen.waits.total())) {
+                        .filter(query -> query.isCut && query.tableNames.isEmpty())
+                        .mapToDouble(QueryTally::readSeconds)
+                        .sum()
+                > NOTABLE_CAUSE_SHARE * seen.waits.total()) {
             limitations.add(Limitation.of(Limitation.Kind.CUT_QUERIES));
         }
         if (server.setting("track_activities").equals("off")) {

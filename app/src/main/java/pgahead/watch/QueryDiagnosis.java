@@ -229,7 +229,7 @@ final class QueryDiagnosis {
                 && pinnedReads < QueryTables.numberOf(configured)) {
             return SettingAtFault.of(
                     Raises.SHARED_BUFFERS,
-                    Units.exactSize((long) server.settings().number(Raises.SHARED_BUFFERS) * Units.BLOCK_BYTES));
+                    Units.exactSize(Math.round(server.settings().number(Raises.SHARED_BUFFERS)) * Units.BLOCK_BYTES));
         }
         return configured.tablespace().isEmpty() && (seenLow || mostSeen > QueryTables.numberOf(configured))
                 ? SettingAtFault.of(CONCURRENCY, String.valueOf(mostSeen))

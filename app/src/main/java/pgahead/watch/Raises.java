@@ -50,7 +50,7 @@ record Raises(WatchResult result) {
                 .findFirst()
                 .orElse(Setting.MAX_WORKERS);
         Setting ready = Setting.readyWorkers(result.pgVersion());
-        return result.workers().isEmpty() || count <= workers()
+        return result.workers().isEmpty() || Math.min(count, readsAtOnce) <= workers()
                 ? List.of()
                 : Stream.concat(ready.cap().stream(), Stream.of(ready))
                         .map(setting -> SettingAtFault.of(

@@ -114,11 +114,17 @@ record Steps(WatchResult result) {
                         query -> Gains.isFreeToGain(query)
                                 && query.reads()
                                         .filter(reads -> !reads.followable() || result.follower() != Follower.POSSIBLE)
+                                        .filter(reads -> reads.lateShare().orElse(1.0) >= LEAST_SHARE)
                                         .flatMap(Reads::form)
                                         .filter(QueryForm::mayHaveBetterPlan)
                                         .isPresent())
                 .build();
-        return Optional.of(rank(withGain) >= rank(other) ? withGain : other);
+        return Optional.of(StepBuilder.builder(rank(withGain) >= rank(other) ? withGain : other)
+                .queries(Stream.concat(withGain.queries().stream(), other.queries().stream())
+                        .distinct()
+                        .sorted()
+                        .toList())
+                .build());
     }
 
     private Optional<Step> addMemory() {

@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What the first release said must come out again, from the facts that are read back from it. */
+/** What the first release found must come out again, from the facts that are read back from it. The advice is today's. */
 class WatchMigrationTest {
     private static final JsonMapper JSON = new JsonMapper();
 
@@ -33,26 +33,38 @@ class WatchMigrationTest {
         WatchResult result = open(stored);
 
         assertHolds(saved(result), stored, "");
+        assertThat(saved(result)
+                        .get("queries")
+                        .valueStream()
+                        .map(query -> query.get("remedy").isNull()))
+                .containsExactlyElementsOf(stored.get("queries")
+                        .valueStream()
+                        .map(query -> query.get("remedy").isNull())
+                        .toList());
         assertThat(open(saved(result))).isEqualTo(result);
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            low-concurrency | It reads scattered pages ahead, as a bitmap scan does, but only one read at a time. | Raise effective_io_concurrency.
-            low-concurrency | It reads long runs of pages, as a sequential scan does, but only 4 reads at a time. | Raise effective_io_concurrency.
-            disk-limit | Its reads queue at a disk that is at its limit. | Read less, by a better index or more memory, or get a faster volume.
-            | It reads long runs of pages, as a sequential scan does, and no setting is seen to hold it back. |
-            | Its time goes on the processor (60%), other sessions' locks (25%) and WAL and commits (15%). |
-            single-reads | It waits for one page at a time, as an index scan does. No counters of its tables were seen, so it may also be a sequential scan. A bitmap scan would read ahead, if the planner can be brought to pick one. | Let pgahead prove look for a better plan.
+            low-concurrency | It reads scattered pages ahead, as a bitmap scan does, but only one read at a time. | Raise effective_io_concurrency. | Raise effective_io_concurrency from 1 to 16
+            low-concurrency | It reads long runs of pages, as a sequential scan does, but only 4 reads at a time. | Raise effective_io_concurrency. | Raise effective_io_concurrency from 4 to 16
+            disk-limit | Its reads queue at a disk that is at its limit. | Read less, by a better index or more memory, or get a faster volume. | Get a volume with twice the limit.
+            | It reads long runs of pages, as a sequential scan does, and no setting is seen to hold it back. | | Sequential scans get as far as the kernel reads ahead
+            | Its time goes on the processor (60%), other sessions' locks (25%) and WAL and commits (15%). | | none
+            single-reads | It waits for one page at a time, as an index scan does. No counters of its tables were seen, so it may also be a sequential scan. A bitmap scan would read ahead, if the planner can be brought to pick one. | Let pgahead prove look for a better plan. | pgahead prove -d CONN --log FILE
             """)
-    void soDoesEveryOtherKindOfQuery(String cause, String explanation, String remedy) throws IOException {
+    void soDoesEveryOtherKindOfQuery(String cause, String explanation, String remedy, String remedyToday)
+            throws IOException {
         ObjectNode stored = stored("watch");
         ObjectNode query = stored.withObject("/queries/0")
                 .put("cause", cause)
                 .put("explanation", explanation)
                 .put("remedy", remedy);
 
-        assertHolds(saved(open(stored)).at("/queries/0"), query, "");
+        JsonNode opened = saved(open(stored)).at("/queries/0");
+        assertHolds(opened, query, "");
+        assertThat(opened.get("remedy").isNull() ? "none" : opened.get("remedy").asString())
+                .contains(remedyToday);
     }
 
     @Test
@@ -70,7 +82,16 @@ class WatchMigrationTest {
                     "remedy": "No I/O setting can get more from it. Read less, by better indexes or more memory, or get a volume with higher limits."}]}"""));
         stored.remove("run");
 
-        assertHolds(saved(open(stored)), stored, "");
+        JsonNode opened = saved(open(stored));
+        // The limit has become a field of its own.
+        stored.withObject("/findings/1")
+                .put("summary", "50% of the sessions' time waits for a disk that is at its limit.");
+        assertHolds(opened, stored, "");
+        assertHolds(
+                opened.get("disk_limit"),
+                JSON.readTree("{\"iops\": 3000.0, \"mb_per_s\": 12.5, \"source\": \"profile\"}"),
+                "");
+        assertThat(opened.at("/findings/0/remedy")).isEqualTo(stored.at("/findings/0/remedy"));
     }
 
     /** Only the plans of three queries changed between these two. One of them gained too little to be told from drift. */
@@ -96,6 +117,10 @@ class WatchMigrationTest {
             for (int at = 0; at < released.size(); at++) {
                 assertHolds(now.path(at), released.get(at), place + "/" + at);
             }
+        } else if (place.equals("/answer")) {
+            assertThat(now.asString()).startsWith(released.asString());
+        } else if (place.endsWith("/remedy") || place.equals("/next")) {
+            assertThat(now.isMissingNode()).as(place).isFalse();
         } else {
             assertThat(now.toString()).as(place).isEqualTo(released.toString());
         }

@@ -14,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgahead.postgres.live.Look;
 import pgahead.postgres.workload.TableNames;
+import pgahead.watch.disk.Slice;
 
 class QueryTablesTest {
     private static final long FAST = 20_000;
@@ -97,6 +98,8 @@ class QueryTablesTest {
     void theTablespaceOfThePartitionThatIsReadGivesTheConcurrency(long partition, Cause cause) {
         reading("SELECT * FROM events", MadeUp.ROLE);
         seen.add(MadeUp.counters(1000, Map.of(partition, BITMAP)));
+        // One quick read at a time, so the disk has room.
+        seen.addDevices(Map.of("sda", new Slice(5, 5000, 5000 * 8192, 5, 0, 0)));
 
         assertThat(queries().map(WatchResult.QueryWaits::cause)).containsExactly(Optional.ofNullable(cause));
     }

@@ -112,7 +112,8 @@ final class WatchForecasts implements Callable<Integer> {
                                 "skewed",
                                 8,
                                 INDEX,
-                                random -> rows(() -> (int) ((long) Math.pow(ROWS, random.nextDouble()) * 7919 % ROWS))),
+                                random ->
+                                        rows(() -> (int) (((long) Math.pow(ROWS, random.nextDouble())) * 7919 % ROWS))),
                         new Load(
                                 "scanning",
                                 1,

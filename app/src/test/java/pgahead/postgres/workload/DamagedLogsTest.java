@@ -252,7 +252,7 @@ class DamagedLogsTest {
                     assertThat(kept.loggedMs()).contains(9.0);
                     assertThat(kept.role()).contains("app");
                 });
-        assertThat(read.leftOut()).singleElement().asString().contains("on towns", "another encoding");
+        assertThat(read.leftOut()).singleElement().asString().contains("towns where name", "another encoding");
         assertThat(read.notes().getLast()).contains("1 with values that are missing or cut", "1 with letters");
     }
 

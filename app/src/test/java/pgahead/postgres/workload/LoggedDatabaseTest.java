@@ -47,7 +47,7 @@ class LoggedDatabaseTest {
                 line(prefix, "app", "shop", "ours"),
                 line(prefix, "app", "shop_old", "theirs"));
 
-        assertThat(read.queries()).extracting(Query::name).containsExactly("ours");
+        assertThat(read.queries()).extracting(Query::name).containsExactly("max of ours");
         assertThat(read.notes()).singleElement().asString().contains("skipped: 2 ");
     }
 
@@ -57,7 +57,7 @@ class LoggedDatabaseTest {
         UserQueries read = read(
                 onServer(prefix), line(prefix, "shop", "staging", "theirs"), line(prefix, "staging", "shop", "ours"));
 
-        assertThat(read.queries()).extracting(Query::name).containsExactly("ours");
+        assertThat(read.queries()).extracting(Query::name).containsExactly("max of ours");
         assertThat(read.queries().getFirst().use().orElseThrow().roles()).containsExactly("staging");
         assertThat(read.notes()).singleElement().asString().contains("1 of other databases (staging)");
     }

@@ -101,7 +101,8 @@ class DiskJudgeTest {
     }
 
     private static Optional<DiskLimit> paid(double iops) {
-        return Optional.of(new DiskLimit(Optional.of(iops), Optional.empty(), DiskLimit.Source.GIVEN))
-                .filter(_ -> iops > 0);
+        return Optional.of(iops)
+                .filter(_ -> iops > 0)
+                .map(_ -> new DiskLimit(Optional.of(iops), Optional.empty(), DiskLimit.Source.GIVEN));
     }
 }

@@ -45,7 +45,7 @@ class CacheSampleTest {
             for (int end = uses + times; uses < end; uses++) {
                 int block = switch (load) {
                     case "uniform" -> random.nextInt(BLOCKS);
-                    case "skewed" -> (int) ((long) Math.pow(BLOCKS, random.nextDouble()) * 7919 % BLOCKS);
+                    case "skewed" -> (int) (((long) Math.pow(BLOCKS, random.nextDouble())) * 7919 % BLOCKS);
                     case "recent" -> (int) (BLOCKS * Math.pow(random.nextDouble(), 3));
                     case "scanning" -> uses % (5 * CACHE_BLOCKS / 2);
                     default -> uses % BLOCKS;
@@ -100,7 +100,9 @@ class CacheSampleTest {
 
         assertThat(savings.curve()).isEmpty();
         assertThat(savings.memory().state()).isEqualTo(Memory.State.TOO_SHORT);
-        assertThat(savings.memory().secondsNeeded().orElseThrow()).isBetween(20.0, 100.0);
+        int secondsNeeded = savings.memory().secondsNeeded().orElseThrow().intValue();
+        assertThat(watch(warm("uniform", 1), secondsNeeded).curve().getLast().extraBytes())
+                .isBetween((long) CACHE_BLOCKS * Units.BLOCK_BYTES, 4L * CACHE_BLOCKS * Units.BLOCK_BYTES);
         assertThat(savings.memory().cachedBytes().orElseThrow())
                 .isCloseTo((long) CACHE_BLOCKS * Units.BLOCK_BYTES, withinPercentage(10));
     }
