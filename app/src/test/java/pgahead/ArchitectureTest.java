@@ -23,6 +23,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 import pgahead.linux.IoUring;
 import pgahead.linux.LinuxFile;
 import pgahead.pagecache.Loader;
+import pgahead.pagecache.ReadBurst;
 
 /** Holds the code to docs/architecture.md. */
 class ArchitectureTest {
@@ -187,6 +188,9 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("pgahead.linux", "pgahead.stream..")
+                // It measures a device, and keeps nothing.
+                .and()
+                .doNotBelongToAnyOf(ReadBurst.class)
                 .should()
                 .callMethod(LinuxFile.class, "adviseWillNeed", long.class, long.class)
                 .orShould()

@@ -98,6 +98,7 @@ record WatchDiskText(WatchResult result) {
             case GIVEN -> "the limit that you gave";
             case PROFILE -> "the limit in its profile";
             case SEEN -> "its limit of " + inWords(limit);
+            case BURST -> "the " + inWords(limit) + " that it reaches in a burst";
         };
     }
 

@@ -2,6 +2,7 @@ package pgahead.output;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import pgahead.postgres.settings.ContextSetting;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
@@ -19,11 +20,10 @@ record WatchStepText(WatchResult result, Step step) {
     String brief() {
         return switch (step.action()) {
             case RAISE_SETTINGS ->
-                "raise "
-                        + Units.series(step.settings().stream()
-                                .map(change -> change.now().name())
-                                .distinct()
-                                .toList());
+                step.settings().stream()
+                        .map(change -> change.now().name())
+                        .distinct()
+                        .collect(Collectors.joining(" and ", "raise ", ""));
             case PROVE_PLANS -> "look for better plans";
             case TUNE_LONG_READS -> "try longer reads";
             case SLOW_AUTOVACUUM -> "slow autovacuum down";

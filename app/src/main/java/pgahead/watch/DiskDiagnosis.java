@@ -37,7 +37,12 @@ final class DiskDiagnosis {
                 .or(() -> profile.map(disk -> new DiskLimit(
                         Optional.of(disk.peakIops()), Optional.of(disk.peakMbPerS()), DiskLimit.Source.PROFILE)));
         DiskJudge judge = new DiskJudge(stated, Seconds.share(seen.readingSeconds(), seen.seconds()));
-        seen.devices.forEach((name, tally) -> byDevice.put(name, judge.byCounters(tally, name)));
+        seen.devices.forEach((name, tally) -> byDevice.put(
+                name,
+                judge.byCounters(
+                        tally,
+                        name,
+                        Optional.ofNullable(server.burstIopsByDevice().get(name)))));
         double prefetched = Seconds.share(prefetchedSeconds, seen.readingSeconds());
         mostRead = seen.devices.entrySet().stream()
                 .max(Comparator.comparingDouble(

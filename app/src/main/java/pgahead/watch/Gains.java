@@ -4,6 +4,7 @@ import java.util.Optional;
 import pgahead.util.Units;
 import pgahead.watch.WatchResult.QueryWaits;
 import pgahead.watch.WatchResult.Reads;
+import pgahead.watch.disk.DiskLimit;
 import pgahead.watch.disk.DiskLoad;
 
 /**
@@ -51,6 +52,7 @@ record Gains(WatchResult result) {
     boolean knowsRoom() {
         return result.disk()
                 .flatMap(load -> result.diskLimit().filter(load::isBoundBy))
+                .filter(limit -> limit.source() != DiskLimit.Source.BURST)
                 .isPresent();
     }
 

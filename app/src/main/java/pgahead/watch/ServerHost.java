@@ -6,18 +6,23 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import pgahead.host.SystemFiles;
 import pgahead.host.Volume;
 import pgahead.postgres.client.Row;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.util.BadInputException;
+import pgahead.watch.disk.Bursts;
 import pgahead.watch.disk.Slice;
 import pgahead.watch.memory.CacheSample;
 import pgahead.watch.memory.ClusterCache;
@@ -30,7 +35,10 @@ final class ServerHost {
     /** Looking at the cache takes half a percent of a core. */
     private static final int PAUSE_OVER_COST = 200;
 
+    private static final Duration LISTING_PAUSE = Duration.ofMinutes(10);
+
     private static final int COSTS_KEPT = 5;
+    private static final int FILES_PER_BURST = 8;
 
     private static final String LOCATIONS =
             "SELECT oid, pg_catalog.pg_tablespace_location(oid) AS location FROM pg_catalog.pg_tablespace";
@@ -38,12 +46,15 @@ final class ServerHost {
     private final Path data;
     private final Map<Long, String> deviceByTablespace = new HashMap<>();
     private final Map<String, Volume> volumes = new HashMap<>();
+    private final Map<String, Bursts> burstsByDevice = new HashMap<>();
     private final Map<String, Volume.Counters> lastCounters = new HashMap<>();
     private final EvictingQueue<Long> costNanos = EvictingQueue.create(COSTS_KEPT);
     private final long startNanos = System.nanoTime();
     private long countedNanos = startNanos;
     private long nextCacheNanos = startNanos;
     private Optional<CacheSample> cache;
+    private Map<String, List<Path>> largestByDevice = Map.of();
+    private long nextListingNanos = startNanos;
 
     private ServerHost(LiveServer server, ServerProcess process, Path data) throws IOException {
         this.data = data;
@@ -109,6 +120,28 @@ final class ServerHost {
         }
     }
 
+    void addBurstsIfDue(Map<String, Slice> growth) {
+        if (cache.isEmpty()) {
+            return;
+        }
+        try {
+            for (Map.Entry<String, Slice> device : growth.entrySet()) {
+                burstsByDevice
+                        .computeIfAbsent(device.getKey(), name -> new Bursts(Objects.requireNonNull(volumes.get(name))))
+                        .addIfDue(device.getValue(), () -> largestFilesOn(device.getKey()));
+            }
+        } catch (IOException | BadInputException hidden) {
+
+            cache = Optional.empty();
+        }
+    }
+
+    Map<String, Double> burstIopsByDevice() {
+        Map<String, Double> iops = new HashMap<>();
+        burstsByDevice.forEach((name, bursts) -> bursts.requestsPerS().ifPresent(rate -> iops.put(name, rate)));
+        return iops;
+    }
+
     Savings savings() {
         return cache.map(sample -> sample.savings((System.nanoTime() - startNanos) / 1e9))
                 .orElse(Savings.NOT_SEEN);
@@ -116,6 +149,27 @@ final class ServerHost {
 
     boolean runsFollower() throws IOException {
         return ServerProcesses.hasFollower("index", data, SystemFiles.REAL);
+    }
+
+    private List<Path> largestFilesOn(String device) throws IOException {
+        if (System.nanoTime() - nextListingNanos >= 0) {
+            nextListingNanos = System.nanoTime() + LISTING_PAUSE.toNanos();
+            ClusterFiles cluster = ClusterFiles.of(DataDirectory.at(data));
+            largestByDevice = new ClusterCache(cluster)
+                    .blockCounts().entrySet().stream()
+                            .sorted(Map.Entry.<RelationFile, Integer>comparingByValue()
+                                    .reversed())
+                            .map(Map.Entry::getKey)
+                            .collect(Collectors.groupingBy(
+                                    file -> deviceByTablespace.getOrDefault(file.tablespace(), ""),
+                                    Collectors.collectingAndThen(
+                                            Collectors.toList(),
+                                            files -> files.stream()
+                                                    .limit(FILES_PER_BURST)
+                                                    .map(cluster::pathOf)
+                                                    .toList())));
+        }
+        return largestByDevice.getOrDefault(device, List.of());
     }
 
     private static Optional<CacheSample> sampleOf(Path data) {

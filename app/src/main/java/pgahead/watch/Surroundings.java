@@ -41,6 +41,7 @@ record Surroundings(
         Optional<StorageProfile> disk,
         Optional<DiskLimit> paidLimit,
         Map<Long, String> deviceByTablespace,
+        Map<String, Double> burstIopsByDevice,
         Savings savings,
         boolean managed,
         Follower follower) {
@@ -69,6 +70,7 @@ record Surroundings(
                                 : Optional.empty())
                 .fileOwners(Map.of())
                 .deviceByTablespace(Map.of())
+                .burstIopsByDevice(Map.of())
                 .savings(Savings.NOT_SEEN)
                 .managed(managed)
                 .follower(

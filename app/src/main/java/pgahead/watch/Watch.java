@@ -27,6 +27,7 @@ import pgahead.util.MetricsServer;
 import pgahead.util.Progress;
 import pgahead.util.UntrustedException;
 import pgahead.watch.disk.DiskLimit;
+import pgahead.watch.disk.Slice;
 import pgahead.watch.memory.Savings;
 
 /** The entry to {@code watch}: samples a running server until the time is up or it is stopped, through restarts too. */
@@ -129,9 +130,17 @@ public final class Watch {
             last = isOver();
             forAll(observation -> observation.add(look, Objects.requireNonNull(server)));
             metrics.ifPresent(served -> served.add(look));
-            host.map(ServerHost::deviceGrowth)
-                    .ifPresent(growth -> forAll(observation -> observation.addDevices(growth)));
-            host.ifPresent(ServerHost::lookAtCacheIfDue);
+            if (host.isPresent()) {
+                Map<String, Slice> growth = host.get().deviceGrowth();
+                forAll(observation -> observation.addDevices(growth));
+                host.get().lookAtCacheIfDue();
+                if (request.paidLimit().isEmpty()
+                        && request.disk().isEmpty()
+                        && look.sessions().stream()
+                                .anyMatch(session -> session.doing().isRead())) {
+                    host.get().addBurstsIfDue(growth);
+                }
+            }
             long nowNanos = System.nanoTime();
             if (last || nowNanos - countNanos >= 0) {
                 Counters growth = reader.growth();
@@ -170,6 +179,7 @@ public final class Watch {
                 .disk(request.disk())
                 .paidLimit(request.paidLimit())
                 .deviceByTablespace(host.map(ServerHost::deviceByTablespace).orElse(Map.of()))
+                .burstIopsByDevice(host.map(ServerHost::burstIopsByDevice).orElse(Map.of()))
                 .savings(host.map(ServerHost::savings).orElse(Savings.NOT_SEEN))
                 .follower(
                         found.allowsFollower() && host.isPresent() && host.get().runsFollower()

@@ -76,6 +76,7 @@ final class MadeUp {
                                 List.of(TABLE))))))
                 .fileOwners(Map.of())
                 .deviceByTablespace(Map.of())
+                .burstIopsByDevice(Map.of())
                 .savings(Savings.NOT_SEEN)
                 .follower(Follower.POSSIBLE);
     }

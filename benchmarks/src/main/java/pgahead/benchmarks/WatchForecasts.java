@@ -143,41 +143,54 @@ final class WatchForecasts implements Callable<Integer> {
         List<String> told =
                 List.of("--time", seconds + "s", "--disk-iops", String.valueOf(iops), "--disk-throughput", throughput);
         ScratchCluster cluster = application.cluster;
+        List<JsonNode> results;
+        double before;
         try (Evictor _ = Evictor.every(EVICTION_INTERVAL, application.data());
                 SteadyLoad _ = new SteadyLoad(cluster, load.clients, load.settings, load.query);
                 Watcher host = new Watcher(cluster, true, plain);
                 Watcher hostTold = new Watcher(cluster, true, told);
                 Watcher sql = new Watcher(cluster, false, plain);
                 Watcher sqlTold = new Watcher(cluster, false, told)) {
-            List<JsonNode> results = List.of(host.await(), hostTold.await(), sql.await(), sqlTold.await());
-            double before = blocksPerSecond(application);
-            System.out.printf(Locale.ROOT, "%s: the device reads %,.0f blocks a second%n", load.name, before);
-            List<String> names = List.of("on the host", "  with limits", "through SQL", "  with limits");
-            for (int at = 0; at < results.size(); at++) {
-                JsonNode result = results.get(at);
-                System.out.printf(
-                        Locale.ROOT,
-                        "  %-14s %-13s %-16s %6s reads/s  %s%n",
-                        names.get(at),
-                        result.get("disk_state").asString(),
-                        result.at("/findings/0/cause").asString("-"),
-                        result.at("/disk/reads_per_s").asString("-").replaceFirst("\\..*", ""),
-                        result.get("answer").asString().replaceFirst(".*First, ", ""));
+            results = List.of(host.await(), hostTold.await(), sql.await(), sqlTold.await());
+            before = blocksPerSecond(application);
+        }
+
+        System.out.printf(Locale.ROOT, "%s: the device reads %,.0f blocks a second%n", load.name, before);
+        List<String> names = List.of("on the host", "  with limits", "through SQL", "  with limits");
+        for (int at = 0; at < results.size(); at++) {
+            JsonNode result = results.get(at);
+            System.out.printf(
+                    Locale.ROOT,
+                    "  %-14s %-13s %-16s %6s reads/s  %s%n",
+                    names.get(at),
+                    result.get("disk_state").asString(),
+                    result.at("/findings/0/cause").asString("-"),
+                    result.at("/disk/reads_per_s").asString("-").replaceFirst("\\..*", ""),
+                    result.get("answer").asString().replaceFirst(".*First, ", ""));
+        }
+        JsonNode step = results.get(1).at("/steps/0");
+        if (step.path("action").asString("").equals("raise-settings")) {
+            String command = step.get("command").asString();
+            System.out.println("  " + command + " removed "
+                    + Units.percent((1 - before / blocksPerSecondAfter(command, application, load))
+                            / results.get(1).get("read_wait_share").asDouble()));
+        }
+    }
+
+    private static double blocksPerSecondAfter(String command, Application application, Load load) throws Exception {
+        try (Session session = application.cluster.connect()) {
+            for (String statement : command.split(";", 0)) {
+                session.execute(statement);
             }
-            JsonNode step = results.get(1).at("/steps/0");
-            if (step.path("action").asString("").equals("raise-settings")) {
-                try (Session session = cluster.connect()) {
-                    for (String statement : step.get("command").asString().split(";", 0)) {
-                        session.execute(statement);
-                    }
-                    Thread.sleep(1000);
-                    double after = blocksPerSecond(application);
-                    System.out.println("  " + step.get("command").asString() + " removed "
-                            + Units.percent((1 - before / after)
-                                    / results.get(1).get("read_wait_share").asDouble()));
-                    session.execute("ALTER SYSTEM RESET ALL");
-                }
-            }
+        }
+        application.restartCold();
+        try (Evictor _ = Evictor.every(EVICTION_INTERVAL, application.data());
+                SteadyLoad _ = new SteadyLoad(application.cluster, load.clients, load.settings, load.query);
+                Session session = application.cluster.connect()) {
+            Thread.sleep(1000);
+            double blocksPerS = blocksPerSecond(application);
+            session.execute("ALTER SYSTEM RESET ALL");
+            return blocksPerS;
         }
     }
 

@@ -2,6 +2,7 @@ package pgahead.watch.disk;
 
 import java.util.Optional;
 import java.util.function.Predicate;
+import pgahead.util.Units;
 
 /**
  * Tells a disk at its limit from a server that asks it for too little. Both keep every I/O worker busy, so it takes the disk's own figures,
@@ -12,7 +13,7 @@ import java.util.function.Predicate;
  */
 public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
     /** A volume's limits are given in other units than it counts in, and a load never keeps it quite full. */
-    private static final double AT_LIMIT_SHARE = 0.85;
+    private static final double AT_LIMIT_SHARE = 0.8;
 
     /** Above this share of a stated limit, the volume is spending credit, or the figure is wrong. */
     private static final double BEYOND_LIMIT_SHARE = 1.2;
@@ -32,7 +33,8 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
     /** With quicker reads, many may have come from the kernel's cache. */
     private static final double LEAST_DEVICE_READ_MS = 0.5;
 
-    public DiskVerdict byCounters(DiskTally tally, String device) {
+    /** {@code burstIops} is the rate at which it worked off {@link Bursts}. */
+    public DiskVerdict byCounters(DiskTally tally, String device, Optional<Double> burstIops) {
         Slice all = tally.total();
         DiskLoad load = DiskLoad.of(
                 all.reads(), all.readBytes(), all.readSeconds(), all.seconds(), readingShare, Optional.of(device));
@@ -53,6 +55,18 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
                             slice -> seen.get().usedShare(slice.requestsPerS(), slice.mbPerS()) >= AT_LIMIT_SHARE)
                     >= MOST_OF_THE_WAIT;
             return new DiskVerdict(Optional.of(load), atLimit ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, seen);
+        }
+        if (burstIops.isPresent() && !load.hasLongReads()) {
+            double iops = burstIops.get();
+            boolean atLimit =
+                    waitShare(tally, slice -> slice.requestsPerS() >= AT_LIMIT_SHARE * iops) >= MOST_OF_THE_WAIT;
+            // At its limit, a volume has no credit left, so the burst shows what it sustains.
+            DiskLimit limit = new DiskLimit(
+                    Optional.of(Units.significant(iops)),
+                    Optional.empty(),
+                    atLimit ? DiskLimit.Source.SEEN : DiskLimit.Source.BURST);
+            return new DiskVerdict(
+                    Optional.of(load), atLimit ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, Optional.of(limit));
         }
         boolean hasRoom = binding.filter(load::isBoundBy).isPresent()
                 || ceiling.keptUp()

@@ -15,7 +15,9 @@ public record DiskLimit(
         GIVEN,
         PROFILE,
         /** The disk's rate was seen to stop there. */
-        SEEN;
+        SEEN,
+        /** It worked off a burst of reads at this rate, perhaps on credit. */
+        BURST;
 
         @Override
         public String toString() {

@@ -50,7 +50,8 @@ class DiskJudgeTest {
             DiskState state) {
         for (int seed = 0; seed < 20; seed++) {
             DiskVerdict verdict = new DiskJudge(Optional.empty(), 1)
-                    .byCounters(tally(seed, depth, swing, latencyMs, noise, capPerS, readBytes), "sda");
+                    .byCounters(
+                            tally(seed, depth, swing, latencyMs, noise, capPerS, readBytes), "sda", Optional.empty());
 
             assertThat(verdict.state()).as("%s, seed %d", name, seed).isEqualTo(state);
             if (state == DiskState.AT_LIMIT) {
@@ -64,7 +65,7 @@ class DiskJudgeTest {
     void aDiskThatIsOnlyVerySteadyIsNotAtALimit() {
         for (int seed = 0; seed < 20; seed++) {
             assertThat(new DiskJudge(Optional.empty(), 1)
-                            .byCounters(tally(seed, 3, 0.001, 2, 0.002, 1e5, 8192), "sda")
+                            .byCounters(tally(seed, 3, 0.001, 2, 0.002, 1e5, 8192), "sda", Optional.empty())
                             .state())
                     .isNotEqualTo(DiskState.AT_LIMIT);
         }
@@ -73,8 +74,8 @@ class DiskJudgeTest {
     @ParameterizedTest
     @CsvSource({"3600, AT_LIMIT, true", "16000, HAS_ROOM, true", "1000, HAS_ROOM, false"})
     void takesTheLimitThatIsPaidForUnlessTheDiskExceedsIt(double iops, DiskState state, boolean taken) {
-        DiskVerdict verdict =
-                new DiskJudge(paid(iops), 1).byCounters(tally(1, 2.8, 0.01, 0.8, 0.02, 16_000, 8192), "sda");
+        DiskVerdict verdict = new DiskJudge(paid(iops), 1)
+                .byCounters(tally(1, 2.8, 0.01, 0.8, 0.02, 16_000, 8192), "sda", Optional.empty());
 
         assertThat(verdict.state()).isEqualTo(state);
         assertThat(verdict.limit().isPresent()).isEqualTo(taken);
@@ -98,6 +99,24 @@ class DiskJudgeTest {
         assertThat(new DiskJudge(paid(3000), 1).throughSql(Optional.of(tally.total()), tally, 3))
                 .extracting(DiskVerdict::load, DiskVerdict::state)
                 .containsExactly(Optional.empty(), DiskState.UNDETERMINED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3700, AT_LIMIT, SEEN", "14000, HAS_ROOM, BURST"})
+    void aBurstTellsADiskNearItsLimitFromOneFarBelowIt(double burstIops, DiskState state, DiskLimit.Source source) {
+        DiskVerdict verdict = new DiskJudge(Optional.empty(), 1)
+                .byCounters(tally(1, 2.8, 0.01, 0.8, 0.02, 16_000, 8192), "sda", Optional.of(burstIops));
+
+        assertThat(verdict.state()).isEqualTo(state);
+        assertThat(verdict.limit()).contains(new DiskLimit(Optional.of(burstIops), Optional.empty(), source));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1200, 1, 8192, 24", "15000, 12, 8192, 64", "150, 1, 8192, 0", "3000, 40, 8192, 0", "1000, 2, 131072, 0"
+    })
+    void aBurstTakesLittleOfTheDisksTimeOrIsNotMade(double readsPerS, double readsAtOnce, double readBytes, int reads) {
+        assertThat(Bursts.readsAfter(new Slice(1, readsPerS, readsPerS * readBytes, readsAtOnce, 0, 0)))
+                .isEqualTo(reads);
     }
 
     private static Optional<DiskLimit> paid(double iops) {
