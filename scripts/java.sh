@@ -38,8 +38,8 @@ run_java() {
   if [[ -f ${1%.jar}.aot ]]; then jvm_options+=("-XX:AOTCache=${1%.jar}.aot"); fi
   local word command=
   for word in "${@:3}"; do [[ $word == -* ]] || command+="$word "; done
-  # These spend their time in the kernel, and the optimising compiler would take a processor just as they begin.
-  if [[ $command == @(index follow|wal follow|warm load)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
+  # These spend their time in the kernel or asleep, and the optimising compiler would take a processor just as they begin.
+  if [[ $command == @(index follow|wal follow|warm load|watch)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
   # It rehearses as it starts, which can be the shorter the sooner its own methods are compiled.
   if [[ $command == "index follow "* ]]; then
     jvm_options+=(-XX:CompileCommand=quiet '-XX:CompileCommand=CompileThresholdScaling,pgahead.*::*,0.1')

@@ -4,7 +4,6 @@ import com.google.common.collect.EvictingQueue;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,10 +29,12 @@ import pgahead.watch.memory.Savings;
 
 /** What can be seen of a server only on its own host, as its user or root: its devices, the kernel's cache, and a follower. */
 final class ServerHost {
-    private static final Duration LEAST_CACHE_PAUSE = Duration.ofMillis(250);
+    private static final Duration LEAST_CACHE_PAUSE = Duration.ofMillis(100);
 
-    /** Looking at the cache takes half a percent of a core. */
+    /** Looking at the cache takes half a percent of a core, and three times that while it turns over quickly. */
     private static final int PAUSE_OVER_COST = 200;
+
+    private static final int QUICK_PAUSE_OVER_COST = 67;
 
     private static final Duration LISTING_PAUSE = Duration.ofMinutes(10);
 
@@ -106,17 +107,24 @@ final class ServerHost {
         long beganNanos = System.nanoTime();
         if (cache.isPresent() && beganNanos - nextCacheNanos >= 0) {
 
+            boolean isQuick = false;
             try {
-                cache.get().look();
+                isQuick = cache.get().look();
             } catch (IOException hidden) {
                 cache = Optional.empty();
             }
             costNanos.add(System.nanoTime() - beganNanos);
-            // The quickest is the one that waited least for a processor.
+            // A single look may have waited for a processor.
             nextCacheNanos = beganNanos
                     + Math.max(
                             LEAST_CACHE_PAUSE.toNanos(),
-                            costNanos.remainingCapacity() > 0 ? 0 : PAUSE_OVER_COST * Collections.min(costNanos));
+                            costNanos.remainingCapacity() > 0
+                                    ? 0
+                                    : (isQuick ? QUICK_PAUSE_OVER_COST : PAUSE_OVER_COST)
+                                            * costNanos.stream()
+                                                    .sorted()
+                                                    .toList()
+                                                    .get(COSTS_KEPT / 2));
         }
     }
 
@@ -172,9 +180,12 @@ final class ServerHost {
         return largestByDevice.getOrDefault(device, List.of());
     }
 
-    private static Optional<CacheSample> sampleOf(Path data) {
+    private Optional<CacheSample> sampleOf(Path data) {
         try {
-            return Optional.of(new CacheSample(new ClusterCache(ClusterFiles.of(DataDirectory.at(data)))));
+            return Optional.of(new CacheSample(
+                    new ClusterCache(ClusterFiles.of(DataDirectory.at(data))),
+                    volumes.values().stream()
+                            .anyMatch(volume -> volume.readAheadKb().orElse(0) > 0)));
         } catch (IOException | BadInputException hidden) {
             return Optional.empty();
         }

@@ -93,7 +93,12 @@ class WatchSessionsIT {
                 "CREATE EXTENSION pg_stat_statements; CREATE TABLE a AS SELECT 1 AS k; CREATE TABLE b AS TABLE a;");
         String columns = "SELECT pg_sleep(0.3)" + ", t1_0.k".repeat(200);
         for (String table : List.of("a", "b")) {
-            run("orm", StandardCharsets.UTF_8, (columns + " FROM " + table + " t1_0 WHERE t1_0.k = 1;\n").repeat(200));
+            run(
+                    "orm",
+                    StandardCharsets.UTF_8,
+                    (columns + " FROM " + table + " t1_0 WHERE t1_0.k = 1;\n")
+                            .replace("t1_0", table + "1_0")
+                            .repeat(200));
         }
         Standbys.await(server, "(SELECT count(*) = 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
 

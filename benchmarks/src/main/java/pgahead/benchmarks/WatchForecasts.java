@@ -205,7 +205,7 @@ final class WatchForecasts implements Callable<Integer> {
     /** The cache drops its oldest pages, since nothing outside the kernel can see which are used. */
     private void judgeMemory(Application application, Load load) throws Exception {
         application.restartCold();
-        List<Double> bytesPerRun = new ArrayList<>();
+        List<Double> readsPerRun = new ArrayList<>();
         JsonNode result = MissingNode.getInstance();
         double processorShare = 0;
         try (SteadyLoad running = new SteadyLoad(application.cluster, load.clients, load.settings, load.query)) {
@@ -224,7 +224,7 @@ final class WatchForecasts implements Callable<Integer> {
                     } else {
                         Thread.sleep(Duration.ofSeconds(seconds));
                     }
-                    bytesPerRun.add((double) application.device().minus(before).readBytes()
+                    readsPerRun.add((double) application.device().minus(before).reads()
                             / (double) (running.runs() - runsBefore));
                 }
             }
@@ -242,7 +242,7 @@ final class WatchForecasts implements Callable<Integer> {
                             .map(point -> Units.percent(
                                     point.get("reads_removed_share").asDouble()))
                             .orElse("nothing"),
-                    Units.percent(1 - bytesPerRun.get(times - 1) / bytesPerRun.getFirst())));
+                    Units.percent(1 - readsPerRun.get(times - 1) / readsPerRun.getFirst())));
         }
         System.out.println(line + Units.format("  All of watch took %.1f%% of a core.", 100 * processorShare));
     }

@@ -1,6 +1,7 @@
 package pgahead.watch.memory;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -8,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntFunction;
-import java.util.stream.LongStream;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.Units;
 
@@ -34,11 +35,16 @@ public final class CacheSample {
     private static final int BLOCKS_PER_SAMPLED = 16;
     private static final int LOOKS_PER_LISTING = 100;
     private static final int LEAST_POINTS = 16;
+    private static final double QUICK_TURNOVER_SHARE = 0.05;
 
     /** Fewer tell nothing of whether the cache is full. */
     private static final int LEAST_ARRIVALS = 20;
 
+    /** The kernel takes a read behind two cached blocks for part of a sequential scan, and was measured to add so many reads to it. */
+    private static final double READS_ADDED_BEHIND_CACHED = 1.3;
+
     private final DataFiles files;
+    private final boolean kernelReadsAhead;
     private final Refaults refaults = new Refaults();
     private final Map<RelationFile, FileSample> samples = new HashMap<>();
     private final int strideBlocks;
@@ -49,8 +55,9 @@ public final class CacheSample {
     private int cachedBlocks;
     private double meanCachedBlocks;
 
-    public CacheSample(DataFiles files) throws IOException {
+    public CacheSample(DataFiles files, boolean kernelReadsAhead) throws IOException {
         this.files = files;
+        this.kernelReadsAhead = kernelReadsAhead;
         Map<RelationFile, Integer> blockCounts = files.blockCounts();
         long blocks =
                 blockCounts.values().stream().mapToLong(Integer::longValue).sum();
@@ -60,7 +67,8 @@ public final class CacheSample {
         admit(blockCounts);
     }
 
-    public void look() throws IOException {
+    /** Returns whether so much has left the cache since the last look that the curve gains by looking more often. */
+    public boolean look() throws IOException {
         if (++looks % LOOKS_PER_LISTING == 0) {
             admit(files.blockCounts());
         }
@@ -80,8 +88,10 @@ public final class CacheSample {
                 each.remove();
             }
         }
+        refaults.endLook();
         departures += Math.max(0, expected - cachedBlocks);
         meanCachedBlocks += (cachedBlocks - meanCachedBlocks) / (double) looks;
+        return expected - cachedBlocks > QUICK_TURNOVER_SHARE * cachedBlocks;
     }
 
     /** It has been looking for so long. */
@@ -103,14 +113,33 @@ public final class CacheSample {
         // Once nearly all reads are gone, more memory can only remove the few others.
         long lastBytes = bytesOf(isWhole ? Math.max(1.25 * judged, 3 * meanCachedBlocks) : judged);
         long stepBytes = Long.highestOneBit(Math.max(Units.BLOCK_BYTES, lastBytes / LEAST_POINTS));
-        return new Savings(
-                new Memory(Memory.State.MEASURED, Optional.of(cachedBytes), Optional.empty()),
-                LongStream.rangeClosed(1, lastBytes / stepBytes)
-                        .mapToObj(step -> new MemoryPoint(
-                                step * stepBytes,
-                                Units.significant(
-                                        refaults.removedShare((double) (step * stepBytes) / (double) bytesOf(1)))))
-                        .toList());
+        DoubleUnaryOperator readAhead = readAheadFactor();
+        List<MemoryPoint> curve = new ArrayList<>();
+        double removedShare = 0;
+        for (long extraBytes = stepBytes; extraBytes <= lastBytes; extraBytes += stepBytes) {
+            double extraBlocks = (double) extraBytes / (double) bytesOf(1);
+            removedShare = Math.max(
+                    removedShare,
+                    1
+                            - (1 - refaults.removedShare(extraBlocks))
+                                    * readAhead.applyAsDouble(extraBlocks)
+                                    / readAhead.applyAsDouble(0));
+            curve.add(new MemoryPoint(extraBytes, Units.significant(removedShare)));
+        }
+        return new Savings(new Memory(Memory.State.MEASURED, Optional.of(cachedBytes), Optional.empty()), curve);
+    }
+
+    /** The disk's reads for each that the server asks for, by the extra blocks in the cache. They grow as the files that are read fill up. */
+    private DoubleUnaryOperator readAheadFactor() {
+        List<FileSample> read = samples.values().stream()
+                .filter(file -> kernelReadsAhead && file.singleReads() > 0)
+                .toList();
+        double singleShare = read.stream().mapToLong(FileSample::singleReads).sum() / Math.max(1, refaults.reads());
+        double cached = read.stream().mapToInt(FileSample::cachedBlocks).sum();
+        double sampled =
+                Math.max(1, read.stream().mapToInt(FileSample::sampledBlocks).sum());
+        return extraBlocks -> 1
+                + READS_ADDED_BEHIND_CACHED * singleShare * Math.pow(Math.min(1, (cached + extraBlocks) / sampled), 2);
     }
 
     private long bytesOf(double sampledBlocks) {

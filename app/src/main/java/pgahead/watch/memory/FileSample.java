@@ -15,6 +15,7 @@ final class FileSample {
     private final int runBlocks;
     private BitSet cached = new BitSet();
     private int knownBlocks;
+    private long singleReads;
 
     /** A run begins at each block whose number plus the phase is a multiple of the stride. */
     FileSample(int phase, int strideBlocks, int runBlocks) {
@@ -31,6 +32,14 @@ final class FileSample {
         return sampled;
     }
 
+    int sampledBlocks() {
+        return among(knownBlocks).cardinality();
+    }
+
+    long singleReads() {
+        return singleReads;
+    }
+
     int cachedBlocks() {
         return cached.cardinality();
     }
@@ -42,6 +51,7 @@ final class FileSample {
         for (int first = arrived.nextSetBit(0); first >= 0; ) {
             int end = arrived.nextClearBit(first);
             // A whole run at once is a sequential scan's.
+            singleReads += end - first >= runBlocks ? 0 : end - first;
             for (int block = first; block < end; block++) {
                 refaults.arrived(
                         cohortByBlock.remove(block), end - first >= runBlocks ? 1.0 / Slice.BLOCKS_PER_LONG_READ : 1);

@@ -17,6 +17,7 @@ final class Refaults {
     static final class Cohort {
         private int stillOut;
         private double blocksToKeep;
+        private double readsSinceLook;
     }
 
     /** With fewer, a share would be off by more than about ten points. */
@@ -32,14 +33,21 @@ final class Refaults {
 
     /** Returns the cohort of the blocks that this look will find gone. */
     Cohort beginLook() {
-        newestFirst.removeIf(cohort -> cohort.stillOut == 0);
-        blocksOut = 0;
-        for (Cohort cohort : newestFirst) {
-            cohort.blocksToKeep = blocksOut + cohort.stillOut / 2.0;
-            blocksOut += cohort.stillOut;
-        }
         newestFirst.addFirst(new Cohort());
         return newestFirst.getFirst();
+    }
+
+    /** A block came back at some time between two looks, so it counts with the mean of what would have kept it at each. */
+    void endLook() {
+        blocksOut = 0;
+        for (Cohort cohort : newestFirst) {
+            double blocksToKeep = blocksOut + cohort.stillOut / 2.0;
+            returnsByStep[stepOf((cohort.blocksToKeep + blocksToKeep) / 2)] += cohort.readsSinceLook;
+            cohort.blocksToKeep = blocksToKeep;
+            cohort.readsSinceLook = 0;
+            blocksOut += cohort.stillOut;
+        }
+        newestFirst.removeIf(cohort -> cohort.stillOut == 0);
     }
 
     void left(Cohort cohort) {
@@ -51,7 +59,7 @@ final class Refaults {
         if (cohort == null) {
             unknownByStep[stepOf(blocksOut)] += reads;
         } else {
-            returnsByStep[stepOf(cohort.blocksToKeep)] += reads;
+            cohort.readsSinceLook += reads;
             forget(cohort);
         }
     }
@@ -59,6 +67,11 @@ final class Refaults {
     /** Of a block that no longer exists. */
     void forget(Cohort cohort) {
         cohort.stillOut--;
+    }
+
+    double reads() {
+        return DoubleStream.of(returnsByStep).sum()
+                + DoubleStream.of(unknownByStep).sum();
     }
 
     int blocksOut() {
@@ -75,8 +88,7 @@ final class Refaults {
     }
 
     double removedShare(double extraBlocks) {
-        double open = DoubleStream.of(returnsByStep).sum()
-                + DoubleStream.of(unknownByStep).sum();
+        double open = reads();
         double remainingShare = 1;
         for (int step = 0; step <= stepOf(extraBlocks); step++) {
             remainingShare *= returnsByStep[step] > 0 ? Math.max(0, 1 - returnsByStep[step] / open) : 1;

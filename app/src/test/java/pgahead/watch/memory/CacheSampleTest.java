@@ -108,6 +108,24 @@ class CacheSampleTest {
     }
 
     @Test
+    void theKernelsReadAheadTakesSomeOfTheGainOfSingleReads() throws IOException {
+        Cache cache = warm("uniform", 1);
+        CacheSample without = new CacheSample(cache, false);
+        CacheSample with = new CacheSample(cache, true);
+        for (int look = 0; look < 200; look++) {
+            without.look();
+            with.look();
+            cache.use(USES_PER_LOOK);
+        }
+
+        List<MemoryPoint> curve = with.savings(200).curve();
+        assertThat(curve).extracting(MemoryPoint::readsRemovedShare).isSorted();
+        assertThat(curve.get(8).readsRemovedShare()
+                        / without.savings(200).curve().get(8).readsRemovedShare())
+                .isBetween(0.4, 0.9);
+    }
+
+    @Test
     void aCacheThatIsStillFillingHasNoCurve() throws IOException {
         Savings savings = watch(new Cache("uniform", BLOCKS), 30);
 
@@ -118,7 +136,7 @@ class CacheSampleTest {
     @Test
     void aDroppedFileIsNoShortageOfMemory() throws IOException {
         Cache cache = warm("uniform", 6);
-        CacheSample sample = new CacheSample(cache);
+        CacheSample sample = new CacheSample(cache, false);
         sample.look();
         cache.fileBlocks = 0;
         sample.look();
@@ -136,7 +154,7 @@ class CacheSampleTest {
     }
 
     private static Savings watch(Cache cache, int looks) throws IOException {
-        CacheSample sample = new CacheSample(cache);
+        CacheSample sample = new CacheSample(cache, false);
         for (int look = 0; look < looks; look++) {
             sample.look();
             cache.use(USES_PER_LOOK);
