@@ -91,6 +91,8 @@ class WatchSessionsIT {
         finish(
                 "orm",
                 "CREATE EXTENSION pg_stat_statements; CREATE TABLE a AS SELECT 1 AS k; CREATE TABLE b AS TABLE a;");
+        // One text of another test that is not valid in this encoding would make the server refuse them all.
+        finish("orm", "SELECT pg_stat_statements_reset();");
         String columns = "SELECT pg_sleep(0.3)" + ", t1_0.k".repeat(200);
         for (String table : List.of("a", "b")) {
             run(
