@@ -3,7 +3,7 @@ package pgahead.index.backends;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedCollection;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -123,7 +124,7 @@ final class ProcessSurvey implements Survey {
     public List<Backend> sweep(long hostBytes) {
         unaccountedBytes += hostBytes;
         List<Counters> reading = new ArrayList<>();
-        sweep(byPid.values(), reading);
+        sweep(byPid.sequencedValues(), reading);
         if (unaccountedBytes > 0 && clock.nanos() - listedNanos >= LISTING_NANOS) {
             sweep(listProcesses(), reading);
         }
@@ -170,10 +171,13 @@ final class ProcessSurvey implements Survey {
         return reads;
     }
 
-    private void sweep(Collection<Counters> processes, List<Counters> reading) {
+    /** From both ends in turn, since a pool hands out either the connection that was used last or the one that has been idle longest. */
+    private void sweep(SequencedCollection<Counters> processes, List<Counters> reading) {
+        Iterator<Counters> fromFirst = processes.iterator();
+        Iterator<Counters> fromLast = processes.reversed().iterator();
         int looked = 0;
-        for (Iterator<Counters> each = processes.iterator(); each.hasNext() && unaccountedBytes > 0; ) {
-            Counters counters = each.next();
+        while (looked < processes.size() && unaccountedBytes > 0) {
+            Counters counters = (looked % 2 == 0 ? fromFirst : fromLast).next();
             long bytes = counters.io.labelled("read_bytes:").orElse(counters.readBytes);
             if (bytes != counters.readBytes) {
                 unaccountedBytes -= bytes - counters.readBytes;
@@ -223,7 +227,10 @@ final class ProcessSurvey implements Survey {
                 .forEach(counters -> counters.io.close());
         byPid.keySet().retainAll(pids);
         pids.removeAll(byPid.keySet());
-        List<Counters> added = pids.stream().map(Counters::new).toList();
+        List<Counters> added = pids.stream()
+                .sorted(Comparator.reverseOrder())
+                .map(Counters::new)
+                .toList();
         added.forEach(counters -> byPid.put(counters.process.pid(), counters));
         return added;
     }

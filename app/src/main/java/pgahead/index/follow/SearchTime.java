@@ -11,7 +11,7 @@ import pgahead.util.Allowance;
 /**
  * The processor time for finding backends and making out what they do. Most servers have nothing to find, so watching every backend that
  * reads gets only 1% of a core. One whose counters show that it has long been waiting for page after page gets more, since it stands to
- * gain far more than that. Both accounts also earn a third of the waiting that is saved, and together they never take over half a core.
+ * gain far more than that. Both accounts also earn two thirds of the waiting that is saved, and together they never take over half a core.
  */
 final class SearchTime {
     /** How a backend came to be watched. */
@@ -30,7 +30,7 @@ final class SearchTime {
 
     private static final double MOST_SHARE = 0.5;
     private static final double MOST_AT_ONCE_NANOS = 200e6;
-    private static final double EARNED_PER_SAVED = 1.0 / 3;
+    private static final double EARNED_PER_SAVED = 2.0 / 3;
 
     /** With less, a search would be broken off before it had found anything. */
     private static final double NANOS_TO_START = 40e6;
