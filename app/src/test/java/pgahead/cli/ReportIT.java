@@ -162,7 +162,13 @@ class ReportIT {
                         .asString()
                         .contains(inChart);
             }
-            assertThat(text()).containsSubsequence("Verdict", "Evidence", "Machine and method", "pgahead " + command);
+            // Two watches are compared in the verdict's own table.
+            assertThat(text())
+                    .containsSubsequence(
+                            "Verdict",
+                            name.equals("compare-watch") ? "Each result" : "Evidence",
+                            "Machine and method",
+                            "pgahead " + command);
             assertThat(script("document.documentElement.scrollWidth <= innerWidth"))
                     .as("fits the " + view + " view")
                     .isEqualTo(true);

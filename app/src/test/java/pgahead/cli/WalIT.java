@@ -133,7 +133,10 @@ class WalIT {
 
             PageCache.evict(table);
             Launcher bounded = followers.start(List.of(), cluster, "--memory", "4MB");
-            while (bounded.process.isAlive() && !bounded.errSoFar().matches("(?s).* [1-9][\\d,]* prefetched.*")) {
+            // It yields to the other tests' reads, so its first status may come before it is done.
+            while (bounded.process.isAlive()
+                    && (!bounded.errSoFar().matches("(?s).* [1-9][\\d,]* prefetched.*")
+                            || PageCache.residentShare(table, 0, Units.MB) < 1)) {
                 Thread.sleep(20);
             }
             assertThat(PageCache.residentShare(table, 0, Units.MB))

@@ -65,16 +65,16 @@ final class WatchForecasts implements Callable<Integer> {
     @Option(names = "--disk-iops", description = "The disk's limit, which one of the watches is given.")
     private long iops = 16_000;
 
-    @Option(names = "--disk-throughput", description = "The same (default: 500MB).")
-    private String throughput = "500MB";
+    @Option(names = "--disk-throughput", description = "The same (default: 477MB).")
+    private String throughput = "477MB";
 
     @Option(
             names = "--seconds",
             description = "Of each watch of the disk (default: 15). Those of memory take twice as long.")
     private int seconds = 15;
 
-    @Option(names = "--cache-mb", description = "Of the table's 550 MB (default: 100).")
-    private int cacheMb = 100;
+    @Option(names = "--cache-mb", description = "Of the table's 550 MB (default: 130).")
+    private long cacheMb = 130;
 
     @Override
     public Integer call() throws Exception {
