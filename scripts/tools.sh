@@ -31,7 +31,8 @@ apt_install() {
     as_root=(sudo -n "${as_root[@]}")
   fi
   say "installing $* with apt"
-  { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -y -qq "$@"; } >&2 </dev/null
+  # The parts of ./check install side by side, and apt refuses to wait for its own lock on the lists.
+  { flock 9 && "${as_root[@]}" apt-get update -qq 9<&- && "${as_root[@]}" apt-get install -y -qq "$@" 9<&-; } >&2 </dev/null 9</etc/apt
 }
 
 # Reads the JDK's release file, since starting each candidate would take longer than the launcher may.

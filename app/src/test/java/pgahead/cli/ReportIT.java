@@ -102,13 +102,17 @@ class ReportIT {
                 "sweep | in reads at once | Read by;✓",
                 "ipc | Blocks ahead | The wait for a worker;Both poll;Next: ",
                 "watch | | Sessions wait for reads",
+                "watch-memory | Extra memory | What more memory would save",
                 "wal-inspect | | Blocks to read;Next: ",
                 "warm-status | | public.orders;Next: "
             })
     void showsEveryKindOfResultWhole(String kind, String inChart, String inText) throws Exception {
         // The oldest result of tune does not record its command.
-        Path result =
-                kind.equals("tune") ? Released.SAMPLES.resolve("tune.json") : RESULTS.resolve(kind + "-format-1.json");
+        Path result = switch (kind) {
+            case "tune" -> Released.SAMPLES.resolve("tune.json");
+            case "watch-memory" -> RESULTS.resolveSibling("golden/watch-memory.json");
+            default -> RESULTS.resolve(kind + "-format-1.json");
+        };
         assertShownWhole(
                 report(result),
                 kind,
