@@ -77,7 +77,9 @@ final class QueryDiagnosis {
         boolean isSingle = withRoom.cause().equals(Optional.of(Cause.SINGLE_READS));
         if (disk.state() == DiskState.HAS_ROOM
                 || (disk.state() == DiskState.UNDETERMINED
-                        && (isSingle ? !disk.mayQueue() : query.backendType.equals(Look.AUTOVACUUM)))) {
+                        && (isSingle
+                                ? !disk.mayQueue(seen.readsAtDisk())
+                                : query.backendType.equals(Look.AUTOVACUUM)))) {
             return withRoom;
         }
         return Verdict.of(

@@ -119,6 +119,15 @@ class DiskJudgeTest {
                 .isEqualTo(reads);
     }
 
+    @ParameterizedTest
+    @CsvSource({"12, true", "2, false"})
+    void uncountedReadsMayQueueIfSoManyWouldAtTheLimit(double readsAtOnce, boolean mayQueue) {
+        assertThat(new DiskJudge(paid(3000), 1)
+                        .throughSql(Optional.empty(), new DiskTally(), readsAtOnce)
+                        .mayQueue(readsAtOnce))
+                .isEqualTo(mayQueue);
+    }
+
     private static Optional<DiskLimit> paid(double iops) {
         return Optional.of(iops)
                 .filter(_ -> iops > 0)
