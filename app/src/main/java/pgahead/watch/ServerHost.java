@@ -106,7 +106,6 @@ final class ServerHost {
     void lookAtCacheIfDue() {
         long beganNanos = System.nanoTime();
         if (cache.isPresent() && beganNanos - nextCacheNanos >= 0) {
-
             boolean isQuick = false;
             try {
                 isQuick = cache.get().look();
@@ -114,17 +113,10 @@ final class ServerHost {
                 cache = Optional.empty();
             }
             costNanos.add(System.nanoTime() - beganNanos);
-            // A single look may have waited for a processor.
             nextCacheNanos = beganNanos
                     + Math.max(
                             LEAST_CACHE_PAUSE.toNanos(),
-                            costNanos.remainingCapacity() > 0
-                                    ? 0
-                                    : (isQuick ? QUICK_PAUSE_OVER_COST : PAUSE_OVER_COST)
-                                            * costNanos.stream()
-                                                    .sorted()
-                                                    .toList()
-                                                    .get(COSTS_KEPT / 2));
+                            (isQuick ? QUICK_PAUSE_OVER_COST : PAUSE_OVER_COST) * usualCostNanos());
         }
     }
 
@@ -139,7 +131,6 @@ final class ServerHost {
                         .addIfDue(device.getValue(), () -> largestFilesOn(device.getKey()));
             }
         } catch (IOException | BadInputException hidden) {
-
             cache = Optional.empty();
         }
     }
@@ -157,6 +148,13 @@ final class ServerHost {
 
     boolean runsFollower() throws IOException {
         return ServerProcesses.hasFollower("index", data, SystemFiles.REAL);
+    }
+
+    /** The median, since a single look may have waited for a processor. Zero until there have been enough. */
+    private long usualCostNanos() {
+        return costNanos.remainingCapacity() > 0
+                ? 0
+                : costNanos.stream().sorted().toList().get(COSTS_KEPT / 2);
     }
 
     private List<Path> largestFilesOn(String device) throws IOException {

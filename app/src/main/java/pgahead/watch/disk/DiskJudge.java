@@ -41,25 +41,18 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
         Optional<DiskLimit> binding = stated.filter(limit ->
                 waitShare(tally, slice -> limit.usedShare(slice.readsPerS(), slice.readMbPerS()) > BEYOND_LIMIT_SHARE)
                         < MOST_OF_THE_WAIT);
-        if (binding.filter(limit -> waitShare(
-                                tally, slice -> limit.usedShare(slice.requestsPerS(), slice.mbPerS()) >= AT_LIMIT_SHARE)
-                        >= MOST_OF_THE_WAIT)
-                .isPresent()) {
+        if (binding.filter(limit -> isAt(limit, tally)).isPresent()) {
             return new DiskVerdict(Optional.of(load), DiskState.AT_LIMIT, binding);
         }
         Ceiling ceiling = new Ceiling(tally.slices(), load.hasLongReads());
         Optional<DiskLimit> seen = ceiling.held().or(ceiling::queued);
         if (seen.isPresent()) {
-            boolean atLimit = waitShare(
-                            tally,
-                            slice -> seen.get().usedShare(slice.requestsPerS(), slice.mbPerS()) >= AT_LIMIT_SHARE)
-                    >= MOST_OF_THE_WAIT;
-            return new DiskVerdict(Optional.of(load), atLimit ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, seen);
+            return new DiskVerdict(
+                    Optional.of(load), isAt(seen.get(), tally) ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, seen);
         }
         if (burstIops.isPresent() && !load.hasLongReads()) {
             double iops = burstIops.get();
-            boolean atLimit =
-                    waitShare(tally, slice -> slice.requestsPerS() >= AT_LIMIT_SHARE * iops) >= MOST_OF_THE_WAIT;
+            boolean atLimit = isAt(new DiskLimit(burstIops, Optional.empty(), DiskLimit.Source.BURST), tally);
             // At its limit, a volume has no credit left, so the burst shows what it sustains.
             DiskLimit limit = new DiskLimit(
                     Optional.of(Units.significant(iops)),
@@ -92,9 +85,7 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
         double used = stated.map(load::usedShareOf).orElse(0.0);
         // Far above the limit, the cache serves some. If the reads that are under way would take long at the limit, the
         // others queue.
-        boolean queues = stated.flatMap(DiskLimit::iops)
-                .filter(iops -> 1e3 * readsAtOnce / iops >= QUICK_READ_MS)
-                .isPresent();
+        boolean queues = stated.filter(limit -> limit.wouldQueue(readsAtOnce)).isPresent();
         if (used >= AT_LIMIT_SHARE && (used <= BEYOND_LIMIT_SHARE || queues)) {
             return new DiskVerdict(shown, DiskState.AT_LIMIT, stated);
         }
@@ -105,6 +96,11 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
         boolean hasRoom =
                 used < AT_LIMIT_SHARE && (stated.filter(load::isBoundBy).isPresent() || isUnqueued(load, readsAtOnce));
         return new DiskVerdict(shown, hasRoom ? DiskState.HAS_ROOM : DiskState.UNDETERMINED, stated);
+    }
+
+    private static boolean isAt(DiskLimit limit, DiskTally tally) {
+        return waitShare(tally, slice -> limit.usedShare(slice.requestsPerS(), slice.mbPerS()) >= AT_LIMIT_SHARE)
+                >= MOST_OF_THE_WAIT;
     }
 
     private static boolean isUnqueued(DiskLoad load, double readsAtOnce) {

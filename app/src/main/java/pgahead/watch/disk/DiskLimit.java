@@ -36,4 +36,10 @@ public record DiskLimit(
                 iops.map(most -> requestsPerS / most).orElse(0.0),
                 mbPerS.map(most -> loadMbPerS / most).orElse(0.0));
     }
+
+    /** Whether so many reads at once would each take long at this rate. */
+    boolean wouldQueue(double readsAtOnce) {
+        return iops.filter(most -> 1e3 * readsAtOnce / most >= DiskVerdict.SLOW_READ_MS)
+                .isPresent();
+    }
 }

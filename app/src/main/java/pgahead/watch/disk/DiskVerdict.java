@@ -12,14 +12,13 @@ public record DiskVerdict(Optional<DiskLoad> load, DiskState state, Optional<Dis
     private static final double LEAST_QUEUE = 2.5;
 
     /** Few volumes take so long over a read unless it queues. */
-    private static final double SLOW_READ_MS = 2;
+    static final double SLOW_READ_MS = 2;
 
     /** Whether reads may well be queueing, though that could not be shown. Without a load, the reads that sessions were seen to wait for at once tell. */
     public boolean mayQueue(double readsSeenAtOnce) {
         return state == DiskState.UNDETERMINED
                 && load.map(known -> known.readsAtOnce() >= LEAST_QUEUE && known.readMs() >= SLOW_READ_MS)
-                        .or(() -> limit.flatMap(DiskLimit::iops)
-                                .map(iops -> 1e3 * readsSeenAtOnce / iops >= SLOW_READ_MS))
+                        .or(() -> limit.map(known -> known.wouldQueue(readsSeenAtOnce)))
                         .orElse(false);
     }
 }
