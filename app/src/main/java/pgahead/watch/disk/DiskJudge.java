@@ -45,7 +45,9 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
             return new DiskVerdict(Optional.of(load), DiskState.AT_LIMIT, binding);
         }
         Ceiling ceiling = new Ceiling(tally.slices(), load.hasLongReads());
-        Optional<DiskLimit> seen = ceiling.held().or(ceiling::queued);
+        boolean isKnown = binding.filter(load::isBoundBy).isPresent();
+        // Busy processors flatten a rate too, so only an exact one overrules the limit that is known.
+        Optional<DiskLimit> seen = ceiling.held().or(() -> ceiling.queued().filter(_ -> !isKnown));
         if (seen.isPresent()) {
             return new DiskVerdict(
                     Optional.of(load), isAt(seen.get(), tally) ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, seen);
@@ -61,7 +63,7 @@ public record DiskJudge(Optional<DiskLimit> stated, double readingShare) {
             return new DiskVerdict(
                     Optional.of(load), atLimit ? DiskState.AT_LIMIT : DiskState.HAS_ROOM, Optional.of(limit));
         }
-        boolean hasRoom = binding.filter(load::isBoundBy).isPresent()
+        boolean hasRoom = isKnown
                 || ceiling.keptUp()
                 || isUnqueued(load, load.readsAtOnce())
                 || (ceiling.movedFreely() && load.readsAtOnce() <= SERVED_AT_ONCE && load.readMs() <= QUICK_READ_MS);

@@ -128,6 +128,24 @@ class DiskJudgeTest {
                 .isEqualTo(mayQueue);
     }
 
+    @Test
+    void aRateThatIsOnlyRoughlyFlatDoesNotOverruleTheLimitThatIsPaidFor() {
+        DiskTally tally = new DiskTally();
+        for (int slice = 0; slice < 12; slice++) {
+            double reads = 3000 + 30 * (slice * 5 % 12);
+            tally.add(new Slice(1, reads, 8192 * reads, 4 + slice, 0, 0));
+        }
+
+        assertThat(new DiskJudge(Optional.empty(), 1)
+                        .byCounters(tally, "sda", Optional.empty())
+                        .state())
+                .isEqualTo(DiskState.AT_LIMIT);
+        assertThat(new DiskJudge(paid(16_000), 1)
+                        .byCounters(tally, "sda", Optional.empty())
+                        .state())
+                .isEqualTo(DiskState.HAS_ROOM);
+    }
+
     private static Optional<DiskLimit> paid(double iops) {
         return Optional.of(iops)
                 .filter(_ -> iops > 0)
