@@ -39,9 +39,9 @@ run_java() {
   local word command=
   for word in "${@:3}"; do [[ $word == -* ]] || command+="$word "; done
   # These spend their time in the kernel or asleep, and the optimising compiler would take a processor just as they begin.
-  if [[ $command == @(index follow|wal follow|warm load|watch)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
+  if [[ $command == @(agent|index follow|wal follow|warm load|watch)\ * ]]; then jvm_options+=(-XX:TieredStopAtLevel=1); fi
   # It rehearses as it starts, which can be the shorter the sooner its own methods are compiled.
-  if [[ $command == "index follow "* ]]; then
+  if [[ $command == @(agent|index follow)\ * ]]; then
     jvm_options+=(-XX:CompileCommand=quiet '-XX:CompileCommand=CompileThresholdScaling,pgahead.*::*,0.1')
     # The rows that it looks at live for a moment, and would be copied again and again in a smaller young generation.
     [[ ${PGAHEAD_JAVA_OPTIONS:-} == *-Xmx* ]] || jvm_options+=(-Xms40m -Xmn24m)

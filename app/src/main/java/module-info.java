@@ -22,6 +22,7 @@ open module pgahead.app {
     requires org.bouncycastle.provider;
     requires org.newsclub.net.unix;
     requires org.postgresql.jdbc;
+    requires org.xerial.sqlitejdbc;
     requires tpch;
     requires org.apache.commons.statistics.descriptive;
     requires pgahead.linux;

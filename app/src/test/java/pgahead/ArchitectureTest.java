@@ -30,7 +30,7 @@ class ArchitectureTest {
     private static final JavaClasses CLASSES = ProductClasses.ALL;
 
     private static final List<String> JOBS =
-            List.of("Watch", "Tune", "Prove", "Apply", "Index", "Replay", "Warm", "Experiment");
+            List.of("Agent", "History", "Watch", "Tune", "Prove", "Apply", "Index", "Replay", "Warm", "Experiment");
 
     @Test
     void everyPackageIsInALayerAndUsesOnlyThoseBelowIt() {
@@ -140,7 +140,15 @@ class ArchitectureTest {
                 .resideOutsideOfPackage("pgahead.postgres.client")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("java.sql", "org.postgresql..")
+                .resideInAPackage("org.postgresql..")
+                .check(CLASSES);
+        // SQLite has no other interface.
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("pgahead.postgres.client", "pgahead.history")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.sql", "org.sqlite..")
                 .check(CLASSES);
     }
 

@@ -11,7 +11,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -21,6 +20,7 @@ import pgahead.result.ResultFormat;
 import pgahead.util.BadInputException;
 import pgahead.util.DurableFiles;
 import pgahead.util.InputFiles;
+import pgahead.util.StateHome;
 
 /** The undo records in a directory: a file for each time that advice was applied, renamed once it is undone. */
 public record UndoLog(Path directory) {
@@ -43,12 +43,7 @@ public record UndoLog(Path directory) {
             DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss.SSSSSS", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     public static UndoLog usual(Map<String, String> environment) {
-        return new UndoLog(Optional.ofNullable(environment.get("XDG_STATE_HOME"))
-                .filter(path -> path.startsWith("/"))
-                .map(Path::of)
-                .orElse(Path.of(
-                        environment.getOrDefault("HOME", System.getProperty("user.home", "/")), ".local", "state"))
-                .resolve("pgahead"));
+        return new UndoLog(StateHome.of(environment));
     }
 
     /** On disk when this returns. */

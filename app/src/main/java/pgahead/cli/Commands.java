@@ -9,6 +9,7 @@ import picocli.CommandLine.Model.CommandSpec;
 /** The commands, in the order that help lists them. */
 final class Commands {
     private static final List<Class<?>> ALL = List.of(
+            AgentCommand.class,
             WatchCommand.class,
             TuneCommand.class,
             ProveCommand.class,

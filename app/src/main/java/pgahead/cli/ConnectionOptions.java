@@ -3,6 +3,7 @@ package pgahead.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -83,10 +84,17 @@ final class ConnectionOptions {
     }
 
     Connector connector(PrintWriter err) {
+        return connector(Map.of(), err);
+    }
+
+    /** {@code defaults} stand for libpq's variables where those are not set. */
+    Connector connector(Map<String, String> defaults, PrintWriter err) {
+        Map<String, String> environment = new HashMap<>(defaults);
+        environment.putAll(System.getenv());
         Target target = Target.resolve(
                 connectionString == null ? "" : connectionString.text(),
                 flags(),
-                System.getenv(),
+                environment,
                 warning -> err.println("pgahead: " + Printable.of(warning)));
         return new Connector(target, neverAsk ? Connector.PasswordPrompt.NONE : Terminal::askPassword);
     }

@@ -23,17 +23,18 @@ abstract class FollowCommand extends ClusterCommand {
             paramLabel = "[HOST:]PORT",
             converter = Values.Address.class,
             description = "Serve Prometheus metrics there; on loopback unless HOST is given.")
-    private @Nullable InetSocketAddress metricsAddress;
+    @Nullable
+    InetSocketAddress metricsAddress;
 
     @Option(
             names = "--status-interval",
             paramLabel = "TIME",
             converter = Values.RunTime.class,
-            description = "How often to log a status line while anything changes (default: 10s).")
-    private Duration statusInterval = Duration.ofSeconds(10);
+            description = "How often to log a status line while anything changes (default: 10s; in the agent, 5min).")
+    Duration statusInterval = Duration.ofSeconds(10);
 
     @Mixin
-    private RateOptions rates = new RateOptions();
+    RateOptions rates = new RateOptions();
 
     abstract Service follower(Budgets budgets, PrometheusRegistry metrics, FollowerLog log) throws IOException;
 

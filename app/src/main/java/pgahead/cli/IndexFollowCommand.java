@@ -6,7 +6,6 @@ import pgahead.index.Index;
 import pgahead.prefetch.budget.Budgets;
 import pgahead.util.FollowerLog;
 import pgahead.util.Service;
-import pgahead.util.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,7 +24,7 @@ final class IndexFollowCommand extends FollowCommand {
             converter = Values.Memory.class,
             description =
                     "The most memory for indexes that have to be learned, such as those on expressions (default: 64MB, for about 4 GB of them).")
-    private long memoryBytes = 64 * Units.MB;
+    private long memoryBytes = Index.USUAL_MEMORY_BYTES;
 
     @Mixin
     private RelationOptions relations = new RelationOptions();

@@ -73,10 +73,9 @@ final class ResultOptions {
 
     /** Saving must not replace what was read. */
     void protect(List<Path> inputs) {
-        if (saveFile != null) {
-            for (Path input : inputs) {
-                Usage.requireDistinct("--save", saveFile, input);
-            }
+        for (Path input : inputs) {
+            Optional.ofNullable(saveFile).ifPresent(file -> Usage.requireDistinct("--save", file, input));
+            Optional.ofNullable(reportFile).ifPresent(file -> Usage.requireDistinct("--report", file, input));
         }
     }
 

@@ -28,7 +28,7 @@ final class SnapshotArgument {
 
     static Saving.Destination destination(Path argument, boolean force) {
         if (!isPipe(argument)) {
-            return new Saving.ToFile(argument, force);
+            return new Saving.ToFile(argument, force ? Saving.Guard.NONE : Saving.Guard.HALF);
         }
         refuseTerminal(1);
         return new Saving.ToPipe(new FileOutputStream(FileDescriptor.out));

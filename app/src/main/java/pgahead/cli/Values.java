@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgahead.agent.Duty;
 import pgahead.cli.ConnectionOptions.ConnectionString;
 import pgahead.experiment.sweep.PolicyKind;
 import pgahead.experiment.sweep.Variant;
@@ -118,6 +119,15 @@ final class Values {
         }
     }
 
+    static final class Interval implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            Duration time = parsed(() -> Units.parseTime(text));
+            require(time.toSeconds() >= 1 && time.compareTo(Duration.ofDays(1)) <= 0, text, "from 1s to 1d");
+            return time;
+        }
+    }
+
     /** Takes 0.9 or 90%. */
     static final class Share implements ITypeConverter<Double> {
         @Override
@@ -173,6 +183,7 @@ final class Values {
                         text -> text.strip().equalsIgnoreCase("sync")
                                 ? ReadMethod.FADVISE
                                 : oneOf(text, ReadMethod.values()))
+                .registerConverter(Duty.class, text -> oneOf(text, Duty.values()))
                 .registerConverter(PolicyKind.class, text -> oneOf(text, PolicyKind.values()))
                 .registerConverter(Variant.class, text -> oneOf(text, Variant.values()))
                 .registerConverter(BlockPattern.class, text -> oneOf(text, BlockPattern.values()));

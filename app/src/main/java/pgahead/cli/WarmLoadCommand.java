@@ -8,6 +8,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import pgahead.output.text.WarmText;
 import pgahead.postgres.client.Session;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.result.ResultFile;
 import pgahead.util.BadInputException;
 import pgahead.util.Interruption;
@@ -74,7 +75,7 @@ final class WarmLoadCommand extends SnapshotCommand {
     private Loading.Result load(Loading.Request request, Progress progress, BooleanSupplier stopped)
             throws IOException {
         if (!worksThroughSql()) {
-            return warm().load(request, progress, stopped);
+            return warm().load(request, new Budgets(request.limit()), progress, stopped);
         }
         try (Session session = connection.connector(err()).open()) {
             return Warm.loadThroughSql(session, request, progress, stopped);

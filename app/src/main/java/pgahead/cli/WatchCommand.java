@@ -7,16 +7,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgahead.history.History;
+import pgahead.output.HistorySection;
 import pgahead.output.WatchSection;
 import pgahead.output.text.Text;
 import pgahead.result.ResultFile;
 import pgahead.tune.SavedTune;
 import pgahead.tune.TuneResult;
+import pgahead.util.BadInputException;
 import pgahead.util.HeapUpkeep;
 import pgahead.util.Interruption;
 import pgahead.watch.Watch;
 import pgahead.watch.WatchResult;
-import pgahead.watch.disk.DiskLimit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -26,7 +28,7 @@ import picocli.CommandLine.Option;
         abbreviateSynopsis = true,
         description = {
             "Find out whether a running server waits for reads, in which queries, and what to do first.",
-            "It needs only pg_monitor, and installs and sets nothing. Ctrl-C ends it early, with the summary."
+            "It needs only pg_monitor, and installs and sets nothing. Ctrl-C ends it early, with the summary. With --history it tells what happened earlier, and when."
         })
 final class WatchCommand extends Subcommand {
     private static final Duration USUAL_TIME = Duration.ofMinutes(1);
@@ -47,19 +49,11 @@ final class WatchCommand extends Subcommand {
             description = "A saved result of tune for this server's disk, in place of the next two.")
     private @Nullable Path profile;
 
-    @Option(
-            names = "--disk-iops",
-            paramLabel = "N",
-            converter = Values.Iops.class,
-            description = "The IOPS that the volume is allowed, to tell whether it is at that limit.")
-    private @Nullable Long diskIops;
+    @Mixin
+    private PaidLimitOptions paid = new PaidLimitOptions();
 
-    @Option(
-            names = "--disk-throughput",
-            paramLabel = "SIZE",
-            converter = Values.Throughput.class,
-            description = "The same for its bytes a second, such as 125MB.")
-    private @Nullable Long diskBytesPerSecond;
+    @Mixin
+    private HistoryOptions history = new HistoryOptions();
 
     @Option(
             names = "--detail",
@@ -79,21 +73,23 @@ final class WatchCommand extends Subcommand {
     @Override
     public Integer call() throws IOException {
         output.checkBeforeMeasuring();
-        if (metricsAddress != null) {
-            HeapUpkeep.start();
-        }
         output.protect(profile == null ? List.of() : List.of(profile));
-        Watch.Request request = new Watch.Request(
-                connection.connector(err()),
-                Optional.ofNullable(time).or(() -> Optional.of(USUAL_TIME).filter(_ -> metricsAddress == null)),
+        Watch.Disk disk = new Watch.Disk(
                 Optional.ofNullable(profile)
                         .map(file -> ResultFile.read(file, List.of(TuneResult.COMMAND), SavedTune.class)
                                 .storage()),
-                Optional.of(new DiskLimit(
-                                Optional.ofNullable(diskIops).map(Long::doubleValue),
-                                Optional.ofNullable(diskBytesPerSecond).map(bytes -> bytes / 1e6),
-                                DiskLimit.Source.GIVEN))
-                        .filter(_ -> diskIops != null || diskBytesPerSecond != null),
+                paid.limit());
+        Optional<History.Request> past = history.request(disk);
+        if (past.isPresent()) {
+            return ask(past.get());
+        }
+        if (metricsAddress != null) {
+            HeapUpkeep.start();
+        }
+        Watch.Request request = new Watch.Request(
+                connection.connector(err()),
+                Optional.ofNullable(time).or(() -> Optional.of(USUAL_TIME).filter(_ -> metricsAddress == null)),
+                disk,
                 Optional.ofNullable(metricsAddress));
         try (ConsoleProgress progress = new ConsoleProgress(err());
                 Interruption interruption = new Interruption()) {
@@ -117,6 +113,17 @@ final class WatchCommand extends Subcommand {
                 Runtime.getRuntime().halt(out().checkError() ? ExitStatus.FAILED : ExitStatus.DONE);
             }
         }
+        return ExitStatus.DONE;
+    }
+
+    private int ask(History.Request request) throws IOException {
+        if (connection.isGiven() || time != null || metricsAddress != null) {
+            throw new BadInputException(
+                    "--history asks no server, so it takes no connection, --time or --metrics; choose the span with --from and --to");
+        }
+        output.protect(request.files());
+        History.Result result = History.ask(request);
+        output.deliver(result, Text.of(new HistorySection(result).forTerminal(detail), false));
         return ExitStatus.DONE;
     }
 }

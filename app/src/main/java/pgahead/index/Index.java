@@ -46,6 +46,8 @@ public final class Index {
     public record Request(
             DataDirectory data, Optional<Connector> connector, List<Catalog.Relation> relations, long memoryBytes) {}
 
+    public static final long USUAL_MEMORY_BYTES = 64 * Units.MB;
+
     private Index() {}
 
     /** Checks the request, and returns the follower, which has yet to be started. */

@@ -3,6 +3,7 @@ package pgahead.output;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
+import pgahead.index.catalog.Table;
 import pgahead.measure.Ratio;
 import pgahead.util.Units;
 
@@ -17,7 +18,9 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
         LINEAR,
         LOG,
         /** Evenly spaced labels; a point's coordinate is a label's position. */
-        CATEGORY
+        CATEGORY,
+        /** The same for times. The series are bars, stacked on each other. */
+        TIME
     }
 
     /** A relative one holds times over some other time, and shows them as "N× faster" and "N× slower". */
@@ -39,7 +42,7 @@ public record Chart(String title, Axis x, Axis y, List<Series> series, List<Mark
         }
 
         public String label(double value) {
-            return scale == Scale.CATEGORY ? labels.get((int) value) : Units.plain(value);
+            return scale == Scale.CATEGORY || scale == Scale.TIME ? labels.get((int) value) : Units.plain(value);
         }
     }
 

@@ -1,5 +1,6 @@
 package pgahead.output;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -11,6 +12,8 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
+import pgahead.history.History;
+import pgahead.history.Timeline;
 import pgahead.output.json.Provenance;
 import pgahead.prove.result.ProveResult;
 import pgahead.replay.inspect.WalSummary;
@@ -54,10 +57,21 @@ public record SavedResults(List<Subject> subjects) {
             String label = namesDiffer ? String.valueOf(file.getFileName()) : (subjects.size() + 1) + ": " + file;
             subjects.add(new Subject(
                     label.replaceFirst("(?i)\\.json$", ""),
-                    Sections.of(saved.as(Objects.requireNonNull(TYPES.get(envelope.command())))),
+                    Sections.of(withHistory(saved.as(Objects.requireNonNull(TYPES.get(envelope.command()))), saved)),
                     envelope.run()));
         }
         return new SavedResults(subjects);
+    }
+
+    private record Past(@JsonProperty("history") Optional<Timeline> timeline) {}
+
+    private static Record withHistory(Record result, ResultFile.Saved saved) {
+        return result instanceof WatchResult watch
+                ? saved.as(Past.class)
+                        .timeline()
+                        .<Record>map(timeline -> new History.Result(watch, timeline))
+                        .orElse(result)
+                : result;
     }
 
     public Map<String, List<Subject>> byCommand() {

@@ -2,6 +2,7 @@ package pgahead.output;
 
 import pgahead.experiment.ipc.IpcResult;
 import pgahead.experiment.sweep.SweepResult;
+import pgahead.history.History;
 import pgahead.prove.result.ProveResult;
 import pgahead.replay.inspect.WalSummary;
 import pgahead.tune.TuneResult;
@@ -18,6 +19,7 @@ public final class Sections {
             case ProveResult prove -> new ProveSection(prove);
             case SweepResult sweep -> new SweepSection(sweep);
             case WatchResult watch -> new WatchSection(watch);
+            case History.Result history -> new HistorySection(history);
             case IpcResult ipc -> new IpcSection(ipc);
             case WalSummary wal -> TableSection.of(wal);
             case CacheStatus status -> TableSection.of(status, false);

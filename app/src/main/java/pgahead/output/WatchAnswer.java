@@ -5,9 +5,12 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.postgres.live.Look;
+import pgahead.postgres.workload.QueryName;
 import pgahead.util.Units;
 import pgahead.watch.Cause;
 import pgahead.watch.Limitation;
+import pgahead.watch.LockHolder;
+import pgahead.watch.Outcome;
 import pgahead.watch.Step;
 import pgahead.watch.WaitKind;
 import pgahead.watch.WatchResult;
@@ -20,7 +23,7 @@ record WatchAnswer(WatchResult result) {
 
     private static final double LEAST_SHARE_NAMED = 0.05;
     private static final String NO_CHANGE =
-            "Change no I/O setting on this evidence. If the server is slow at other times, watch it then, or all the time with --metrics PORT.";
+            "Change no I/O setting on this evidence. If the server is slow at other times, watch it then, or let pgahead agent keep a history.";
 
     String answer() {
         return Stream.of(
@@ -37,6 +40,17 @@ record WatchAnswer(WatchResult result) {
                 .map(finding -> new WatchFindingText(result, finding).remedy())
                 .or(() -> result.recommendedStep().map(this::toTake))
                 .orElseGet(this::withoutSteps);
+    }
+
+    /** The agent is there already. */
+    String nextStepAfterHistory() {
+        boolean hasNothingToDo = leadingReplayFinding().isEmpty()
+                && result.recommendedStep().isEmpty()
+                && result.outcome() != Outcome.READS
+                && result.outcome() != Outcome.UNKNOWN_WAITS;
+        return hasNothingToDo
+                ? "Change no I/O setting on this evidence. --from and --to choose another span."
+                : nextStep();
     }
 
     Optional<WatchResult.Finding> leadingReplayFinding() {
@@ -67,7 +81,7 @@ record WatchAnswer(WatchResult result) {
     private String withoutSteps() {
         return switch (result.outcome()) {
             case NO_SESSIONS, TOO_FEW_SESSIONS ->
-                "Watch again while the server is busy, or all the time with --metrics PORT.";
+                "Watch again while the server is busy, or let pgahead agent keep a history.";
             case UNKNOWN_WAITS -> "Look those events up in the manual of the service or extension that reports them.";
             case NOT_READS, CACHED_READS -> NO_CHANGE;
             case READS ->
@@ -81,6 +95,17 @@ record WatchAnswer(WatchResult result) {
 
     List<String> warnings() {
         return result.limitations().stream().map(WatchAnswer::inWords).toList();
+    }
+
+    /** As in "a session that was idle in its transaction, after X". */
+    static String inWords(LockHolder holder) {
+        String name = holder.query().isEmpty()
+                ? ""
+                : "\"" + QueryName.ofAll(List.of(holder.query())).getFirst() + "\"";
+        return holder.idle()
+                ? "an idle session that had left its transaction or a lock open"
+                        + (name.isEmpty() ? "" : ", after " + name)
+                : name.isEmpty() ? "a session that showed no query" : "a session that ran " + name;
     }
 
     /** As in "reads (70%) and the processor (30%)". */
@@ -147,7 +172,7 @@ record WatchAnswer(WatchResult result) {
         return Units.size(bytes) + (seconds >= 1 ? Units.format(" and %.0f s", seconds) : "");
     }
 
-    private static String doing(Cause cause) {
+    static String doing(Cause cause) {
         return switch (cause) {
             case REPLAY_PAUSED -> "paused";
             case REPLAY_CONFLICT -> "waited for queries on this standby";

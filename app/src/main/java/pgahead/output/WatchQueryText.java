@@ -39,6 +39,10 @@ record WatchQueryText(WatchResult result, WatchResult.QueryWaits query) {
                 .toList();
     }
 
+    String name() {
+        return name(QueryName.ofAll(List.of(query.query())).getFirst());
+    }
+
     private String name(String byText) {
         if (!query.backendType().equals(Look.CLIENT)) {
             return QueryText.brief(title(), NAME_COLUMNS);

@@ -71,7 +71,8 @@ public record WatchSection(WatchResult result) implements ReportSection {
             }
         }
         WatchSummary summary = new WatchSummary(result);
-        Stream.of(summary.table(), summary.diskAndMemory(), summary.steps()).forEach(parts::addAll);
+        Stream.of(summary.table(), summary.locks(), summary.diskAndMemory(), summary.steps())
+                .forEach(parts::addAll);
         result.replay()
                 .map(this::aboutReplay)
                 .filter(text -> !text.isEmpty())
@@ -105,14 +106,17 @@ public record WatchSection(WatchResult result) implements ReportSection {
     }
 
     public List<Part> forTerminal(boolean withDetail) {
-        return withDetail
-                ? ReportSection.super.forTerminal()
-                : Stream.of(
-                                verdict(),
-                                Part.Note.all(warnings()),
-                                List.of(new Part.Paragraph(extent()), Part.Note.next(nextStep())))
-                        .flatMap(List::stream)
-                        .toList();
+        return withDetail ? ReportSection.super.forTerminal() : inShort(this);
+    }
+
+    /** Of this section, or of one that adds to it. */
+    List<Part> inShort(ReportSection section) {
+        return Stream.of(
+                        section.verdict(),
+                        Part.Note.all(warnings()),
+                        List.of(new Part.Paragraph(extent()), Part.Note.next(section.nextStep())))
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** Short enough for a small terminal, which is redrawn while the watching goes on. */
@@ -135,10 +139,10 @@ public record WatchSection(WatchResult result) implements ReportSection {
 
     private String extent() {
         return Units.format(
-                "Watched PostgreSQL %d in %s for %.0f s, with %,d samples%s.",
+                "Watched PostgreSQL %d in %s for %s, with %,d samples%s.",
                 result.pgVersion(),
                 result.server(),
-                result.seconds(),
+                Units.span(result.seconds()),
                 result.samples(),
                 result.activeSessions() > 0 ? " of " + Units.number(result.activeSessions()) + " active sessions" : "");
     }

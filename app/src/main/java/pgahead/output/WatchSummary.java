@@ -10,12 +10,14 @@ import pgahead.util.Units;
 import pgahead.watch.Cause;
 import pgahead.watch.Outcome;
 import pgahead.watch.Step;
+import pgahead.watch.WaitKind;
 import pgahead.watch.WatchResult;
 
 /** The one screen of {@code watch}: its queries, the disk and the memory, and the steps to take. */
 final class WatchSummary {
     static final double LEAST_SHARE_SHOWN = 0.01;
 
+    private static final double NOTABLE_LOCK_SHARE = 0.2;
     private static final int QUERIES_SHOWN = 10;
     private static final int STEPS_SHOWN = 4;
 
@@ -79,6 +81,18 @@ final class WatchSummary {
                                         .map(at -> columns.values().stream()
                                                 .map(cell -> cell.apply(at))
                                                 .toList()))));
+    }
+
+    List<Part> locks() {
+        return result.lockHolders().stream()
+                .limit(1)
+                .filter(_ -> result.shareOf(WaitKind.LOCKS) >= NOTABLE_LOCK_SHARE)
+                .map(holder -> Part.Entry.of(
+                                "Locks",
+                                Units.percent(holder.share()) + " of the wait for them was behind "
+                                        + WatchAnswer.inWords(holder.name()) + ".")
+                        .alone())
+                .toList();
     }
 
     List<Part> diskAndMemory() {

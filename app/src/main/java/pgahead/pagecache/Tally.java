@@ -16,8 +16,6 @@ public final class Tally {
     long failedRequests;
     private long cachedBlocks;
     private long failedBlocks;
-    private long missingFiles;
-    private long shortenedFiles;
 
     public Tally(Consumer<String> failures) {
         this.failures = failures;
@@ -35,8 +33,6 @@ public final class Tally {
             if (blocks.length() > endBlock) {
                 blocks.clear(endBlock, blocks.length());
                 missingBlocks += asked - blocks.cardinality();
-                missingFiles += file == null ? 1 : 0;
-                shortenedFiles += file == null ? 0 : 1;
             }
             BitSet cached =
                     file == null ? new BitSet() : file.cachedAmong(blocks).orElseGet(BitSet::new);
@@ -68,14 +64,6 @@ public final class Tally {
     /** In a file that is not there, or past the end of one. */
     public long missingBlocks() {
         return missingBlocks;
-    }
-
-    public long missingFiles() {
-        return missingFiles;
-    }
-
-    public long shortenedFiles() {
-        return shortenedFiles;
     }
 
     public long failedBlocks() {

@@ -64,6 +64,9 @@ final class WatchMigration {
     private WatchMigration() {}
 
     static void migrate(ObjectNode result) {
+        if (!result.has("lock_holders")) {
+            result.putArray("lock_holders");
+        }
         if (result.has("outcome") || result.has("limitations")) {
             return;
         }

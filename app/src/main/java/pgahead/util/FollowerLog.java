@@ -24,6 +24,11 @@ public final class FollowerLog {
         nextStatusNanos = clock.nanos() + intervalNanos;
     }
 
+    /** One with a memory of its own, whose lines begin with this. */
+    public FollowerLog under(String prefix) {
+        return new FollowerLog(line -> lines.accept(prefix + line), Duration.ofNanos(intervalNanos), clock);
+    }
+
     public void say(String line) {
         lines.accept(line);
     }

@@ -25,6 +25,8 @@ public final class Service implements AutoCloseable {
     private final AtomicInteger deadThreads = new AtomicInteger();
     private final AtomicLong deaths = new AtomicLong();
     private final CompletableFuture<BadInputException> refusal = new CompletableFuture<>();
+    private final List<Service> parts = new ArrayList<>();
+    private boolean isPart;
     private volatile boolean closed;
 
     public Service(FollowerLog log) {
@@ -36,8 +38,15 @@ public final class Service implements AutoCloseable {
         threads.add(Thread.ofPlatform().daemon().name(threadName).unstarted(() -> supervise(work)));
     }
 
+    /** It is started and stopped with this one. No part may end the others, so what it refuses is said, and tried again. */
+    public void add(Service part) {
+        part.isPart = true;
+        parts.add(part);
+    }
+
     public void start() {
         threads.forEach(Thread::start);
+        parts.forEach(Service::start);
     }
 
     /** Throws sooner if a thread finds a mistake of the user's, which starting it again would not mend. */
@@ -48,18 +57,25 @@ public final class Service implements AutoCloseable {
     }
 
     public boolean isRestarting() {
-        return deadThreads.get() > 0;
+        return deadThreads.get() > 0 || parts.stream().anyMatch(Service::isRestarting);
     }
 
     public long deaths() {
-        return deaths.get();
+        return deaths.get() + parts.stream().mapToLong(Service::deaths).sum();
     }
 
     @Override
     public void close() {
-        closed = true;
-        threads.forEach(Thread::interrupt);
-        Uninterruptibles.joinUninterruptibly(threads.getFirst(), STOPPING_TIME);
+        List<Service> all = Stream.concat(Stream.of(this), parts.stream())
+                .filter(service -> !service.threads.isEmpty())
+                .toList();
+        for (Service service : all) {
+            service.closed = true;
+            service.threads.forEach(Thread::interrupt);
+        }
+        long endNanos = System.nanoTime() + STOPPING_TIME.toNanos();
+        all.forEach(service -> Uninterruptibles.joinUninterruptibly(
+                service.threads.getFirst(), Duration.ofNanos(endNanos - System.nanoTime())));
     }
 
     private void supervise(Io.Action work) {
@@ -69,8 +85,15 @@ public final class Service implements AutoCloseable {
             try {
                 work.run();
             } catch (BadInputException wrong) {
-                refusal.complete(wrong);
-                return;
+                if (!isPart) {
+                    refusal.complete(wrong);
+                    return;
+                }
+                log.once(wrong.getMessage() + "; trying again");
+                deadThreads.incrementAndGet();
+                LockSupport.parkNanos(LAST_BACKOFF.toNanos());
+                deadThreads.decrementAndGet();
+                continue;
             } catch (IOException | RuntimeException | Error failure) {
                 cause = failure
                         + Stream.of(failure.getStackTrace())

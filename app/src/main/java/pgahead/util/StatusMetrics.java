@@ -40,6 +40,18 @@ public final class StatusMetrics<S> {
         return this;
     }
 
+    public StatusMetrics<S> gauges(
+            String name, String help, String label, Function<S, Map<String, ? extends Number>> values) {
+        GaugeWithCallback.builder()
+                .name(prefix + name)
+                .help(help)
+                .labelNames(label)
+                .callback(
+                        sink -> values.apply(status.get()).forEach((key, value) -> sink.call(value.doubleValue(), key)))
+                .register(registry);
+        return this;
+    }
+
     public StatusMetrics<S> counters(
             String name, String help, String label, Function<S, Map<String, ? extends Number>> values) {
         CounterWithCallback.builder()

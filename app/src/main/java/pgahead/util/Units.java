@@ -66,6 +66,17 @@ public final class Units {
         return ms < 1000 ? number(ms) + " ms" : number(ms / 1000) + " s";
     }
 
+    /** A length of time that may be days. */
+    public static String span(double seconds) {
+        return seconds < 180
+                ? format("%.0f s", seconds)
+                : seconds < 3 * 3600
+                        ? format("%.0f min", seconds / 60)
+                        : seconds < 72 * 3600
+                                ? format("%.0f h", seconds / 3600)
+                                : format("%.0f days", seconds / 86_400);
+    }
+
     /** Drops the digits that no measurement supports, which would only clutter a result. */
     public static double significant(double value) {
         return BigDecimal.valueOf(value).round(new MathContext(5)).doubleValue();

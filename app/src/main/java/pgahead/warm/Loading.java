@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;
@@ -92,11 +94,15 @@ public final class Loading {
     private final Budgets disks;
     private final Tally tally = new Tally(this::noteFailure);
     private Optional<String> firstFailure = Optional.empty();
+    private boolean hasBuffered;
+    private long droppedFiles;
+    private long truncatedFiles;
     private long wantedBlocks;
     private long mostBlocksRead;
     private long updatedNanos;
 
-    Loading(DataDirectory data, Request request, Progress progress, BooleanSupplier stopped) throws IOException {
+    Loading(DataDirectory data, Request request, Budgets disks, Progress progress, BooleanSupplier stopped)
+            throws IOException {
         this.data = data;
         this.request = request;
         this.progress = progress;
@@ -106,7 +112,7 @@ public final class Loading {
                 .map(Catalog.Relation::file)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
         serverPid = ServerProcesses.postmaster(data.path(), SystemFiles.REAL).map(ServerProcess::pid);
-        disks = new Budgets(request.limit());
+        this.disks = disks;
     }
 
     /**
@@ -115,6 +121,7 @@ public final class Loading {
      */
     Result run() throws IOException {
         long startNanos = System.nanoTime();
+        long pausesBefore = disks.pauses();
         request.snapshot().ifPresent(Snapshot::verify);
         MemoryRoom forHot = roomOf(MemoryRoom.Kind.FREE_OR_INACTIVE);
         MemoryRoom forAny = chosen.isEmpty() ? roomOf(MemoryRoom.Kind.FREE) : forHot;
@@ -122,6 +129,8 @@ public final class Loading {
         try (Wanted wanted = wanted()) {
             for (Optional<Snapshot.Entry> entry = wanted.next(); entry.isPresent(); entry = wanted.next()) {
                 wantedBlocks += entry.get().cached().cardinality();
+                countIfShortened(entry.get());
+                hasBuffered |= !entry.get().buffered().isEmpty();
                 // Counting gaps is slow, and once they do not fit, their number does not matter.
                 mostBlocksRead += mostBlocksRead > roomBlocks
                         ? 0
@@ -130,14 +139,16 @@ public final class Loading {
         }
         boolean fits = wantedBlocks <= roomBlocks;
         BlockBudget budget = new BlockBudget(forHot);
+        boolean mayReadGaps = mostBlocksRead <= roomBlocks;
         boolean complete = fits || load(Snapshot.Entry::buffered, budget, false);
         budget.shrinkTo(forAny);
-        complete = complete
-                && load(
-                        fits ? Snapshot.Entry::cached : Snapshot.Entry::unbuffered,
-                        budget,
-                        mostBlocksRead <= roomBlocks);
-        if (disks.pauses() > 0) {
+        for (Snapshot.Heat heat : fits && hasBuffered ? List.of(Snapshot.Heat.values()) : List.<Snapshot.Heat>of()) {
+            complete = complete && load(entry -> entry.cachedWhere(heat), budget, mayReadGaps);
+        }
+        if (!fits || !hasBuffered) {
+            complete = complete && load(Snapshot.Entry::unbuffered, budget, mayReadGaps);
+        }
+        if (disks.pauses() > pausesBefore) {
             warnings.add(YIELDED);
         }
         budget.warning(wantedBlocks)
@@ -158,13 +169,21 @@ public final class Loading {
                 .missingBlocks(tally.missingBlocks())
                 .overBudgetBlocks(budget.refusedBlocks())
                 .failedBlocks(tally.failedBlocks())
-                .droppedFiles(tally.missingFiles())
-                .truncatedFiles(tally.shortenedFiles())
+                .droppedFiles(droppedFiles)
+                .truncatedFiles(truncatedFiles)
                 .requests(tally.requests())
                 .bytesRead(tally.bytesRead())
                 .memoryBudgetBytes(forHot.bytes())
                 .seconds(Units.significant((System.nanoTime() - startNanos) / 1e9))
                 .build();
+    }
+
+    private void countIfShortened(Snapshot.Entry entry) {
+        Path file = cluster.pathOf(entry.file());
+        if (file.toFile().length() / Units.BLOCK_BYTES < entry.cached().length()) {
+            droppedFiles += Files.notExists(file) ? 1 : 0;
+            truncatedFiles += Files.exists(file) ? 1 : 0;
+        }
     }
 
     /** Returns false if it was stopped. */

@@ -34,8 +34,17 @@ public final class Saving {
     /** Where the snapshot goes. */
     public sealed interface Destination {}
 
-    /** Unless {@code force} is set, a much fuller snapshot that is there is kept. */
-    public record ToFile(Path path, boolean force) implements Destination {}
+    public record ToFile(Path path, Guard guard) implements Destination {}
+
+    /** Whether so many blocks may replace a snapshot of which {@code earlierBlocks} still exist. */
+    public interface Guard {
+        Guard NONE = (_, _) -> true;
+
+        /** A cache that holds less than half of the last snapshot has not yet warmed up. */
+        Guard HALF = (blocks, earlierBlocks) -> 2 * blocks >= earlierBlocks;
+
+        boolean allows(long blocks, long earlierBlocks);
+    }
 
     public record ToPipe(OutputStream stream) implements Destination {}
 
@@ -56,9 +65,6 @@ public final class Saving {
             @JsonProperty("shared_buffers_from") Optional<String> sharedBuffersFrom,
             @JsonProperty("unknown_files") long unknownFiles,
             @JsonProperty("snapshot_bytes") long snapshotBytes) {}
-
-    /** A cache that holds less than this share of the last snapshot has not yet warmed up. */
-    private static final double WARM_SHARE = 0.5;
 
     private final Snapshot.Origin origin;
     private final List<String> warnings;
@@ -144,16 +150,16 @@ public final class Saving {
                 stream.flush();
                 yield whole.size();
             }
-            case ToFile(Path path, boolean force) -> {
+            case ToFile(Path path, Guard guard) -> {
                 ResultFile.checkSavable(path);
                 if (Files.exists(path) && !Files.isRegularFile(path)) {
                     throw new BadInputException(
                             "cannot save to " + path + ": a snapshot must be a regular file, or - for standard output");
                 }
-                long earlierBlocks = force ? 0 : blocksIn(path, stillThere);
+                long earlierBlocks = guard.equals(Guard.NONE) ? 0 : blocksIn(path, stillThere);
                 DurableFiles.replace(path, file -> {
                     Snapshot.write(file, origin, content);
-                    if ((double) blocks < WARM_SHARE * (double) earlierBlocks) {
+                    if (!guard.allows(blocks, earlierBlocks)) {
                         throw new UntrustedException("nothing was saved, since the cache looks cold: it holds "
                                 + Units.size(blocks * Units.BLOCK_BYTES) + ", and the snapshot in " + path + " has "
                                 + Units.size(earlierBlocks * Units.BLOCK_BYTES)

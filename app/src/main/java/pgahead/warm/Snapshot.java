@@ -46,6 +46,40 @@ final class Snapshot implements AutoCloseable {
             blocks.andNot(buffered);
             return blocks;
         }
+
+        BitSet cachedWhere(Heat heat) {
+            BitSet blocks = new BitSet();
+            for (int block = cached.nextSetBit(0); block >= 0; ) {
+                int first = block / Heat.REGION_BLOCKS * Heat.REGION_BLOCKS;
+                int end = first + Heat.REGION_BLOCKS;
+                blocks.set(
+                        first,
+                        end,
+                        Heat.of(
+                                        buffered.get(first, end).cardinality(),
+                                        cached.get(first, end).cardinality())
+                                == heat);
+                block = cached.nextSetBit(end);
+            }
+            blocks.and(cached);
+            return blocks;
+        }
+    }
+
+    /**
+     * Of a region of a file, by how many of its cached blocks were in shared buffers. Loading those blocks one by one and their neighbours later
+     * would take many times the reads, so whole regions are loaded, the hottest first.
+     */
+    enum Heat {
+        HOT,
+        WARM,
+        COOL;
+
+        static final int REGION_BLOCKS = 512;
+
+        static Heat of(int buffered, int cached) {
+            return 2 * buffered >= cached ? HOT : 50 * buffered >= cached ? WARM : COOL;
+        }
     }
 
     /** The cluster that a snapshot is of, with its standbys and restored backups. */

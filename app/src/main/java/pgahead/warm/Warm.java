@@ -12,6 +12,7 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.ClusterFiles;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.live.Catalog;
+import pgahead.prefetch.budget.Budgets;
 import pgahead.util.BadInputException;
 import pgahead.util.Io;
 import pgahead.util.Progress;
@@ -90,8 +91,10 @@ public final class Warm {
         return new LoadingThroughSql(session, request, progress, stopped).run();
     }
 
-    public Loading.Result load(Loading.Request request, Progress progress, BooleanSupplier stopped) throws IOException {
-        return new Loading(data, request, progress, stopped).run();
+    /** The budgets must have the request's limit. */
+    public Loading.Result load(Loading.Request request, Budgets budgets, Progress progress, BooleanSupplier stopped)
+            throws IOException {
+        return new Loading(data, request, budgets, progress, stopped).run();
     }
 
     /** Returns what is cached afterwards. */

@@ -1,7 +1,7 @@
 package pgahead.watch;
 
+import com.google.common.collect.Maps;
 import java.io.IOException;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +46,7 @@ final class CounterReader {
     private static final String TEXTS =
             "SELECT dbid, queryid, %s AS text FROM %s.pg_stat_statements(true) WHERE queryid IN (%s) AND query IS NOT NULL";
 
-    private static final int MAX_TEXTS = 1000;
+    private static final int MAX_TEXTS = 300;
 
     private static final String BLOCKS =
             "SELECT pg_catalog.sum(pg_catalog.pg_stat_get_db_blocks_fetched(oid) - pg_catalog.pg_stat_get_db_blocks_hit(oid)) AS blocks FROM pg_catalog.pg_database";
@@ -81,7 +81,7 @@ final class CounterReader {
     private final Optional<ProcessorQueue> queue;
     private final Optional<String> statementsSchema;
     private final boolean countsTables;
-    private final Set<Counters.StatementKey> askedForText = Collections.newSetFromMap(Caches.ofAtMost(MAX_TEXTS));
+    private final Map<Counters.StatementKey, String> texts = Caches.ofAtMost(MAX_TEXTS);
     private final Growing<Long, Counters.Table> tables = new Growing<>(Counters.Table.NONE, Counters.Table::since);
     private final Growing<Counters.StatementKey, StatementCounts.Totals> statements =
             new Growing<>(StatementCounts.Totals.NONE, StatementCounts.Totals::since);
@@ -146,10 +146,10 @@ final class CounterReader {
     Map<Counters.StatementKey, String> textsOf(Set<Counters.StatementKey> wanted, Surroundings around)
             throws IOException {
         List<String> ids = wanted.stream()
-                .filter(askedForText::add)
+                .filter(key -> texts.putIfAbsent(key, "") == null)
                 .map(Counters.StatementKey::queryId)
                 .toList();
-        Map<Counters.StatementKey, String> texts = new HashMap<>();
+
         if (!ids.isEmpty() && statementsSchema.isPresent()) {
             for (Row row : refusals.anyRows(
                     "pg_stat_statements(true)",
@@ -159,7 +159,9 @@ final class CounterReader {
                         AnyEncoding.text(row.text("text"), around.charset()));
             }
         }
-        return texts;
+        return Maps.filterEntries(
+                texts,
+                text -> wanted.contains(text.getKey()) && !text.getValue().isEmpty());
     }
 
     /** Empty on a primary. Each figure is asked for alone, since a server may refuse any, and replay's last, since it only catches up. */

@@ -4,9 +4,12 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * How the server's own counts, and its host's, have grown over some time.
@@ -49,7 +52,48 @@ record Counters(
         }
     }
 
+    record Statement(StatementKey key, StatementCounts counts) {}
+
+    /** As history keeps them. */
+    record Sums(
+            double blocksRead,
+            OptionalDouble blocksFromDisk,
+            ProcessorQueue.Times processor,
+            Map<Long, Table> tables,
+            List<Statement> statements) {
+        Counters counters() {
+            return new Counters(
+                    blocksRead,
+                    blocksFromDisk,
+                    processor,
+                    tables,
+                    statements.stream().collect(Collectors.toMap(Statement::key, Statement::counts)));
+        }
+    }
+
     private static final int MAX_STATEMENTS = 5000;
+
+    /** With the busiest tables, and with the heaviest statements and those that are {@code wanted}. */
+    Sums sums(int mostTables, int mostStatements, Set<StatementKey> wanted) {
+        return new Sums(
+                blocksRead,
+                blocksFromDisk,
+                processor,
+                tables.entrySet().stream()
+                        .sorted(Map.Entry.<Long, Table>comparingByValue(
+                                        Comparator.<Table>comparingDouble(table -> table.heapBlocks + table.toastBlocks)
+                                                .thenComparingDouble(table ->
+                                                        table.indexRows + table.bitmapRows + table.sequentialRows))
+                                .reversed())
+                        .limit(mostTables)
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
+                Stream.concat(
+                                heaviestStatements(mostStatements).stream(),
+                                wanted.stream().filter(statements::containsKey))
+                        .distinct()
+                        .map(key -> new Statement(key, Objects.requireNonNull(statements.get(key))))
+                        .toList());
+    }
 
     Counters plus(Counters more) {
         Map<Long, Table> allTables = new HashMap<>(tables);
@@ -64,7 +108,9 @@ record Counters(
                 processor.plus(more.processor),
                 allTables,
                 allStatements);
-        allStatements.keySet().retainAll(Set.copyOf(sum.heaviestStatements(MAX_STATEMENTS)));
+        if (allStatements.size() > MAX_STATEMENTS) {
+            allStatements.keySet().retainAll(Set.copyOf(sum.heaviestStatements(MAX_STATEMENTS)));
+        }
         return sum;
     }
 

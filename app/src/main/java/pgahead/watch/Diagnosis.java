@@ -27,6 +27,7 @@ final class Diagnosis {
 
     static final int MAX_QUERIES = 50;
     private static final int MAX_STATEMENTS = 200;
+    private static final int MAX_LOCK_HOLDERS = 5;
 
     private final Observation seen;
     private final Surroundings server;
@@ -81,6 +82,13 @@ final class Diagnosis {
                 .waits(seen.waits.groupedBy(WaitKind::of).shares())
                 .unknownWaits(seen.unknownWaits.sharesOf(seen.waits.total()))
                 .processes(seen.processes.shares())
+                .lockHolders(
+                        seen
+                                .lockHolders
+                                .sharesOf(Math.max(seen.lockHolders.total(), seen.waits.of(Wait.LOCKS)))
+                                .stream()
+                                .limit(MAX_LOCK_HOLDERS)
+                                .toList())
                 .disk(disk.load().filter(load -> load.device().isPresent() || outcome == Outcome.READS))
                 .diskState(disk.state())
                 .diskLimit(disk.limit())

@@ -9,6 +9,8 @@ import pgahead.postgres.live.Look;
  * does not wait for a statement to end.
  */
 final class HandleUses {
+    record Sums(double reads, double bytes, double asynchronousSeconds, double asynchronousReads) {}
+
     private final Map<Long, Long> generationByHandle = new HashMap<>();
     private double reads;
     private double bytes;
@@ -26,6 +28,21 @@ final class HandleUses {
                 asynchronousReads += read.synchronous() ? 0 : uses;
             }
         }
+    }
+
+    void add(Sums later) {
+        reads += later.reads;
+        bytes += later.bytes;
+        asynchronousSeconds += later.asynchronousSeconds;
+        asynchronousReads += later.asynchronousReads;
+    }
+
+    Sums sums() {
+        return new Sums(reads, bytes, asynchronousSeconds, asynchronousReads);
+    }
+
+    void goOnFrom(HandleUses earlier) {
+        generationByHandle.putAll(earlier.generationByHandle);
     }
 
     double reads() {

@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import com.google.common.collect.Streams;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -61,6 +62,15 @@ final class QueryTables {
                         .sorted(Comparator.comparing(Relation::shown))
                         .map(table -> new WatchResult.Relation(Optional.of(table.oid()), table.shown(), false))
                         .toList();
+    }
+
+    /** Those that a diagnosis needs, if only the {@code counted} tables have counts. */
+    Stream<Long> oids(Set<Long> counted) {
+        return Streams.concat(
+                named.stream().map(Relation::oid),
+                tablesOfFiles.stream(),
+                parts().map(Relation::oid).filter(counted::contains),
+                parts().filter(part -> !part.hnswFiles().isEmpty()).limit(1).map(Relation::oid));
     }
 
     /** Of the reads that were seen. */

@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,11 +13,38 @@ import pgahead.util.Units;
 
 /** All that the looks have shown of one query. */
 final class QueryTally {
+    /** {@code text} has no values. */
+    @RecordBuilder
+    record Sums(
+            long key,
+            String text,
+            boolean isCut,
+            String backendType,
+            long database,
+            long role,
+            Map<Wait, Double> waits,
+            List<Seconds.Part<Look.File>> files,
+            Map<Integer, Double> readsAhead,
+            Map<Integer, Double> readsByAgeStep,
+            Map<String, Double> ids,
+            long runsSeen,
+            double ageMsSeconds,
+            double squaredAgeMsSeconds,
+            double parallelSeconds,
+            double reads,
+            double readBytes,
+            double overflowSeconds) {}
+
     private static final int MAX_PROCESSES = 1024;
+    private static final int MAX_STORED_CHARACTERS = 16_384;
+    private static final int MAX_STORED_FILES = 16;
     private static final double AGE_STEP_FACTOR = 1.25;
 
     /** That of the ages at which looks find runs that are all alike. */
     private static final double UNIFORM_SPREAD = 0.6;
+
+    /** The same for this query in every observation. */
+    final long key;
 
     StatementText text;
     List<TableNames.Name> tableNames;
@@ -44,13 +72,72 @@ final class QueryTally {
     private double readBytes;
     private double overflowSeconds;
 
-    QueryTally(StatementText text, Look.Backend first, boolean isCut) {
+    QueryTally(long key, StatementText text, Look.Backend first, boolean isCut) {
+        this.key = key;
         this.text = text;
         this.isCut = isCut;
         tableNames = TableNames.in(first.query());
         backendType = first.type();
         database = first.database();
         role = first.role();
+    }
+
+    /** Still empty. */
+    QueryTally(Sums first) {
+        key = first.key;
+        text = new StatementText(first.text);
+        isCut = first.isCut;
+        tableNames = TableNames.in(first.text);
+        backendType = first.backendType;
+        database = first.database;
+        role = first.role;
+    }
+
+    void add(Sums later) {
+        if (isCut && !later.isCut) {
+            complete(later.text);
+        }
+        waits.addAll(later.waits);
+        files.addParts(later.files);
+        readsAhead.addAll(later.readsAhead);
+        readsByAgeStep.addAll(later.readsByAgeStep);
+        ids.addAllIfRoom(later.ids);
+        runsSeen += later.runsSeen;
+        ageMsSeconds += later.ageMsSeconds;
+        squaredAgeMsSeconds += later.squaredAgeMsSeconds;
+        parallelSeconds += later.parallelSeconds;
+        reads += later.reads;
+        readBytes += later.readBytes;
+        overflowSeconds += later.overflowSeconds;
+    }
+
+    Sums sums() {
+        String shown = text.withoutValues();
+        return QueryTallySumsBuilder.builder()
+                .key(key)
+                .text(shown.substring(0, Math.min(shown.length(), MAX_STORED_CHARACTERS)))
+                .isCut(isCut)
+                .backendType(backendType)
+                .database(database)
+                .role(role)
+                .waits(waits.asMap())
+                .files(files.parts(MAX_STORED_FILES))
+                .readsAhead(readsAhead.asMap())
+                .readsByAgeStep(readsByAgeStep.asMap())
+                .ids(ids.asMap())
+                .runsSeen(runsSeen)
+                .ageMsSeconds(ageMsSeconds)
+                .squaredAgeMsSeconds(squaredAgeMsSeconds)
+                .parallelSeconds(parallelSeconds)
+                .reads(reads)
+                .readBytes(readBytes)
+                .overflowSeconds(overflowSeconds)
+                .build();
+    }
+
+    /** This run has been counted in an earlier observation. */
+    void goOnWith(Look.Backend backend) {
+        lastRunByPid.put(backend.pid(), backend.run());
     }
 
     /** The reads are those of the backend's process, which may have gone on to another statement. */
@@ -122,7 +209,7 @@ final class QueryTally {
         double spread = Math.sqrt(Math.max(0, squaredAgeMsSeconds / waits.total() - ageMs * ageMs)) / ageMs;
         return WatchResultRunsBuilder.builder()
                 .queryId(id())
-                .calls(runsSeen)
+                .calls(Math.max(1, runsSeen))
                 .meanMs(Units.significant(2 * ageMs))
                 .spread(Units.significant(Math.max(UNIFORM_SPREAD, spread)))
                 .build();

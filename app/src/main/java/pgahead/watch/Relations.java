@@ -5,6 +5,7 @@ import java.nio.charset.Charset;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,20 @@ final class Relations {
             boolean joins,
             long tablespace,
             List<Long> parts,
-            List<Long> hnswFiles) {}
+            List<Long> hnswFiles) {
+        Relation withParts(Stream<Long> others) {
+            return new Relation(
+                    oid,
+                    schema,
+                    name,
+                    shown,
+                    view,
+                    joins,
+                    tablespace,
+                    others.distinct().toList(),
+                    hnswFiles);
+        }
+    }
 
     static final Relations NONE = new Relations(List.of());
 
@@ -99,6 +113,21 @@ final class Relations {
         return row.optional(column).stream()
                 .flatMap(numbers -> Stream.of(numbers.split(" ", -1)))
                 .map(Long::valueOf)
+                .toList();
+    }
+
+    /** These, and the tables that they are parts of. They name no other parts. */
+    List<Relation> only(Set<Long> oids) {
+        Set<Long> kept = new HashSet<>();
+        for (long oid : oids) {
+            Long next = oid;
+            while (next != null && byOid.containsKey(next) && kept.add(next)) {
+                next = parentByOid.get(next);
+            }
+        }
+        return kept.stream()
+                .flatMap(oid -> withOid(oid).stream())
+                .map(relation -> relation.withParts(relation.parts.stream().filter(kept::contains)))
                 .toList();
     }
 

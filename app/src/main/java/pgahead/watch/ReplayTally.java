@@ -1,10 +1,11 @@
 package pgahead.watch;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,21 @@ final class ReplayTally {
         }
     }
 
+    /** {@code last} is empty if the server was a primary at the end. */
+    @RecordBuilder
+    record Sums(
+            Map<Cause, Double> causes,
+            Map<String, Double> otherWaits,
+            Map<Cause, Double> causesWhileBehind,
+            double delaySeconds,
+            int positions,
+            int starvedPositions,
+            long replayedBytes,
+            long peakLagBytes,
+            double peakLagSeconds,
+            double lagSeconds,
+            Optional<Position> last) {}
+
     /** Where the WAL ended at some time of the watch. */
     private record Mark(double seconds, long endBytes) {}
 
@@ -62,14 +78,18 @@ final class ReplayTally {
     private final Deque<Mark> unreplayed = new ArrayDeque<>();
     private long peakLagBytes;
     private double peakLagSeconds;
-    private @Nullable Position first;
+    private double lagSeconds;
+    private long replayedBytes;
     private @Nullable Position last;
     private double delaySeconds;
     private int positions;
     private int starvedPositions;
 
     void add(Position position) {
-        first = Objects.requireNonNullElse(first, position);
+        replayedBytes += Optional.ofNullable(last)
+                .flatMap(Position::replayed)
+                .flatMap(before -> position.replayed().map(now -> Math.max(0, now - before)))
+                .orElse(0L);
         last = position;
         positions++;
         starvedPositions += position.isStarved() ? 1 : 0;
@@ -81,12 +101,55 @@ final class ReplayTally {
             unreplayed.removeFirst();
         }
         peakLagBytes = Math.max(peakLagBytes, position.lagBytes().orElse(0L));
-        peakLagSeconds = Math.max(peakLagSeconds, lagSeconds());
+        // The time of the last replayed commit would also count a primary's idle hours.
+        lagSeconds = unreplayed.isEmpty()
+                ? 0
+                : causes.total() - unreplayed.getFirst().seconds();
+        peakLagSeconds = Math.max(peakLagSeconds, lagSeconds);
     }
 
-    /** For how long WAL has been seen to wait. The time of the last replayed commit would also count a primary's idle hours. */
-    private double lagSeconds() {
-        return unreplayed.isEmpty() ? 0 : causes.total() - unreplayed.getFirst().seconds();
+    /** There is no replay to speak of any more. */
+    void promoted() {
+        last = null;
+        unreplayed.clear();
+    }
+
+    void add(Sums later) {
+        causes.addAll(later.causes);
+        otherWaits.addAllIfRoom(later.otherWaits);
+        causesWhileBehind.addAll(later.causesWhileBehind);
+        delaySeconds += later.delaySeconds;
+        positions += later.positions;
+        starvedPositions += later.starvedPositions;
+        replayedBytes += later.replayedBytes;
+        peakLagBytes = Math.max(peakLagBytes, later.peakLagBytes);
+        peakLagSeconds = Math.max(peakLagSeconds, later.peakLagSeconds);
+        lagSeconds = later.lagSeconds;
+        last = later.last.orElse(null);
+    }
+
+    Sums sums() {
+        return ReplayTallySumsBuilder.builder()
+                .causes(causes.asMap())
+                .otherWaits(otherWaits.asMap())
+                .causesWhileBehind(causesWhileBehind.asMap())
+                .delaySeconds(delaySeconds)
+                .positions(positions)
+                .starvedPositions(starvedPositions)
+                .replayedBytes(replayedBytes)
+                .peakLagBytes(peakLagBytes)
+                .peakLagSeconds(peakLagSeconds)
+                .lagSeconds(lagSeconds)
+                .last(Optional.ofNullable(last))
+                .build();
+    }
+
+    /** WAL that was waiting then has gone on waiting. */
+    void goOnFrom(ReplayTally earlier) {
+        last = earlier.last;
+        lagSeconds = earlier.lagSeconds;
+        earlier.unreplayed.forEach(
+                mark -> unreplayed.add(new Mark(mark.seconds - earlier.causes.total(), mark.endBytes)));
     }
 
     void add(Look.Backend startup, double seconds) {
@@ -124,7 +187,7 @@ final class ReplayTally {
         return Optional.ofNullable(last)
                 .map(end -> new WatchResult.ReplayLag(
                         end.lagBytes(),
-                        end.lagBytes().map(_ -> Units.significant(lagSeconds())),
+                        end.lagBytes().map(_ -> Units.significant(lagSeconds)),
                         end.lagBytes()
                                 .map(_ -> new WatchResult.PeakLag(
                                         peakLagBytes,
@@ -188,8 +251,6 @@ final class ReplayTally {
     }
 
     private Optional<Double> replayedBytes(Position end) {
-        return end.replayed()
-                .flatMap(now ->
-                        Objects.requireNonNull(first).replayed().map(before -> (double) Math.max(0, now - before)));
+        return end.replayed().map(_ -> (double) replayedBytes);
     }
 }

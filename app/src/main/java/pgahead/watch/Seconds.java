@@ -1,5 +1,6 @@
 package pgahead.watch;
 
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +11,9 @@ import pgahead.util.Units;
 
 /** Time, by what it went on. */
 final class Seconds<K> {
+    /** For keys that are no text or number, which JSON cannot have in a map. */
+    record Part<K>(K key, double seconds) {}
+
     private static final int MAX_KEYS = 64;
 
     private final Map<K, Double> byKey = new HashMap<>();
@@ -20,11 +24,38 @@ final class Seconds<K> {
         total += seconds;
     }
 
-    /** For keys of which a server may show any number. Further ones are left out. */
+    /** For keys of which a server may show any number. A further one gets in only in place of one with less time. */
     void addIfRoom(K key, double seconds) {
-        if (byKey.size() < MAX_KEYS || byKey.containsKey(key)) {
-            add(key, seconds);
+        if (byKey.size() >= MAX_KEYS && !byKey.containsKey(key)) {
+            Map.Entry<K, Double> least = Collections.min(byKey.entrySet(), Map.Entry.comparingByValue());
+            if (least.getValue() >= seconds) {
+                return;
+            }
+            total -= least.getValue();
+            byKey.remove(least.getKey());
         }
+        add(key, seconds);
+    }
+
+    void addAll(Map<K, Double> more) {
+        more.forEach(this::add);
+    }
+
+    void addAllIfRoom(Map<K, Double> more) {
+        more.forEach(this::addIfRoom);
+    }
+
+    Map<K, Double> asMap() {
+        return Map.copyOf(byKey);
+    }
+
+    void addParts(List<Part<K>> more) {
+        more.forEach(part -> addIfRoom(part.key, part.seconds));
+    }
+
+    /** The largest first. */
+    List<Part<K>> parts(int most) {
+        return keys().stream().limit(most).map(key -> new Part<>(key, of(key))).toList();
     }
 
     double total() {

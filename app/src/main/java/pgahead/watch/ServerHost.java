@@ -23,9 +23,9 @@ import pgahead.postgres.settings.SettingValues;
 import pgahead.util.BadInputException;
 import pgahead.watch.disk.Bursts;
 import pgahead.watch.disk.Slice;
+import pgahead.watch.memory.CacheCounts;
 import pgahead.watch.memory.CacheSample;
 import pgahead.watch.memory.ClusterCache;
-import pgahead.watch.memory.Savings;
 
 /** What can be seen of a server only on its own host, as its user or root: its devices, the kernel's cache, and a follower. */
 final class ServerHost {
@@ -141,9 +141,9 @@ final class ServerHost {
         return iops;
     }
 
-    Savings savings() {
-        return cache.map(sample -> sample.savings((System.nanoTime() - startNanos) / 1e9))
-                .orElse(Savings.NOT_SEEN);
+    /** Since the last call. Empty if the cache is out of sight. */
+    Optional<CacheCounts> cacheGrowth() {
+        return cache.map(CacheSample::growth);
     }
 
     boolean runsFollower() throws IOException {

@@ -3,6 +3,10 @@ package pgahead.watch;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -13,17 +17,23 @@ import pgahead.watch.disk.DiskLoad;
 final class WatchMetrics {
     private static final String PREFIX = "pgahead_watch_";
 
-    private final PrometheusRegistry registry = new PrometheusRegistry();
-    private final Counter sessionSeconds = Counter.builder()
-            .name(PREFIX + "session_seconds_total")
-            .help("Active sessions' time, by what it went on")
-            .labelNames("wait")
-            .register(registry);
+    /** The gauges speak of the last one to two of these. */
+    private static final Duration WINDOW = Duration.ofSeconds(30);
+
+    private final PrometheusRegistry registry;
+    private final Counter sessionSeconds;
+    private final Deque<Observation> windows = new ArrayDeque<>(List.of(new Observation()));
 
     /** Empty while the server cannot be watched, so that no stale figure is served. */
     private volatile Optional<WatchResult> latest = Optional.empty();
 
-    WatchMetrics() {
+    WatchMetrics(PrometheusRegistry registry) {
+        this.registry = registry;
+        sessionSeconds = Counter.builder()
+                .name(PREFIX + "session_seconds_total")
+                .help("Active sessions' time, by what it went on")
+                .labelNames("wait")
+                .register(registry);
         Stream.of(WaitKind.values()).forEach(wait -> sessionSeconds.initLabelValues(wait.toString()));
         GaugeWithCallback.builder()
                 .name(PREFIX + "up")
@@ -88,8 +98,20 @@ final class WatchMetrics {
                 .register(registry);
     }
 
-    PrometheusRegistry registry() {
-        return registry;
+    /** What the next look is to be added to. */
+    static List<Observation> withWindows(Observation longest, Optional<WatchMetrics> metrics) {
+        return Stream.concat(Stream.of(longest), metrics.stream().flatMap(served -> served.windows().stream()))
+                .toList();
+    }
+
+    private Deque<Observation> windows() {
+        if (windows.getLast().seconds() >= WINDOW.toSeconds()) {
+            windows.addLast(windows.getLast().next());
+            if (windows.size() > 2) {
+                windows.removeFirst();
+            }
+        }
+        return windows;
     }
 
     void add(Look look) {
@@ -99,8 +121,8 @@ final class WatchMetrics {
                         .inc(look.seconds()));
     }
 
-    void publish(WatchResult result) {
-        latest = Optional.of(result);
+    void publish(Function<Observation, WatchResult> diagnosis) {
+        latest = Optional.of(diagnosis.apply(windows.getFirst()));
     }
 
     void markDown() {

@@ -24,6 +24,7 @@ import pgahead.watch.memory.Savings;
  * @param diskShare of the blocks read, those that the kernel read from a disk; known only on the server's host
  * @param unknownWaits the events that pgahead does not know, with their shares of all the time
  * @param processes the time by {@code backend_type}
+ * @param lockHolders with their shares of the wait for locks
  * @param disk the one that was read most
  * @param followableShare of the read wait, what {@code index follow} is expected to remove
  * @param managed whether it is a managed service
@@ -49,6 +50,7 @@ public record WatchResult(
         @JsonProperty("waits") List<Share<WaitKind>> waits,
         @JsonProperty("unknown_waits") List<Share<String>> unknownWaits,
         @JsonProperty("processes") List<Share<String>> processes,
+        @JsonProperty("lock_holders") List<Share<LockHolder>> lockHolders,
         @JsonProperty("disk") Optional<DiskLoad> disk,
         @JsonProperty("disk_state") DiskState diskState,
         @JsonProperty("disk_limit") Optional<DiskLimit> diskLimit,
@@ -85,6 +87,11 @@ public record WatchResult(
     /** The step to take first. */
     public Optional<Step> recommendedStep() {
         return Steps.recommended(steps());
+    }
+
+    /** Of the sessions' time. */
+    public double shareOf(WaitKind wait) {
+        return Share.of(wait, waits);
     }
 
     /** Of all the sessions' wait for reads. */

@@ -9,6 +9,18 @@ import pgahead.util.Units;
 
 /** How the I/O workers fare. */
 final class WorkerTally {
+    record Sums(
+            int count,
+            int leastCount,
+            int mostCount,
+            double seconds,
+            double workerSeconds,
+            double busySeconds,
+            double requestSeconds,
+            double ownReadSeconds,
+            double overflowSeconds,
+            double busyRequestSeconds) {}
+
     private static final int QUEUE_SLOTS = 64;
 
     private int count;
@@ -54,6 +66,33 @@ final class WorkerTally {
             overflowSeconds +=
                     overflows(look, backend, readsByPid.getOrDefault(backend.pid(), List.of())) ? look.seconds() : 0;
         }
+    }
+
+    void add(Sums later) {
+        count = later.seconds > 0 ? later.count : count;
+        leastCount = Math.min(leastCount, later.leastCount);
+        mostCount = Math.max(mostCount, later.mostCount);
+        seconds += later.seconds;
+        workerSeconds += later.workerSeconds;
+        busySeconds += later.busySeconds;
+        requestSeconds += later.requestSeconds;
+        ownReadSeconds += later.ownReadSeconds;
+        overflowSeconds += later.overflowSeconds;
+        busyRequestSeconds += later.busyRequestSeconds;
+    }
+
+    Sums sums() {
+        return new Sums(
+                count,
+                leastCount,
+                mostCount,
+                seconds,
+                workerSeconds,
+                busySeconds,
+                requestSeconds,
+                ownReadSeconds,
+                overflowSeconds,
+                busyRequestSeconds);
     }
 
     /** How busy the average request finds them. */

@@ -59,7 +59,12 @@ class PoolerIT {
                     assertThat(leftBehind(server, shared)).as("%s", command).isEqualTo("|0|0");
                 }
                 // The probe picks its stretch of the table at random, and gives up on one that is in shared buffers.
-Servers.sql(server, "VACUUM (FREEZE) t", "CHECKPOINT", "CREATE EXTENSION pg_buffercache", "SELECT pg_buffercache_evict_all()");
+                Servers.sql(
+                        server,
+                        "VACUUM (FREEZE) t",
+                        "CHECKPOINT",
+                        "CREATE EXTENSION pg_buffercache",
+                        "SELECT pg_buffercache_evict_all()");
                 PageCache.evict(
                         server.dataDirectory().resolve(Servers.sql(server, "SELECT pg_relation_filepath('t')")));
                 Launcher.Ended probed = Launcher.call("tune", "--sql-only", "--time", "5s", "--json", "-d", shared);

@@ -84,8 +84,10 @@ class StreamLoaderTest {
         try (StreamLoader loader = new StreamLoader(Assertions::fail)) {
             assertThat(loader.lacks(pathOf(70), 6)).isFalse();
         }
+        long missingBefore = tally.missingBlocks();
         tally.sift(new FileBlocks(pathOf(70), BitSet.valueOf(new long[] {1})));
-        assertThat(tally.missingFiles()).isOne();
+        assertThat(tally.missingBlocks()).isEqualTo(missingBefore + 1);
+
         assertThat(new ClusterPages(cluster, NO_LIMIT).read(RELATION, 70, new byte[Units.BLOCK_BYTES]))
                 .isFalse();
     }

@@ -61,7 +61,7 @@ final class Html {
 
     /** One of pgahead's in a sentence, with its options and the capitals that stand for their values. */
     private static final Pattern COMMAND = Pattern.compile(
-            "pgahead (?:watch|tune|prove|apply|report|sweep|ipc|index follow|wal follow|wal inspect|warm(?: (?:load|save|status|evict))?)\\b(?: (?:--format [a-z]+|--?[a-zA-Z][a-z-]*|[A-Z]+\\b))*");
+            "pgahead (?:agent|watch|tune|prove|apply|report|sweep|ipc|index follow|wal follow|wal inspect|warm(?: (?:load|save|status|evict))?)\\b(?: (?:--format [a-z]+|--?[a-zA-Z][a-z-]*|[A-Z]+\\b))*");
 
     private Html() {}
 
@@ -138,7 +138,9 @@ final class Html {
                         each(
                                 chart.series(),
                                 (index, series) -> li(
-                                        span(String.valueOf(SYMBOLS.charAt(index % SYMBOLS.length())))
+                                        span(chart.x().scale() == Chart.Scale.TIME
+                                                        ? "■"
+                                                        : String.valueOf(SYMBOLS.charAt(index % SYMBOLS.length())))
                                                 .withStyle("color: var(--series-" + index % SYMBOLS.length() + ")"),
                                         text(" " + series.name()))),
                         each(

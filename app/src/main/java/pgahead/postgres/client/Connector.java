@@ -53,6 +53,11 @@ public final class Connector {
         System.setProperty("org.postgresql.pgpassfile", "/dev/null");
     }
 
+    /** Its first endpoint, whether or not that answers. */
+    public String address() {
+        return target.endpoints().getFirst().toString();
+    }
+
     public String database() {
         return target.database();
     }

@@ -158,6 +158,36 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
         }
     }
 
+    /** A smart shutdown waits until every client has left. */
+    public boolean isStopping() {
+        return PostmasterPid.in(path)
+                .filter(lock -> lock.status().equals("stopping"))
+                .isPresent();
+    }
+
+    /** libpq's variables for its socket: as it runs, or else as it is configured. Those that neither tells are left out. */
+    public Map<String, String> socketVariables() {
+        Optional<PostmasterPid> lock = PostmasterPid.in(path)
+                .filter(held -> held.port() > 0 && !held.socketDirectory().isEmpty());
+        if (lock.isPresent()) {
+            return Map.of(
+                    "PGHOST",
+                    path.resolve(lock.get().socketDirectory()).toString(),
+                    "PGPORT",
+                    String.valueOf(lock.get().port()));
+        }
+        Map<String, String> set =
+                configFile.isEmpty() ? Map.of() : configured(List.of("port", "unix_socket_directories"));
+        Map<String, String> variables = new HashMap<>();
+        Optional.ofNullable(set.get("port")).ifPresent(port -> variables.put("PGPORT", port));
+        Optional.ofNullable(set.get("unix_socket_directories"))
+                .map(all -> all.replaceFirst(",.*", "").replace("\"", "").strip())
+                .ifPresent(first -> variables.put(
+                        "PGHOST",
+                        first.isEmpty() ? "localhost" : path.resolve(first).toString()));
+        return variables;
+    }
+
     public boolean isRunning() {
         return PostmasterPid.in(path).filter(lock -> lock.isHeldIn(path)).isPresent();
     }

@@ -57,6 +57,15 @@ public final class ServerProcesses {
         return List.copyOf(byName.values());
     }
 
+    /** It ends only with the server, or when the server starts over after a crash. */
+    public static Optional<ServerProcess> checkpointer(Path dataDirectory, SystemFiles files) {
+        return postmaster(dataDirectory, files).stream()
+                .flatMap(main -> main.children().stream())
+                .map(pid -> new ServerProcess(pid, files))
+                .filter(process -> process.title().matches("(?s)postgres: (.*: )?checkpointer\\b.*"))
+                .findFirst();
+    }
+
     /** The process that replays WAL. */
     static Optional<ServerProcess> startup(Path dataDirectory, long postmasterPid, SystemFiles files) {
         return ServerProcess.all(files)

@@ -87,7 +87,7 @@ public final class ServerTracker {
 
     /** By its lock file, so also if it is out of sight. */
     public boolean takesQueries() {
-        return !hasDied && hasStatus("ready", "standby");
+        return !hasDied && lock.filter(PostmasterPid::takesQueries).isPresent();
     }
 
     /** Changes when the server starts, and its settings may have. 0 without a lock file. */

@@ -21,7 +21,8 @@ import pgahead.util.Units;
  */
 record StartOptions(Map<String, String> settings, Optional<String> directory) {
     /** Short options that stand for a setting and take its value. */
-    private static final Map<String, String> SETTINGS_BY_LETTER = Map.of("B", "shared_buffers", "N", "max_connections");
+    private static final Map<String, String> SETTINGS_BY_LETTER =
+            Map.of("B", "shared_buffers", "N", "max_connections", "p", "port", "k", "unix_socket_directories");
 
     private static final Pattern SHORT_OPTION =
             Pattern.compile("-[bEeFijlOPsT]*([BCcDdfhkNprStW])(.*)", Pattern.DOTALL);

@@ -22,7 +22,7 @@ import pgahead.util.Units;
 
 /** Looks at a server's processes again and again, with one statement that sets nothing, and seldom enough to cost it little. */
 public final class ActivitySampler {
-    private static final Duration LEAST_PAUSE = Duration.ofMillis(50);
+    public static final Duration LEAST_PAUSE = Duration.ofMillis(50);
 
     /** A look costs about a third more than the server can time, so this makes about 1% of a core. */
     private static final int PAUSE_OVER_COST = 140;
@@ -83,10 +83,14 @@ public final class ActivitySampler {
 
     /** Waits until the next look is due. The pauses vary, or they could fall into step with a periodic load. */
     public Look next() throws IOException {
+        return next(LEAST_PAUSE);
+    }
+
+    public Look next(Duration leastPause) throws IOException {
         // The quickest is the one that waited least for a processor, which costs the server nothing.
         double pauseNanos = Math.clamp(
                 1e9 * PAUSE_OVER_COST * (costSeconds.size() < COSTS_KEPT / 4 ? 0 : Collections.min(costSeconds)),
-                (double) LEAST_PAUSE.toNanos(),
+                (double) leastPause.toNanos(),
                 (double) LONGEST_PAUSE.toNanos());
         Clock.SYSTEM.sleepUntil(lastNanos + (long) (pauseNanos * random.nextDouble(0.5, 1.5)));
         long askedNanos = System.nanoTime();

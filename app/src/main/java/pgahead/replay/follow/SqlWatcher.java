@@ -104,6 +104,9 @@ final class SqlWatcher {
         String reloaded = "";
         Map<String, String> settings = Map.of();
         while (!Thread.currentThread().isInterrupted()) {
+            if (intervalNanos >= IDLE_INTERVAL.toNanos() / 2 && data.isStopping()) {
+                throw new IOException("the server is shutting down");
+            }
             try {
                 Row row = session.rows(POSITIONS).getFirst();
                 if (!row.text("reloaded").equals(reloaded)) {

@@ -1,8 +1,10 @@
 package pgahead.watch.disk;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
 import pgahead.host.Volume;
 
 /** What a disk did in a short stretch of time. {@code readSeconds} is that of all its reads together. */
+@JsonFormat(shape = JsonFormat.Shape.ARRAY)
 public record Slice(
         double seconds, double reads, double readBytes, double readSeconds, double writes, double writtenBytes) {
     /** The kernel reads 128 kB at a time for a sequential scan, unless it is told otherwise. */

@@ -1,15 +1,12 @@
 package pgahead.watch.memory;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntFunction;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.util.Units;
@@ -34,14 +31,8 @@ public final class CacheSample {
     private static final int MOST_RUN_BLOCKS = 64;
     private static final int BLOCKS_PER_SAMPLED = 16;
     private static final int LOOKS_PER_LISTING = 100;
-    private static final int LEAST_POINTS = 16;
+
     private static final double QUICK_TURNOVER_SHARE = 0.05;
-
-    /** Fewer tell nothing of whether the cache is full. */
-    private static final int LEAST_ARRIVALS = 20;
-
-    /** The kernel takes a read behind two cached blocks for part of a sequential scan, and was measured to add so many reads to it. */
-    private static final double READS_ADDED_BEHIND_CACHED = 1.3;
 
     private final DataFiles files;
     private final boolean kernelReadsAhead;
@@ -53,7 +44,9 @@ public final class CacheSample {
     private long arrivals;
     private long departures;
     private int cachedBlocks;
-    private double meanCachedBlocks;
+    private long cachedBlockLooks;
+    private long countedLooks;
+    private long countedSingleReads;
 
     public CacheSample(DataFiles files, boolean kernelReadsAhead) throws IOException {
         this.files = files;
@@ -90,60 +83,32 @@ public final class CacheSample {
         }
         refaults.endLook();
         departures += Math.max(0, expected - cachedBlocks);
-        meanCachedBlocks += (cachedBlocks - meanCachedBlocks) / (double) looks;
+        cachedBlockLooks += cachedBlocks;
         return expected - cachedBlocks > QUICK_TURNOVER_SHARE * cachedBlocks;
     }
 
-    /** It has been looking for so long. */
-    public Savings savings(double seconds) {
-        double judged = refaults.mostBlocksJudged();
-        boolean isWhole = judged > 0 && refaults.removedShare(judged) >= Savings.MOST_OF_THE_READS;
-        long cachedBytes = bytesOf(meanCachedBlocks);
-        if (!isWhole && (judged < LEAST_POINTS || judged < meanCachedBlocks / 4)) {
-            boolean isFilling = arrivals >= LEAST_ARRIVALS && 10 * departures < arrivals;
-            return new Savings(
-                    new Memory(
-                            isFilling ? Memory.State.FILLING : Memory.State.TOO_SHORT,
-                            Optional.of(cachedBytes),
-                            Optional.of(2 * seconds * Math.max(1, meanCachedBlocks / Math.max(1, refaults.blocksOut())))
-                                    .filter(_ -> !isFilling && refaults.blocksOut() >= LEAST_ARRIVALS)
-                                    .map(Units::significant)),
-                    List.of());
-        }
-        // Once nearly all reads are gone, more memory can only remove the few others.
-        long lastBytes = bytesOf(isWhole ? Math.max(1.25 * judged, 3 * meanCachedBlocks) : judged);
-        long stepBytes = Long.highestOneBit(Math.max(Units.BLOCK_BYTES, lastBytes / LEAST_POINTS));
-        DoubleUnaryOperator readAhead = readAheadFactor();
-        List<MemoryPoint> curve = new ArrayList<>();
-        double removedShare = 0;
-        for (long extraBytes = stepBytes; extraBytes <= lastBytes; extraBytes += stepBytes) {
-            double extraBlocks = (double) extraBytes / (double) bytesOf(1);
-            removedShare = Math.max(
-                    removedShare,
-                    1
-                            - (1 - refaults.removedShare(extraBlocks))
-                                    * readAhead.applyAsDouble(extraBlocks)
-                                    / readAhead.applyAsDouble(0));
-            curve.add(new MemoryPoint(extraBytes, Units.significant(removedShare)));
-        }
-        return new Savings(new Memory(Memory.State.MEASURED, Optional.of(cachedBytes), Optional.empty()), curve);
-    }
-
-    /** The disk's reads for each that the server asks for, by the extra blocks in the cache. They grow as the files that are read fill up. */
-    private DoubleUnaryOperator readAheadFactor() {
+    /** Since the last call. */
+    public CacheCounts growth() {
         List<FileSample> read = samples.values().stream()
                 .filter(file -> kernelReadsAhead && file.singleReads() > 0)
                 .toList();
-        double singleShare = read.stream().mapToLong(FileSample::singleReads).sum() / Math.max(1, refaults.reads());
-        double cached = read.stream().mapToInt(FileSample::cachedBlocks).sum();
-        double sampled =
-                Math.max(1, read.stream().mapToInt(FileSample::sampledBlocks).sum());
-        return extraBlocks -> 1
-                + READS_ADDED_BEHIND_CACHED * singleShare * Math.pow(Math.min(1, (cached + extraBlocks) / sampled), 2);
-    }
-
-    private long bytesOf(double sampledBlocks) {
-        return Math.round(sampledBlocks * Units.BLOCK_BYTES * strideBlocks / runBlocks);
+        long singleReads = read.stream().mapToLong(FileSample::singleReads).sum();
+        CacheCounts growth = refaults.takeReads()
+                .bytesPerBlock((double) Units.BLOCK_BYTES * strideBlocks / runBlocks)
+                .looks(looks - countedLooks)
+                .cachedBlockLooks((double) cachedBlockLooks)
+                .arrivals((double) arrivals)
+                .departures((double) departures)
+                .singleReads((double) Math.max(0, singleReads - countedSingleReads))
+                .latest(new CacheCounts.Latest(
+                        refaults.blocksOut(),
+                        read.stream().mapToInt(FileSample::cachedBlocks).sum(),
+                        read.stream().mapToInt(FileSample::sampledBlocks).sum()))
+                .build();
+        countedLooks = looks;
+        countedSingleReads = singleReads;
+        cachedBlockLooks = arrivals = departures = 0;
+        return growth;
     }
 
     /** A file that is shorter than the stride is in the sample only by chance. */

@@ -8,6 +8,9 @@ public record Savings(Memory memory, List<MemoryPoint> curve) {
     public static final Savings NOT_SEEN =
             new Savings(new Memory(Memory.State.NOT_SEEN, Optional.empty(), Optional.empty()), List.of());
 
+    public static final Savings TOO_SHORT =
+            new Savings(new Memory(Memory.State.TOO_SHORT, Optional.empty(), Optional.empty()), List.of());
+
     static final double MOST_OF_THE_READS = 0.85;
 
     /** Beyond three times the cache, it is another machine. */

@@ -13,7 +13,7 @@
   const speed = doublings =>
     (Math.abs(doublings) < 0.005 ? 'as fast' : `${number(2 ** Math.abs(doublings))}× ${doublings > 0 ? 'faster' : 'slower'}`);
   const label = (spec, value) =>
-    (spec.relative ? speed(value) : spec.scale === 'CATEGORY' ? spec.labels[Math.round(value)] : number(value));
+    (spec.relative ? speed(value) : spec.labels.length > 0 ? spec.labels[Math.round(value)] : number(value));
 
   function axis(spec, values) {
     const option = {
@@ -31,6 +31,10 @@
     } else if (spec.scale === 'LOG' && values.length > 0) {
       option.min = 10 ** Math.floor(Math.log10(Math.min(...values)));
       option.max = 10 ** (Math.floor(Math.log10(Math.max(...values))) + 1);
+    }
+    if (spec.scale === 'TIME') {
+      Object.assign(option, {type: 'category', data: spec.labels.map((_, at) => String(at)), splitLine: {show: false}});
+      option.axisLabel.formatter = at => `  ${spec.labels[at]}  `;
     }
     // Categories lie on a numeric axis, so that points can stand beside each other within one.
     if (spec.scale === 'CATEGORY') {
@@ -69,6 +73,15 @@
     });
   }
 
+  // Bars over time stand on each other, and leave a gap where there is no figure.
+  function barsOf(chart) {
+    return chart.series.map((series, index) => {
+      const data = chart.x.labels.map((_, at) => [at, '-']);
+      series.points.forEach(point => { data[point.x] = [point.x, point.y]; });
+      return {type: 'bar', stack: 'all', barCategoryGap: '8%', name: series.name, color: variable(`--series-${index}`), data};
+    });
+  }
+
   function marksOf(chart) {
     return {
       type: 'line',
@@ -78,10 +91,11 @@
         symbol: 'none',
         precision: 6,
         lineStyle: {color: variable('--ink'), type: 'dashed', width: 1},
-        data: chart.marks.map((mark, index) => ({
+        data: chart.marks.map(mark => ({
           xAxis: mark.x,
           label: {
-            formatter: () => String.fromCharCode('A'.charCodeAt(0) + index),
+            // Marks in one place share a label.
+            formatter: () => chart.marks.map((other, index) => (other.x === mark.x ? String.fromCharCode(65 + index) : '')).join(''),
             color: variable('--ink'),
             fontWeight: 'bold',
             position: 'end',
@@ -117,7 +131,7 @@
         padding: [4, 0],
         textStyle: {color: variable('--faint'), fontSize: 12, fontWeight: 400},
       },
-      series: [...seriesOf(chart), marksOf(chart)],
+      series: [...(chart.x.scale === 'TIME' ? barsOf(chart) : seriesOf(chart)), marksOf(chart)],
     });
     // Paper is narrower than the screen was, and is laid out after any script has run, so the drawing must scale.
     element.querySelector('svg').setAttribute('viewBox', `0 0 ${width} ${height}`);

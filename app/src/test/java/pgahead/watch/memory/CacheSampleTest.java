@@ -118,10 +118,10 @@ class CacheSampleTest {
             cache.use(USES_PER_LOOK);
         }
 
-        List<MemoryPoint> curve = with.savings(200).curve();
+        List<MemoryPoint> curve = with.growth().savings(200).curve();
         assertThat(curve).extracting(MemoryPoint::readsRemovedShare).isSorted();
         assertThat(curve.get(8).readsRemovedShare()
-                        / without.savings(200).curve().get(8).readsRemovedShare())
+                        / without.growth().savings(200).curve().get(8).readsRemovedShare())
                 .isBetween(0.4, 0.9);
     }
 
@@ -142,7 +142,7 @@ class CacheSampleTest {
         sample.look();
         sample.look();
 
-        assertThat(sample.savings(3).memory())
+        assertThat(sample.growth().savings(3).memory())
                 .extracting(Memory::state, Memory::secondsNeeded)
                 .containsExactly(Memory.State.TOO_SHORT, Optional.empty());
     }
@@ -159,6 +159,6 @@ class CacheSampleTest {
             sample.look();
             cache.use(USES_PER_LOOK);
         }
-        return sample.savings(looks);
+        return sample.growth().savings(looks);
     }
 }
