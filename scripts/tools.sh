@@ -61,6 +61,17 @@ require_debian() {
   has "$1" || { apt_install --no-install-recommends "$2" && has "$1"; } || die "$1 is missing. Install it (apt install $2)."
 }
 
+# Debian's package is only unpacked, since installing it starts a daemon. conda-forge's lacks promtool, which newer Debians package apart.
+require_prometheus() {
+  local home=$tools/prometheus
+  PATH=$PATH:$home/usr/bin
+  has prometheus && has promtool && return
+  say "unpacking Debian's Prometheus into $home"
+  (mkdir -p "$home" && cd "$home" && { apt-get download -qq prometheus || { apt_install ca-certificates && apt-get download -qq prometheus; }; } &&
+    { apt-get download -qq promtool || true; } && for package in *.deb; do dpkg-deb --extract "$package" . && rm "$package"; done) >/dev/null 2>&1 </dev/null || true
+  has prometheus && has promtool || die "prometheus and promtool are missing. Put both on the PATH."
+}
+
 # require_program PROGRAM PACKAGE; conda-forge and Debian use the same package names for these.
 require_program() {
   PATH=$PATH:$tools/$2/bin

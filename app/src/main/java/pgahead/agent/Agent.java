@@ -2,7 +2,6 @@ package pgahead.agent;
 
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
-import io.soabase.recordbuilder.core.RecordBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,7 +50,6 @@ public final class Agent {
      * @param isConnectionGiven otherwise it is only a guess, and prefetching does without it
      * @param paidLimit what the user says that each volume may do
      */
-    @RecordBuilder
     public record Request(
             Optional<DataDirectory> data,
             Connector connector,

@@ -185,7 +185,14 @@ final class CacheKeeper {
                                     ? ""
                                     : ". With pg_buffercache in the connected database, it would include shared buffers, and load those first"));
         } catch (UntrustedException refused) {
-            log.unlessLast(guard.hasRefused() ? guard.refused(cache) : String.valueOf(refused.getMessage()));
+            if (guard.hasRefused()) {
+                guard.refused(cache.couldHold(guard.earlierBlocks(), guard.blocks()));
+            }
+            log.unlessLast(
+                    guard.hasRefused()
+                            ? "keeping the snapshot of " + Units.size(guard.earlierBlocks() * Units.BLOCK_BYTES)
+                                    + ", since the cache is colder than that"
+                            : String.valueOf(refused.getMessage()));
         } catch (IOException | BadInputException failure) {
             status = new Status(status.savedEpochSeconds, false, status.loadedBytes, status.failures + 1);
             log.unlessLast("no snapshot is saved: "

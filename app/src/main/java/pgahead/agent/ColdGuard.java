@@ -1,10 +1,8 @@
 package pgahead.agent;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalLong;
 import pgahead.stream.engine.Clock;
-import pgahead.util.Units;
 import pgahead.warm.Saving;
 
 /**
@@ -41,13 +39,18 @@ final class ColdGuard implements Saving.Guard {
         fullSinceNanos = OptionalLong.empty();
     }
 
-    /** Returns why, for the log. */
-    String refused(Cache cache) throws IOException {
-        fullSinceNanos = cache.couldHold(earlierBlocks, blocks)
-                ? OptionalLong.empty()
-                : OptionalLong.of(fullSinceNanos.orElse(clock.nanos()));
-        return "keeping the snapshot of " + Units.size(earlierBlocks * Units.BLOCK_BYTES)
-                + ", since the cache is colder than that";
+    /** {@code hasRoom} is whether the cache could hold the snapshot. */
+    void refused(boolean hasRoom) {
+        fullSinceNanos = hasRoom ? OptionalLong.empty() : OptionalLong.of(fullSinceNanos.orElse(clock.nanos()));
+    }
+
+    /** Those of the cache when it was last asked. */
+    long blocks() {
+        return blocks;
+    }
+
+    long earlierBlocks() {
+        return earlierBlocks;
     }
 
     boolean hasRefused() {

@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgahead.agent.Agent;
-import pgahead.agent.AgentRequestBuilder;
 import pgahead.agent.Duty;
 import pgahead.postgres.datadir.DataDirectory;
 import pgahead.prefetch.budget.Budgets;
@@ -69,17 +68,16 @@ final class AgentCommand extends FollowCommand {
                 new HashMap<>(data.map(DataDirectory::socketVariables).orElse(Map.of()));
         data.ifPresent(_ -> defaults.put("PGDATABASE", "postgres"));
         return Agent.service(
-                AgentRequestBuilder.builder()
-                        .data(data)
-                        .connector(connection.connector(defaults, err()))
-                        .isConnectionGiven(connection.isGiven())
-                        .stateDirectory(Optional.ofNullable(stateDirectory))
-                        .without(Set.copyOf(without))
-                        .saveEvery(Optional.ofNullable(saveEvery))
-                        .limit(rates.limit())
-                        .paidLimit(paid.limit())
-                        .servesMetrics(metricsAddress != null)
-                        .build(),
+                new Agent.Request(
+                        data,
+                        connection.connector(defaults, err()),
+                        connection.isGiven(),
+                        Optional.ofNullable(stateDirectory),
+                        Set.copyOf(without),
+                        Optional.ofNullable(saveEvery),
+                        rates.limit(),
+                        paid.limit(),
+                        metricsAddress != null),
                 budgets,
                 metrics,
                 log);

@@ -82,6 +82,7 @@ final class MinuteRecorder implements Recorder {
         isConnected = true;
         wasLost = false;
         epochMinute = minuteOf(now());
+        flush();
     }
 
     @Override

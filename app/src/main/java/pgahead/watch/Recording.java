@@ -85,7 +85,7 @@ final class Recording {
                             served.publish(window -> sampler.stretchOf(window).diagnosis(Watch.Disk.UNKNOWN)));
                     publishNanos = nowNanos + PUBLISHING_PAUSE.toNanos();
                 }
-                if (nowNanos - checkNanos >= 0) {
+                if (last || nowNanos - checkNanos >= 0) {
                     recorder.check(live);
                     checkNanos = nowNanos + CHECK_PAUSE.toNanos();
                 }

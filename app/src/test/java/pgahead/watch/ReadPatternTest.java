@@ -66,6 +66,7 @@ class ReadPatternTest {
 
     private static QueryTally tally(String backendType) {
         return new QueryTally(
+                1,
                 new StatementText("TABLE t"),
                 MadeUp.backend(1, "").type(backendType).build(),
                 false);

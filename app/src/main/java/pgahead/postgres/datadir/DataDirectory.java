@@ -176,8 +176,12 @@ public record DataDirectory(Path path, int version, Optional<Path> configFile) {
                     "PGPORT",
                     String.valueOf(lock.get().port()));
         }
-        Map<String, String> set =
-                configFile.isEmpty() ? Map.of() : configured(List.of("port", "unix_socket_directories"));
+        Map<String, String> set;
+        try {
+            set = configured(List.of("port", "unix_socket_directories"));
+        } catch (BadInputException unreadable) {
+            return Map.of();
+        }
         Map<String, String> variables = new HashMap<>();
         Optional.ofNullable(set.get("port")).ifPresent(port -> variables.put("PGPORT", port));
         Optional.ofNullable(set.get("unix_socket_directories"))

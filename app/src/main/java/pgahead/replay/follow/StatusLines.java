@@ -67,7 +67,10 @@ final class StatusLines {
         }
         judgeBlocks(status, settled, nowNanos);
         judgeArchive(status, nowNanos);
-        if (log.isStatusDue() && !status.line().equals(lastLine)) {
+        // On a primary that has never replayed, there is nothing to count.
+        if (log.isStatusDue()
+                && !status.line().equals(lastLine)
+                && !(status.state().isIdle() && referencesIn(status) + status.prefetched() == 0)) {
             lastLine = status.line();
             log.say(lastLine);
         }
