@@ -2,8 +2,10 @@ package pgahead.apply;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Pooler;
@@ -14,6 +16,7 @@ import pgahead.postgres.live.Manager;
 import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Versions;
 import pgahead.util.BadInputException;
+import pgahead.util.Progress;
 
 /** The entry to {@code apply}. Each of its two actions is proposed first and carried out afterwards, so that the user can be asked between. */
 public final class Apply implements AutoCloseable {
@@ -78,11 +81,30 @@ public final class Apply implements AutoCloseable {
     }
 
     public ChangeWriter.Outcome carryOut(Proposal proposal, UndoLog log) throws IOException {
-        return ChangeWriter.run(proposal.changes(), server, lock.orElseThrow(), log, connector);
+        return ChangeWriter.run(proposal, false, server, lock.orElseThrow(), log, connector);
+    }
+
+    /** It watches for {@code time} before the change, and as long after. */
+    public TrialResult tryOut(Proposal proposal, UndoLog log, Duration time, Progress progress, BooleanSupplier stopped)
+            throws IOException {
+        return new Trial(connector, server, lock.orElseThrow(), time, progress, stopped).run(proposal, log);
+    }
+
+    /** That of a trial whose pgahead was killed. One that is still running would hold the lock. */
+    public Optional<UndoProposal> proposeEndingTrial(UndoLog log) throws IOException {
+        return !store.isDisabled()
+                        && store.mayReadFiles()
+                        && log.latest(server.identity()::equals, store, _ -> {})
+                                .filter(UndoLog.Stored::isOnTrial)
+                                .isPresent()
+                ? Optional.of(proposeUndo(log, _ -> {}))
+                : Optional.empty();
     }
 
     public UndoProposal proposeUndo(UndoLog log, Consumer<String> notes) throws IOException {
-        UndoLog.Stored stored = log.latest(server.identity()::equals, notes);
+        store.requireGrants(List.of());
+        UndoLog.Stored stored =
+                log.latest(server.identity()::equals, store, notes).orElseThrow(log::nothingToUndo);
         List<Change> changes = stored.entry().changes();
         store.requireGrants(changes);
         List<String> othersEdits = store.pendingEdits().stream()
@@ -94,11 +116,13 @@ public final class Apply implements AutoCloseable {
     public static UndoProposal proposeUndo(DataDirectory stopped, UndoLog log, Consumer<String> notes)
             throws IOException {
         List<String> identifiers = List.of(stopped.systemIdentifier(), "");
-        UndoLog.Stored stored = log.latest(
-                server -> identifiers.contains(server.systemIdentifier())
-                        && stopped.isAt(Path.of(server.dataDirectory())),
-                notes);
         Store store = Store.of(stopped);
+        UndoLog.Stored stored = log.latest(
+                        server -> identifiers.contains(server.systemIdentifier())
+                                && stopped.isAt(Path.of(server.dataDirectory())),
+                        store,
+                        notes)
+                .orElseThrow(log::nothingToUndo);
         return new UndoProposal(stored, store, Undo.steps(stored, store), List.of());
     }
 

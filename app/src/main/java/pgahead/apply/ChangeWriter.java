@@ -1,7 +1,6 @@
 package pgahead.apply;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,6 +12,7 @@ import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.ServerSetting;
+import pgahead.prove.result.Pin;
 
 /** Writes the undo record, makes the changes, reloads and checks them; on any failure, undoes them. */
 public final class ChangeWriter {
@@ -20,17 +20,21 @@ public final class ChangeWriter {
         IN_FORCE,
         AWAITS_RESTART,
         /** The files have it, and this session has a value of its own. */
-        MASKED_HERE
+        MASKED_HERE,
+        /** A role's and a database's settings are read when a session begins. */
+        FOR_NEW_SESSIONS
     }
 
-    public record Outcome(Map<Change, Effect> effects, Path undoRecord) {}
+    public record Outcome(Map<Change, Effect> effects, UndoLog.Stored undoRecord) {}
 
     static final Duration STATEMENT_TIME = Duration.ofSeconds(10);
 
     private ChangeWriter() {}
 
-    static Outcome run(List<Change> changes, LiveServer server, ClusterLock lock, UndoLog log, Connector connector)
+    static Outcome run(
+            Proposal proposal, boolean onTrial, LiveServer server, ClusterLock lock, UndoLog log, Connector connector)
             throws IOException {
+        List<Change> changes = proposal.changes();
         LiveStore store = new LiveStore(server);
         for (Change change : changes) {
             if (!store.read(change).equals(change.before())) {
@@ -38,8 +42,9 @@ public final class ChangeWriter {
                         "someone has just changed " + change.label() + "; nothing was changed, so run this again");
             }
         }
-        UndoLog.Stored stored = log.record(server.identity(), changes);
+        UndoLog.Stored stored = log.record(server.identity(), changes, onTrial, store.keepsRecords());
         try {
+            UndoLog.share(stored, store);
             for (Change change : changes) {
                 store.write(change, Optional.of(change.after()));
             }
@@ -49,7 +54,11 @@ public final class ChangeWriter {
             for (Change change : changes) {
                 effects.put(change, effectOf(change, server, store));
             }
-            return new Outcome(effects, stored.file());
+            for (SavedAdvice.PinnedQuery query : proposal.pins()) {
+                Pin pin = query.pin().orElseThrow();
+                pin.stored().orElseThrow().check(connector, pin.settings());
+            }
+            return new Outcome(effects, stored);
         } catch (IOException | RuntimeException failure) {
             throw new IOException(
                     failure.getMessage() + "; " + rollBack(stored, store, lock, failure, connector), failure);
@@ -60,6 +69,12 @@ public final class ChangeWriter {
         if (store.read(change).filter(change.after()::equals).isEmpty()) {
             throw new IOException(change.label() + " was not stored");
         }
+        if (change.place().isPresent()) {
+            return List.of(Change.Kind.ROLE, Change.Kind.DATABASE)
+                            .contains(change.place().get().kind())
+                    ? Effect.FOR_NEW_SESSIONS
+                    : Effect.IN_FORCE;
+        }
         ServerSetting setting = server.setting(change.name()).orElseThrow();
         if (change.tablespace().isPresent() || (setting.followsFiles() && setting.is(change.after()))) {
             return Effect.IN_FORCE;
@@ -67,24 +82,29 @@ public final class ChangeWriter {
         return setting.needsRestart() ? Effect.AWAITS_RESTART : Effect.MASKED_HERE;
     }
 
+    static List<Undo.Step> undo(
+            UndoLog.Stored stored, LiveStore store, ClusterLock lock, boolean connectionLost, Connector connector)
+            throws IOException {
+        if (!connectionLost) {
+            return Undo.run(stored, store);
+        }
+        try (Session fresh = connector.open()) {
+            LiveServer server = new LiveServer(fresh);
+            // A name or a proxy may lead to another server by now.
+            if (!server.identity().equals(stored.entry().server())) {
+                throw new IOException("another server answers at " + fresh.address() + " now");
+            }
+            fresh.limitStatements(STATEMENT_TIME);
+            lock.takeOver(fresh);
+            return Undo.run(stored, new LiveStore(server));
+        }
+    }
+
     private static String rollBack(
             UndoLog.Stored stored, LiveStore store, ClusterLock lock, Exception cause, Connector connector) {
         try {
-            List<Undo.Step> steps;
-            if (cause instanceof SqlFailure failure && failure.isConnectionLost()) {
-                try (Session fresh = connector.open()) {
-                    LiveServer server = new LiveServer(fresh);
-                    // A name or a proxy may lead to another server by now.
-                    if (!server.identity().equals(stored.entry().server())) {
-                        throw new IOException("another server answers at " + fresh.address() + " now");
-                    }
-                    fresh.limitStatements(STATEMENT_TIME);
-                    lock.takeOver(fresh);
-                    steps = Undo.run(stored, new LiveStore(server));
-                }
-            } else {
-                steps = Undo.run(stored, store);
-            }
+            List<Undo.Step> steps = undo(
+                    stored, store, lock, cause instanceof SqlFailure failure && failure.isConnectionLost(), connector);
             String changedByOthers = steps.stream()
                     .filter(step -> step.state() == Undo.State.CHANGED)
                     .map(step -> step.change().label())

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -44,7 +45,7 @@ public final class LiveStore implements Store {
             }
         }
         for (Change change : changes) {
-            if (change.tablespace().isEmpty() && !mayAlterSystem(change.name())) {
+            if (change.isServerWide() && !mayAlterSystem(change.name())) {
                 missing.add("ALTER SYSTEM ON PARAMETER " + change.name());
             }
         }
@@ -63,6 +64,10 @@ public final class LiveStore implements Store {
                                             .map(grant -> " GRANT " + grant + " TO " + role + ";")
                                             .collect(Collectors.joining()));
         }
+    }
+
+    boolean mayReadFiles() throws IOException {
+        return server.is("pg_catalog.has_function_privilege('pg_catalog.pg_show_all_file_settings()', 'EXECUTE')");
     }
 
     public boolean isDisabled() {
@@ -93,18 +98,45 @@ public final class LiveStore implements Store {
     }
 
     @Override
-    public boolean reaches(Change change) {
-        return true;
+    public boolean reaches(Change change) throws IOException {
+        return change.place().isEmpty() || change.place().get().database().equals(new PinStore(session).database());
+    }
+
+    @Override
+    public Optional<String> records() throws IOException {
+        return inAutoConf(RECORDS);
+    }
+
+    @Override
+    public boolean keepsRecords() throws IOException {
+        return !isDisabled() && mayAlterSystem(RECORDS);
+    }
+
+    @Override
+    public void setRecords(Optional<String> text) throws IOException {
+        // Before 17, ALTER SYSTEM takes only a name that the session has met.
+        session.set(Map.of(RECORDS, ""));
+        session.execute(
+                text.isPresent()
+                        ? "ALTER SYSTEM SET " + RECORDS + " = " + session.literal(text.get())
+                        : "ALTER SYSTEM RESET " + RECORDS);
     }
 
     @Override
     public Optional<String> read(Change change) throws IOException {
+        if (change.place().isPresent()) {
+            return new PinStore(session).read(change.name(), change.place().get());
+        }
         if (change.tablespace().isPresent()) {
             return server.tablespaces().stream()
                     .filter(space -> space.name().equals(change.tablespace().get()))
                     .flatMap(space -> Stream.ofNullable(space.options().get(change.name())))
                     .findFirst();
         }
+        return inAutoConf(change.name());
+    }
+
+    private Optional<String> inAutoConf(String name) throws IOException {
         List<FileEntry> entries = fileEntries();
         Optional<FileEntry> unparsed =
                 entries.stream().filter(entry -> entry.name().isEmpty()).findFirst();
@@ -115,14 +147,16 @@ public final class LiveStore implements Store {
                     + unparsed.get().problem() + "; mend that first");
         }
         return entries.stream()
-                .filter(entry ->
-                        entry.name().equals(change.name()) && entry.file().endsWith("/postgresql.auto.conf"))
+                .filter(entry -> entry.name().equals(name) && entry.file().endsWith("/postgresql.auto.conf"))
                 .map(FileEntry::value)
                 .reduce((_, later) -> later);
     }
 
     @Override
     public Optional<InForce> underneath(Change change) throws IOException {
+        if (change.place().isPresent()) {
+            return Optional.empty();
+        }
         return fileEntries().stream()
                 .filter(entry ->
                         entry.name().equals(change.name()) && !entry.file().endsWith("/postgresql.auto.conf"))
@@ -137,6 +171,10 @@ public final class LiveStore implements Store {
 
     @Override
     public void write(Change change, Optional<String> value) throws IOException {
+        if (change.place().isPresent()) {
+            new PinStore(session).write(change.name(), change.place().get(), value);
+            return;
+        }
         String assignment = value.isPresent() ? change.name() + " = " + session.literal(value.get()) : change.name();
         String verb = value.isPresent() ? "SET " : "RESET ";
         session.execute(
@@ -157,7 +195,7 @@ public final class LiveStore implements Store {
     public void awaitInForce(List<Change> changes) throws IOException {
         Instant deadline = Instant.now().plus(RELOAD_TIME);
         for (Change change : changes) {
-            while (change.tablespace().isEmpty() && !isAsInFiles(change.name())) {
+            while (change.isServerWide() && !isAsInFiles(change.name())) {
                 if (Instant.now().isAfter(deadline)) {
                     throw new IOException(change.label() + " had not taken effect " + RELOAD_TIME.toSeconds()
                             + " s after the reload; see the server's log");

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import pgahead.postgres.live.IoUringTrial;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.Manager;
@@ -20,9 +21,15 @@ import pgahead.util.BadInputException;
 /**
  * What applying a result would do to a server.
  *
- * @param from for each change, what the files or the tablespace give now
+ * @param changes the pins' come first, since they guard against the others
+ * @param from for each change that is no pin's, what the files or the tablespace give now
  */
-public record Proposal(List<Change> changes, Map<Change, String> from, List<String> pendingEdits, List<String> notes) {
+public record Proposal(
+        List<Change> changes,
+        Map<Change, String> from,
+        List<SavedAdvice.PinnedQuery> pins,
+        List<String> pendingEdits,
+        List<String> notes) {
     public static Proposal of(SavedAdvice saved, Selection selection, LiveServer server, LiveStore store)
             throws IOException {
         List<String> notes = new ArrayList<>();
@@ -62,7 +69,18 @@ public record Proposal(List<Change> changes, Map<Change, String> from, List<Stri
             }
         }
         notes.addAll(SettingOverride.notes(SettingOverride.on(server), advice));
-        return new Proposal(List.copyOf(from.keySet()), from, pendingEdits, notes);
+        Optional<String> objection =
+                selection.objection(Selection.PINS).filter(_ -> !saved.pinned().isEmpty());
+        objection.ifPresent(reason -> notes.add("The pins are left out: " + reason.replace(" it", " them") + "."));
+        List<PinChanges.Planned> pins =
+                new PinChanges(server, notes::add).of(objection.isEmpty() ? saved.pinned() : List.of());
+        return new Proposal(
+                Stream.concat(pins.stream().flatMap(pin -> pin.changes().stream()), from.keySet().stream())
+                        .toList(),
+                from,
+                pins.stream().map(PinChanges.Planned::query).toList(),
+                pendingEdits,
+                notes);
     }
 
     private static Optional<String> obstacle(Change change, ServerSetting setting, LiveServer server)

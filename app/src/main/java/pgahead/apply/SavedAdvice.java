@@ -17,6 +17,7 @@ import pgahead.postgres.settings.Advice;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.SettingValues;
 import pgahead.prove.result.Outcome;
+import pgahead.prove.result.Pin;
 import pgahead.prove.result.ProveResult;
 import pgahead.result.ResultFile;
 import pgahead.tune.TuneResult;
@@ -32,7 +33,14 @@ public record SavedAdvice(
         @JsonProperty("current_is_default") Optional<Boolean> currentIsDefault,
         @JsonProperty("warnings") Optional<List<String>> warnings,
         @JsonProperty("command") String command,
-        @JsonProperty("outcome") Optional<String> outcome) {
+        @JsonProperty("outcome") Optional<String> outcome,
+        @JsonProperty("change_request") Optional<Request> request) {
+    public record Request(@JsonProperty("queries") List<PinnedQuery> queries) {}
+
+    public record PinnedQuery(
+            @JsonProperty("name") String name,
+            @JsonProperty("pin") Optional<Pin> pin) {}
+
     /** Where {@code prove} gives the version. */
     public record Setup(@JsonProperty("pg_version") int pgVersion) {}
 
@@ -74,6 +82,13 @@ public record SavedAdvice(
     List<Advice> changes() {
         return forServer().stream()
                 .filter(next -> next.changes() && unproved().isEmpty())
+                .toList();
+    }
+
+    List<PinnedQuery> pinned() {
+        return request.stream()
+                .flatMap(all -> all.queries.stream())
+                .filter(query -> query.pin.isPresent() && unproved().isEmpty())
                 .toList();
     }
 

@@ -10,13 +10,15 @@ import pgahead.postgres.settings.Setting;
 import pgahead.util.BadInputException;
 
 /**
- * The part of a result that the user asked for.
+ * The part of a result that the user asked for, by the settings' names and {@link #PINS}.
  *
- * @param only empty for all settings
+ * @param only empty for all
  */
-public record Selection(Set<Setting> only, Set<Setting> skip, boolean noRestart) {
+public record Selection(Set<String> only, Set<String> skip, boolean noRestart) {
+    static final String PINS = "pins";
+
     public static Selection of(List<String> only, List<String> skip, boolean noRestart) {
-        return new Selection(settings("--only", only), settings("--skip", skip), noRestart);
+        return new Selection(names("--only", only), names("--skip", skip), noRestart);
     }
 
     public boolean isEverything() {
@@ -25,24 +27,26 @@ public record Selection(Set<Setting> only, Set<Setting> skip, boolean noRestart)
 
     /** Why a change to this setting is left out, if it is. */
     Optional<String> objection(Setting setting) {
-        if (skip.contains(setting)) {
-            return Optional.of("--skip names it");
-        }
-        if (!only.isEmpty() && !only.contains(setting)) {
-            return Optional.of("--only does not name it");
-        }
-        return noRestart && setting.needsRestart() ? Optional.of("it needs a restart") : Optional.empty();
+        return objection(setting.settingName())
+                .or(() -> Optional.of("it needs a restart").filter(_ -> noRestart && setting.needsRestart()));
     }
 
-    private static Set<Setting> settings(String option, List<String> lists) {
+    Optional<String> objection(String name) {
+        return skip.contains(name)
+                ? Optional.of("--skip names it")
+                : Optional.of("--only does not name it").filter(_ -> !only.isEmpty() && !only.contains(name));
+    }
+
+    private static Set<String> names(String option, List<String> lists) {
+        List<String> known = Stream.concat(Stream.of(Setting.values()).map(Setting::settingName), Stream.of(PINS))
+                .toList();
         return lists.stream()
                 .flatMap(list -> Stream.of(list.strip().split("\\s*,\\s*|\\s+", -1)))
-                .map(name -> Setting.named(name.toLowerCase(Locale.ROOT))
+                .map(name -> Optional.of(name.toLowerCase(Locale.ROOT))
+                        .filter(known::contains)
                         .orElseThrow(() -> new BadInputException(option + " names '" + name
                                 + "', which is not a setting that pgahead changes; those are "
-                                + Stream.of(Setting.values())
-                                        .map(Setting::settingName)
-                                        .collect(Collectors.joining(", ")))))
+                                + String.join(", ", known))))
                 .collect(Collectors.toSet());
     }
 }

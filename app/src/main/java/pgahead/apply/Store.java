@@ -9,8 +9,18 @@ import pgahead.postgres.settings.InForce;
 
 /** Where changes are written: through a running server, or into a stopped one's file. */
 public interface Store {
+    /** The setting in {@code postgresql.auto.conf} that holds the open undo records. The server makes nothing of it. */
+    String RECORDS = "pgahead.undo";
+
+    Optional<String> records() throws IOException;
+
+    /** Whether this user may write them. */
+    boolean keepsRecords() throws IOException;
+
+    void setRecords(Optional<String> text) throws IOException;
+
     /** False if this change's place is out of reach for now. */
-    boolean reaches(Change change);
+    boolean reaches(Change change) throws IOException;
 
     Optional<String> read(Change change) throws IOException;
 
@@ -28,13 +38,28 @@ public interface Store {
     /** Returns once a running server has, for these settings, the values that its files give; or they await a restart. */
     void awaitInForce(List<Change> changes) throws IOException;
 
-    /** Tablespaces' options are in the catalogs, which only a running server can change. */
+    /** Tablespaces' options and pins are in the catalogs, which only a running server can change. */
     static Store of(DataDirectory stopped) {
         AutoConf file = AutoConf.in(stopped.path());
         return new Store() {
             @Override
+            public Optional<String> records() throws IOException {
+                return file.get(RECORDS);
+            }
+
+            @Override
+            public boolean keepsRecords() {
+                return true;
+            }
+
+            @Override
+            public void setRecords(Optional<String> text) throws IOException {
+                file.set(RECORDS, text);
+            }
+
+            @Override
             public boolean reaches(Change change) {
-                return change.tablespace().isEmpty();
+                return change.isServerWide();
             }
 
             @Override

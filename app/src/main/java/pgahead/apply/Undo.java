@@ -47,7 +47,7 @@ public final class Undo {
                 .map(Step::change)
                 .toList());
         if (steps.stream().noneMatch(step -> step.state() == State.OUT_OF_REACH)) {
-            UndoLog.close(stored);
+            UndoLog.close(stored, store);
         }
         return steps;
     }

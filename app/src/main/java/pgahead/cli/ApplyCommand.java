@@ -2,6 +2,7 @@ package pgahead.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import pgahead.apply.Apply;
 import pgahead.apply.Proposal;
 import pgahead.apply.SavedAdvice;
 import pgahead.apply.Selection;
+import pgahead.apply.TrialResult;
 import pgahead.apply.UndoLog;
 import pgahead.output.Snippets;
 import pgahead.output.text.ApplyText;
@@ -37,7 +39,10 @@ final class ApplyCommand extends Subcommand {
     @Option(names = "--undo", description = "Put back what the latest apply changed.")
     private boolean undo;
 
-    @Option(names = "--only", paramLabel = "NAME,...", description = "Apply only the changes to these settings.")
+    @Option(
+            names = "--only",
+            paramLabel = "NAME,...",
+            description = "Apply only the changes to these settings; pins stands for the pinned plans.")
     private List<String> only = new ArrayList<>();
 
     @Option(names = "--skip", paramLabel = "NAME,...", description = "Leave out the changes to these settings.")
@@ -45,6 +50,13 @@ final class ApplyCommand extends Subcommand {
 
     @Option(names = "--no-restart", description = "Leave out the changes that need a restart.")
     private boolean noRestart;
+
+    @Option(
+            names = "--trial",
+            paramLabel = "TIME",
+            converter = Values.RunTime.class,
+            description = "Watch for so long before the change and after it, and undo it unless the load got better.")
+    private @Nullable Duration trial;
 
     @Mixin
     private ConnectionOptions connection = new ConnectionOptions();
@@ -72,9 +84,10 @@ final class ApplyCommand extends Subcommand {
         if (undo == (resultFile != null) || (dataDirectory != null && (!undo || connection.isGiven()))) {
             throw new BadInputException("give either RESULT.json with -d CONN, or --undo with -d CONN or -D PGDATA");
         }
-        Selection selection = Selection.of(only, skip, noRestart);
+        Selection selection = Selection.of(only, skip, noRestart || trial != null);
         if (undo && !selection.isEverything()) {
-            throw new BadInputException("--undo reverses a whole apply, so it takes no --only, --skip or --no-restart");
+            throw new BadInputException(
+                    "--undo reverses a whole apply, so it takes no --only, --skip, --no-restart or --trial");
         }
         UndoLog log = undoDirectory == null ? UndoLog.usual(System.getenv()) : new UndoLog(undoDirectory);
         Optional<DataDirectory> stopped = stoppedServer();
@@ -95,6 +108,11 @@ final class ApplyCommand extends Subcommand {
     }
 
     private int apply(Apply apply, SavedAdvice saved, Selection selection, UndoLog log) throws IOException {
+        Optional<Apply.UndoProposal> abandoned = apply.proposeEndingTrial(log);
+        if (abandoned.isPresent()) {
+            print(ApplyText.abandonedTrial(dryRun));
+            undo(abandoned.get());
+        }
         Optional<List<Advice>> byHand = apply.changesByHand(saved, selection, this::say);
         if (byHand.isPresent()) {
             print(new Snippets(apply.server().version(), false, List.of(), byHand.get(), saved.machine()).conf());
@@ -113,11 +131,24 @@ final class ApplyCommand extends Subcommand {
             return ExitStatus.DONE;
         }
         consent.require("Apply this?", err());
+        if (trial != null) {
+            return tryOut(apply, proposal, log, trial);
+        }
         // A signal now waits, so that the changes end whole or rolled back.
         try (Interruption _ = new Interruption()) {
             print(ApplyText.outcome(apply.carryOut(proposal, log)));
         }
         return ExitStatus.DONE;
+    }
+
+    private int tryOut(Apply apply, Proposal proposal, UndoLog log, Duration time) throws IOException {
+        try (ConsoleProgress progress = new ConsoleProgress(err());
+                Interruption interruption = new Interruption()) {
+            TrialResult result = apply.tryOut(proposal, log, time, progress, interruption);
+            progress.finish();
+            print(ApplyText.trial(result));
+            return result.ending() == TrialResult.Ending.KEPT ? ExitStatus.DONE : ExitStatus.FAILED;
+        }
     }
 
     private int undo(Apply.UndoProposal proposal) throws IOException {

@@ -108,6 +108,9 @@ final class ResultOptions {
         if (List.of(argument.auxiliaryTypes()).contains(ConnectionString.class)) {
             return ConnectionString.PLACEHOLDER;
         }
+        if (argument.paramLabel().equals(UsersWorkOptions.ASSIGNMENT)) {
+            return ShellWord.of(value.replaceFirst("(?s)=.*", "=VALUE"));
+        }
         return argument.paramLabel().equals("FILE") ? "FILE" : ShellWord.of(value);
     }
 

@@ -2,13 +2,16 @@ package pgahead.index;
 
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import pgahead.host.SystemFiles;
+import pgahead.index.backends.Backends;
 import pgahead.index.backends.Lookout;
 import pgahead.index.backends.ServerNames;
 import pgahead.index.backends.Sight;
@@ -27,11 +30,14 @@ import pgahead.postgres.datadir.DataDirectory;
 import pgahead.postgres.datadir.RelationFile;
 import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.Catalog;
+import pgahead.postgres.testbed.Prefetching;
+import pgahead.prefetch.Predictor;
 import pgahead.prefetch.PrefetchService;
 import pgahead.prefetch.budget.Budgets;
 import pgahead.stream.engine.Clock;
 import pgahead.util.BadInputException;
 import pgahead.util.FollowerLog;
+import pgahead.util.LoadLimit;
 import pgahead.util.Service;
 import pgahead.util.StatusMetrics;
 import pgahead.util.Units;
@@ -52,6 +58,30 @@ public final class Index {
 
     /** Checks the request, and returns the follower, which has yet to be started. */
     public static Service follower(Request request, Budgets budgets, PrometheusRegistry metrics, FollowerLog log)
+            throws IOException {
+        return follower(request, budgets, metrics, log, (predictor, _) -> predictor);
+    }
+
+    /** One that says nothing, for timing queries with it and without. */
+    public static Prefetching onDemand(DataDirectory data) {
+        return new OnDemand(gated -> follower(
+                new Request(
+                        data,
+                        Optional.empty(),
+                        List.of(),
+                        Math.min(USUAL_MEMORY_BYTES, Runtime.getRuntime().maxMemory() / 4)),
+                new Budgets(LoadLimit.UNLIMITED),
+                new PrometheusRegistry(),
+                new FollowerLog(_ -> {}, Duration.ofDays(1), Clock.SYSTEM),
+                gated::gate));
+    }
+
+    private static Service follower(
+            Request request,
+            Budgets budgets,
+            PrometheusRegistry metrics,
+            FollowerLog log,
+            BiFunction<Predictor, Backends, Predictor> gate)
             throws IOException {
         if (request.memoryBytes() > Runtime.getRuntime().maxMemory() / 2) {
             throw new BadInputException(
@@ -76,10 +106,11 @@ public final class Index {
                 clock);
         Function<RelationFile, String> knownName =
                 relation -> schemas.nameOf(relation).orElseGet(() -> names.known(relation));
+        Lookout lookout = new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock);
         ScanPredictor predictor = new ScanPredictor(
                 new ScanPredictor.Parts(
                         cluster,
-                        new Lookout(request.data(), cluster, SystemFiles.REAL, names, log, clock),
+                        lookout,
                         new ClusterPages(cluster, budgets),
                         budgets,
                         schemas::of,
@@ -97,7 +128,7 @@ public final class Index {
             LoadingRehearsal.play(cluster);
             // The disk is heard from the start, so that the first scan knows what it does without pgahead.
             budgets.of(cluster.dataDirectory().resolve("base/1"));
-            PrefetchService.follow(predictor, budgets, log);
+            PrefetchService.follow(gate.apply(predictor, lookout), budgets, log);
             log.say("stopped; in all, " + predictor.status().inAll());
         });
         service.add("pgahead-catalog", schemas::run);

@@ -6,9 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
+import pgahead.postgres.testbed.SentTypes;
 import pgahead.prove.result.Candidate;
 import pgahead.prove.result.CandidateResult;
 import pgahead.prove.result.ChangeRequest;
@@ -62,7 +62,7 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
             after.get()
                     .planChange()
                     .ifPresent(change -> sentences.add("Its plan changes: " + QueryText.withoutRepeats(change) + "."));
-            if (item.samePlan()) {
+            if (item.samePlan() && item.pin().isEmpty()) {
                 before.get()
                         .plan()
                         .filter(plan -> !plan.isEmpty())
@@ -73,30 +73,38 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
                 sentences.addAll(otherRuns(item));
             }
         }
+        item.sentTypes().map(ChangeRequestParts::inWords).ifPresent(sentences::add);
         item.untested()
                 .filter(_ -> before.isPresent())
                 .map(untested -> UntestedText.of(untested, isCopy()))
                 .ifPresent(sentences::add);
         List<Part> details = new ArrayList<>(Part.Entry.of("", sentences).details());
+        item.pin().map(PinText::of).ifPresent(details::addAll);
         item.ownSettings()
+                .filter(_ -> item.pin().isEmpty())
                 .ifPresent(own -> details.addAll(List.of(
                         new Part.Paragraph("It wants other settings than the rest, and is "
                                 + RatioText.withInterval(own.ratio()) + " with them. In its transaction, run:"),
-                        new Part.Code(assignments("SET LOCAL", own)),
+                        new Part.Code(PinText.assignments("SET LOCAL", own.settings())),
                         new Part.Paragraph("Or, if it has a role to itself:"),
-                        new Part.Code(assignments("ALTER ROLE its_role SET", own)))));
+                        new Part.Code(PinText.assignments("ALTER ROLE its_role SET", own.settings())))));
+        item.withFollower().map(PinText::ofFollower).ifPresent(details::addAll);
         return new Part.Entry(
                 item.name()
                         + (item.share() > 0 ? ", " + Units.percent(item.share()) + " of the time: " : ": ")
-                        + switch (item.effect()) {
-                            case FASTER, SLOWER ->
-                                RatioText.withInterval(item.ratio().orElseThrow());
-                            case NO_SETTING_HELPS -> "no setting helps";
-                            case NO_DIFFERENCE ->
-                                changed ? RatioText.inFull(item.ratio().orElseThrow()) : "unchanged";
-                            case NOT_TESTED ->
-                                before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
-                        },
+                        + item.pin()
+                                .map(pin -> pin.keepsPlan()
+                                        ? "unchanged with a pin"
+                                        : RatioText.withInterval(pin.ratio()) + " with a pin")
+                                .orElseGet(() -> switch (item.effect()) {
+                                    case FASTER, SLOWER ->
+                                        RatioText.withInterval(item.ratio().orElseThrow());
+                                    case NO_SETTING_HELPS -> "no setting helps";
+                                    case NO_DIFFERENCE ->
+                                        changed ? RatioText.inFull(item.ratio().orElseThrow()) : "unchanged";
+                                    case NOT_TESTED ->
+                                        before.isPresent() ? "not tested" : "not tested; it needs a longer --time";
+                                }),
                 details);
     }
 
@@ -178,10 +186,17 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         return ratio.low() < ratio.high() || ratio.differs();
     }
 
-    private static String assignments(String lead, ChangeRequest.OwnSettings own) {
-        return own.settings().entrySet().stream()
-                .map(entry -> lead + " " + entry.getKey() + " = '" + entry.getValue() + "';")
-                .collect(Collectors.joining(" "));
+    private static String inWords(SentTypes types) {
+        return "It takes as long as in the log only with "
+                + Units.series(types.parameters().stream()
+                        .map(parameter -> "$" + parameter.number() + " as " + parameter.sent())
+                        .toList())
+                + ", so the driver probably sends that, and it was timed so. Sent as "
+                + Units.series(types.parameters().stream()
+                        .map(SentTypes.Parameter::own)
+                        .distinct()
+                        .toList()) + ", it takes " + Units.duration(types.ownTypesMs())
+                + ": change that in the application.";
     }
 
     private static String time(double beforeMs, double afterMs, Optional<Ratio> ratio, boolean changed) {

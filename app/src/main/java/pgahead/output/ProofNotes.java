@@ -29,7 +29,11 @@ record ProofNotes(ProveResult result) {
         if (!result.shortened().isEmpty()) {
             notes.add("There was no time to finish "
                     + result.shortened().stream()
-                            .map(phase -> phase == ProveResult.Phase.SEARCH ? "the search" : "the plan study")
+                            .map(phase -> switch (phase) {
+                                case SEARCH -> "the search";
+                                case PLAN_STUDY -> "the plan study";
+                                case PINS -> "the search for each query's own plan";
+                            })
                             .collect(Collectors.joining(" or "))
                     + ", so a longer --time may find better settings.");
         }

@@ -23,7 +23,9 @@ record ProofVerdict(ProveResult result) {
 
     String headline() {
         return switch (result.outcome()) {
-            case PROVED -> proved(winner());
+            case PROVED ->
+                (changesServer() ? proved(winner()) : "")
+                        + pins().map(text -> text.headline(changesServer())).orElse("");
             case KEEP ->
                 "Keep " + new CandidateNames(result).baseline() + ". Others were timed, and none was better."
                         + aboutRivals();
@@ -37,7 +39,14 @@ record ProofVerdict(ProveResult result) {
         List<String> sentences = new ArrayList<>();
         List<String> losses = result.outcome() == Outcome.PROVED ? losses(winner()) : List.of();
         naming("Faster", namesWith(ChangeRequest.Effect.FASTER)).ifPresent(sentences::add);
-        naming("Slower", losses).ifPresent(sentences::add);
+        naming(
+                        pins().filter(text -> !text.request().pinned().isEmpty())
+                                        .isPresent()
+                                ? "Slower without a pin"
+                                : "Slower",
+                        losses)
+                .ifPresent(sentences::add);
+        pins().ifPresent(text -> sentences.addAll(text.aboutQueries()));
         naming("No setting helps", namesWith(ChangeRequest.Effect.NO_SETTING_HELPS))
                 .ifPresent(sentences::add);
         naming(
@@ -53,14 +62,31 @@ record ProofVerdict(ProveResult result) {
 
     String nextStep() {
         return switch (result.outcome()) {
-            case PROVED ->
-                "Make the change with pgahead apply FILE -d CONN, where FILE is this result as --save wrote it. pgahead apply --undo -d CONN takes it back.";
+            case PROVED -> howToChange();
             case KEEP ->
                 items().anyMatch(item -> item.ownSettings().isPresent())
                         ? "Leave the server's settings alone, and give the queries that want settings of their own the SET LOCAL above."
                         : WITHOUT_SETTINGS;
             case UNPROVED, NOT_TESTED -> howToProve();
         };
+    }
+
+    boolean changesServer() {
+        return result.advice().stream().anyMatch(Advice::changes);
+    }
+
+    private Optional<PinText> pins() {
+        return result.changeRequest().map(PinText::new);
+    }
+
+    private String howToChange() {
+        boolean byApplication = pins().filter(PinText::needsApplication).isPresent();
+        String inApplication = " the pinned queries their SET LOCAL above, in the application.";
+        if (!changesServer() && pins().filter(PinText::hasStored).isEmpty()) {
+            return "Give" + inApplication;
+        }
+        return (byApplication ? "First give" + inApplication + " Then make" : "Make")
+                + " the change with pgahead apply FILE -d CONN, where FILE is this result as --save wrote it. With --trial 10min it is kept only if it helps, and pgahead apply --undo -d CONN takes it back.";
     }
 
     private String proved(CandidateResult winner) {
@@ -71,6 +97,7 @@ record ProofVerdict(ProveResult result) {
                         .toList())
                 + ". With that, " + totals(winner) + "."
                 + result.changeRequest()
+                        .filter(request -> request.pinnedMs().isEmpty())
                         .map(request -> " In all that is " + Units.duration(request.afterMs()) + " in place of "
                                 + Units.duration(request.beforeMs()) + ".")
                         .orElse("");

@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.postgres.settings.Advice;
 import pgahead.prove.result.CandidateResult;
-import pgahead.prove.result.Outcome;
 import pgahead.prove.result.ProveResult;
 import pgahead.util.Units;
 
@@ -56,7 +55,7 @@ public record ProveSection(ProveResult result) implements ReportSection {
         ProofVerdict verdict = new ProofVerdict(result);
         List<Part> parts = new ArrayList<>(List.of(new Part.Verdict(verdict.headline())));
         verdict.aboutQueries().forEach(sentence -> parts.add(new Part.Paragraph(sentence)));
-        if (result.outcome() == Outcome.PROVED) {
+        if (verdict.changesServer()) {
             parts.add(new Part.Paragraph(AdviceParts.extent(result.setup().pgVersion(), result.advice())));
             parts.addAll(AdviceParts.changes(advice(), result.machine()));
         }

@@ -27,13 +27,13 @@ final class UntestedText {
                                         + ON_A_COPY
                                         + ".";
                     case ROW_SECURITY ->
-                        "Most likely row security gives this session other rows. To test it, connect as the application's role, and give the settings that the policy reads in PGOPTIONS, as -c NAME=VALUE.";
+                        "Most likely row security gives this session other rows. To test it, give the application's role with --role, and the settings that the policy reads with --set NAME=VALUE.";
                     case SEARCH_PATH ->
-                        "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give that path in PGOPTIONS, as -c search_path=SCHEMA.";
+                        "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give --set search_path=SCHEMA.";
                     case PARAMETER_TYPES ->
                         "Most likely the driver sent a parameter as another type, which logs do not show, and so got another plan. To test it, give the query to --queries with that cast, as in $1::numeric.";
                     case OTHER_ROLE ->
-                        "Most likely the application's role has settings or tables of its own. To test it, connect as that role, with -U.";
+                        "Most likely the application's role has tables or rights of its own, and this role may not become it. To test it, connect as that role, with -U.";
                     case SURROUNDINGS ->
                         "In the application it may have waited for a lock, a processor or its client, or had other settings. pgahead watch -d CONN shows what it waits for.";
                     case WHOLE_TABLE ->

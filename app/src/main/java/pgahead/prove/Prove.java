@@ -1,6 +1,7 @@
 package pgahead.prove;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -10,18 +11,24 @@ import java.util.stream.Stream;
 import pgahead.host.Host;
 import pgahead.host.Machine;
 import pgahead.host.SystemFiles;
+import pgahead.index.Index;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.datadir.DataDirectory;
+import pgahead.postgres.datadir.ServerProcess;
+import pgahead.postgres.datadir.ServerProcesses;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.live.ServerIdentity;
 import pgahead.postgres.scratch.CopiedCluster;
 import pgahead.postgres.scratch.Installation;
 import pgahead.postgres.scratch.ScratchCluster;
+import pgahead.postgres.settings.SettingValues;
 import pgahead.postgres.settings.Versions;
 import pgahead.postgres.testbed.CopyTestbed;
 import pgahead.postgres.testbed.GuardedSession;
 import pgahead.postgres.testbed.LiveTestbed;
+import pgahead.postgres.testbed.Prefetching;
+import pgahead.postgres.testbed.ScriptQueries;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.UserQueries;
 import pgahead.prefetch.budget.Pacer;
@@ -86,6 +93,8 @@ public final class Prove {
     /** A shorter proof needs the few seconds of sampling for its runs. */
     private static final Duration TIME_TO_SAMPLE_IN = Duration.ofSeconds(15);
 
+    private static final double SHARE_FOR_READING = 0.4;
+    private static final double LEAST_READING_SECONDS = 4;
     private static final Duration USERS_STATEMENT_TIME = Duration.ofSeconds(30);
 
     private final ProofOptions options;
@@ -139,13 +148,15 @@ public final class Prove {
     @SuppressWarnings("try")
     public ProveResult run(OnServer request) throws IOException {
         UsersWork work = request.work();
-        UserQueries queries = UserQueries.read(work.sources(), request.connector(), progress::note);
+        UserQueries queries = read(work, request.connector());
         Duration budget = LeastTime.onServer(options.time(), queries.queries().size(), progress);
         try (Session session = request.connector().open()) {
             LiveServer live = new LiveServer(session);
             Versions.requireKnown(live.version(), session.address());
-            try (GuardedSession guarded = new GuardedSession(request.connector()::open, live, work.limits())) {
-                LiveTestbed testbed = new LiveTestbed(guarded, queries.queries(), statementTime());
+            try (GuardedSession guarded = new GuardedSession(request.connector()::open, live, work.limits());
+                    Prefetching follower = followerOf(live).orElse(null)) {
+                LiveTestbed testbed =
+                        new LiveTestbed(guarded, queries.queries(), Optional.ofNullable(follower), statementTime());
                 Optional<CacheHit> measured = Optional.empty();
                 if (testbed.hasColdRuns() && work.cacheHit().isEmpty() && budget.compareTo(TIME_TO_SAMPLE_IN) >= 0) {
                     progress.update("sampling what the server waits for", 0);
@@ -168,10 +179,10 @@ public final class Prove {
 
     public ProveResult run(OnCopy request) throws IOException {
         UsersWork work = request.work();
-        // A log is read by the copy's prefix, encoding and database, which only its server can tell.
-        Optional<UserQueries> early = !work.sources().needsServer()
-                ? Optional.of(UserQueries.read(work.sources(), request.database(), progress::note))
-                : Optional.empty();
+
+        if (!work.sources().needsServer()) {
+            UserQueries.check(work.sources());
+        }
         Host host = Host.inspect(request.copy().path(), SystemFiles.REAL);
         host.volume().memoryKind().ifPresent(memory -> {
             throw new UntrustedException("the copy is on " + memory
@@ -187,13 +198,14 @@ public final class Prove {
             if (request.database().isEmpty()) {
                 progress.note("using the copy's largest database, " + connector.database() + "; -d names another");
             }
-            UserQueries queries =
-                    early.isPresent() ? early.get() : UserQueries.read(work.sources(), connector, progress::note);
+            // A log is read by the copy's prefix, encoding and database, which only its server can tell.
+            UserQueries queries = read(work, connector);
             Duration budget = LeastTime.onCopy(options.time(), queries.queries().size(), progress);
             try (Session session = connector.open()) {
                 LiveServer live = new LiveServer(session);
-                try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits())) {
-                    CopyTestbed testbed = new CopyTestbed(cluster, guarded, statementTime());
+                try (GuardedSession guarded = new GuardedSession(connector::open, live, work.limits());
+                        Prefetching follower = Index.onDemand(cluster.data())) {
+                    CopyTestbed testbed = new CopyTestbed(cluster, guarded, follower, statementTime());
                     Place place = new Place(
                             host.machine(),
                             Optional.empty(),
@@ -214,6 +226,38 @@ public final class Prove {
                 }
             }
         }
+    }
+
+    private UserQueries read(UsersWork work, Connector connector) throws IOException {
+        double mostSeconds = Math.max(
+                LEAST_READING_SECONDS,
+                SHARE_FOR_READING * (double) options.time().toSeconds());
+        try (ScriptQueries scripts = new ScriptQueries(connector, work.limits())) {
+            return UserQueries.read(
+                    work.sources(),
+                    connector,
+                    new UserQueries.Reading(
+                            scripts,
+                            share -> {
+                                if (seconds() >= LEAST_READING_SECONDS / 2) {
+                                    progress.update("reading the log", share);
+                                }
+                                return seconds() < mostSeconds;
+                            },
+                            progress::note));
+        }
+    }
+
+    /** On the server's host, as its user, unless one runs already. */
+    private static Optional<Prefetching> followerOf(LiveServer live) throws IOException {
+        Optional<Path> data = live.process()
+                .filter(ServerProcess::showsReads)
+                .flatMap(process -> process.pathOutside(Path.of(live.raw("data_directory"))));
+        return data.isEmpty()
+                        || SettingValues.isDirectForData(live.raw("debug_io_direct"))
+                        || ServerProcesses.hasFollower("index", data.get(), SystemFiles.REAL)
+                ? Optional.empty()
+                : Optional.of(Index.onDemand(DataDirectory.at(data.get())));
     }
 
     private Starting startingFrom(LiveServer live, UsersWork work) throws IOException {

@@ -22,7 +22,7 @@ import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
-/** Records as history stores them: JSON in gzip, with names in snake case. No field may be missing or unknown. */
+/** Records as the history and a server's undo records store them: JSON in gzip, with names in snake case. No field may be missing or unknown. */
 public final class PackedJson {
     private static final long MAX_UNPACKED_BYTES = 16 * Units.MB;
 

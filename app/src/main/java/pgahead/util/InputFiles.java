@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.StringWriter;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -31,12 +32,17 @@ public final class InputFiles {
     }
 
     public static BufferedReader open(InputStream bytes) throws IOException {
+        return open(bytes, StandardCharsets.UTF_8);
+    }
+
+    /** In this encoding, unless it has a byte-order mark. */
+    public static BufferedReader open(InputStream bytes, Charset usual) throws IOException {
         BOMInputStream text = BOMInputStream.builder()
                 .setInputStream(bytes)
                 .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
                 .get();
         return new BufferedReader(new InputStreamReader(
-                text, Charset.forName(text.getBOMCharsetName() == null ? "UTF-8" : text.getBOMCharsetName())));
+                text, text.getBOMCharsetName() == null ? usual : Charset.forName(text.getBOMCharsetName())));
     }
 
     /** Stops reading as soon as the file proves longer than {@code maxBytes}. */

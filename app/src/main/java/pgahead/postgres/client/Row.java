@@ -1,5 +1,6 @@
 package pgahead.postgres.client;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -38,5 +39,12 @@ public final class Row {
     /** As psql shows them, with NULL as nothing. */
     public List<String> shown() {
         return values.stream().map(value -> value.orElse("")).toList();
+    }
+
+    /** Without its NULLs. */
+    public Map<String, String> byColumn() {
+        Map<String, String> all = new HashMap<>();
+        columns.keySet().forEach(column -> optional(column).ifPresent(value -> all.put(column, value)));
+        return all;
     }
 }

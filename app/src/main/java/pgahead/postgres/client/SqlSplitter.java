@@ -52,6 +52,22 @@ public final class SqlSplitter {
         return splitter.statements;
     }
 
+    /** pgbench ends a statement at any backslash command, and lists that as one of its own. */
+    public static List<Statement> splitAsPgbench(String script) {
+        SqlSplitter splitter = new SqlSplitter(script.replace("\r\n", "\n").replace('\r', '\n'));
+        for (Token token : SqlLexer.tokens(splitter.text)) {
+            if (token.kind() == Kind.BACKSLASH && !token.is("\\;")) {
+                splitter.finish();
+                splitter.current.add(token);
+                splitter.finish();
+            } else {
+                splitter.take(token);
+            }
+        }
+        splitter.finish();
+        return splitter.statements;
+    }
+
     private void take(Token token) {
         if (token.is(";")
                 || (token.kind() == Kind.BACKSLASH

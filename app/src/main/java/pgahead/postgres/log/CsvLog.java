@@ -14,6 +14,7 @@ final class CsvLog implements LogFormat {
             Pattern.compile("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d{3} [^\\s,]+,");
     private static final int ROLE = 1;
     private static final int DATABASE = 2;
+    private static final int SESSION = 5;
     private static final int MESSAGE = 13;
     private static final int DETAIL = 14;
     /** 13 has the fewest, and later versions add two. */
@@ -53,7 +54,10 @@ final class CsvLog implements LogFormat {
             messages.take(
                     fields.get(MESSAGE),
                     fields.get(DETAIL),
-                    new LoggedStatement.Sender(Optional.of(fields.get(DATABASE)), Optional.of(fields.get(ROLE))),
+                    new LoggedStatement.Sender(
+                            Optional.of(fields.get(DATABASE)),
+                            Optional.of(fields.get(ROLE)),
+                            Optional.of(fields.get(SESSION))),
                     LoggedStatement.End.MARKED);
         } else if (!record.isEmpty()) {
             tally.damaged++;

@@ -28,6 +28,11 @@ final class LinePrefixes {
     private static final String TIME = "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)? [A-Z+\\-\\d]+";
     private static final Pattern LEADING_TIME = Pattern.compile(TIME + "(?!\\w)");
     private static final Pattern NO_NAMES = Pattern.compile(TIME + "|\\[(?:local|unknown)]|\\w+=\\S*");
+
+    /** A process id in brackets or behind a label, or what {@code %c} writes. */
+    private static final Pattern SESSION =
+            Pattern.compile("(?<=\\[|pid=)\\d{1,10}(?![\\d.:])|(?<![\\w.])[0-9a-f]{8}\\.[0-9a-f]{1,8}(?![\\w.])");
+
     private static final Pattern WORD = Pattern.compile(NAME);
     private static final Pattern IN_BRACKETS = Pattern.compile("\\[(?=\\p{L})(" + NAME + ")]");
     private static final Pattern ESCAPE = Pattern.compile("%(-?\\d+)?(.)|[^%]+");
@@ -61,7 +66,19 @@ final class LinePrefixes {
     Optional<Sender> senderOf(String prefix) {
         Optional<Sender> sender = prefix.length() > MAX_CHARACTERS ? Optional.empty() : find(prefix);
         namesDatabases |= sender.flatMap(Sender::database).isPresent();
-        return sender.filter(found -> found.database().isPresent() || !namesDatabases);
+        return sender.filter(found -> found.database().isPresent() || !namesDatabases)
+                .map(found -> found.in(sessionIn(prefix)));
+    }
+
+    private Optional<String> sessionIn(String prefix) {
+        return Optional.of(SESSION.matcher(prefix))
+                .filter(Matcher::find)
+                .map(Matcher::group)
+                .or(() -> serversForm
+                        .filter(form -> form.pattern().contains("(?<session>"))
+                        .map(form -> form.matcher(prefix))
+                        .filter(Matcher::matches)
+                        .map(found -> found.group("session")));
     }
 
     private Optional<Sender> find(String prefix) {
@@ -134,7 +151,8 @@ final class LinePrefixes {
                 case "null" -> Pattern.quote(part.group());
                 case "%" -> "%";
                 case "m", "t", "s" -> TIME;
-                case "p", "l", "x", "P", "Q", "n" -> "[-\\d.]*";
+                case "p" -> group(form, "session", Stream.empty(), "\\d*");
+                case "l", "x", "P", "Q", "n" -> "[-\\d.]*";
                 case "d" -> group(form, "database", database.stream(), "[^\\s@=,]+?");
                 case "u" -> group(form, "role", Stream.empty(), "[^\\s=,]+?|[^@=,]+?");
                 case "a", "i", "b" -> ".*?";

@@ -11,17 +11,21 @@ import java.util.regex.Pattern;
 final class LogMessages {
     private static final String DURATION = "duration: ";
     private static final String MILLISECONDS = " ms";
+
+    /** The detail of an EXECUTE. */
+    private static final String PREPARED_AS = "prepare: ";
+
     private static final List<String> STEPS = List.of("execute fetch from ", "execute ", "bind ", "parse ");
     private static final Pattern WITH_STATEMENT = Pattern.compile("duration: |statement:|execute |bind |parse ");
     /** A word, a colon and a time with three decimals. */
     private static final Pattern FOREIGN_DURATION = Pattern.compile("[^:\\d]{1,30}[:：] ?\\d{1,12}[.,]\\d{3}(?![\\d.])");
 
     private final LogTally tally;
-    private final Consumer<LoggedStatement> sink;
+    private final OpenCalls calls;
 
     LogMessages(LogTally tally, Consumer<LoggedStatement> sink) {
         this.tally = tally;
-        this.sink = sink;
+        calls = new OpenCalls(sink);
     }
 
     /** Whether it begins as a message with a statement does. */
@@ -42,37 +46,36 @@ final class LogMessages {
                 return;
             }
             if (at > message.length() || message.startsWith("plan:", at)) {
-                tally.durationsOnly++;
+                tally.durationsOnly += at > message.length() && calls.takeDuration(sender, ms.getAsDouble()) ? 0 : 1;
                 return;
             }
         }
+        LoggedStatementBuilder statement = LoggedStatementBuilder.builder()
+                .parameters(List.of())
+                .ms(ms)
+                .sender(sender)
+                .end(end);
         if (message.startsWith("statement:", at)) {
-            sink.accept(new LoggedStatement(
-                    message.substring(at + "statement:".length()).stripLeading(),
-                    List.of(),
-                    ms,
-                    true,
-                    false,
-                    sender,
-                    end));
+            if (detail.startsWith(PREPARED_AS)) {
+                calls.take(LoggedStatementBuilder.builder(statement
+                                .sql(detail.substring(PREPARED_AS.length()))
+                                .build())
+                        .ms(OptionalDouble.empty())
+                        .build());
+            }
+            calls.take(statement
+                    .sql(message.substring(at + "statement:".length()).stripLeading())
+                    .isRun(true)
+                    .build());
             return;
         }
         for (String step : STEPS) {
             int colon = message.startsWith(step, at) ? endOfName(message, at) : -1;
             if (colon >= 0) {
-                boolean isRun = step.equals("execute ");
-                Optional<List<Optional<String>>> parameters =
-                        isRun ? parameters(detail.stripTrailing()) : Optional.of(List.of());
-                if (parameters.isPresent()) {
-                    sink.accept(new LoggedStatement(
-                            message.substring(colon + 1).stripLeading(),
-                            parameters.get(),
-                            ms,
-                            isRun,
-                            !message.startsWith("<unnamed>", at + step.length()),
-                            sender,
-                            end));
-                }
+                statement
+                        .sql(message.substring(colon + 1).stripLeading())
+                        .prepared(!message.startsWith("<unnamed>", at + step.length()));
+                takeStep(step, statement, detail.stripTrailing());
                 return;
             }
         }
@@ -80,6 +83,26 @@ final class LogMessages {
             tally.damaged++;
         } else if (FOREIGN_DURATION.matcher(message).lookingAt()) {
             tally.translated++;
+        }
+    }
+
+    void finish() {
+        calls.finish();
+    }
+
+    /** A call that is slow to plan may have only its bind logged. Flaws in the values are counted with the execution. */
+    private void takeStep(String step, LoggedStatementBuilder statement, String detail) {
+        if (step.equals("execute ")) {
+            parameters(detail, tally)
+                    .ifPresent(values ->
+                            calls.take(statement.parameters(values).isRun(true).build()));
+        } else {
+            parameters(detail, new LogTally())
+                    .filter(_ -> step.equals("bind "))
+                    .ifPresentOrElse(
+                            values -> calls.takeBind(
+                                    statement.parameters(values).isRun(true).build()),
+                            () -> calls.take(statement.build()));
         }
     }
 
@@ -93,7 +116,7 @@ final class LogMessages {
     }
 
     /** Reads {@code Parameters: $1 = 'it''s', $2 = NULL}. Empty, and counted, if they are cut or damaged. */
-    private Optional<List<Optional<String>>> parameters(String detail) {
+    private static Optional<List<Optional<String>>> parameters(String detail, LogTally tally) {
         String lead = "parameters: ";
         List<Optional<String>> values = new ArrayList<>();
         int at = detail.regionMatches(true, 0, lead, 0, lead.length()) ? lead.length() : detail.length();

@@ -1,5 +1,7 @@
 package pgahead.postgres.log;
 
+import java.util.OptionalDouble;
+
 /** What became of a log's entries, apart from the statements that were read. */
 public final class LogTally {
     long lines;
@@ -9,6 +11,13 @@ public final class LogTally {
     long cutValues;
     long translated;
     long durationsOnly;
+
+    OptionalDouble stoppedAtShare = OptionalDouble.empty();
+
+    /** Empty if all was read. */
+    public OptionalDouble stoppedAtShare() {
+        return stoppedAtShare;
+    }
 
     public long lines() {
         return lines;

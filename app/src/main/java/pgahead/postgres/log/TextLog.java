@@ -219,19 +219,22 @@ final class TextLog implements LogFormat {
         for (PlainLog.Entry entry : entries) {
             entry.whole &= message.isWhole();
             entry.end = end;
-            deliver(entry, Optional.of(process).filter(_ -> atEndOfFile));
+            deliver(
+                    entry,
+                    Optional.of(process).filter(known -> !known.isEmpty()),
+                    Optional.of(process).filter(_ -> atEndOfFile));
         }
         entries.clear();
     }
 
     private void deliverEntries() {
-        entries.forEach(entry ->
-                deliver(entry, Optional.of(FileEnds.ANY_PROCESS).filter(_ -> entry.end == End.UNKNOWN)));
+        entries.forEach(entry -> deliver(
+                entry, Optional.empty(), Optional.of(FileEnds.ANY_PROCESS).filter(_ -> entry.end == End.UNKNOWN)));
         entries.clear();
     }
 
     /** The last entry of a process in a file waits for the other files, since one of them may begin with its rest. */
-    private void deliver(PlainLog.Entry entry, Optional<String> lastOfProcess) {
+    private void deliver(PlainLog.Entry entry, Optional<String> process, Optional<String> lastOfProcess) {
         boolean isStatement = LogMessages.holdsStatement(entry.message);
         if (!entry.whole) {
             tally.damaged += isStatement ? 1 : 0;
@@ -243,8 +246,8 @@ final class TextLog implements LogFormat {
             tally.unclearDatabase++;
             return;
         }
-        Runnable delivery =
-                () -> messages.take(entry.message.toString(), entry.detail.toString(), sender.get(), entry.end);
+        Runnable delivery = () -> messages.take(
+                entry.message.toString(), entry.detail.toString(), sender.get().in(process), entry.end);
         if (isStatement && lastOfProcess.isPresent()) {
             ends.endsWith(lastOfProcess.get(), entry.message.length() + entry.detail.length(), delivery);
         } else {

@@ -55,6 +55,10 @@ final class CopySettings {
         if (Feature.SLOT_SYNCHRONISATION.isIn(data.version())) {
             options.add("sync_replication_slots=off");
         }
+        if (Feature.QUERY_IDS.isIn(data.version())) {
+            // The libraries that would turn this on are not loaded.
+            options.add("compute_query_id=on");
+        }
         if (Feature.LOGIN_TRIGGERS.isIn(data.version())) {
             options.add("event_triggers=off");
         }

@@ -24,6 +24,8 @@ public enum Feature {
     IO_STATISTICS(16),
     /** Before, a standby is also promoted by the appearance of {@code promote_trigger_file}. */
     PROMOTION_WITHOUT_TRIGGER_FILE(16),
+    /** A member of a role may be forbidden to become it. */
+    ROLE_SET_OPTION(16),
     /** An event trigger can fire at login, unless {@code event_triggers} is off. */
     LOGIN_TRIGGERS(17),
     /** EXPLAIN can turn the rows into text as for a client, which fetches their TOASTed values. */
@@ -37,6 +39,10 @@ public enum Feature {
     ASYNCHRONOUS_IO(18),
     /** VACUUM's scans read ahead by {@code maintenance_io_concurrency}. */
     VACUUM_READS_AHEAD(18),
+    /** {@code pg_plan_advice} and {@code pg_stash_advice}. */
+    PLAN_ADVICE(19),
+    /** pg_hint_plan keys its table by query id, and no longer by text. */
+    HINTS_BY_QUERY_ID(17),
     /** The I/O workers are a pool that grows from {@code io_min_workers} to {@code io_max_workers}. */
     WORKER_POOL(19),
     /** The read stream looks further ahead only after it has had to wait. */

@@ -13,10 +13,30 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A value for each setting that a candidate decides. */
-public record Settings(Map<Setting, String> values) {
+/**
+ * A value for each setting that a candidate decides.
+ *
+ * @param pin what one query has beyond those, by name. It holds over the application's own settings too
+ * @param followed whether {@code index follow} runs meanwhile
+ */
+public record Settings(Map<Setting, String> values, Map<String, String> pin, boolean followed) {
+    public static final Settings NONE = new Settings(Map.of());
+
     public Settings {
         values = Collections.unmodifiableMap(new TreeMap<>(values));
+        pin = Collections.unmodifiableMap(new TreeMap<>(pin));
+    }
+
+    public Settings(Map<Setting, String> values) {
+        this(values, Map.of(), false);
+    }
+
+    public Settings pinned(Map<String, String> byName) {
+        return new Settings(values, byName, followed);
+    }
+
+    public Settings followed(boolean isFollowed) {
+        return new Settings(values, pin, isFollowed);
     }
 
     public static Settings defaults(int version) {
@@ -42,22 +62,22 @@ public record Settings(Map<Setting, String> values) {
     public Settings with(Setting setting, Object value) {
         Map<Setting, String> changed = new HashMap<>(values);
         changed.replace(setting, value.toString());
-        return new Settings(changed);
+        return new Settings(changed, pin, followed);
     }
 
     public Settings following(List<Advice> advice) {
-        Settings followed = this;
+        Settings result = this;
         for (Advice next : advice) {
             Optional<Setting> setting = next.setting().filter(_ -> next.scope() == Advice.Scope.SERVER);
-            followed = setting.isPresent() ? followed.with(setting.get(), next.value()) : followed;
+            result = setting.isPresent() ? result.with(setting.get(), next.value()) : result;
         }
-        return followed;
+        return result;
     }
 
     public Settings only(Predicate<Setting> wanted) {
         Map<Setting, String> kept = new HashMap<>(values);
         kept.keySet().removeIf(wanted.negate());
-        return new Settings(kept);
+        return new Settings(kept, pin, followed);
     }
 
     public Map<String, String> byName() {

@@ -24,8 +24,9 @@ public final class CopyTestbed extends UserTestbed {
     private boolean verified = true;
 
     /** The cluster is running. */
-    public CopyTestbed(CopiedCluster cluster, GuardedSession session, Duration timeout) throws IOException {
-        super(session, timeout);
+    public CopyTestbed(CopiedCluster cluster, GuardedSession session, Prefetching prefetching, Duration timeout)
+            throws IOException {
+        super(session, Optional.of(prefetching), timeout);
         this.cluster = cluster;
         ClusterFiles all = ClusterFiles.of(cluster.data());
         all.forEach(file -> {

@@ -14,14 +14,17 @@ import java.util.StringJoiner;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Plan;
+import pgahead.postgres.client.Row;
 import pgahead.postgres.client.Session;
 import pgahead.postgres.client.SqlFailure;
 import pgahead.postgres.live.LiveServer;
 import pgahead.postgres.settings.Feature;
+import pgahead.postgres.settings.PinSettings;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryUse;
+import pgahead.postgres.workload.StatementText;
 import pgahead.postgres.workload.ValueFreeError;
 import pgahead.util.Io;
 import pgahead.util.Units;
@@ -37,14 +40,17 @@ public final class GuardedSession implements AutoCloseable {
      * What the user allows.
      *
      * @param functions by name, though they may change the server
+     * @param application what its sessions are like
      */
-    public record Limits(long tempBytes, Set<String> functions, boolean showValues) {}
+    public record Limits(
+            long tempBytes, Set<String> functions, boolean showValues, ApplicationSession.Given application) {}
 
     private static final String PREPARED = "pgahead_query";
     private static final Duration PLANNING_TIME = Duration.ofSeconds(30);
     /** After five custom plans the server may settle on a generic one, which it makes at the sixth run. */
     private static final int RUNS_TO_SETTLE = 6;
 
+    private static final int MAX_FETCHED_ROWS = 100;
     private static final int TRIES = 5;
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
@@ -53,8 +59,15 @@ public final class GuardedSession implements AutoCloseable {
     private final TempFileLimit tempFiles;
     private final String explainOptions;
     private final Map<String, String> guards;
-    /** For those whose types the server could not work out; a driver sends them, and no log has them. */
-    private final Set<Query> needTypes = new HashSet<>();
+    private final ApplicationSession application;
+    private final ParameterTypes types = new ParameterTypes();
+    private final Map<Query, ParameterTypes.Typing> typings = new HashMap<>();
+
+    /** Those that their logged role may not run. It has probably become another, by a SET ROLE that was too quick to be logged. */
+    private final Set<Query> withoutTheirRoles = new HashSet<>();
+
+    private final int version;
+    private final boolean hasAdvice;
 
     private volatile @Nullable Session session;
     private volatile boolean abandoned;
@@ -62,6 +75,9 @@ public final class GuardedSession implements AutoCloseable {
     public GuardedSession(Io.Supplier<Session> connect, LiveServer server, Limits limits) throws IOException {
         this.connect = connect;
         this.limits = limits;
+        application = new ApplicationSession(server, limits.application());
+        version = server.version();
+        hasAdvice = server.setting(StoredPin.ADVICE_SETTING).isPresent();
         explainOptions = "ANALYZE, BUFFERS, TIMING OFF"
                 + (Feature.EXPLAIN_SERIALIZES.isIn(server.version()) ? ", SERIALIZE" : "");
         tempFiles = TempFileLimit.on(server, limits.tempBytes());
@@ -79,47 +95,82 @@ public final class GuardedSession implements AutoCloseable {
 
     /** Throws {@link UnfitQuery} if it may do harm. Returns whether it calls functions that may run queries of their own. */
     boolean vet(Query query) throws IOException {
-        Call call = query.calls().getFirst();
-        boolean hidesQueries = lookUp(query, open -> FunctionCheck.require(open, query, limits.functions()));
-        // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A subquery takes only what merely reads.
-        lookUp(query, open -> {
-            try {
-                return open.withPrepared(PREPARED, List.of(), digestOf(call), () -> true);
-            } catch (SqlFailure failure) {
-                if (!failure.isUnknownType() || call.parameters().isEmpty()) {
-                    throw failure;
-                }
-                needTypes.add(query);
-                return open.withPrepared(PREPARED, guessedTypes(call), digestOf(call), () -> true);
+        try {
+            return vetAsItIs(query);
+        } catch (UnfitQuery unfit) {
+            if (!unfit.lacksRight || query.use().orElseThrow().roles().isEmpty() || !withoutTheirRoles.add(query)) {
+                throw unfit;
             }
-        });
+            return vetAsItIs(query);
+        }
+    }
+
+    private boolean vetAsItIs(Query query) throws IOException {
+        boolean hidesQueries = false;
+        Set<List<Object>> scopes = new HashSet<>();
+        for (Call call :
+                query.calls().stream().filter(next -> scopes.add(next.scope())).toList()) {
+            hidesQueries |= guarded(
+                    query,
+                    call,
+                    PLANNING_TIME,
+                    Settings.NONE,
+                    open -> FunctionCheck.require(open, query, limits.functions()));
+            // EXPLAIN ANALYZE would carry out a SELECT INTO even here. A subquery takes only what merely reads.
+            guarded(
+                    query,
+                    call,
+                    PLANNING_TIME,
+                    Settings.NONE,
+                    open -> open.withPrepared(
+                            PREPARED, types.inferred(open, query, call), digestOf(call.sql()), () -> true));
+            plan(query, call, Settings.NONE);
+        }
         return hidesQueries;
     }
 
     /** For questions to the catalogs about the query. */
     <T> T lookUp(Query query, Io.Function<Session, T> work) throws IOException {
-        return guarded(query, PLANNING_TIME, Map.of(), work);
+        return guarded(query, query.calls().getFirst(), PLANNING_TIME, Settings.NONE, work);
+    }
+
+    int version() {
+        return version;
+    }
+
+    /** Those that the server works out. */
+    List<String> typesOf(Query query, Call call) throws IOException {
+        return guarded(query, call, PLANNING_TIME, Settings.NONE, open -> types.inferred(open, query, call));
+    }
+
+    ParameterTypes.Typing typingOf(Query query) {
+        return typings.getOrDefault(query, ParameterTypes.Typing.INFERRED);
+    }
+
+    /** For all of its later runs. */
+    void type(Query query, ParameterTypes.Typing typing) {
+        typings.put(query, typing);
     }
 
     /** With its estimates. */
     JsonNode plan(Query query, Call call, Settings settings) throws IOException {
+        return explain(query, call, settings, "COSTS").path("Plan");
+    }
+
+    JsonNode explain(Query query, Call call, Settings settings, String options) throws IOException {
         return guarded(
                 query,
+                call,
                 PLANNING_TIME,
-                settings.byName(),
-                open -> withCall(
-                        open,
-                        query,
-                        call,
-                        call.sql(),
-                        execute -> Plan.explain(open, "COSTS", execute).path("Plan")));
+                settings,
+                open -> withStatement(open, query, call, statement -> Plan.explain(open, options, statement)));
     }
 
     /** What EXPLAIN ANALYZE reports; empty if it reached the limit. */
     Optional<JsonNode> run(Query query, Call call, Settings settings, Duration limit) throws IOException {
-        return guarded(query, limit, settings.byName(), open -> {
+        return guarded(query, call, limit, settings, open -> {
             try {
-                return withCall(open, query, call, call.sql(), execute -> {
+                return withStatement(open, query, call, execute -> {
                     if (!tempFiles.enforced()
                             && tempFiles.mayBeExceededBy(
                                     Plan.explain(open, "COSTS", execute).path("Plan"))) {
@@ -142,17 +193,19 @@ public final class GuardedSession implements AutoCloseable {
      * others' writes make no difference. None if one could not be made. The limit is for all, since it holds that snapshot.
      */
     List<String> digests(Query query, Call call, List<Settings> settings, Duration limit) throws IOException {
-        return guarded(query, limit.dividedBy(settings.size()), Map.of(), open -> {
+        return guarded(query, limit.dividedBy(settings.size()), open -> {
             try {
                 List<String> digests = new ArrayList<>();
                 for (Settings next : settings) {
-                    open.setLocal(next.byName());
+                    open.execute("SAVEPOINT pgahead_candidate");
+                    enter(open, query, call, next);
                     digests.add(withCall(
                             open,
                             query,
                             call,
-                            digestOf(call),
+                            digestOf(call.sql()),
                             execute -> open.rows(execute).getFirst().shown().toString()));
+                    open.execute("ROLLBACK TO pgahead_candidate");
                 }
                 return digests;
             } catch (SqlFailure failure) {
@@ -160,6 +213,21 @@ public final class GuardedSession implements AutoCloseable {
                 return List.of();
             }
         });
+    }
+
+    /** For a script's {@code \gset}. It must have been vetted. */
+    Optional<Row> lastRow(Query query) throws IOException {
+        Call call = query.calls().getFirst();
+        return lookUp(
+                        query,
+                        open -> withCall(
+                                open,
+                                query,
+                                call,
+                                "SELECT * FROM (" + call.sql() + "\n) AS pgahead_row LIMIT " + MAX_FETCHED_ROWS,
+                                open::rows))
+                .stream()
+                .reduce((_, later) -> later);
     }
 
     /** Stops the running statement, and lets no other start. Any thread may call this. */
@@ -175,18 +243,35 @@ public final class GuardedSession implements AutoCloseable {
         session = null;
     }
 
-    private <T> T guarded(Query query, Duration limit, Map<String, String> settings, Io.Function<Session, T> work)
+    private <T> T guarded(Query query, Call call, Duration limit, Settings settings, Io.Function<Session, T> work)
             throws IOException {
-        Map<String, String> all = new HashMap<>(guards);
-        all.putAll(settings);
-        if (!query.use().orElseThrow().prepared()) {
-            all.put("plan_cache_mode", "force_custom_plan");
+        return guarded(query, limit, open -> {
+            enter(open, query, call, settings);
+            return work.apply(open);
+        });
+    }
+
+    /** As on the server: a candidate's settings, under the application's own, under a pin. */
+    private void enter(Session open, Query query, Call call, Settings settings) throws IOException {
+        if (!hasAdvice && settings.pin().keySet().stream().anyMatch(name -> name.startsWith("pg_plan_advice."))) {
+            // A copy preloads nothing.
+            open.execute("LOAD 'pg_plan_advice'");
         }
+        open.setLocal(settings.byName());
+        application.enter(open, call, !withoutTheirRoles.contains(query));
+        Map<String, String> last = new HashMap<>(settings.pin());
+        if (!query.use().orElseThrow().prepared()) {
+            last.put(PinSettings.PLAN_CACHE_MODE, "force_custom_plan");
+        }
+        open.setLocal(last);
+    }
+
+    private <T> T guarded(Query query, Duration limit, Io.Function<Session, T> work) throws IOException {
         for (int tries = 1; ; tries++) {
             Session open = open();
             try {
                 return open.rolledBack(true, limit, () -> {
-                    open.setLocal(all);
+                    open.setLocal(guards);
                     return work.apply(open);
                 });
             } catch (SqlFailure failure) {
@@ -198,7 +283,7 @@ public final class GuardedSession implements AutoCloseable {
                 }
                 if (!again || tries == TRIES || abandoned) {
                     // Without its cause, whose message a stack trace would show.
-                    throw new UnfitQuery(reason(query, failure));
+                    throw new UnfitQuery(reason(query, failure), failure.isPermissionDenied());
                 }
                 LockSupport.parkNanos(PAUSE.toNanos());
             }
@@ -218,20 +303,26 @@ public final class GuardedSession implements AutoCloseable {
         return open;
     }
 
+    /** The work gets what to explain. A cursor cannot be declared for a prepared statement, so its values go into its text. */
+    private <T> T withStatement(Session open, Query query, Call call, Io.Function<String, T> work) throws IOException {
+        if (!call.isCursor()) {
+            return withCall(open, query, call, call.sql(), work);
+        }
+        List<String> given = typingOf(query).of(types.inferred(open, query, call));
+        List<String> values = new ArrayList<>();
+        for (Optional<String> value : call.parameters()) {
+            values.add((value.isPresent() ? open.literal(value.get()) : "NULL") + "::" + given.get(values.size()));
+        }
+        return work.apply("DECLARE pgahead_cursor NO SCROLL CURSOR FOR "
+                + new StatementText(call.sql()).withParameters(place -> "(" + values.get(place) + ")"));
+    }
+
     /** The work gets the EXECUTE statement. */
     private <T> T withCall(Session open, Query query, Call call, String sql, Io.Function<String, T> work)
             throws IOException {
-        return open.withPrepared(PREPARED, needTypes.contains(query) ? guessedTypes(call) : List.of(), sql, () -> {
+        List<String> types = typingOf(query).of(this.types.inferred(open, query, call));
+        return open.withPrepared(PREPARED, types, sql, () -> {
             QueryUse use = query.use().orElseThrow();
-            List<String> types = call.parameters().isEmpty()
-                    ? List.of()
-                    : open
-                            .rows(
-                                    "SELECT pg_catalog.format_type(pg_catalog.unnest(parameter_types), -1) AS name FROM pg_catalog.pg_prepared_statements WHERE name = '"
-                                            + PREPARED + "'")
-                            .stream()
-                            .map(row -> row.text("name"))
-                            .toList();
             List<Call> alike = use.calls().stream()
                     .filter(other -> other.sql().equals(call.sql()))
                     .toList();
@@ -258,24 +349,9 @@ public final class GuardedSession implements AutoCloseable {
         return "EXECUTE " + PREPARED + arguments;
     }
 
-    private static List<String> guessedTypes(Call call) {
-        return call.parameters().stream()
-                .map(value -> value.orElse(""))
-                .map(value -> value.matches("-?\\d{1,9}")
-                        ? "int"
-                        : value.matches("-?\\d{1,18}")
-                                ? "bigint"
-                                : value.matches("-?\\d+\\.\\d+")
-                                        ? "numeric"
-                                        : value.matches("\\d{4}-\\d\\d-\\d\\d( \\d.*)?")
-                                                ? "timestamptz"
-                                                : value.matches("[tf]") ? "bool" : "varchar")
-                .toList();
-    }
-
-    private static String digestOf(Call call) {
+    static String digestOf(String sql) {
         return "SELECT pg_catalog.count(*), pg_catalog.sum(pg_catalog.hashtextextended(pgahead_row::text, 0)) FROM ("
-                + call.sql() + "\n) AS pgahead_row";
+                + sql + "\n) AS pgahead_row";
     }
 
     private String reason(Query query, SqlFailure failure) {

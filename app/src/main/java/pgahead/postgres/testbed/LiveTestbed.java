@@ -20,8 +20,9 @@ public final class LiveTestbed extends UserTestbed {
     private final Map<QueryPlan, Timing.Run> firstRuns = new HashMap<>();
     private final boolean hasColdRuns;
 
-    public LiveTestbed(GuardedSession session, List<Query> queries, Duration timeout) {
-        super(session, timeout);
+    public LiveTestbed(
+            GuardedSession session, List<Query> queries, Optional<Prefetching> prefetching, Duration timeout) {
+        super(session, prefetching, timeout);
         queries.forEach(query -> unused.put(query, new UnusedValues(query.use().orElseThrow())));
         hasColdRuns =
                 queries.stream().anyMatch(query -> query.use().orElseThrow().hasValuesToSpare());

@@ -5,6 +5,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import pgahead.measure.ReadSource;
+import pgahead.util.Units;
+import tools.jackson.databind.JsonNode;
 
 /**
  * One turn of one query. On a scratch cluster that is a cold run and the best of its repeats. On a running server it is a first
@@ -30,6 +32,25 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
             @JsonProperty("hit_blocks") long hitBlocks,
             @JsonProperty("read_blocks") long readBlocks,
             @JsonProperty("cache") String cache) {
+        /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
+        private static final double MOSTLY = 0.95;
+
+        /** From what EXPLAIN ANALYZE reports. */
+        static Run of(JsonNode report, boolean first) {
+            long hit = blocks(report, "Shared Hit Blocks");
+            long read = blocks(report, "Shared Read Blocks");
+            String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
+            double ms = report.path("Planning Time").asDouble()
+                    + report.path("Execution Time").asDouble();
+            // The server reports whole microseconds.
+            return new Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
+        }
+
+        private static long blocks(JsonNode report, String kind) {
+            return report.path("Plan").path(kind).asLong(0)
+                    + report.path("Serialization").path(kind).asLong(0);
+        }
+
         static Run cutShort(Duration limit, boolean first) {
             return new Run((double) limit.toMillis(), first, 0, 0, "unknown");
         }

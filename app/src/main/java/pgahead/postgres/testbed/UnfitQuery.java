@@ -2,9 +2,16 @@ package pgahead.postgres.testbed;
 
 import java.io.IOException;
 
-/** One of the user's queries cannot be timed, for a reason that is given as a clause. The others can go on. */
+/** One of the user's queries cannot be timed. The message says why, and the others go on. */
 public final class UnfitQuery extends IOException {
-    UnfitQuery(String reason) {
+    final boolean lacksRight;
+
+    public UnfitQuery(String reason) {
+        this(reason, false);
+    }
+
+    UnfitQuery(String reason, boolean lacksRight) {
         super(reason);
+        this.lacksRight = lacksRight;
     }
 }

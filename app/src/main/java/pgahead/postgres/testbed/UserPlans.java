@@ -26,18 +26,26 @@ final class UserPlans {
     private static final int PLANNED_CALLS = 3;
 
     private final GuardedSession session;
+    private final Duration timeout;
+    private final Map<Query, SentTypes> sentTypes = new HashMap<>();
     private final Map<Query, Boolean> hidesQueries = new HashMap<>();
     private final Map<Planned, Plan> plans = new HashMap<>();
 
-    UserPlans(GuardedSession session) {
+    UserPlans(GuardedSession session, Duration timeout) {
         this.session = session;
+        this.timeout = timeout;
+    }
+
+    Optional<SentTypes> sentTypesOf(Query query) {
+        return Optional.ofNullable(sentTypes.get(query));
     }
 
     Plan of(Query query, Settings settings) throws IOException {
         if (!hidesQueries.containsKey(query)) {
             hidesQueries.put(query, session.vet(query));
+            SentTypes.find(session, query, timeout).ifPresent(found -> sentTypes.put(query, found));
         }
-        Planned key = new Planned(query, settings.only(UserPlans::isForPlanner));
+        Planned key = new Planned(query, settings.only(UserPlans::isForPlanner).followed(false));
         Plan plan = plans.get(key);
         if (plan == null) {
             List<Plan> each = new ArrayList<>();
@@ -59,10 +67,11 @@ final class UserPlans {
         boolean hidden = hidesQueries(query);
         return new Essence(
                 plan,
-                settings.only(setting -> hidden
-                        || (plan.mayReadAhead()
-                                && !isForPlanner(setting)
-                                && setting != Setting.MAINTENANCE_IO_CONCURRENCY)));
+                settings.pinned(hidden ? settings.pin() : Map.of())
+                        .only(setting -> hidden
+                                || (plan.mayReadAhead()
+                                        && !isForPlanner(setting)
+                                        && setting != Setting.MAINTENANCE_IO_CONCURRENCY)));
     }
 
     /** Under the first of the candidates twice, and then once for each other plan. */
@@ -78,7 +87,7 @@ final class UserPlans {
         return new Testbed.RowCheck(
                 rows,
                 withTies.isPresent()
-                        && compare(session.digests(query, new Call(withTies.get(), call.parameters()), order, limit))
+                        && compare(session.digests(query, call.with(withTies.get(), call.parameters()), order, limit))
                                 == Testbed.Rows.SAME);
     }
 

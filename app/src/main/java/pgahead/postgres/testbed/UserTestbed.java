@@ -15,14 +15,12 @@ import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
+import pgahead.util.Io;
 import pgahead.util.Units;
 import tools.jackson.databind.JsonNode;
 
 /** What a running server and a copy of one have in common: the user's queries, run by a {@link GuardedSession}. */
 public abstract class UserTestbed implements UsersServer {
-    /** From this share of its blocks on, a run counts as one that read, or by the reverse as cached. */
-    private static final double MOSTLY = 0.95;
-
     /** A quick repeat is made again, and the best counts: on a busy host, one that loses its processor takes several times as long. */
     private static final int MAX_REPEATS = 3;
 
@@ -32,16 +30,18 @@ public abstract class UserTestbed implements UsersServer {
 
     final GuardedSession session;
     private final UserPlans plans;
+    private final Optional<Prefetching> prefetching;
     private final Duration timeout;
     private final Set<QueryPlan> timedOut = new HashSet<>();
     private final Map<Query, Call> lastFinished = new HashMap<>();
     private final Map<Query, Boolean> lastTurnWasCold = new HashMap<>();
 
     /** A plan that reaches the timeout is never run again. */
-    UserTestbed(GuardedSession session, Duration timeout) {
+    UserTestbed(GuardedSession session, Optional<Prefetching> prefetching, Duration timeout) {
+        this.prefetching = prefetching;
         this.session = session;
         this.timeout = timeout;
-        plans = new UserPlans(session);
+        plans = new UserPlans(session, timeout);
     }
 
     /** One turn under a plan that has not timed out. */
@@ -60,6 +60,27 @@ public abstract class UserTestbed implements UsersServer {
     @Override
     public final boolean hidesQueries(Query query) {
         return plans.hidesQueries(query);
+    }
+
+    @Override
+    public final boolean canPin() {
+        return true;
+    }
+
+    @Override
+    public final boolean canFollow() throws IOException {
+        return prefetching.isPresent() && prefetching.get().start();
+    }
+
+    @Override
+    public final Optional<SentTypes> sentTypesOf(Query query) {
+        return plans.sentTypesOf(query);
+    }
+
+    @Override
+    public final Optional<StoredPin> storedFormOf(Query query, Settings serverWide, Map<String, String> pin)
+            throws IOException {
+        return new PinForms(session, plans, query, serverWide, pin).find();
     }
 
     @Override
@@ -83,7 +104,7 @@ public abstract class UserTestbed implements UsersServer {
             }
             timedOut.add(key);
             // Where only some plans time out, that is the finding, and dropping the query would hide it.
-            if (!lastFinished.containsKey(query) && key.plan().equals(plan(query, settings.only(_ -> false)))) {
+            if (!lastFinished.containsKey(query) && key.plan().equals(plan(query, Settings.NONE))) {
                 throw new UnfitQuery("it did not finish within --timeout (" + Units.plain(timeout.toMillis() / 1e3)
                         + " s), and was not run again");
             }
@@ -117,23 +138,13 @@ public abstract class UserTestbed implements UsersServer {
     }
 
     final Timing.Run run(Query query, Call call, Settings settings, Duration limit, boolean first) throws IOException {
-        Optional<JsonNode> report = session.run(query, call, settings.only(Setting::isPerSession), limit);
-        if (report.isEmpty()) {
-            return Timing.Run.cutShort(limit, first);
-        }
-        lastFinished.put(query, call);
-        long hit = blocks(report.get(), "Shared Hit Blocks");
-        long read = blocks(report.get(), "Shared Read Blocks");
-        String cache = hit >= MOSTLY * (hit + read) ? "cached" : read >= MOSTLY * (hit + read) ? "read" : "mixed";
-        double ms = report.get().path("Planning Time").asDouble()
-                + report.get().path("Execution Time").asDouble();
-        // The server reports whole microseconds.
-        return new Timing.Run(Units.significant(Math.max(ms, 0.001)), first, hit, read, cache);
-    }
-
-    private static long blocks(JsonNode report, String kind) {
-        return report.path("Plan").path(kind).asLong(0)
-                + report.path("Serialization").path(kind).asLong(0);
+        Io.Supplier<Optional<JsonNode>> running =
+                () -> session.run(query, call, settings.only(Setting::isPerSession), limit);
+        // A repeat reads nothing.
+        Optional<JsonNode> report =
+                settings.followed() && first ? prefetching.orElseThrow().during(running) : running.get();
+        report.ifPresent(_ -> lastFinished.put(query, call));
+        return report.map(finished -> Timing.Run.of(finished, first)).orElse(Timing.Run.cutShort(limit, first));
     }
 
     /** A first run that can be compared with others', and a repeat with the same values unless it was cut short. */

@@ -2,7 +2,10 @@ package pgahead.postgres.testbed;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import pgahead.postgres.client.Plan;
+import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Query;
 
 /** The user's running server, or a copy of it. */
@@ -20,4 +23,25 @@ public interface UsersServer extends Testbed {
     long bytesOf(Query query, List<String> tables) throws IOException;
 
     QueryContext contextOf(Query query, Plan plan) throws IOException;
+
+    /** It must have been planned. */
+    default Optional<SentTypes> sentTypesOf(Query query) {
+        return Optional.empty();
+    }
+
+    /** Whether it heeds {@link Settings#pin}. */
+    default boolean canPin() {
+        return false;
+    }
+
+    /** Whether it heeds {@link Settings#followed}. The first call may take seconds. */
+    default boolean canFollow() throws IOException {
+        return false;
+    }
+
+    /** How the server could keep this pin; empty if only the application can set it. */
+    default Optional<StoredPin> storedFormOf(Query query, Settings serverWide, Map<String, String> pin)
+            throws IOException {
+        return Optional.empty();
+    }
 }

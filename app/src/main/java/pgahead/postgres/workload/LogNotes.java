@@ -21,6 +21,11 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
         if (tally.lines() == 0) {
             return "it is empty";
         }
+        if (tally.stoppedAtShare().isPresent()) {
+            return "none was found in its first "
+                    + Units.percent(tally.stoppedAtShare().getAsDouble())
+                    + ", which is all that --time allowed to be read";
+        }
         if (logged.wasFiltered()) {
             return "it " + FILTERED;
         }
@@ -48,7 +53,7 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
             return "its statements all write, control transactions or read the system's catalogs";
         }
         if (2 * tally.strayLines() > tally.lines()) {
-            return "it is not a PostgreSQL log in the stderr, syslog, csvlog or jsonlog format, plain or with a name that ends in .gz";
+            return "it is not a PostgreSQL log in the stderr, syslog, csvlog or jsonlog format, or a cloud's JSON, plain or with a name that ends in .gz";
         }
         return (tally.durationsOnly() > 0
                         ? "it has durations without their statements; "
@@ -75,6 +80,9 @@ record LogNotes(LogTally tally, LoggedQueries logged, TargetDatabase target) {
                                         Units.percent(logged.shareOf(unused)),
                                         of));
         List<String> notes = new ArrayList<>();
+        tally.stoppedAtShare()
+                .ifPresent(share -> notes.add("Only the first " + Units.percent(share)
+                        + " of the log was read, to leave time for the runs. A longer --time reads more."));
         if (!limits.isEmpty()) {
             notes.add(Units.format("The log has %,d statements.", logged.statements) + limits);
         }

@@ -1,5 +1,6 @@
 package pgahead.postgres.workload;
 
+import com.google.common.cache.CacheBuilder;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -25,6 +26,7 @@ import pgahead.util.Units;
 final class LoggedQueries implements Consumer<LoggedStatement> {
     /** What a statement's text says; most statements of a log repeat a few texts. */
     private record Parsed(
+            String firstWord,
             String shape,
             int parameterCount,
             boolean isQuery,
@@ -32,27 +34,44 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             boolean lacksFrom,
             boolean isSeveral,
             boolean isClosed,
-            boolean needsBackslashes) {}
+            boolean needsBackslashes) {
+        boolean standsForQuery() {
+            return isQuery || LoggedSession.mayWrapQuery(firstWord);
+        }
+    }
 
     private static final int MAX_GROUPS = 20_000;
     private static final long MAX_KEPT_CHARACTERS = 24 * Units.MB;
     private static final int PARSED_KEPT = 1000;
     private static final int MAX_PARSED_CHARACTERS = 4096;
     /** Monitoring, drivers' own look-ups, and pgahead. */
-    private static final Pattern ABOUT_THE_SERVER = Pattern.compile(
-            "\\b(from|join) (pg_catalog \\. |information_schema \\. |pg_(stat|settings|class|type|locks))|^select pg_catalog \\. ");
+    private static final Pattern ABOUT_THE_SERVER =
+            Pattern.compile("(\\b(from|join) |^select )(pg_catalog \\. |information_schema \\. |pg_("
+                    + String.join("|", """
+        stat settings class type locks proc extension namespace database index attr roles auth user shadow tables views matviews sequence constraint
+        inherits replication prepared depend description enum range trigger polic available buffercache publication subscription partition file_
+        hba_ ls_ control is_in_ is_wal last_ current_wal wal_ size_pretty postmaster blocking \\w+_size\\b am\\b""".split("\\s", -1)) + "))");
 
+    private static final int MAX_SESSIONS = 10_000;
     private static final Pattern TAKES_NO_TIME = Pattern.compile("(?i)(begin|start|set|reset|commit|end|rollback)\\b");
 
     private final TargetDatabase target;
     private final LostLines lostLines;
     private final Map<String, LoggedQuery> groups = new HashMap<>();
     private final Map<String, Parsed> parsedByText = Caches.ofAtMost(PARSED_KEPT);
+    private final Map<LoggedStatement.Sender, LoggedSession> sessions = Caches.ofAtMost(MAX_SESSIONS);
+    private final Map<List<Object>, String> sqlByName = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumWeight(MAX_KEPT_CHARACTERS / 3)
+            .<List<Object>, String>weigher((_, sql) -> 200 + sql.length())
+            .build()
+            .asMap();
     private final SplittableRandom random = new SplittableRandom();
     private final LoggedQuery notQueries = new LoggedQuery();
     private final LoggedQuery dropped = new LoggedQuery();
     private long keptCharacters;
     private long timedStatements;
+    private boolean hasTimesApart;
 
     // What became of the statements, for LogNotes.
     final Map<Unsendable, Long> unsendable = new EnumMap<>(Unsendable.class);
@@ -82,6 +101,13 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             return;
         }
         withoutDatabase += statement.isRun() && database.isEmpty() ? 1 : 0;
+        hasTimesApart |= statement.timedApart();
+        LoggedSession session =
+                sessions.computeIfAbsent(statement.sender(), sender -> new LoggedSession(sender, sqlByName));
+        if (statement.sender().session().isEmpty()) {
+            // It cannot be told whose the earlier ones were.
+            session.forgetSettings();
+        }
         Parsed parsed = parse(statement.sql());
         End end = parsed.isClosed() ? End.MARKED : statement.end();
         // With a duration it has run, which it could not have done without its FROM.
@@ -94,7 +120,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         } else if (parsed.isSeveral()) {
             List<SqlSplitter.Statement> parts = SqlSplitter.split(statement.sql());
             List<Parsed> each = parts.stream().map(part -> parse(part.sql())).toList();
-            long queries = each.stream().filter(Parsed::isQuery).count();
+            long queries = each.stream().filter(Parsed::standsForQuery).count();
             // The log has one time for all, and BEGIN and SET take next to none of it.
             boolean ownTime = queries == 1
                     && parts.stream()
@@ -104,9 +130,10 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                             == 1;
             for (int index = 0; index < parts.size(); index++) {
                 Parsed own = each.get(index);
-                double share = queries == 0 ? 1.0 / parts.size() : own.isQuery() ? 1.0 / queries : 0;
+                double share = queries == 0 ? 1.0 / parts.size() : own.standsForQuery() ? 1.0 / queries : 0;
                 add(
                         statement,
+                        session,
                         parts.get(index).sql(),
                         own,
                         share,
@@ -114,7 +141,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
                         index + 1 < parts.size() ? End.MARKED : end);
             }
         } else {
-            add(statement, statement.sql(), parsed, 1, true, end);
+            add(statement, session, statement.sql(), parsed, 1, true, end);
         }
     }
 
@@ -131,9 +158,9 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return lostLines.isFiltered();
     }
 
-    /** Whether most statements came with a duration. If not, they are weighed by their counts. */
+    /** Whether most statements came with a duration, or the slow ones did. If not, they are weighed by their counts. */
     boolean hasTimes() {
-        return 2 * timedStatements >= statements;
+        return hasTimesApart || 2 * timedStatements >= statements;
     }
 
     Optional<LoggedQuery> withShape(String shape) {
@@ -144,6 +171,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     List<LoggedQuery> applicationQueries() {
         return groups.entrySet().stream()
                 .filter(entry -> entry.getValue().count > 0
+                        && (!hasTimesApart || entry.getValue().ms > 0)
                         && !ABOUT_THE_SERVER.matcher(entry.getKey()).find())
                 .map(Map.Entry::getValue)
                 .sorted(Comparator.comparingDouble(this::weight).reversed())
@@ -166,7 +194,7 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
         return new QueryUse(
                 group.calls(),
                 2 * group.preparedCount > group.count,
-                (double) group.count,
+                (double) (hasTimesApart ? Math.max(1, group.timedCount) : group.count),
                 // A total of nothing would have no ratio.
                 Optional.of(Math.max(group.ms, 0.001)).filter(_ -> hasTimes()),
                 QueryUse.Source.LOG);
@@ -182,9 +210,11 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             return known;
         }
         StatementText text = new StatementText(sql);
-        boolean isQuery = text.whyNoQuery().isEmpty();
+        String shape = text.whyNoQuery().isEmpty() ? text.shape() : "";
+        boolean isQuery = !shape.isEmpty() && !LoggedSession.onlySets(shape);
         Parsed parsed = new Parsed(
-                isQuery ? text.shape() : "",
+                text.firstToken(),
+                shape,
                 text.parameterCount(),
                 isQuery,
                 text.isEmpty() || (text.isWhole() && !text.maySplitElsewhere()),
@@ -199,7 +229,18 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
     }
 
     private void add(
-            LoggedStatement statement, String sql, Parsed parsed, double shareOfTime, boolean ownTime, End end) {
+            LoggedStatement statement,
+            LoggedSession session,
+            String text,
+            Parsed ofText,
+            double shareOfTime,
+            boolean ownTime,
+            End end) {
+        LoggedSession.Meant meant = (ofText.isQuery()
+                        ? Optional.<LoggedSession.Meant>empty()
+                        : session.take(ofText.firstWord(), text, statement.parameters()))
+                .orElse(new LoggedSession.Meant(text, statement.parameters(), true, statement.prepared(), false));
+        Parsed parsed = meant.sql().equals(text) ? ofText : parse(meant.sql());
         LoggedQuery group =
                 parsed.isQuery() ? groups.computeIfAbsent(parsed.shape(), _ -> new LoggedQuery()) : notQueries;
         if (parsed.isQuery() && group.characters == 0) {
@@ -207,17 +248,27 @@ final class LoggedQueries implements Consumer<LoggedStatement> {
             keptCharacters += group.characters;
         }
         group.ms += shareOfTime * statement.ms().orElse(0);
-        if (statement.isRun()) {
+        if (statement.isRun() && meant.isRun()) {
             statements++;
             timedStatements += statement.ms().isPresent() ? 1 : 0;
+            group.timedCount += statement.ms().isPresent() ? 1 : 0;
             group.count++;
-            group.preparedCount += statement.prepared() ? 1 : 0;
-            if (parsed.isQuery()) {
+            group.preparedCount += meant.prepared() ? 1 : 0;
+            if (parsed.isQuery() && group.wants(statement)) {
+                // A cursor's time is in its fetches.
                 Optional<Double> ms =
-                        statement.ms().stream().boxed().findFirst().filter(_ -> ownTime);
-                Call call = new Call(
-                        sql, statement.parameters(), ms, statement.sender().role());
-                consider(group, call, end, parsed);
+                        statement.ms().stream().boxed().findFirst().filter(_ -> ownTime && !meant.isCursor());
+                consider(
+                        group,
+                        new Call(
+                                meant.sql(),
+                                meant.parameters(),
+                                ms,
+                                session.role().or(statement.sender()::role),
+                                session.settings(),
+                                meant.isCursor()),
+                        end,
+                        parsed);
             }
         }
         if (groups.size() > MAX_GROUPS || keptCharacters > MAX_KEPT_CHARACTERS) {

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import pgahead.postgres.log.LoggedStatement;
 import pgahead.postgres.log.LoggedStatement.End;
 import pgahead.util.Printable;
 import pgahead.util.Units;
@@ -17,6 +18,7 @@ final class LoggedQuery {
     private static final long MAX_CHARACTERS = Units.MB;
 
     long count;
+    long timedCount;
     long preparedCount;
     double ms;
     /** What it keeps in memory. */
@@ -28,6 +30,7 @@ final class LoggedQuery {
     private final List<Long> places = new ArrayList<>();
     private End surestEnd = End.UNKNOWN;
     private long offered;
+    private boolean hasTimesApart;
     private Optional<QueryFile.LeftOut> refusal = Optional.empty();
 
     boolean hasValues() {
@@ -37,6 +40,17 @@ final class LoggedQuery {
     /** Distinct, the oldest first. */
     List<Call> calls() {
         return calls.values().stream().distinct().toList();
+    }
+
+    /** Where every call is logged and only the slow ones are timed, those are the ones to repeat. */
+    boolean wants(LoggedStatement statement) {
+        if (statement.timedApart() && !hasTimesApart) {
+            hasTimesApart = true;
+            calls.clear();
+            places.clear();
+            offered = 0;
+        }
+        return !hasTimesApart || statement.ms().isPresent();
     }
 
     /** Every call has the same chance of being among those that are kept. Returns by how much its characters grew. */
@@ -87,6 +101,9 @@ final class LoggedQuery {
     private static long charactersOf(Call call) {
         return 250
                 + call.sql().length()
+                + call.settings().values().stream()
+                        .mapToLong(value -> 100 + value.length())
+                        .sum()
                 + call.parameters().stream()
                         .mapToLong(value -> 64 + value.orElse("").length())
                         .sum();

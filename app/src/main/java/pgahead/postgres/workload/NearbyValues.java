@@ -71,7 +71,7 @@ public final class NearbyValues {
                 .keySet()
                 .forEach(place -> values.set(place, String.valueOf(Long.parseLong(values.get(place)) + shift)));
         if (!model.parameters().isEmpty()) {
-            return new Call(
+            return model.with(
                     model.sql(),
                     IntStream.range(0, values.size())
                             .mapToObj(place -> model.parameters().get(place).map(_ -> values.get(place)))
@@ -82,7 +82,7 @@ public final class NearbyValues {
         for (int place = numbers.size() - 1; place >= 0; place--) {
             sql.replace(numbers.get(place).start(), numbers.get(place).end(), values.get(place));
         }
-        return Call.of(sql.toString());
+        return model.with(sql.toString(), List.of());
     }
 
     private static List<String> valuesOf(Call call) {

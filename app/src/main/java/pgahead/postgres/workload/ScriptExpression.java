@@ -1,39 +1,55 @@
 package pgahead.postgres.workload;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.Optional;
-import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.client.SqlLexer.Kind;
 import pgahead.postgres.client.SqlLexer.Token;
 
-/** The value of one of pgbench's {@code \set} commands: arithmetic on variables, with its random and numeric functions. */
+/** The value of an expression of pgbench's: a Long, a Double, a Boolean or {@link Null#NULL}. */
 final class ScriptExpression {
+    enum Null {
+        NULL
+    }
+
     private static final int MAX_NESTING = 100;
-    private static final int MAX_DRAWS = 1000;
+
+    /** The loosest first. NOT and IS have places among them. */
+    private static final List<List<String>> OPERATORS = List.of(
+            List.of("or"),
+            List.of("and"),
+            List.of("not"),
+            List.of("is", "isnull", "notnull"),
+            List.of("=", "<>", "!=", "<", "<=", ">", ">="),
+            List.of("|", "#", "&", "<<", ">>"),
+            List.of("+", "-"),
+            List.of("*", "/", "%"));
 
     private final List<Token> tokens;
-    private final Map<String, Number> variables;
+    private final Function<String, Object> variables;
     private final RandomGenerator random;
     private int at;
     private int depth;
 
-    private ScriptExpression(String text, Map<String, Number> variables, RandomGenerator random) {
+    /** False in a branch that is not taken, which is only parsed. */
+    private boolean counts = true;
+
+    private ScriptExpression(String text, Function<String, Object> variables, RandomGenerator random) {
         tokens = SqlLexer.tokens(text);
         this.variables = variables;
         this.random = random;
     }
 
-    /** A Long or a Double. Throws IllegalArgumentException with the reason if it has none. */
-    static Number evaluate(String text, Map<String, Number> variables, RandomGenerator random) {
+    /** Throws IllegalArgumentException with the reason if it has no value. */
+    static Object evaluate(String text, Function<String, Object> variables, RandomGenerator random) {
         ScriptExpression expression = new ScriptExpression(text, variables, random);
         try {
-            Number value = expression.sum();
+            Object value = expression.expression(0);
             if (expression.at < expression.tokens.size()) {
                 throw expression.unexpected();
             }
@@ -46,125 +62,116 @@ final class ScriptExpression {
         }
     }
 
-    private Number sum() {
-        Number value = product();
-        while (accept("+") || accept("-")) {
-            value = combine(value, tokens.get(at - 1).text(), product());
+    static boolean isTrue(Object value) {
+        return value instanceof Number number ? number.doubleValue() != 0 : value.equals(true);
+    }
+
+    private Object expression(int level) {
+        if (level == OPERATORS.size()) {
+            return nested(this::operand);
+        }
+        if (OPERATORS.get(level).contains("not") && accept("not")) {
+            Object value = nested(() -> expression(level));
+            return value == Null.NULL ? value : !isTrue(value);
+        }
+        Object value = expression(level + 1);
+        while (OPERATORS.get(level).stream().anyMatch(sign -> !sign.equals("not") && accept(sign))) {
+            String sign = tokens.get(at - 1).name();
+            value = switch (sign) {
+                case "and", "or" -> logical(value, sign.equals("or"), level + 1);
+                case "isnull", "notnull" -> (value == Null.NULL) == sign.equals("isnull");
+                case "is" -> accept("not") != operand().equals(value);
+                default -> {
+                    Object right = expression(level + 1);
+                    yield counts ? ScriptFunctions.combine(value, sign, right) : Null.NULL;
+                }
+            };
         }
         return value;
     }
 
-    private Number product() {
-        Number value = operand();
-        while (accept("*") || accept("/") || accept("%")) {
-            value = combine(value, tokens.get(at - 1).text(), operand());
+    private Object logical(Object left, boolean isOr, int level) {
+        boolean isDecided = left == Null.NULL || isTrue(left) == isOr;
+        Object right = onlyIf(!isDecided, () -> expression(level));
+        Object deciding = isDecided ? left : right;
+        return deciding == Null.NULL ? deciding : isTrue(deciding);
+    }
+
+    private Object operand() {
+        if (accept("-") || accept("+") || accept("~")) {
+            String sign = tokens.get(at - 1).text();
+            return ScriptFunctions.combine(
+                    sign.equals("~") ? -1L : 0L, sign.equals("~") ? "#" : sign, nested(this::operand));
         }
+        if (accept("(")) {
+            Object value = expression(0);
+            require(")");
+            return value;
+        }
+        if (accept(":")) {
+            String name = next(Kind.WORD).text();
+            Object value = counts ? variables.apply(name) : Null.NULL;
+            return value instanceof String text ? constantOf(text.strip()) : value;
+        }
+        if (accept("case")) {
+            return choice();
+        }
+        if (accept("true") || accept("false") || accept("null")) {
+            return constantOf(tokens.get(at - 1).text());
+        }
+        return at < tokens.size() && tokens.get(at).kind() == Kind.WORD
+                ? call(next(Kind.WORD).name())
+                : constantOf(next(Kind.NUMBER).text());
+    }
+
+    private Object choice() {
+        Optional<Object> chosen = Optional.empty();
+        while (accept("when")) {
+            boolean holds = isTrue(onlyIf(chosen.isEmpty(), () -> expression(0))) && chosen.isEmpty();
+            require("then");
+            Object value = onlyIf(holds, () -> expression(0));
+            chosen = holds ? Optional.of(value) : chosen;
+        }
+        Object otherwise = accept("else") ? onlyIf(chosen.isEmpty(), () -> expression(0)) : Null.NULL;
+        require("end");
+        return chosen.orElse(otherwise);
+    }
+
+    private Object call(String function) {
+        require("(");
+        List<Object> arguments = new ArrayList<>();
+        while (!accept(")")) {
+            if (!arguments.isEmpty()) {
+                require(",");
+            }
+            arguments.add(expression(0));
+        }
+        return counts ? ScriptFunctions.call(function, arguments, random) : Null.NULL;
+    }
+
+    private Object onlyIf(boolean wanted, Supplier<Object> part) {
+        boolean before = counts;
+        counts &= wanted;
+        Object value = part.get();
+        counts = before;
         return value;
     }
 
-    private Number operand() {
+    private Object nested(Supplier<Object> part) {
         if (++depth > MAX_NESTING) {
             throw new IllegalArgumentException("it is nested more than " + MAX_NESTING + " deep");
         }
-        Number value;
-        if (accept("-") || accept("+")) {
-            value = combine(0L, tokens.get(at - 1).text(), operand());
-        } else if (accept("(")) {
-            value = sum();
-            require(")");
-        } else if (accept(":")) {
-            String name = next(Kind.WORD).text();
-            value = Optional.ofNullable(variables.get(name))
-                    .orElseThrow(
-                            () -> new IllegalArgumentException(":" + name + " has no value; give it one with \\set"));
-        } else if (at < tokens.size() && tokens.get(at).kind() == Kind.WORD) {
-            value = call(next(Kind.WORD).name());
-        } else {
-            String digits = next(Kind.NUMBER).text();
-            value = digits.matches("\\d+") ? (Number) Long.valueOf(digits) : (Number) Double.valueOf(digits);
-        }
+        Object value = part.get();
         depth--;
         return value;
     }
 
-    private Number call(String function) {
-        require("(");
-        List<Number> arguments = new ArrayList<>();
-        do {
-            arguments.add(sum());
-        } while (accept(","));
-        require(")");
-        Number first = arguments.getFirst();
-        Comparator<Number> bySize = Comparator.comparingDouble(Number::doubleValue);
-        return switch (function + (function.matches("least|greatest") ? "" : "/" + arguments.size())) {
-            case "random/2", "random_gaussian/3", "random_exponential/3", "random_zipfian/3" ->
-                (Number) draw(
-                        function,
-                        first.longValue(),
-                        arguments.get(1).longValue(),
-                        arguments.getLast().doubleValue());
-            case "least" -> Collections.min(arguments, bySize);
-            case "greatest" -> Collections.max(arguments, bySize);
-            case "abs/1" -> first.doubleValue() < 0 ? combine(0L, "-", first) : first;
-            case "mod/2" -> combine(first, "%", arguments.getLast());
-            case "int/1" -> (Number) Math.round(first.doubleValue());
-            case "double/1" -> (Number) first.doubleValue();
-            case "sqrt/1" -> (Number) Math.sqrt(first.doubleValue());
-            case "pow/2", "power/2" ->
-                (Number) Math.pow(first.doubleValue(), arguments.getLast().doubleValue());
-            // These only scatter values. Other values than pgbench's are as good, and have not been read yet.
-            case "hash/1", "hash/2", "hash_murmur2/1", "hash_murmur2/2", "hash_fnv1a/1", "hash_fnv1a/2" ->
-                (Number) new SplittableRandom(first.longValue()).nextLong();
-            case "permute/2", "permute/3" ->
-                (Number) new SplittableRandom(first.longValue())
-                        .nextLong(arguments.get(1).longValue());
-            default ->
-                throw new IllegalArgumentException(
-                        "pgahead does not know " + function + " with " + arguments.size() + " arguments");
-        };
-    }
-
-    private long draw(String function, long least, long most, double parameter) {
-        if (least > most) {
-            throw new IllegalArgumentException("the range of " + function + " is empty");
-        }
-        if (function.equals("random")) {
-            return random.nextLong(least, Math.addExact(most, 1));
-        }
-        double count = (double) most - least + 1;
-        for (int draws = 0; draws < MAX_DRAWS; draws++) {
-            double share = switch (function) {
-                case "random_gaussian" -> 0.5 + random.nextGaussian() / (2 * parameter);
-                case "random_exponential" -> random.nextExponential() / parameter;
-                // The continuous distribution with the same exponent, which is near enough for choosing values.
-                default ->
-                    (Math.pow(1 + random.nextDouble() * (Math.pow(count + 1, 1 - parameter) - 1), 1 / (1 - parameter))
-                                    - 1)
-                            / count;
-            };
-            if (share >= 0 && share < 1) {
-                return least + (long) (share * count);
-            }
-        }
-        throw new IllegalArgumentException("the last argument of " + function + " is out of range");
-    }
-
-    private static Number combine(Number left, String sign, Number right) {
-        if (left instanceof Long one && right instanceof Long other) {
-            return switch (sign) {
-                case "+" -> Math.addExact(one, other);
-                case "-" -> Math.subtractExact(one, other);
-                case "*" -> Math.multiplyExact(one, other);
-                case "/" -> one / other;
-                default -> one % other;
-            };
-        }
-        return switch (sign) {
-            case "+" -> left.doubleValue() + right.doubleValue();
-            case "-" -> left.doubleValue() - right.doubleValue();
-            case "*" -> left.doubleValue() * right.doubleValue();
-            case "/" -> left.doubleValue() / right.doubleValue();
-            default -> left.doubleValue() % right.doubleValue();
+    private static Object constantOf(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "t", "true", "on", "yes" -> true;
+            case "f", "false", "off", "no" -> false;
+            case "null" -> Null.NULL;
+            default -> text.matches("-?\\d+") ? (Object) Long.valueOf(text) : (Object) Double.valueOf(text);
         };
     }
 
@@ -189,6 +196,6 @@ final class ScriptExpression {
 
     private IllegalArgumentException unexpected() {
         return new IllegalArgumentException(
-                at == tokens.size() ? "it ends too soon" : "pgahead understands only arithmetic on numbers there");
+                at == tokens.size() ? "it ends too soon" : "it is no expression of pgbench");
     }
 }

@@ -6,9 +6,11 @@ import java.math.RoundingMode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.SqlLexer;
 import pgahead.postgres.client.SqlLexer.Kind;
 import pgahead.postgres.client.SqlLexer.Token;
@@ -23,22 +25,57 @@ final class ScriptVariables {
     /** pgbench writes a double with so many digits. */
     private static final MathContext DOUBLE_DIGITS = new MathContext(15, RoundingMode.HALF_EVEN);
 
-    private final Map<String, Number> values = new HashMap<>();
+    private static final Pattern NAME_AFTER_COMMAND = Pattern.compile("(?is)\\\\set\\w*\\s+(\\S+).*");
+
+    private final Map<String, Object> values = new HashMap<>();
     private final Map<String, String> whyUnset = new HashMap<>();
     private final RandomGenerator random;
     private final boolean forPgbench;
-    private final boolean setsFromResults;
+    private final ScriptServer server;
+    private Optional<String> lackingResult = Optional.empty();
 
-    /**
-     * @param forPgbench whether the script is known to be one for pgbench, and not for psql
-     * @param setsFromResults whether it sets variables that only running it would give, as with {@code \gset}
-     */
-    ScriptVariables(RandomGenerator random, boolean forPgbench, boolean setsFromResults) {
+    /** {@code forPgbench} is whether the script is known to be one for pgbench, and not for psql. */
+    ScriptVariables(RandomGenerator random, boolean forPgbench, Map<String, String> defined, ScriptServer server) {
         this.random = random;
         this.forPgbench = forPgbench;
-        this.setsFromResults = setsFromResults;
+        this.server = server;
         values.put("client_id", 0L);
-        whyUnset.put("scale", "pgbench takes it from -s, so add a line such as \\set scale 100");
+        if (forPgbench) {
+            values.putAll(Map.of("default_seed", 0L, "random_seed", 0L));
+        }
+        values.putAll(defined);
+    }
+
+    void set(String name, String value) {
+        values.put(name, value);
+    }
+
+    /** The variable of a {@code \set} or {@code \setshell} that is not run. One that the user has defined stays. */
+    void unset(SqlSplitter.Statement statement, String why) {
+        Matcher name = NAME_AFTER_COMMAND.matcher(statement.sql());
+        if (name.matches() && !(values.get(name.group(1)) instanceof String)) {
+            values.remove(name.group(1));
+            whyUnset.put(name.group(1), why);
+        }
+    }
+
+    /** Any name may now be that of a column which was not fetched. */
+    void lackResult(String why) {
+        lackingResult = Optional.of(why);
+    }
+
+    boolean holds(String condition) {
+        return ScriptExpression.isTrue(ScriptExpression.evaluate(condition, this::required, random));
+    }
+
+    private Object required(String name) {
+        return Optional.ofNullable(valueOf(name)).orElseThrow(() -> unset(name));
+    }
+
+    private @Nullable Object valueOf(String name) {
+        return name.equals("scale") && forPgbench
+                ? values.computeIfAbsent(name, _ -> server.scale())
+                : values.get(name);
     }
 
     /** Returns false if the statement is no {@code \set}. */
@@ -49,7 +86,7 @@ final class ScriptVariables {
                 if (statement.flaw().filter(flaw -> flaw.contains("\\if")).isPresent()) {
                     throw new IllegalArgumentException(statement.flaw().get());
                 }
-                values.put(set.group(1), ScriptExpression.evaluate(set.group(2), values, random));
+                values.put(set.group(1), ScriptExpression.evaluate(set.group(2), this::required, random));
             } catch (IllegalArgumentException failure) {
                 values.remove(set.group(1));
                 whyUnset.put(
@@ -73,10 +110,13 @@ final class ScriptVariables {
                 out.append(sql, copied, token.start()).append(substituteInQuotes(token.text()));
                 copied = token.end();
             } else if (token.is(":") && name.kind() == Kind.WORD && name.start() == token.end()) {
-                Number value = values.get(name.text());
+                Object value = valueOf(name.text());
                 if (value != null) {
                     out.append(sql, copied, token.start())
-                            .append(value.doubleValue() < 0 ? "(" + textOf(value) + ")" : textOf(value));
+                            .append(
+                                    value instanceof Number number && number.doubleValue() < 0
+                                            ? "(" + textOf(value) + ")"
+                                            : textOf(value));
                     copied = name.end();
                 } else if (brackets == 0) {
                     throw unset(name.text());
@@ -90,30 +130,29 @@ final class ScriptVariables {
     private String substituteInQuotes(String quoted) {
         return VARIABLE.matcher(quoted).replaceAll(found -> {
             String name = found.group(1);
-            Number value = values.get(name);
+            Object value = valueOf(name);
             if (value == null && forPgbench && whyUnset.containsKey(name)) {
                 throw unset(name);
             }
-            if (value == null && forPgbench && setsFromResults) {
-                throw new IllegalArgumentException(
-                        "it may have a variable in quotes that \\gset or \\setshell sets, and those are not run");
+            if (value == null && lackingResult.isPresent()) {
+                throw new IllegalArgumentException("it may have a variable in quotes, and " + lackingResult.get());
             }
             if (value != null && !forPgbench) {
                 throw new IllegalArgumentException(
                         "it has :" + name
                                 + " in quotes, which pgbench replaces and psql does not; for pgbench's way, end the file's name in .pgbench");
             }
-            return value == null ? Matcher.quoteReplacement(found.group()) : textOf(value);
+            return Matcher.quoteReplacement(value == null ? found.group() : textOf(value));
         });
     }
 
     private IllegalArgumentException unset(String name) {
-        return new IllegalArgumentException(
-                ":" + name + " has no value; " + whyUnset.getOrDefault(name, "give it one with \\set"));
+        return new IllegalArgumentException(":" + name + " has no value; "
+                + whyUnset.getOrDefault(name, lackingResult.orElse("give it one with \\set or --define")));
     }
 
     /** A whole double has no decimals, as in pgbench; with them it would be a numeric, for which an index may not serve. */
-    private static String textOf(Number value) {
+    private static String textOf(Object value) {
         return value instanceof Double decimal && Double.isFinite(decimal)
                 ? new BigDecimal(decimal)
                         .round(DOUBLE_DIGITS)

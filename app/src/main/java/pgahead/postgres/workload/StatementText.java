@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import pgahead.postgres.client.SqlLexer;
@@ -62,7 +63,7 @@ public final class StatementText {
             return Optional.empty();
         }
         if (first.equals("set")) {
-            return Optional.of("SET is not run; give settings in PGOPTIONS, as in -c search_path=app");
+            return Optional.of("SET is not run; give settings with --set, as in --set search_path=app");
         }
         return Optional.of(
                 WRITING.contains(first)
@@ -109,6 +110,11 @@ public final class StatementText {
                         .noneMatch(token -> token.is("from") || token.is("by") || token.is("::") || token.is(")"));
     }
 
+    /** In lower case, and empty if there is none. Unlike {@link #firstWord}, it may be a value. */
+    String firstToken() {
+        return tokens.isEmpty() ? "" : tokens.getFirst().name();
+    }
+
     /** Whether it has nothing but blanks and comments, as when a pool tries its connection. */
     boolean isEmpty() {
         return tokens.isEmpty();
@@ -133,6 +139,15 @@ public final class StatementText {
 
     boolean hasSemicolon() {
         return tokens.stream().anyMatch(token -> token.is(";"));
+    }
+
+    /** With each {@code $n} replaced, by its place from 0. */
+    public String withParameters(IntFunction<String> value) {
+        return Wrappers.replaced(
+                tokens,
+                token -> token.kind() == Kind.PARAMETER
+                        ? value.apply(Integer.parseInt(token.text().substring(1)) - 1)
+                        : token.text());
     }
 
     /** The highest {@code $n}. */
@@ -169,6 +184,7 @@ public final class StatementText {
 
     private static String shapeOf(List<Token> tokens, Consumer<CharSequence> atLineEnd) {
         StringBuilder shape = new StringBuilder();
+        RepeatedItems lists = new RepeatedItems(shape);
         for (int index = 0; index < tokens.size(); index++) {
             Token token = tokens.get(index);
             boolean hasNext = index + 1 < tokens.size();
@@ -179,8 +195,10 @@ public final class StatementText {
             if (isValue(token)) {
                 shape.append(afterValue ? "" : "\0 ");
             } else if (!token.is(";") && !(leadsValue && (afterValue || token.is("-")))) {
+                lists.before(token);
                 shape.append(token.isName() ? token.name() : token.text()).append(' ');
             }
+            lists.after(token, hasNext ? Optional.of(tokens.get(index + 1)) : Optional.empty());
             if (hasNext
                     && token.source()
                                     .indexOf(

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
+import java.util.function.DoublePredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,8 +33,13 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
      *
      * @param files each may end in {@code @} and a weight, as for pgbench
      * @param showValues whether a result may hold the values in statements
+     * @param variables for scripts, as pgbench's {@code --define} gives them
      */
-    public record Sources(List<Path> files, List<Path> logs, boolean showValues) {
+    public record Sources(List<Path> files, List<Path> logs, boolean showValues, Map<String, String> variables) {
+        public Sources(List<Path> files, List<Path> logs, boolean showValues) {
+            this(files, logs, showValues, Map.of());
+        }
+
         /** Whether a server must be asked how to read them. A log that is missing is refused without one. */
         public boolean needsServer() {
             return !logs.isEmpty() && logs.stream().noneMatch(Files::notExists);
@@ -47,6 +53,9 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         }
     }
 
+    /** {@code goOn} is asked often while logs are read, with the share that has been. */
+    public record Reading(ScriptServer scripts, DoublePredicate goOn, Consumer<String> onLeftOut) {}
+
     private static final int MAX_FILES = 1000;
     private static final long MAX_TOTAL_BYTES = 4 * QueryFile.MAX_BYTES;
     /** Each takes seconds to prove, and the tail of a workload is long. */
@@ -56,21 +65,56 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
 
     /** For when no server can be asked. */
     public static UserQueries read(Sources sources, Optional<String> database, Consumer<String> onLeftOut) {
-        return read(sources, TargetDatabase.named(database), onLeftOut);
+        return read(sources, TargetDatabase.named(database), new Reading(ScriptServer.NONE, _ -> true, onLeftOut));
+    }
+
+    /** Refuses what is wrong whatever the server says. A script may get its values from there. */
+    public static void check(Sources sources) {
+        boolean[] needsServer = {false};
+        ScriptServer absent = new ScriptServer() {
+            @Override
+            public long scale() {
+                needsServer[0] = true;
+                return 1;
+            }
+
+            @Override
+            public Map<String, String> lastRow(String sql) {
+                needsServer[0] = true;
+                return Map.of();
+            }
+        };
+        List<String> notes = new ArrayList<>();
+        try {
+            read(sources, TargetDatabase.named(Optional.empty()), new Reading(absent, _ -> true, notes::add));
+        } catch (BadInputException refusal) {
+            if (!needsServer[0]) {
+                throw new BadInputException(
+                        refusal.getMessage()
+                                + notes.stream()
+                                        .findFirst()
+                                        .map(note -> ": " + note)
+                                        .orElse(""),
+                        refusal);
+            }
+        }
     }
 
     /** Asks the server how to read its logs, in a session that ends before they are read. */
-    public static UserQueries read(Sources sources, Connector server, Consumer<String> onLeftOut) throws IOException {
-        return sources.needsServer()
-                ? read(sources, TargetDatabase.of(server), onLeftOut)
-                : read(sources, Optional.of(server.database()), onLeftOut);
+    public static UserQueries read(Sources sources, Connector server, Reading reading) throws IOException {
+        return read(
+                sources,
+                sources.needsServer()
+                        ? TargetDatabase.of(server)
+                        : TargetDatabase.named(Optional.of(server.database())),
+                reading);
     }
 
     /** Refuses a workload with nothing to run. Where a log names databases, only the target's statements count. */
-    static UserQueries read(Sources sources, TargetDatabase target, Consumer<String> onLeftOut) {
+    public static UserQueries read(Sources sources, TargetDatabase target, Reading reading) {
         List<Query> queries = new ArrayList<>();
         List<QueryFile.LeftOut> leftOut = new ArrayList<>();
-        for (QueryFile file : readFiles(sources.files())) {
+        for (QueryFile file : readFiles(sources, reading.scripts)) {
             queries.addAll(file.queries());
             leftOut.addAll(file.leftOut());
         }
@@ -88,7 +132,7 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                     .forEach(logs::add);
         }
         LoggedQueries logged = new LoggedQueries(target);
-        LogNotes notes = new LogNotes(LogFile.readAll(logs, target, logged), logged, target);
+        LogNotes notes = new LogNotes(LogFile.readAll(logs, target, logged, reading.goOn), logged, target);
         logged.finish();
         List<LoggedQuery> unused = new ArrayList<>(logged.applicationQueries());
         List<Query> all = new ArrayList<>();
@@ -124,7 +168,8 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                 .distinct()
                 .forEach(leftOut::add);
         unused.removeAll(chosen);
-        leftOut.forEach(statement -> onLeftOut.accept(statement.name() + " is left out: " + statement.reason()));
+        leftOut.forEach(
+                statement -> reading.onLeftOut.accept(statement.name() + " is left out: " + statement.reason()));
         if (all.isEmpty()) {
             throw new BadInputException(sources + " has no query that could be run"
                     + (sources.logs().isEmpty() ? "" : ": " + notes.whyNone()));
@@ -154,9 +199,9 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
                         .toList();
     }
 
-    private static List<QueryFile> readFiles(List<Path> given) {
+    private static List<QueryFile> readFiles(Sources sources, ScriptServer server) {
         Map<Path, Double> weights = new LinkedHashMap<>();
-        for (Path path : given) {
+        for (Path path : sources.files()) {
             Matcher weighted = WEIGHTED.matcher(path.toString());
             boolean hasWeight = Files.notExists(path) && weighted.matches();
             filesIn(hasWeight ? Path.of(weighted.group(1)) : path, "(?i).*\\.(sql|pgbench|bench)")
@@ -176,7 +221,11 @@ public record UserQueries(List<Query> queries, List<QueryFile.LeftOut> leftOut, 
         List<QueryFile> files = new ArrayList<>();
         weights.forEach((file, weight) -> {
             files.add(QueryFile.read(
-                    file, weights.size() == 1 ? "" : (namesDiffer ? file.getFileName() : file) + " ", weight));
+                    file,
+                    weights.size() == 1 ? "" : (namesDiffer ? file.getFileName() : file) + " ",
+                    weight,
+                    sources.variables(),
+                    server));
             if (files.stream().mapToInt(read -> read.queries().size()).sum() > QueryFile.MAX_STATEMENTS) {
                 throw new BadInputException("with " + file + ", there are more than " + QueryFile.MAX_STATEMENTS
                         + " queries, which is the limit");

@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import pgahead.measure.Ratio;
+import pgahead.postgres.testbed.SentTypes;
 
 /**
  * What the winner's settings do to the user's workload, query by query.
@@ -13,10 +14,14 @@ import pgahead.measure.Ratio;
  * @param beforeMs the queries' total time under the present settings: what the log has for them, or else one run of each
  *     for each unit of its weight
  * @param afterMs in which a query that was not tested takes as long as before
+ * @param pinnedMs with the pins too; empty without any
+ * @param followedMs with {@code index follow} too; empty if it was not seen to help
  */
 public record ChangeRequest(
         @JsonProperty("before_ms") double beforeMs,
         @JsonProperty("after_ms") double afterMs,
+        @JsonProperty("pinned_ms") Optional<Double> pinnedMs,
+        @JsonProperty("followed_ms") Optional<Double> followedMs,
         @JsonProperty("queries") List<Item> queries) {
 
     public enum Effect {
@@ -42,6 +47,7 @@ public record ChangeRequest(
      * @param untested what stands between its runs and a full verdict
      * @param samePlan whether every candidate was the same to it, so that it was timed once for all
      * @param firstReadsWaited empty if first reads were not compared
+     * @param withFollower its best beside {@code index follow}, where that is better still. It may have no settings
      * @param madeUpValues whether its first reads used values near the logged ones, which were cached or used up
      */
     public record Item(
@@ -53,7 +59,10 @@ public record ChangeRequest(
             @JsonProperty("same_plan") boolean samePlan,
             @JsonProperty("first_reads_waited") Optional<Boolean> firstReadsWaited,
             @JsonProperty("made_up_values") boolean madeUpValues,
-            @JsonProperty("own_settings") Optional<OwnSettings> ownSettings) {
+            @JsonProperty("own_settings") Optional<OwnSettings> ownSettings,
+            @JsonProperty("pin") Optional<Pin> pin,
+            @JsonProperty("with_follower") Optional<Pin> withFollower,
+            @JsonProperty("sent_types") Optional<SentTypes> sentTypes) {
 
         public Item {
             if (effect == Effect.NOT_TESTED ? untested.isEmpty() : ratio.isEmpty()) {
@@ -69,6 +78,10 @@ public record ChangeRequest(
         public OwnSettings {
             settings.forEach(CandidateResult::requireValid);
         }
+    }
+
+    public List<Item> pinned() {
+        return queries.stream().filter(query -> query.pin.isPresent()).toList();
     }
 
     public List<Item> with(Effect effect) {

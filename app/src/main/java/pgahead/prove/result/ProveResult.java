@@ -79,11 +79,17 @@ public record ProveResult(
         if (winner.isPresent() != best.isPresent() || (!timed.isEmpty() && candidates.isEmpty())) {
             throw new IllegalArgumentException("candidates lacks the winner");
         }
+        boolean isFaster =
+                best.flatMap(CandidateResult::overall).filter(Ratio::faster).isPresent();
         if ((outcome == Outcome.PROVED)
-                != best.flatMap(CandidateResult::overall).filter(Ratio::faster).isPresent()) {
-            throw new IllegalArgumentException("outcome must be proved just where the winner was faster");
+                != (isFaster
+                        || changeRequest.stream()
+                                .flatMap(request -> request.pinned().stream())
+                                .anyMatch(
+                                        item -> item.pin().orElseThrow().ratio().faster()))) {
+            throw new IllegalArgumentException("outcome must be proved just where the winner or a pin was faster");
         }
-        if (outcome != Outcome.PROVED && advice.stream().anyMatch(Advice::changes)) {
+        if (!isFaster && advice.stream().anyMatch(Advice::changes)) {
             throw new IllegalArgumentException("advice changes a setting, although outcome is " + outcome);
         }
         if (cause.isPresent() != (outcome == Outcome.UNPROVED || outcome == Outcome.NOT_TESTED)) {
@@ -143,7 +149,8 @@ public record ProveResult(
 
     public enum Phase {
         SEARCH,
-        PLAN_STUDY;
+        PLAN_STUDY,
+        PINS;
 
         @Override
         public String toString() {

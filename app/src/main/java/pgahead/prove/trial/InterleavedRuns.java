@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import pgahead.measure.Difference;
 import pgahead.measure.Samples;
@@ -105,12 +105,28 @@ public final class InterleavedRuns {
         }
     }
 
+    /** For settings that are known to be the same to the query as a contender. */
+    public void alias(Query query, Settings same, Settings contender) {
+        trackOf(query).byContender.putIfAbsent(same, laneOf(contender, query));
+    }
+
+    /** A contender for this query alone. Returns whether it is the first in its lane. */
+    public boolean enterFor(Query query, Settings contender) throws IOException, OutOfTime {
+        assignLanes(query);
+        Track track = trackOf(query);
+        int lanes = track.byEssence.size();
+        runner.essence(query, contender)
+                .ifPresent(essence ->
+                        track.byContender.put(contender, track.byEssence.computeIfAbsent(essence, _ -> new Lane())));
+        return track.byEssence.size() > lanes;
+    }
+
     public void runRound(Query query, List<Settings> challengers) throws IOException, OutOfTime {
-        runRound(query, challengers, runner::runLimit);
+        runRound(query, challengers, _ -> runner.runLimit());
     }
 
     /** One turn for the baseline and for each other lane of the challengers, whose first runs get only {@code patience}. */
-    public void runRound(Query query, List<Settings> challengers, Supplier<Duration> patience)
+    public void runRound(Query query, List<Settings> challengers, Function<Settings, Duration> patience)
             throws IOException, OutOfTime {
         assignLanes(query);
         Track track = trackOf(query);
@@ -119,7 +135,7 @@ public final class InterleavedRuns {
         int round = track.rounds++;
         runner.testbed().beginRound(query);
         for (Settings contender : Turns.inRound(onePerLane(query, challengers), round)) {
-            runner.time(query, contender, contender.equals(baseline) ? runner.runLimit() : patience.get())
+            runner.time(query, contender, contender.equals(baseline) ? runner.runLimit() : patience.apply(contender))
                     .ifPresent(timing -> laneOf(contender, query).byRound.put(round, timing));
             track.differences.clear();
             track.comparable.clear();
@@ -223,6 +239,15 @@ public final class InterleavedRuns {
                 Objects.requireNonNullElseGet(known.get(pairing), () -> compare(contender, other, query, by));
         known.put(pairing, difference);
         return difference;
+    }
+
+    /** Its time over the baseline's, which one round is enough for. 1 without any. */
+    public double estimate(Settings contender, Query query, Scoring by) {
+        List<Integer> rounds = commonRounds(contender, baseline, query);
+        return rounds.isEmpty()
+                ? 1
+                : Samples.geometricMean(times(contender, query, rounds, by))
+                        / Samples.geometricMean(times(baseline, query, rounds, by));
     }
 
     private Difference compare(Settings contender, Settings other, Query query, Scoring by) {

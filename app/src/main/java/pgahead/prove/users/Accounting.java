@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import pgahead.measure.Samples;
 import pgahead.postgres.testbed.QueryContext;
+import pgahead.postgres.testbed.SentTypes;
 import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QueryUse;
@@ -18,14 +19,10 @@ import pgahead.util.Units;
  * has moved on since. Where that matters, it shows in the time.
  */
 final class Accounting {
-    /** A busier host and other values explain less than this, and a wrong plan or a cached one far more. */
-    private static final double FACTOR = 5;
+    private static final double FACTOR = SentTypes.UNEXPLAINED_FACTOR;
 
     /** A log's time includes parsing, and talking to the client. */
     private static final double OVERHEAD_MS = 1;
-
-    /** About the most that a read takes on a loaded cloud volume. */
-    private static final double SLOW_READ_MS = 3;
 
     private Accounting() {}
 
@@ -54,7 +51,8 @@ final class Accounting {
             Optional<StorageProfile> storage) {
         QueryUse use = query.use().orElseThrow();
         double readMs = Math.max(
-                SLOW_READ_MS, storage.map(disk -> disk.randomReadUs() / 1e3).orElse(0.0));
+                SentTypes.SLOW_READ_MS,
+                storage.map(disk -> disk.randomReadUs() / 1e3).orElse(0.0));
         double blocks = median(
                 turns,
                 turn -> (double) turn.runs().getLast().hitBlocks()

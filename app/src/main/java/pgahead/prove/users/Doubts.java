@@ -131,7 +131,7 @@ record Doubts(
                 .map(_ -> Outcome.Cause.CACHED_ONLY);
     }
 
-    private boolean waitsButOnlyRepeats(Query query) {
+    boolean waitsButOnlyRepeats(Query query) {
         return !runs.comparesCold(query)
                 && runs.timings(runs.baseline(), query).stream().anyMatch(Timing::sawDisk);
     }

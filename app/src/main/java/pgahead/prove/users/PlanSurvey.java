@@ -35,7 +35,7 @@ final class PlanSurvey {
     /** Past this, a plan that reads a large table whole is seldom the best, and on a running server it would push the application's pages out of the cache. */
     private static final double WHOLE_TABLES_UP_TO = 12;
 
-    private static final long LARGE_TABLE_BYTES = 100 * Units.MB;
+    static final long LARGE_TABLE_BYTES = 100 * Units.MB;
 
     /** Plans inside a function are out of sight, so its query is tried at these. */
     private static final List<Double> BLIND_VALUES = List.of(1.1, 4.0, 12.0);

@@ -2,6 +2,7 @@ package pgahead.prove.users;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -12,6 +13,7 @@ import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.Query;
 import pgahead.prove.result.ChangeRequest;
+import pgahead.prove.result.Pin;
 import pgahead.prove.result.Untested;
 import pgahead.prove.trial.InterleavedRuns;
 import pgahead.prove.trial.Judgement;
@@ -25,7 +27,8 @@ record QueryVerdicts(
         Settings winner,
         Scoring scoring,
         UsersServer server,
-        Candidates candidates) {
+        Candidates candidates,
+        Optional<Pins> pins) {
     /** That no setting helps is said only where the intervals rule out a gain of this much. */
     private static final double RULED_OUT_GAIN = 1.5;
 
@@ -36,9 +39,16 @@ record QueryVerdicts(
                 : query.use().orElseThrow().loggedMs().orElse(0.0);
         List<Query> all = Stream.concat(timed.stream(), notTimed.stream()).toList();
         double beforeMs = all.stream().mapToDouble(timeMs).sum();
+        double afterMs = beforeMs - (1 - judgement.relativeTime(winner)) * judgement.baselineMs();
         return new ChangeRequest(
                 Units.significant(beforeMs),
-                Units.significant(beforeMs - (1 - judgement.relativeTime(winner)) * judgement.baselineMs()),
+                Units.significant(afterMs),
+                totalWith(this::pinOf, afterMs),
+                totalWith(query -> pins.flatMap(found -> found.withFollower(query)), afterMs)
+                        .flatMap(_ -> totalWith(
+                                query -> pins.flatMap(found -> found.withFollower(query))
+                                        .or(() -> pinOf(query)),
+                                afterMs)),
                 all.stream()
                         .map(query -> item(
                                 query,
@@ -48,9 +58,31 @@ record QueryVerdicts(
                         .toList());
     }
 
+    private Optional<Pin> pinOf(Query query) {
+        return pins.flatMap(found -> found.of(query));
+    }
+
+    /** Empty if no query has one. */
+    private Optional<Double> totalWith(Function<Query, Optional<Pin>> pinOf, double afterMs) {
+        return judgement.judged().stream()
+                .flatMap(query -> pinOf
+                        .apply(query)
+                        .map(pin -> runs.baselineMs(query)
+                                * (pin.ratio().ratio()
+                                        - judgement.ofQuery(winner, query).ratio()))
+                        .stream())
+                .reduce(Double::sum)
+                .map(change -> Units.significant(afterMs + change));
+    }
+
     private ChangeRequest.Item item(Query query, double share, boolean timed, Optional<Untested> untested) {
         boolean judged = judgement.judged().contains(query);
-        ChangeRequest.Effect effect = judged ? effect(query, untested) : ChangeRequest.Effect.NOT_TESTED;
+        ChangeRequest.Effect byServer = judged ? effect(query, untested) : ChangeRequest.Effect.NOT_TESTED;
+        ChangeRequest.Effect effect = pinOf(query).isPresent()
+                        && (byServer == ChangeRequest.Effect.NO_SETTING_HELPS
+                                || byServer == ChangeRequest.Effect.NOT_TESTED)
+                ? ChangeRequest.Effect.NO_DIFFERENCE
+                : byServer;
         return new ChangeRequest.Item(
                 query.name(),
                 share,
@@ -67,7 +99,10 @@ record QueryVerdicts(
                                 && untested.filter(why -> why.cause() == Untested.Cause.CACHED)
                                         .isEmpty()
                         ? ownSettings(query)
-                        : Optional.empty());
+                        : Optional.empty(),
+                pinOf(query),
+                pins.flatMap(found -> found.withFollower(query)),
+                timed ? server.sentTypesOf(query) : Optional.empty());
     }
 
     private ChangeRequest.Effect effect(Query query, Optional<Untested> untested) {
@@ -92,8 +127,21 @@ record QueryVerdicts(
 
     /** A setting of its own is a burden on the application, so the gain must be worth it. */
     private Optional<ChangeRequest.OwnSettings> ownSettings(Query query) {
-        Settings serverWide = winner.only(setting -> !setting.isPerSession());
+        return ownBest(query)
+                .map(contender -> new ChangeRequest.OwnSettings(
+                        differences(contender), judgement.ofQuery(contender, winner, query, scoring)));
+    }
+
+    private Map<String, String> differences(Settings contender) {
+        Settings own = candidates.essentialsOf(contender);
         Settings advised = candidates.essentialsOf(winner);
+        return own.only(setting -> setting.isPerSession() && !own.get(setting).equals(advised.get(setting)))
+                .byName();
+    }
+
+    /** Of the server-wide candidates. */
+    Optional<Settings> ownBest(Query query) {
+        Settings serverWide = winner.only(setting -> !setting.isPerSession());
         return judgement.advisable().stream()
                 .filter(contender ->
                         contender.only(setting -> !setting.isPerSession()).equals(serverWide))
@@ -102,17 +150,14 @@ record QueryVerdicts(
                         || !judgement
                                 .ofQuery(contender, winner, query, Scoring.COLD)
                                 .slower())
-                .map(contender -> {
-                    Settings own = candidates.essentialsOf(contender);
-                    return new ChangeRequest.OwnSettings(
-                            own.only(setting -> setting.isPerSession()
-                                            && !own.get(setting).equals(advised.get(setting)))
-                                    .byName(),
-                            judgement.ofQuery(contender, winner, query, scoring));
-                })
-                .filter(own -> own.ratio().faster() && own.ratio().ratio() * Judgement.WORTHWHILE_GAIN <= 1)
-                .min(Comparator.comparingDouble(
-                                (ChangeRequest.OwnSettings own) -> own.ratio().ratio())
-                        .thenComparingInt(own -> own.settings().size()));
+                .filter(contender -> judgement
+                                .ofQuery(contender, winner, query, scoring)
+                                .faster()
+                        && judgement.ofQuery(contender, winner, query, scoring).ratio() * Judgement.WORTHWHILE_GAIN
+                                <= 1)
+                .min(Comparator.comparingDouble((Settings contender) -> judgement
+                                .ofQuery(contender, winner, query, scoring)
+                                .ratio())
+                        .thenComparingInt(contender -> differences(contender).size()));
     }
 }

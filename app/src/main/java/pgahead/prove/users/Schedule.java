@@ -38,6 +38,7 @@ final class Schedule {
     private final InterleavedRuns runs;
     private final Results results;
     private final PlanSurvey survey;
+    private final double shareForOne;
     private final Supplier<Judgement> judge;
     private final Io.Consumer<Query> afterFirstRounds;
     private final Set<Query> timed = new HashSet<>();
@@ -47,12 +48,14 @@ final class Schedule {
             InterleavedRuns runs,
             Results results,
             PlanSurvey survey,
+            double shareForOne,
             Supplier<Judgement> judge,
             Io.Consumer<Query> afterFirstRounds) {
         this.runner = runner;
         this.runs = runs;
         this.results = results;
         this.survey = survey;
+        this.shareForOne = Math.min(MAX_SHARE_FOR_ONE, shareForOne);
         this.judge = judge;
         this.afterFirstRounds = afterFirstRounds;
     }
@@ -74,7 +77,7 @@ final class Schedule {
 
     /** Its first rounds, the check of its rows, and then its usual rounds. Plans that would spoil first reads wait for {@link #catchUp}. */
     void begin(Query query) throws IOException {
-        double until = runner.budget().shareUsed() + MAX_SHARE_FOR_ONE;
+        double until = runner.budget().shareUsed() + shareForOne;
         runner.announce("timing " + query.name());
         try {
             List<Settings> harmless = runs.contenders().stream()
@@ -180,7 +183,7 @@ final class Schedule {
     }
 
     private void runRound(Query query, List<Settings> contenders) throws IOException, OutOfTime {
-        runs.runRound(query, contenders, () -> patienceFor(query));
+        runs.runRound(query, contenders, _ -> patienceFor(query));
     }
 
     private Duration patienceFor(Query query) {

@@ -1,6 +1,7 @@
 package pgahead.prove.users;
 
 import java.io.IOException;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -8,9 +9,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import pgahead.postgres.settings.Setting;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.testbed.QueryContext;
+import pgahead.postgres.testbed.Timing;
 import pgahead.postgres.testbed.UsersServer;
 import pgahead.postgres.workload.Query;
 import pgahead.postgres.workload.QuerySet;
@@ -45,6 +48,11 @@ public final class UsersProof {
     private static final double SHARE_TO_CATCH_UP = 0.15;
     private static final double SEARCH_ENDS = 0.8;
 
+    /** Where queries can be pinned: the server-wide stages have this part of their time, and an open outcome gets up to the second share. */
+    private static final double PART_BEFORE_PINS = 0.6;
+
+    private static final double OPEN_OUTCOME_ENDS = 0.75;
+
     private final Starting starting;
     private final List<Query> queries;
     private final UsersServer server;
@@ -59,6 +67,8 @@ public final class UsersProof {
     private PlanSurvey survey;
     private InterleavedRuns runs;
     private Schedule schedule;
+    private Optional<Pins> pins = Optional.empty();
+    private boolean pinsCutShort;
     private boolean searched;
     private boolean ended;
 
@@ -100,14 +110,18 @@ public final class UsersProof {
             survey = newSurvey();
             List<Query> order = surveyPlans();
             begin(order, query -> schedule.hasOtherLanes(query) && schedule.isLikelyToFit(query));
-            schedule.settle(PLANS_SETTLE_BY);
+            schedule.settle(part() * PLANS_SETTLE_BY);
             catchUp();
             begin(order, query -> !schedule.hasOtherLanes(query) && schedule.isLikelyToFit(query));
             searchAroundWinner();
-            schedule.settle(1);
+            schedule.settle(server.canPin() ? part() * SEARCH_ENDS : 1);
             begin(order, _ -> true);
             catchUp();
-            schedule.settle(1);
+            if (server.canPin()) {
+                pinPlans();
+            } else {
+                schedule.settle(1);
+            }
             ended = true;
         } catch (CancellationException stopped) {
             // The result says that it did not end.
@@ -129,14 +143,16 @@ public final class UsersProof {
         List<Query> notTimed = queries.stream()
                 .filter(query -> !timed.contains(query) && !runner.hasFailed(query))
                 .toList();
-        ChangeRequest request = new QueryVerdicts(
-                        runs, judgement, judgement.winner(), preference.scoring(), server, candidates)
-                .of(timed, notTimed, query -> doubts().about(query, searched));
+        ChangeRequest request = verdicts(judgement).of(timed, notTimed, query -> doubts().about(query, searched));
         Optional<Outcome.Cause> doubt = wasCold
                 ? doubts().aboutOutcome(judgement, request, candidates.advised(), ended)
                 : Optional.of(Outcome.Cause.NOT_COLD);
-        Outcome outcome =
-                doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
+        boolean pinsGain = wasCold
+                && request.pinned().stream()
+                        .anyMatch(item -> item.pin().orElseThrow().ratio().faster());
+        Outcome outcome = pinsGain
+                ? Outcome.PROVED
+                : doubt.isEmpty() || judgement.outcome() == Outcome.NOT_TESTED ? judgement.outcome() : Outcome.UNPROVED;
         List<Candidate> named = candidates.named(runs.contenders(), judgement.winner());
         Optional<Candidate> winner = named.stream()
                 .filter(candidate -> candidate.settings().equals(judgement.winner()))
@@ -144,7 +160,7 @@ public final class UsersProof {
                 .filter(_ -> wasCold && !timed.isEmpty());
         return results.of(runs, judgement, named, queries, timed)
                 .outcome(outcome)
-                .cause(doubt)
+                .cause(doubt.filter(_ -> !pinsGain))
                 .winner(winner.map(Candidate::name))
                 .advice(winner.map(best -> results.advice(
                                 candidates.essentialsOf(best.settings()),
@@ -154,7 +170,9 @@ public final class UsersProof {
                 .complete(ended && notTimed.isEmpty())
                 .interrupted(!ended)
                 .trusted(wasCold)
-                .shortened(ended && !searched ? List.of(ProveResult.Phase.SEARCH) : List.of())
+                .shortened(Stream.of(ProveResult.Phase.SEARCH, ProveResult.Phase.PINS)
+                        .filter(phase -> ended && (phase == ProveResult.Phase.SEARCH ? !searched : pinsCutShort))
+                        .toList())
                 .refusedMethods(methods.refused())
                 .search(search.steps())
                 .planStudy(survey.study(runs, judgement.judged(), preference.scoring()));
@@ -212,9 +230,9 @@ public final class UsersProof {
                                 timing -> timing.runs().stream().filter(run -> !run.first() || timing.comparableCold()))
                         .anyMatch(run -> run.readBlocks() > 0))
                 .toList();
-        runner.budget().startPhase(SEARCH_ENDS, List.of());
-        Settings found =
-                search.improve(start, new QuerySet(reading, reading, List.of()), methods.starting(), SEARCH_ENDS);
+        runner.budget().startPhase(part() * SEARCH_ENDS, List.of());
+        Settings found = search.improve(
+                start, new QuerySet(reading, reading, List.of()), methods.starting(), part() * SEARCH_ENDS);
         runner.budget().startPhase(1, List.of());
         searched = !search.wasCutShort();
         if (!runs.contenders().contains(found)) {
@@ -229,6 +247,77 @@ public final class UsersProof {
                 searched = false;
             }
         }
+    }
+
+    private double part() {
+        return server.canPin() ? PART_BEFORE_PINS : 1;
+    }
+
+    private void pinPlans() throws IOException {
+        if (judge().outcome() == Outcome.UNPROVED) {
+            schedule.settle(OPEN_OUTCOME_ENDS);
+        }
+        Judgement judgement = judge();
+        double totalMs = judgement.baselineMs();
+        PinSearch search = newPinSearch(judgement);
+        search.run(
+                runs, judgement.judged().stream().filter(this::canBeTimedAgain).toList(), totalMs);
+        pinsCutShort = search.wasCutShort();
+        if (judgement.judged().stream()
+                .allMatch(query -> search.best(query, false, totalMs).isEmpty())) {
+            schedule.settle(1);
+        }
+        Judgement last = judge();
+        PinSearch standing = last.winner().equals(judgement.winner()) ? search : newPinSearch(last);
+        Pins chosen = new Pins(runner, preference.scoring(), standingWinner(last));
+        pins = Optional.of(chosen);
+        for (Query query : last.judged()) {
+            Optional<Settings> own = verdicts(last).ownBest(query).filter(_ -> !doubts().waitsButOnlyRepeats(query));
+            own.ifPresent(contender -> runs.alias(query, candidates.essentialsOf(contender), contender));
+            chosen.choose(query, standing, runs, own.map(candidates::essentialsOf), totalMs);
+        }
+    }
+
+    /** Cached repeats say nothing of a query that waits for the disk. */
+    private boolean canBeTimedAgain(Query query) {
+        return !doubts().waitsButOnlyRepeats(query)
+                && !(runs.isOutOfColdRuns(query)
+                        && runs.timings(runs.baseline(), query).stream().anyMatch(Timing::firstRunWaited));
+    }
+
+    private PinSearch newPinSearch(Judgement judgement) {
+        Settings winner = standingWinner(judgement);
+        String concurrency = Collections.max(
+                Stream.of(winner, candidates.base(server))
+                        .map(settings -> settings.get(Setting.EFFECTIVE_IO_CONCURRENCY))
+                        .toList(),
+                Comparator.comparingInt(Integer::parseInt));
+        return new PinSearch(
+                runner,
+                server,
+                PageCosts.of(starting.server()),
+                preference.scoring(),
+                current,
+                winner,
+                winner.with(Setting.EFFECTIVE_IO_CONCURRENCY, concurrency));
+    }
+
+    /** As it would be applied. */
+    private Settings standingWinner(Judgement judgement) {
+        Settings essential = candidates.essentialsOf(judgement.winner());
+        judgement.judged().forEach(query -> runs.alias(query, essential, judgement.winner()));
+        return essential;
+    }
+
+    private QueryVerdicts verdicts(Judgement judgement) {
+        return new QueryVerdicts(
+                runs,
+                judgement,
+                judgement.winner(),
+                preference.scoring(),
+                server,
+                candidates,
+                pins.filter(chosen -> chosen.isFor(candidates.essentialsOf(judgement.winner()))));
     }
 
     private List<Query> timed() {
@@ -276,6 +365,7 @@ public final class UsersProof {
                 runs,
                 results,
                 survey,
+                server.canPin() ? part() * PLANS_SETTLE_BY / queries.size() : 1,
                 this::judge,
                 query -> runner.attempt(query, () -> server.contextOf(query, survey.presentPlan(query)))
                         .ifPresent(context -> contexts.put(query, context)));

@@ -216,8 +216,15 @@ class DamagedLogsTest {
         Function<Boolean, UserQueries> read = logsValues -> UserQueries.read(
                 new UserQueries.Sources(List.of(), List.of(log), false),
                 new TargetDatabase(
-                        Optional.of("postgres"), Optional.empty(), Set.of(), Set.of(), false, false, logsValues),
-                _ -> {});
+                        Optional.of("postgres"),
+                        Optional.empty(),
+                        Set.of(),
+                        Set.of(),
+                        StandardCharsets.UTF_8,
+                        false,
+                        false,
+                        logsValues),
+                new UserQueries.Reading(ScriptServer.NONE, _ -> true, _ -> {}));
 
         assertThatThrownBy(() -> read.apply(true)).hasMessageContaining("as after grep");
         assertThat(statementsOf(read.apply(false))).containsExactly("SELECT * FROM orders");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -91,6 +92,7 @@ class LoggedDatabaseTest {
                 Optional.of(prefix),
                 Set.of("shop", "staging"),
                 Set.of("app", "shop"),
+                StandardCharsets.UTF_8,
                 false,
                 false,
                 true);
@@ -112,6 +114,9 @@ class LoggedDatabaseTest {
 
     private UserQueries read(TargetDatabase target, String... lines) throws IOException {
         Path log = Files.writeString(directory.resolve("server.log"), String.join("", lines));
-        return UserQueries.read(new UserQueries.Sources(List.of(), List.of(log), false), target, _ -> {});
+        return UserQueries.read(
+                new UserQueries.Sources(List.of(), List.of(log), false),
+                target,
+                new UserQueries.Reading(ScriptServer.NONE, _ -> true, _ -> {}));
     }
 }

@@ -138,6 +138,6 @@ class QueryFileTest {
     }
 
     private QueryFile read(byte[] bytes) throws IOException {
-        return QueryFile.read(Files.write(directory.resolve("queries.sql"), bytes), "", 1);
+        return QueryFile.read(Files.write(directory.resolve("queries.sql"), bytes), "", 1, Map.of(), ScriptServer.NONE);
     }
 }
