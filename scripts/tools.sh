@@ -110,7 +110,7 @@ build_if_stale() {
 rehearse() {
   local work status=0
   work=$(mktemp -d "${1%/*}/rehearsal.XXXXXX")
-  cp -R "$root/packaging/rehearsal/cluster" "$work/cluster"
+  cp -R "$root"/packaging/rehearsal/{cluster,history} "$work"
   set_class_path "$1"
   if "$JAVA_HOME/bin/java" --class-path "$class_path" pgahead.cli.ClassFileUpgrade "${1%/*}/lib/picocli.jar" "$work/picocli.jar" \
     >"$work/log" 2>&1 && touch -r "$1" "$work/picocli.jar" && mv "$work/picocli.jar" "${1%/*}/lib/" &&

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module pgahead.benchmarks {
     requires static org.jspecify;
+    requires com.google.common;
     requires info.picocli;
     requires jdk.management;
     requires org.apache.lucene.core;

@@ -40,7 +40,7 @@ final class AotTraining {
 
     private AotTraining() {}
 
-    /** Takes a copy of packaging/rehearsal/cluster, which it changes, and the directory for the {@link Manuals}. */
+    /** Takes a copy of packaging/rehearsal/cluster, which it changes and which has the history beside it, and the directory for the {@link Manuals}. */
     public static void main(String[] arguments) throws IOException {
         String cluster = arguments[0];
         Manuals.writeTo(Path.of(arguments[1]));
@@ -59,6 +59,7 @@ final class AotTraining {
             String result = cluster + "/result.json";
             run("tune", cluster, "--time", "1s", "--size", "8MB", "--save", result);
             run("report", result, "-o", cluster + "/report.html");
+            run("watch", "--history", cluster + "/../history", "--report", cluster + "/history.html");
             // Most of a connection's cost is in loading the driver, which a socket that is not there does too.
             run(
                     "warm",

@@ -47,6 +47,8 @@ record ProofVerdict(ProveResult result) {
                         losses)
                 .ifPresent(sentences::add);
         pins().ifPresent(text -> sentences.addAll(text.aboutQueries()));
+        naming("Slow because of the type in which a parameter is sent", mistyped())
+                .ifPresent(sentences::add);
         naming("No setting helps", namesWith(ChangeRequest.Effect.NO_SETTING_HELPS))
                 .ifPresent(sentences::add);
         naming(
@@ -61,6 +63,9 @@ record ProofVerdict(ProveResult result) {
     }
 
     String nextStep() {
+        if (!mistyped().isEmpty()) {
+            return "Have the application send its parameters in the types named above, and then run this again on a new log.";
+        }
         return switch (result.outcome()) {
             case PROVED -> howToChange();
             case KEEP ->
@@ -207,6 +212,12 @@ record ProofVerdict(ProveResult result) {
 
     private static Optional<String> naming(String lead, List<String> names) {
         return Optional.of(lead + ": " + String.join("; ", names) + ".").filter(_ -> !names.isEmpty());
+    }
+
+    private List<String> mistyped() {
+        return items().filter(item -> item.sentTypes().isPresent())
+                .map(ChangeRequest.Item::name)
+                .toList();
     }
 
     private List<String> namesWith(ChangeRequest.Effect effect) {

@@ -105,7 +105,10 @@ record TimelineText(WatchResult result, Timeline timeline) {
             case LOCK_QUEUE -> "A lock queue";
             case DISK_LIMIT -> "The disk was at its limit";
             case REPLAY_LAG -> "Replay was held back";
-            case QUERY -> incident.queryIsUsual() ? "One query took far more time" : "A job ran that usually does not";
+            case QUERY ->
+                incident.queryIsUsual()
+                        ? "One query took far more time"
+                        : "A batch job ran, or a quick query became slow";
             case WAIT ->
                 "More time went on " + WatchAnswer.inWords(incident.waitKind().orElse(WaitKind.OTHER));
         };
@@ -120,7 +123,7 @@ record TimelineText(WatchResult result, Timeline timeline) {
                 .map(name -> ", most of all in " + name
                         + (incident.queryIsUsual() || incident.kind() == Incident.Kind.LOCK_QUEUE
                                 ? ""
-                                : ", which is not usually seen"))
+                                : ", which usually takes next to no time"))
                 .orElse("");
         return title(incident)
                 + switch (incident.kind()) {

@@ -31,7 +31,7 @@ final class UntestedText {
                     case SEARCH_PATH ->
                         "Most likely the application has another search_path, since several schemas have a table of that name. To test it, give --set search_path=SCHEMA.";
                     case PARAMETER_TYPES ->
-                        "Most likely the driver sent a parameter as another type, which logs do not show, and so got another plan. To test it, give the query to --queries with that cast, as in $1::numeric.";
+                        "In the application it may have waited for a lock or a processor, which pgahead watch -d CONN shows. Or the driver sent a parameter as an unusual type; to test that, give the query to --queries with the cast, as in $1::numeric.";
                     case OTHER_ROLE ->
                         "Most likely the application's role has tables or rights of its own, and this role may not become it. To test it, connect as that role, with -U.";
                     case SURROUNDINGS ->

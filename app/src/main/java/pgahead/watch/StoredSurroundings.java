@@ -124,7 +124,11 @@ record StoredSurroundings(
                 .burstIopsByDevice(burstIops)
                 .savings(Savings.NOT_SEEN)
                 .managed(last.managed)
-                .follower(last.follower)
+                // An agent that is stopped ends its follower before its last minute.
+                .follower(
+                        all.stream().anyMatch(each -> each.follower == Follower.RUNNING)
+                                ? Follower.RUNNING
+                                : last.follower)
                 .build();
     }
 }

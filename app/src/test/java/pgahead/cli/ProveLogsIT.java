@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -70,7 +71,7 @@ class ProveLogsIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"SQL_ASCII, ISO-8859-1", "LATIN1, ISO-8859-1", "LATIN1, UTF-8"})
+    @CsvSource({"SQL_ASCII, ISO-8859-1", "LATIN1, UTF-8"})
     void leavesOutWhatItCannotSendByteForByte(String database, Charset bytes) throws IOException {
         Path log = Files.write(
                 directory.resolve("server.log"), """
@@ -79,6 +80,18 @@ class ProveLogsIT {
                 """.formatted(database).getBytes(bytes));
 
         Launcher.call("prove", "-d", connection(database), "--log", log).assertFailed(2, "another encoding");
+    }
+
+    @Test
+    void sendsTheLettersOfALogInTheDatabasesEncoding() throws IOException {
+        Path log = Files.writeString(
+                directory.resolve("server.log"),
+                "app@LATIN1 LOG:  duration: 0.100 ms  statement: SELECT 1 / (convert_to('Orléans', 'LATIN1') = 'Orl\\351ans')::int\n",
+                StandardCharsets.ISO_8859_1);
+        Launcher.Ended ended =
+                Launcher.call("prove", "-d", connection("LATIN1"), "--log", log, "--cache-hit", "1", "--json");
+        assertThat(ended.status()).as(ended.err()).isZero();
+        assertThat(ended.out()).containsPattern("\"left_out\" ?: \\[ ?]");
     }
 
     @Test

@@ -103,6 +103,7 @@ class ReportIT {
                 "ipc | Blocks ahead | The wait for a worker;Both poll;Next: ",
                 "watch | | Sessions wait for reads",
                 "watch-memory | Extra memory | What more memory would save",
+                "watch-history | Sessions | A lock queue;The server was promoted",
                 "wal-inspect | | Blocks to read;Next: ",
                 "warm-status | | public.orders;Next: "
             })
@@ -110,7 +111,7 @@ class ReportIT {
         // The oldest result of tune does not record its command.
         Path result = switch (kind) {
             case "tune" -> Released.SAMPLES.resolve("tune.json");
-            case "watch-memory" -> RESULTS.resolveSibling("golden/watch-memory.json");
+            case "watch-memory", "watch-history" -> RESULTS.resolveSibling("golden/" + kind + ".json");
             default -> RESULTS.resolve(kind + "-format-1.json");
         };
         assertShownWhole(

@@ -14,6 +14,7 @@ import picocli.CommandLine.ScopeType;
             AdviceAgainstGrid.class,
             ProofVerdicts.class,
             ColdProofs.class,
+            BestPlans.class,
             AdviceOnWorkloads.class,
             SqlAgainstLocal.class,
             WatchComparisons.class,

@@ -20,7 +20,18 @@ public final class QueryName {
     private static final int TABLES_NAMED = 2;
     private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
     private static final Set<String> WRITES = Set.of("insert", "update", "delete", "merge");
-    private static final Set<String> UTILITIES = Set.of("copy", "vacuum", "analyze", "cluster");
+    private static final Set<String> UTILITIES = Set.of(
+            "copy",
+            "vacuum",
+            "analyze",
+            "cluster",
+            "alter",
+            "create",
+            "drop",
+            "truncate",
+            "lock",
+            "reindex",
+            "refresh");
     private static final Set<String> COMPARISONS = Set.of("between", "in", "like", "ilike", "is", "not", "similar");
     private static final Set<String> BEFORE_CONDITION = Set.of("where", "and", "or", "not", "(");
     private static final Set<String> AFTER_CONDITIONS =
@@ -72,9 +83,11 @@ public final class QueryName {
         String name = verb()
                 + String.join("+", tables.subList(0, Math.min(tables.size(), TABLES_NAMED)))
                 + (tables.size() > TABLES_NAMED ? "+" + (tables.size() - TABLES_NAMED) : "")
-                + (conditions.isEmpty() ? "" : " where " + String.join(", ", conditions));
+                + (conditions.isEmpty()
+                        ? columnOf("group").map(column -> " by " + column).orElse("")
+                        : " where " + String.join(", ", conditions));
         String withOrder = name
-                + orderColumn()
+                + columnOf("order")
                         .map(column -> conditions.contains(column) ? " ordered" : " order by " + column)
                         .orElse("");
         return Optional.of(shortened(withOrder.length() > MAX_CHARACTERS ? name : withOrder));
@@ -130,9 +143,10 @@ public final class QueryName {
                 && (tokens.get(next).kind() == SqlLexer.Kind.OPERATOR || COMPARISONS.contains(wordAt(next)));
     }
 
-    private Optional<String> orderColumn() {
+    /** The first of the last ORDER BY or GROUP BY. */
+    private Optional<String> columnOf(String clause) {
         return IntStream.range(0, tokens.size())
-                .filter(at -> wordAt(at).equals("order") && wordAt(at + 1).equals("by"))
+                .filter(at -> wordAt(at).equals(clause) && wordAt(at + 1).equals("by"))
                 .map(at -> lastPartOfName(at + 2))
                 .filter(this::isColumn)
                 .mapToObj(this::wordAt)

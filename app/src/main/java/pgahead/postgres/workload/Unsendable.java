@@ -4,7 +4,7 @@ package pgahead.postgres.workload;
 enum Unsendable {
     ENCODING(
             "with letters that are not in the database's encoding",
-            "it has letters that could not be read in the database's encoding, and pgahead cannot send the bytes that the application sent"),
+            "it has letters in another encoding than the database's, and pgahead cannot send the bytes that the application sent"),
     BACKSLASHES(
             "with backslashes that depend on standard_conforming_strings = off",
             "its strings have backslashes that depend on standard_conforming_strings = off, which pgahead does not use");

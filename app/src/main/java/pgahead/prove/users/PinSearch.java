@@ -238,6 +238,7 @@ final class PinSearch {
                         && runs.rounds(variant, query) > 0
                         && runs.timings(variant, query).stream().noneMatch(Timing::cutShort))
                 .filter(variant -> Pins.isSafe(runs, variant, query)
+                        && Pins.isFelt(runs, variant, query, scoring)
                         && Pins.isWorthIt(
                                 ratioOf(variant, query), rivalRatio, baselineMs.getOrDefault(query, 0.0), totalMs))
                 .toList();

@@ -24,14 +24,14 @@ final class Pins {
     /** Cold or warm. It is under the 1.2 that is promised, since it is held against estimates. */
     private static final double TOLERATED_LOSS = 1.12;
 
-    /** A loss of less is no more than the noise of a quick query. */
-    private static final double LEAST_LOSS_MS = 0.3;
+    /** A change of less is no more than the noise of a quick query. */
+    private static final double LEAST_CHANGE_MS = 0.3;
 
     /** The server's settings may cost a query something cold or warm, if it gains so much in all. */
     private static final double OUTWEIGHING_GAIN = 2;
 
     /** A pin is one more thing to keep up, so it must gain this much for its query, and this share of all the time. */
-    private static final double LEAST_GAIN = 1.15;
+    private static final double LEAST_GAIN = 1.25;
 
     private static final double LEAST_SAVED_SHARE = 0.005;
 
@@ -52,8 +52,15 @@ final class Pins {
             double ratio = runs.estimate(contender, query, by);
             return ratio <= TOLERATED_LOSS
                     || runs.timings(runs.baseline(), query).stream()
-                            .allMatch(timing -> (ratio - 1) * by.ms(timing) < LEAST_LOSS_MS);
+                            .allMatch(timing -> (ratio - 1) * by.ms(timing) < LEAST_CHANGE_MS);
         });
+    }
+
+    /** Whether a run saves more than noise. */
+    static boolean isFelt(InterleavedRuns runs, Settings variant, Query query, Scoring scoring) {
+        double savedShare = 1 - runs.estimate(variant, query, scoring);
+        return runs.timings(runs.baseline(), query).stream()
+                .anyMatch(timing -> savedShare * scoring.ms(timing) >= LEAST_CHANGE_MS);
     }
 
     static boolean isHurt(InterleavedRuns runs, Settings winner, Query query, Scoring scoring) {

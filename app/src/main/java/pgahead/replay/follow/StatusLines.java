@@ -39,6 +39,7 @@ final class StatusLines {
     private @Nullable FollowState state;
     private @Nullable Verdict verdict;
     private String lastLine = "";
+    private boolean lastLineWasIdle;
     private FollowStatus judged = FollowStatus.NONE;
     private long judgedImages;
     private long helpedNanos;
@@ -70,7 +71,8 @@ final class StatusLines {
         // On a primary that has never replayed, there is nothing to count.
         if (log.isStatusDue()
                 && !status.line().equals(lastLine)
-                && !(status.state().isIdle() && referencesIn(status) + status.prefetched() == 0)) {
+                && !(status.state().isIdle() && (lastLineWasIdle || referencesIn(status) + status.prefetched() == 0))) {
+            lastLineWasIdle = status.state().isIdle();
             lastLine = status.line();
             log.say(lastLine);
         }

@@ -112,7 +112,7 @@ class QueryFileTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             \\set n 5                       | pgbench replaces and psql does not
-            \\set n random(1, 10 * :scale)  | :n has no value
+            \\set n random(1, 10 * :other)  | :n has no value
             \\set k random(1, 9)~SELECT :k AS n \\gset | \\gset
             """)
     void leavesOutAVariableInQuotesWhoseValueIsNotCertain(String lines, String words) throws IOException {
