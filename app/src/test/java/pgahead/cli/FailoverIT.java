@@ -126,7 +126,7 @@ class FailoverIT {
             String big = Servers.sql(primary, "SELECT pg_relation_filepath('big')");
             Path leaders = directory.resolve("leaders");
             Launcher.call("warm", "save", leaders, "-D", primary.dataDirectory());
-            String recipe = Files.readString(Path.of("../docs/switchover.md"))
+            String recipe = Files.readString(Path.of("../docs/warm.md"))
                     .replaceFirst("(?s).*?## With Patroni.*?```sh\n(.*?)```.*", "$1");
             String unit = Files.readString(Path.of("../packaging/pgahead-warm-standby@.service"))
                     .replaceFirst("(?s).*\nExecStart=([^\n]*).*", "$1")

@@ -24,7 +24,7 @@ import pgahead.util.LoadLimit;
 import pgahead.util.Progress;
 import pgahead.util.Units;
 
-/** Measures a server's storage through SQL alone, on one table. docs/live-server.md gives the method. */
+/** Measures a server's storage through SQL alone, on one table. docs/tune.md gives the method. */
 public final class SqlProbe implements Probe {
     private static final int MAX_CONNECTIONS = 32;
     /** Pages this far apart never look sequential to the kernel. */
