@@ -72,7 +72,10 @@ record WatchDiskText(WatchResult result) {
     private String state() {
         return switch (result.diskState()) {
             case AT_LIMIT ->
-                "It is at " + result.diskLimit().map(WatchDiskText::nameOf).orElse("its limit")
+                (result.disk().filter(disk -> disk.readingShare() < 0.5).isPresent()
+                                ? "While sessions wait, it is at "
+                                : "It is at ")
+                        + result.diskLimit().map(WatchDiskText::nameOf).orElse("its limit")
                         + ", so no I/O setting gets more from it.";
             case HAS_ROOM ->
                 result.disk()

@@ -20,7 +20,7 @@ class PinsIT {
     private static final String JOIN =
             "SELECT count(*) FROM a JOIN b ON a.k = b.k WHERE a.k % 1 = 0 AND a.k % 1 + 1 = 1 AND b.k % 1 = 0 AND b.k % 1 + 1 = 1";
     private static final String CONFIGURATION =
-            "fsync = off\njit = off\nlog_min_duration_statement = 10ms\nlog_line_prefix = '%m [%p] %q%u@%d '\nshared_preload_libraries = ";
+            "fsync = off\njit = off\nlog_min_duration_statement = 2ms\nlog_line_prefix = '%m [%p] %q%u@%d '\nshared_preload_libraries = ";
 
     @TempDir
     Path directory;
@@ -54,13 +54,19 @@ class PinsIT {
     @Test
     void pinsAFunctionThatHidesItsQuery() throws Exception {
         start(13, "''");
+        // The planner expects a third of the rows, and so reads them all.
         Servers.sql(
                 server,
-                "CREATE FUNCTION matches() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ DECLARE n bigint; BEGIN " + JOIN
-                        + " INTO n; RETURN n; END $$");
+                "CREATE TABLE c AS SELECT abs(hashint4(g) % 400000) AS k, g FROM generate_series(1, 400000) g",
+                "CREATE INDEX ON c (k)",
+                "GRANT SELECT ON c TO app",
+                "VACUUM ANALYZE c",
+                "CREATE FUNCTION matches() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(g) FROM c WHERE k > (SELECT 399990)); END $$",
+                "ALTER DATABASE postgres SET max_parallel_workers_per_gather = 0",
+                "ALTER DATABASE postgres SET cpu_index_tuple_cost = 1");
         String settings = "SELECT coalesce(proconfig::text, '') FROM pg_proc WHERE proname = 'matches'";
         assertDone(apply(prove("SELECT matches()", "function"), "--undo-dir", directory, "--yes"));
-        assertThat(Servers.sql(server, settings)).contains("enable_nestloop=off");
+        assertThat(Servers.sql(server, settings)).contains("enable_seqscan=off");
         assertDone(apply("--undo", "--undo-dir", directory, "--yes"));
         assertThat(Servers.sql(server, settings)).isEmpty();
     }

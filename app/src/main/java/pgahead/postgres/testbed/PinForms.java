@@ -97,7 +97,7 @@ record PinForms(GuardedSession session, UserPlans plans, Query query, Settings s
     /** Advice that fits only in part can give a worse plan, so it must give just the one that was timed. */
     private Optional<StoredPin> advice(Row facts) throws IOException {
         Map<String, String> storing = new HashMap<>(pin);
-        storing.put("pg_plan_advice.always_store_advice_details", "on");
+        storing.putAll(StoredPin.SHOWING_ADVICE);
         String advice = session.explain(
                         query,
                         query.calls().getFirst(),

@@ -39,6 +39,9 @@ public record StoredPin(
         @JsonProperty("sample") Optional<Sample> sample) {
     public static final String ADVICE_SETTING = "pg_plan_advice.advice";
 
+    /** Without it, the plan of a prepared statement says nothing of advice. */
+    static final Map<String, String> SHOWING_ADVICE = Map.of("pg_plan_advice.always_store_advice_details", "on");
+
     public enum Form {
         PG_STASH_ADVICE,
         PG_HINT_PLAN,
@@ -109,7 +112,11 @@ public record StoredPin(
                         new LiveServer(first),
                         new GuardedSession.Limits(Units.GB, Set.of(), false, ApplicationSession.Given.NONE))) {
             session.vet(query);
-            JsonNode stored = session.explain(query, call, Settings.NONE, "COSTS");
+            JsonNode stored = session.explain(
+                    query,
+                    call,
+                    Settings.NONE.pinned(form == Form.PG_STASH_ADVICE ? SHOWING_ADVICE : Map.of()),
+                    "COSTS");
             boolean holds = form == Form.PG_STASH_ADVICE
                     ? stored.has("Supplied Plan Advice")
                             && Sample.hashOf(Plan.of(stored.path("Plan"))).equals(sample.get().planHash)
