@@ -214,7 +214,7 @@ record TimelineText(WatchResult result, Timeline timeline) {
     /** Those that the headline counts come before the others, and then the latest. */
     private List<Event> shownEvents() {
         return timeline.events().reversed().stream()
-                .sorted(Comparator.comparing(
+                .sorted(Comparator.comparingInt(
                         event -> event.beginsAfresh() ? 0 : event.kind() == Event.Kind.SETTING ? 1 : 2))
                 .limit(EVENTS_SHOWN)
                 .sorted(Comparator.comparingInt(timeline.events()::indexOf))
