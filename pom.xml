@@ -117,6 +117,8 @@
               </goals>
               <configuration>
                 <includeScope>runtime</includeScope>
+                <!-- Nothing loads these, and each jar takes one of the 64 descriptors that a command may need. -->
+                <excludeArtifactIds>error_prone_annotations,j2objc-annotations,prometheus-metrics-tracer-otel,prometheus-metrics-tracer-otel-agent</excludeArtifactIds>
                 <stripVersion>true</stripVersion>
                 <overWriteReleases>true</overWriteReleases>
                 <outputDirectory>${project.build.directory}/lib</outputDirectory>

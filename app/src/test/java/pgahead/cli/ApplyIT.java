@@ -233,7 +233,7 @@ class ApplyIT {
                             "io_workers = 8 is left out: --skip",
                             "io_max_combine_limit = 1MB is left out: it needs a restart",
                             "no effect while io_max_combine_limit is 128kB");
-            assertThat(server.sql(STATE)).startsWith("random_page_cost=6\n");
+            assertThat(server.sql(STATE)).matches("pgahead.undo=\\S+ random_page_cost=6\nrandom_page_cost=2");
 
             server.restart("allow_alter_system = off", "");
             assertThat(apply(server, result, "--only", "io_workers, io_method").out())

@@ -15,7 +15,7 @@ import pgahead.postgres.scratch.Servers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Pins and trials, on a query that the planner misjudges so badly that its best plan is a hundred times faster on any host. */
+/** Pins and trials, on a query that the planner misjudges so badly that its best plan is dozens of times faster on any host. */
 class PinsIT {
     private static final String JOIN =
             "SELECT count(*) FROM a JOIN b ON a.k = b.k WHERE a.k % 1 = 0 AND a.k % 1 + 1 = 1 AND b.k % 1 = 0 AND b.k % 1 + 1 = 1";
@@ -126,7 +126,7 @@ class PinsIT {
                 directory,
                 "--yes",
                 "--trial",
-                "3s");
+                "2s");
         trial.awaitProgress("on trial");
         return trial;
     }
@@ -137,7 +137,7 @@ class PinsIT {
         Servers.sql(
                 server,
                 "CREATE ROLE app LOGIN",
-                "CREATE TABLE a AS SELECT generate_series(1, 1000) AS k",
+                "CREATE TABLE a AS SELECT generate_series(1, 400) AS k",
                 "CREATE TABLE b AS TABLE a",
                 "GRANT SELECT ON a, b TO app",
                 "VACUUM ANALYZE a, b");

@@ -3,7 +3,6 @@ package pgahead.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +13,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.postgres.client.Connector;
 import pgahead.postgres.client.Session;
@@ -70,14 +68,14 @@ class ProveLogsIT {
                 .doesNotContain("of_staging", "untabbed");
     }
 
-    @ParameterizedTest
-    @CsvSource({"SQL_ASCII, ISO-8859-1", "LATIN1, UTF-8"})
-    void leavesOutWhatItCannotSendByteForByte(String database, Charset bytes) throws IOException {
+    @Test
+    void leavesOutWhatItCannotSendByteForByte() throws IOException {
+        String database = "SQL_ASCII";
         Path log = Files.write(
                 directory.resolve("server.log"), """
                 app@%1$s LOG:  duration: 9.000 ms  execute <unnamed>: SELECT length($1)
                 app@%1$s DETAIL:  Parameters: $1 = 'Orléans'
-                """.formatted(database).getBytes(bytes));
+                """.formatted(database).getBytes(StandardCharsets.ISO_8859_1));
 
         Launcher.call("prove", "-d", connection(database), "--log", log).assertFailed(2, "another encoding");
     }

@@ -50,7 +50,7 @@ final class Trial implements AutoCloseable {
     void furnish() throws Exception {
         Files.writeString(output, EARLIER);
         Files.copy(SAVED, work.resolve("tune.json"));
-        if (command.matches("(wal|warm|index) .*")) {
+        if (command.matches("agent|(wal|warm|index) .*")) {
             Launcher.output("cp", "-R", "../packaging/rehearsal/cluster", cluster.toString());
             Files.write(cluster.resolve("base/5/16384"), new byte[3000 * Units.BLOCK_BYTES]);
             try (Stream<Path> tree = Files.walk(cluster)) {
@@ -65,7 +65,7 @@ final class Trial implements AutoCloseable {
     }
 
     boolean follows() {
-        return command.endsWith(" follow");
+        return command.equals("agent") || command.endsWith(" follow");
     }
 
     Launcher start(List<String> wrapper) throws IOException {
@@ -129,6 +129,7 @@ final class Trial implements AutoCloseable {
             case "wal inspect" -> List.of(cluster, "--save", output);
             case "wal follow" -> List.of("-D", cluster, "--status-interval", "1s");
             case "index follow" -> List.of("-D", cluster, "--relation", relation, "--memory", "8MB");
+            case "agent" -> List.of("-D", cluster, "--state-dir", home.resolve("état " + started.size()));
             case "warm status" -> List.of("-D", cluster, "--save", output);
             case "warm save" -> List.of(output, "-D", cluster);
             case "warm load" ->
@@ -159,6 +160,7 @@ final class Trial implements AutoCloseable {
         String sign = switch (command) {
             case "prove" -> ": searching|: confirming";
             case "wal follow", "index follow" -> " prefetched|learned nothing|cannot read|trying again";
+            case "agent" -> "history: ";
             default -> "%";
         };
         while (running.process.isAlive()

@@ -12,6 +12,7 @@ import pgahead.util.Allowance;
  * The processor time for finding backends and making out what they do. Most servers have nothing to find, so watching every backend that
  * reads gets only 1% of a core. One whose counters show that it has long been waiting for page after page gets more, since it stands to
  * gain far more than that. Both accounts also earn two thirds of the waiting that is saved, and together they never take over half a core.
+ * Many quick look-ups also look like one long wait, so while searching has long cost more than it has saved, the second account is charged more.
  */
 final class SearchTime {
     /** How a backend came to be watched. */
@@ -42,9 +43,16 @@ final class SearchTime {
 
     private static final long MOST_CHARGED_NANOS = 10_000_000;
 
+    /** At the second account's rate, this is spent in a quarter of a minute. The debt has a ceiling, so that a few scans clear it. */
+    private static final double FRUITLESS_NANOS = 1e9;
+
+    private static final double MOST_UNREPAID_NANOS = 1.2e9;
+    private static final double FRUITLESS_SURCHARGE = 4;
+
     private final Map<Account, Allowance> accounts = new EnumMap<>(Account.class);
     private final Set<Account> closed = EnumSet.noneOf(Account.class);
     private final Allowance most;
+    private double unrepaidNanos;
 
     SearchTime(Clock clock) {
         for (Account account : Account.values()) {
@@ -69,11 +77,14 @@ final class SearchTime {
 
     void spend(Account account, long nanos) {
         double charged = (double) Math.min(WAKING_NANOS + nanos, MOST_CHARGED_NANOS);
-        Objects.requireNonNull(accounts.get(account)).spend(charged);
+        boolean isFruitless = account == Account.LONG_WAITER && unrepaidNanos > FRUITLESS_NANOS;
+        Objects.requireNonNull(accounts.get(account)).spend(isFruitless ? FRUITLESS_SURCHARGE * charged : charged);
+        unrepaidNanos = Math.min(MOST_UNREPAID_NANOS, unrepaidNanos + charged);
         most.spend(charged);
     }
 
     void earn(long savedNanos) {
+        unrepaidNanos = Math.max(0, unrepaidNanos - (double) savedNanos);
         accounts.values().forEach(account -> account.spend(-EARNED_PER_SAVED * (double) savedNanos));
     }
 

@@ -1,5 +1,6 @@
 package pgahead.postgres.testbed;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -66,6 +67,9 @@ public final class GuardedSession implements AutoCloseable {
     /** Those that their logged role may not run. It has probably become another, by a SET ROLE that was too quick to be logged. */
     private final Set<Query> withoutTheirRoles = new HashSet<>();
 
+    /** Those that call functions with queries of their own, whose plans a backend keeps whatever is set later. */
+    private final Set<Query> keepingPlans = new HashSet<>();
+
     private final int version;
     private final boolean hasAdvice;
 
@@ -125,6 +129,9 @@ public final class GuardedSession implements AutoCloseable {
                     open -> open.withPrepared(
                             PREPARED, types.inferred(open, query, call), digestOf(call.sql()), () -> true));
             plan(query, call, Settings.NONE);
+        }
+        if (hidesQueries) {
+            keepingPlans.add(query);
         }
         return hidesQueries;
     }
@@ -257,6 +264,9 @@ public final class GuardedSession implements AutoCloseable {
             // A copy preloads nothing.
             open.execute("LOAD 'pg_plan_advice'");
         }
+        if (keepingPlans.contains(query)) {
+            open.execute("DISCARD PLANS");
+        }
         open.setLocal(settings.byName());
         application.enter(open, call, !withoutTheirRoles.contains(query));
         Map<String, String> last = new HashMap<>(settings.pin());
@@ -272,7 +282,7 @@ public final class GuardedSession implements AutoCloseable {
             try {
                 return open.rolledBack(true, limit, () -> {
                     open.setLocal(guards);
-                    return work.apply(open);
+                    return keepingPlans.contains(query) ? leavingNoPlans(open, work) : work.apply(open);
                 });
             } catch (SqlFailure failure) {
                 // A query that was running when the connection ended may be the cause, and is not run again.
@@ -301,6 +311,17 @@ public final class GuardedSession implements AutoCloseable {
             session = open;
         }
         return open;
+    }
+
+    /** Behind a pooler, the application would inherit them. */
+    private static <T> T leavingNoPlans(Session open, Io.Function<Session, T> work) throws IOException {
+        open.execute("SAVEPOINT pgahead_plans");
+        try (Closeable _ = () -> {
+            open.execute("ROLLBACK TO pgahead_plans");
+            open.execute("DISCARD PLANS");
+        }) {
+            return work.apply(open);
+        }
     }
 
     /** The work gets what to explain. A cursor cannot be declared for a prepared statement, so its values go into its text. */
