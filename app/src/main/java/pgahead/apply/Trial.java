@@ -29,7 +29,7 @@ record Trial(
     private static final Duration MOST_SETTLING = Duration.ofSeconds(5);
 
     TrialResult run(Proposal proposal, UndoLog log) throws IOException {
-        WatchResult before = watch("watching before the change", time);
+        WatchResult before = watch("watching before the change", 0);
         if (!isWhole(before) || before.outcome() == Outcome.NO_SESSIONS) {
             return new TrialResult(
                     isWhole(before) ? TrialResult.Ending.NO_LOAD : TrialResult.Ending.INTERRUPTED,
@@ -45,7 +45,7 @@ record Trial(
         try {
             Clock.SYSTEM.sleepUntil(System.nanoTime()
                     + Comparators.min(MOST_SETTLING, time.dividedBy(10)).toNanos());
-            after = Optional.of(watch("watching after the change", time)).filter(this::isWhole);
+            after = Optional.of(watch("watching after the change", 0.5)).filter(this::isWhole);
             ending = after.map(later -> TrialResult.of(BeforeAfter.of(before, later, 1)))
                     .orElse(ending);
             if (ending == TrialResult.Ending.KEPT) {
@@ -69,12 +69,13 @@ record Trial(
         }
     }
 
-    private WatchResult watch(String activity, Duration length) throws IOException {
+    private WatchResult watch(String activity, double shareDone) throws IOException {
         return new Watch(
-                        new Watch.Request(connector, Optional.of(length), Watch.Disk.UNKNOWN, Optional.empty()),
+                        new Watch.Request(connector, Optional.of(time), Watch.Disk.UNKNOWN, Optional.empty()),
                         progress,
                         soFar -> {
-                            progress.update(activity, Math.min(1, soFar.seconds() / (double) length.toSeconds()));
+                            progress.update(
+                                    activity, shareDone + Math.min(1, soFar.seconds() / (double) time.toSeconds()) / 2);
                             // That also keeps idle_session_timeout from ending the session that holds the lock.
                             isConnected();
                         },

@@ -60,6 +60,8 @@ public record BeforeAfter(
     private static final double LEAST_COMMON_SHARE = 0.7;
     private static final double NOTABLE_FACTOR = 1.5;
     private static final double NOTABLE_RATE_FACTOR = 1.15;
+    private static final double MOST_RATE_FACTOR_BY_CHANCE = 1.35;
+    private static final double CHANCE_DEVIATIONS = 2.5;
     private static final double NOTABLE_SHARE = 0.2;
     private static final double NOTABLE_SESSIONS = 0.5;
 
@@ -154,9 +156,10 @@ public record BeforeAfter(
                         .mapToDouble(pair -> pair.shareBefore() * callRatio(pair, before, after))
                         .sum()
                 / pairs.stream().mapToDouble(QueryPair::shareBefore).sum();
-        if (sessions >= NOTABLE_FACTOR && rate > NOTABLE_RATE_FACTOR) {
+        double notableRate = notableRateFactor(pairs);
+        if (sessions >= NOTABLE_FACTOR && rate > notableRate) {
             doubts.add(Doubt.MORE_CLIENTS);
-        } else if (1 / sessions >= NOTABLE_FACTOR && 1 / rate > NOTABLE_RATE_FACTOR) {
+        } else if (1 / sessions >= NOTABLE_FACTOR && 1 / rate > notableRate) {
             doubts.add(Doubt.FEWER_CLIENTS);
         }
         double background = Math.abs(
@@ -168,6 +171,18 @@ public record BeforeAfter(
             doubts.add(Doubt.OTHER_CACHE);
         }
         return doubts;
+    }
+
+    /** Calls that arrive at random differ in number by chance, the more so the fewer they are. */
+    private static double notableRateFactor(List<QueryPair> pairs) {
+        double variance = pairs.stream()
+                .filter(QueryPair::counted)
+                .mapToDouble(pair -> Math.pow(pair.shareBefore(), 2)
+                        * (1.0 / (double) Math.max(1, pair.before().calls())
+                                + 1.0 / (double) Math.max(1, pair.after().calls())))
+                .sum();
+        return Math.clamp(
+                Math.exp(CHANCE_DEVIATIONS * Math.sqrt(variance)), NOTABLE_RATE_FACTOR, MOST_RATE_FACTOR_BY_CHANCE);
     }
 
     private static double clientShare(WatchResult result) {
