@@ -30,6 +30,9 @@ record TimelineText(WatchResult result, Timeline timeline) {
     /** Reads that grow so near a start or a promotion may be due to it. */
     private static final Duration AFRESH_LASTS = Duration.ofMinutes(2);
 
+    /** So a quick restart can be over before its loss is recorded. */
+    private static final Duration NOTICING_TAKES = Duration.ofSeconds(2);
+
     String headline() {
         int count = timeline.incidents().size() + timeline.incidentsLeftOut();
         List<String> parts = new ArrayList<>();
@@ -53,7 +56,11 @@ record TimelineText(WatchResult result, Timeline timeline) {
                                         new Line(incident.from().plusSeconds(59), timeOf(incident), summary(incident))),
                         shownEvents().stream()
                                 .map(event -> new Line(
-                                        event.at(), formatted(dayPattern() + "HH:mm:ss", event.at()), summary(event))))
+                                        event.kind() == Event.Kind.SERVER_LOST
+                                                ? event.at().minus(NOTICING_TAKES)
+                                                : event.at(),
+                                        formatted(dayPattern() + "HH:mm:ss", event.at()),
+                                        summary(event))))
                 .sorted(Comparator.comparing(Line::at))
                 .toList();
     }
@@ -139,7 +146,7 @@ record TimelineText(WatchResult result, Timeline timeline) {
                                 + incident.disk()
                                         .map(disk -> ", at " + Units.duration(disk.readMs()) + " a read")
                                         .orElse("")
-                                + ". Up to " + sessions + " waited for it" + usually + most + ".";
+                                + ". Up to " + sessions + " waited for it" + usually + most + "." + coldCache(incident);
                     case REPLAY_LAG ->
                         incident.lagBytes()
                                         .filter(bytes -> bytes >= Units.KB)
@@ -195,6 +202,16 @@ record TimelineText(WatchResult result, Timeline timeline) {
     }
 
     private String cause(Incident incident) {
+        return incident.query()
+                        .filter(_ -> incident.cause()
+                                .filter(cause -> cause != Cause.UNDETERMINED)
+                                .isPresent())
+                        .map(query -> " The cause of its read wait: " + new WatchQueryText(result, query).cause() + ".")
+                        .orElse("")
+                + coldCache(incident);
+    }
+
+    private String coldCache(Incident incident) {
         boolean isAfresh = incident.waitKind().equals(Optional.of(WaitKind.READS))
                 && timeline.events().stream()
                         .anyMatch(event -> event.beginsAfresh()
@@ -202,13 +219,7 @@ record TimelineText(WatchResult result, Timeline timeline) {
                                                 .abs()
                                                 .compareTo(AFRESH_LASTS)
                                         <= 0);
-        return incident.query()
-                        .filter(_ -> incident.cause()
-                                .filter(cause -> cause != Cause.UNDETERMINED)
-                                .isPresent())
-                        .map(query -> " The cause of its read wait: " + new WatchQueryText(result, query).cause() + ".")
-                        .orElse("")
-                + (isAfresh ? " The server had just taken up work, so its cache may have been cold." : "");
+        return isAfresh ? " The server had just taken up work, so its cache may have been cold." : "";
     }
 
     /** Those that the headline counts come before the others, and then the latest. */
