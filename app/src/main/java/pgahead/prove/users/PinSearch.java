@@ -37,6 +37,9 @@ final class PinSearch {
     /** Before a suspected loss is believed or dismissed. */
     private static final int ROUNDS_FOR_A_LOSS = 4;
 
+    /** So much slower in all than under the new settings may a plan be that loses neither cold nor warm. */
+    private static final double PRICE_OF_SAFETY = 1.25;
+
     private static final double PATIENCE = 1.5;
     private static final Duration LEAST_PATIENCE = Duration.ofMillis(20);
     private static final Duration LEAST_TIME_FOR_FOLLOWER = Duration.ofSeconds(25);
@@ -237,7 +240,8 @@ final class PinSearch {
                 .filter(variant -> variant.followed() == followed
                         && runs.rounds(variant, query) > 0
                         && runs.timings(variant, query).stream().noneMatch(Timing::cutShort))
-                .filter(variant -> Pins.isSafe(runs, variant, query)
+                .filter(variant -> ratioOf(variant, query) <= PRICE_OF_SAFETY * ratioOf(winner, query)
+                        && Pins.isSafe(runs, variant, query)
                         && Pins.isFelt(runs, variant, query, scoring)
                         && Pins.isWorthIt(
                                 ratioOf(variant, query), rivalRatio, baselineMs.getOrDefault(query, 0.0), totalMs))
@@ -251,9 +255,12 @@ final class PinSearch {
                 .findFirst();
     }
 
-    /** What the query gets otherwise. */
+    /** What a pin must beat. Where the new settings cost the query something, it need only gain without that cost. */
     private Settings rivalOf(Query query, boolean followed, double totalMs) {
-        Settings unpinned = Pins.isHurt(runs, winner, query, scoring) ? runs.baseline() : winner;
+        Settings unpinned =
+                Pins.isHurt(runs, winner, query, scoring) || (!followed && !Pins.isSafe(runs, winner, query))
+                        ? runs.baseline()
+                        : winner;
         return followed ? best(query, false, totalMs).orElse(unpinned) : unpinned;
     }
 
