@@ -136,16 +136,25 @@ stop_background() {
   background=()
 }
 
-# hold_replay_back DATA UPDATES; leaves the standby paused and evicted, with so many updates of scattered rows to replay.
-hold_replay_back() {
-  # The first change of a page since a checkpoint carries its image, and so needs no read.
+# spend_images DATA; of a standby, which is left cold. The first change of a page since a checkpoint carries its image, and so needs no read.
+spend_images() {
   sql -d courier -c "UPDATE parcels SET scans = 1 WHERE (ctid::text::point)[1] = 1"
   await_replay
   restart_cold "$1"
   await_replay
-  sql -p 5433 -c "SELECT pg_wal_replay_pause()" >/dev/null
-  sql -d courier -c "DO \$\$ BEGIN FOR n IN 1..$2 LOOP
+}
+
+# update_scattered ROWS; each in a transaction of its own.
+update_scattered() {
+  sql -d courier -c "DO \$\$ BEGIN FOR n IN 1..$1 LOOP
     UPDATE parcels SET scans = scans + 1 WHERE id = 1 + abs(hashint4(n)) % $parcels; COMMIT; END LOOP; END \$\$"
+}
+
+# hold_replay_back DATA UPDATES; leaves the standby paused and evicted, with so many updates of scattered rows to replay.
+hold_replay_back() {
+  spend_images "$1"
+  sql -p 5433 -c "SELECT pg_wal_replay_pause()" >/dev/null
+  update_scattered "$2"
   await 5433 "pg_last_wal_receive_lsn() >= '$(flushed_lsn)'"
   sync --file-system "$1"
   evict "$1"
