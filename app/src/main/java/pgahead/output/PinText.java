@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import pgahead.postgres.testbed.StoredPin;
 import pgahead.prove.result.ChangeRequest;
 import pgahead.prove.result.Pin;
@@ -25,17 +26,18 @@ record PinText(ChangeRequest request) {
 
     List<String> aboutQueries() {
         List<String> sentences = new ArrayList<>();
-        if (!request.pinned().isEmpty()) {
-            sentences.add("Pinned: "
-                    + request.pinned().stream()
-                            .map(item -> item.name() + ", "
-                                    + item.pin()
-                                            .filter(pin -> !pin.keepsPlan())
-                                            .map(pin -> RatioText.inWords(pin.ratio()))
-                                            .orElse("which keeps its plan"))
-                            .collect(Collectors.joining("; "))
-                    + ".");
-        }
+        ProofVerdict.naming(
+                        "Pinned",
+                        pinned(false)
+                                .map(item -> item.name() + ", "
+                                        + RatioText.inWords(
+                                                item.pin().orElseThrow().ratio()))
+                                .toList())
+                .ifPresent(sentences::add);
+        ProofVerdict.naming(
+                        "Slower unless pinned to the present plan",
+                        pinned(true).map(ChangeRequest.Item::name).toList())
+                .ifPresent(sentences::add);
         request.followedMs()
                 .ifPresent(ms ->
                         sentences.add("With pgahead index follow or pgahead agent running, the queries would take "
@@ -76,6 +78,10 @@ record PinText(ChangeRequest request) {
         return settings.entrySet().stream()
                 .map(entry -> lead + " " + entry.getKey() + " = '" + entry.getValue() + "';")
                 .collect(Collectors.joining(" "));
+    }
+
+    private Stream<ChangeRequest.Item> pinned(boolean keepingPlan) {
+        return request.pinned().stream().filter(item -> item.pin().orElseThrow().keepsPlan() == keepingPlan);
     }
 
     private static String gain(Pin pin) {

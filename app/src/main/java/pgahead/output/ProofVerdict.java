@@ -37,15 +37,25 @@ record ProofVerdict(ProveResult result) {
     /** Which queries gained, which lost, and which got no verdict. */
     List<String> aboutQueries() {
         List<String> sentences = new ArrayList<>();
-        List<String> losses = result.outcome() == Outcome.PROVED ? losses(winner()) : List.of();
-        naming("Faster", namesWith(ChangeRequest.Effect.FASTER)).ifPresent(sentences::add);
+        // What the server's settings would do to a pinned query does not come about.
+        List<String> pinned = items().filter(item -> item.pin().isPresent())
+                .map(ChangeRequest.Item::name)
+                .toList();
         naming(
-                        pins().filter(text -> !text.request().pinned().isEmpty())
-                                        .isPresent()
-                                ? "Slower without a pin"
-                                : "Slower",
-                        losses)
+                        "Faster",
+                        namesWith(ChangeRequest.Effect.FASTER).stream()
+                                .filter(name -> !pinned.contains(name))
+                                .toList())
                 .ifPresent(sentences::add);
+        if (result.outcome() == Outcome.PROVED) {
+            naming(
+                            "Slower",
+                            winner().queries().stream()
+                                    .filter(query -> !pinned.contains(query.name()))
+                                    .flatMap(ProofVerdict::lossesOf)
+                                    .toList())
+                    .ifPresent(sentences::add);
+        }
         pins().ifPresent(text -> sentences.addAll(text.aboutQueries()));
         naming("Slow because of the type in which a parameter is sent", mistyped())
                 .ifPresent(sentences::add);
@@ -193,24 +203,19 @@ record ProofVerdict(ProveResult result) {
         };
     }
 
-    static List<String> losses(CandidateResult candidate) {
-        List<String> losses = new ArrayList<>();
-        for (CandidateResult.QueryResult query : candidate.queries()) {
-            loss(query.name() + " cold", query.cold()).ifPresent(losses::add);
-            loss(query.name() + (query.cold().isPresent() ? " warm" : ""), query.warm())
-                    .ifPresent(losses::add);
-            if (!query.mayHaveLost()) {
-                loss(query.name(), query.overall()).ifPresent(losses::add);
-            }
-        }
-        return losses;
+    private static Stream<String> lossesOf(CandidateResult.QueryResult query) {
+        return Stream.of(
+                        loss(query.name() + " cold", query.cold()),
+                        loss(query.name() + (query.cold().isPresent() ? " warm" : ""), query.warm()),
+                        loss(query.name(), query.overall().filter(_ -> !query.mayHaveLost())))
+                .flatMap(Optional::stream);
     }
 
     private static Optional<String> loss(String what, Optional<Ratio> ratio) {
         return ratio.filter(Ratio::mayBeALoss).map(known -> what + ", " + RatioText.inWords(known));
     }
 
-    private static Optional<String> naming(String lead, List<String> names) {
+    static Optional<String> naming(String lead, List<String> names) {
         return Optional.of(lead + ": " + String.join("; ", names) + ".").filter(_ -> !names.isEmpty());
     }
 

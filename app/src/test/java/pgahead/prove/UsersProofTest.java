@@ -51,7 +51,8 @@ class UsersProofTest {
     /** A query runs the second way from a page cost on. */
     private record Known(Query query, Way below, double from, Way above) {
         Way under(Settings settings) {
-            return PageCosts.valueOf(settings) < from ? below : above;
+            String pinned = settings.pin().get("random_page_cost");
+            return (pinned == null ? PageCosts.valueOf(settings) : Double.parseDouble(pinned)) < from ? below : above;
         }
     }
 
@@ -60,7 +61,12 @@ class UsersProofTest {
 
         @Override
         public boolean isInUse() {
-            return true;
+            return !isCopyOf18;
+        }
+
+        @Override
+        public boolean canPin() {
+            return canPin;
         }
 
         @Override
@@ -103,7 +109,11 @@ class UsersProofTest {
         @Override
         public Object essence(Query query, Settings settings) {
             Plan plan = plan(query, settings);
-            return List.of(plan, plan.mayReadAhead() ? settings.get(Setting.EFFECTIVE_IO_CONCURRENCY) : "");
+            return List.of(
+                    plan,
+                    plan.mayReadAhead()
+                            ? List.of(settings.get(Setting.EFFECTIVE_IO_CONCURRENCY), speedUp(settings))
+                            : "");
         }
 
         @Override
@@ -117,7 +127,14 @@ class UsersProofTest {
                             .count()
                     <= firstReads;
             boolean cached = ran.stream().limit(ran.size() - 1L).anyMatch(run -> run.endsWith(WHOLE));
-            double cold = Math.min(noisy(cached ? way.warmMs() : way.coldMs()), (double) coldLimit.toMillis());
+            double cold = Math.min(
+                    noisy(
+                            cached
+                                    ? way.warmMs()
+                                    : way.warmMs()
+                                            + (way.coldMs() - way.warmMs())
+                                                    / (way.plan().equals(BITMAP) ? speedUp(settings) : 1)),
+                    (double) coldLimit.toMillis());
             double warm = noisy(way.warmMs());
             clock.spend((first ? cold : 0) + warm + 2);
             long blocks = (long) way.coldMs();
@@ -134,6 +151,16 @@ class UsersProofTest {
         @Override
         public RowCheck compareRows(Query query, List<Settings> candidates, Duration limit) {
             return RowCheck.of(Rows.SAME);
+        }
+
+        /** Only many workers and a high concurrency together gain anything. */
+        private double speedUp(Settings settings) {
+            return isCopyOf18
+                            && settings.get(Setting.IO_METHOD).equals("worker")
+                            && Integer.parseInt(settings.get(Setting.IO_WORKERS)) >= 16
+                            && Integer.parseInt(settings.get(Setting.EFFECTIVE_IO_CONCURRENCY)) >= 64
+                    ? 2
+                    : 1;
         }
 
         private double noisy(double ms) {
@@ -154,6 +181,8 @@ class UsersProofTest {
     private int stopAfterRuns = Integer.MAX_VALUE;
     private double noise = 0.05;
     private double drift;
+    private boolean canPin;
+    private boolean isCopyOf18;
     private long tableBytes = Units.GB;
 
     @Test
@@ -338,6 +367,28 @@ class UsersProofTest {
     }
 
     @Test
+    void namesAsSlowerOnlyWhatNoPinSpares() throws IOException {
+        canPin = true;
+        add("product", Optional.of(1000.0), new Way(INDEX, 1000, 4), 2, new Way(BITMAP, 100, 8));
+        add("lookup", Optional.of(5.0), new Way(INDEX, 5, 5), 2, new Way(BITMAP, 15, 15));
+        assertThat(text(prove()))
+                .containsPattern(
+                        "Faster: product\\. Slower: product warm, [^;]*? slower\\. Slower unless pinned to the present plan: lookup\\.");
+    }
+
+    @Test
+    void findsWhatWorkersAndConcurrencyGainOnlyTogether() throws IOException {
+        isCopyOf18 = true;
+        canPin = true;
+        time = Duration.ofMinutes(5);
+        for (int query = 0; query < 6; query++) {
+            add("computing" + query, Optional.empty(), new Way(BITMAP, 5.2, 5), 100, new Way(BITMAP, 5.2, 5));
+        }
+        add("product", Optional.empty(), new Way(INDEX, 3000, 4), 2, new Way(BITMAP, 600, 4));
+        assertThat(changes(prove())).contains("io_workers=16", "effective_io_concurrency=64");
+    }
+
+    @Test
     void triesPageCostsInTheServersUnits() throws IOException {
         addApplication();
         seqPageCost = "0.5";
@@ -422,10 +473,10 @@ class UsersProofTest {
 
     private ProveResult prove() throws IOException {
         ran.clear();
-        ServerFacts facts = ServerFacts.of(17)
+        ServerFacts facts = ServerFacts.of(isCopyOf18 ? 18 : 17)
                 .origin(ServerFacts.Origin.SERVER)
                 .addSettings("random_page_cost", new InForce(pageCost, "a:1"))
-                .addSettings("effective_io_concurrency", new InForce("200", "a:2"))
+                .addSettings("effective_io_concurrency", new InForce(isCopyOf18 ? "16" : "200", "a:2"))
                 .addSettings("seq_page_cost", new InForce(seqPageCost, "a:3"))
                 .build();
         Server server = new Server();

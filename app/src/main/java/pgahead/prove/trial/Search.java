@@ -25,6 +25,9 @@ public final class Search {
     private static final double BEATEN = 1.25;
     private static final int MAX_ROUNDS = 3;
     private static final int MAX_CONCURRENCY = 1000;
+    private static final int FEW_WORKERS = 8;
+    private static final int AMPLE_WORKERS = 16;
+    private static final int AMPLE_CONCURRENCY = 64;
 
     /** Of the queries that a question bears on, so many of the first stand for all. */
     private static final int MAX_QUERIES = 6;
@@ -181,10 +184,13 @@ public final class Search {
         for (String method : methods) {
             Settings other = start.with(Setting.IO_METHOD, method);
             if (method.equals("worker")) {
-                int workers = start.get(Setting.IO_METHOD).equals("worker") ? number(start, ready) : 8;
+                int workers = start.get(Setting.IO_METHOD).equals("worker") ? number(start, ready) : FEW_WORKERS;
                 int fewest = Integer.parseInt(ready.defaultIn(server.version()));
-                for (int count : List.of(workers / 2, Math.max(8, 2 * workers))) {
+                for (int count : List.of(workers / 2, Math.max(FEW_WORKERS, 2 * workers))) {
                     around.add(withWorkers(other, ready, Math.clamp(count, fewest, Setting.MAX_WORKERS)));
+                }
+                if (workers < FEW_WORKERS) {
+                    around.add(withAmpleWorkers(other, ready));
                 }
             } else {
                 // No other method uses the workers, so their number is left as the server has it.
@@ -197,6 +203,14 @@ public final class Search {
         return around;
     }
 
+    /** Few workers and a low concurrency each hide what more of the other would gain, so both are raised at once. */
+    private static Settings withAmpleWorkers(Settings settings, Setting ready) {
+        return withWorkers(settings, ready, AMPLE_WORKERS)
+                .with(
+                        Setting.EFFECTIVE_IO_CONCURRENCY,
+                        Math.max(AMPLE_CONCURRENCY, number(settings, Setting.EFFECTIVE_IO_CONCURRENCY)));
+    }
+
     private static Settings withWorkers(Settings settings, Setting ready, int count) {
         Settings changed = settings.with(ready, count);
         return ready.cap()
@@ -207,7 +221,7 @@ public final class Search {
     /** Never 0, which turns reading ahead off. */
     private List<Settings> concurrencies(Settings start) {
         int now = number(start, Setting.EFFECTIVE_IO_CONCURRENCY);
-        return IntStream.of(now / 2, Math.max(16, 2 * now), Math.max(64, 4 * now))
+        return IntStream.of(now / 2, Math.max(16, 2 * now), Math.max(AMPLE_CONCURRENCY, 4 * now))
                 .filter(value -> value > 0 && concurrencyAllowed.test(value))
                 .mapToObj(value -> start.with(Setting.EFFECTIVE_IO_CONCURRENCY, Math.min(value, MAX_CONCURRENCY)))
                 .toList();

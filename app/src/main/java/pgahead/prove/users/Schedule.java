@@ -102,8 +102,8 @@ final class Schedule {
         }
     }
 
-    /** The first rounds of a candidate that has waited, or that the search has found. Returns whether it needed any. */
-    boolean catchUp(Settings contender, List<Query> queries) throws IOException {
+    /** The first rounds of a candidate that has waited, or that the search has found, by turns with a rival. Returns whether it needed any. */
+    boolean catchUp(Settings contender, Settings rival, List<Query> queries) throws IOException {
         List<Query> lacking = queries.stream()
                 .filter(query -> isTimed(query) && !runs.isCompared(contender, query))
                 .toList();
@@ -113,7 +113,7 @@ final class Schedule {
         try {
             for (Query query : lacking) {
                 runner.announce("timing " + query.name() + " again");
-                if (runFirstRounds(query, List.of(contender))) {
+                if (runFirstRounds(query, List.of(rival, contender))) {
                     results.compareRows(
                             query,
                             runs.contenders().stream()
@@ -125,6 +125,30 @@ final class Schedule {
             // Without its rounds of every query, it cannot win.
         }
         return !lacking.isEmpty();
+    }
+
+    /** A latecomer must be proved better than the winner to take its place. It gets more rounds for that, while it looks it. */
+    void challenge(Settings latecomer, Settings winner, double untilShare) throws IOException {
+        try {
+            for (int round = InterleavedRuns.LEAST_ROUNDS; round < USUAL_ROUNDS; round++) {
+                Judgement judgement = judge.get();
+                List<Query> differing = judgement.judged().stream()
+                        .filter(query -> !runs.areAlike(latecomer, winner, query) && !runs.isOutOfColdRuns(query))
+                        .toList();
+                if (!judgement.winner().equals(winner)
+                        || !judgement.advisable().contains(latecomer)
+                        || Pins.NEARLY_AS_GOOD * judgement.relativeTime(latecomer) > judgement.relativeTime(winner)
+                        || !runs.hasTimeForRound(differing, untilShare)) {
+                    return;
+                }
+                for (Query query : differing) {
+                    runner.announce("timing " + query.name() + " again");
+                    runRound(query, List.of(winner, latecomer));
+                }
+            }
+        } catch (OutOfTime late) {
+            // The winner stands.
+        }
     }
 
     /** More rounds wherever they could still decide something, until this share of the time is used. */

@@ -89,9 +89,11 @@ public final class UsersProof {
                 current);
         // Where runs are repeats, a lower concurrency may win only because they are warm.
         int concurrency = Integer.parseInt(current.get(Setting.EFFECTIVE_IO_CONCURRENCY));
+        // Reading ahead bears on cold runs alone, and the noise of warm ones would hide it. The runs that judge weigh
+        // both.
         search = new Search(
                 runner,
-                preference,
+                preference.scoring().warmShare() < 1 ? new Preference(Scoring.COLD, current) : preference,
                 starting.server(),
                 value -> !server.isInUse() || (value > concurrency && value <= Candidates.MAX_LIVE_CONCURRENCY));
         results = new Results(starting, runner, preference);
@@ -214,7 +216,7 @@ public final class UsersProof {
         for (Settings contender : runs.contenders().stream()
                 .sorted(Comparator.comparingDouble(PageCosts::valueOf))
                 .toList()) {
-            if (schedule.catchUp(contender, queries)) {
+            if (schedule.catchUp(contender, current, queries)) {
                 schedule.settle(Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP));
             }
         }
@@ -229,6 +231,7 @@ public final class UsersProof {
                         .flatMap(
                                 timing -> timing.runs().stream().filter(run -> !run.first() || timing.comparableCold()))
                         .anyMatch(run -> run.readBlocks() > 0))
+                .sorted(Comparator.comparingDouble(query -> -waitMs(start, query)))
                 .toList();
         runner.budget().startPhase(part() * SEARCH_ENDS, List.of());
         Settings found = search.improve(
@@ -242,11 +245,21 @@ public final class UsersProof {
                     results.notePlans(query, List.of(found));
                 }
                 runs.enter(found);
-                schedule.catchUp(found, queries);
+                schedule.catchUp(found, start, queries);
+                schedule.challenge(found, start, Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP));
             } catch (OutOfTime late) {
                 searched = false;
             }
         }
+    }
+
+    /** What its cold runs add to the total, beyond the warm ones. */
+    private double waitMs(Settings settings, Query query) {
+        return runs.weight(query)
+                * runs.timings(settings, query).stream()
+                        .mapToDouble(timing -> Scoring.COLD.ms(timing) - timing.warmMs())
+                        .average()
+                        .orElse(0);
     }
 
     private double part() {
