@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -48,6 +50,9 @@ final class BestPlans implements Callable<Integer> {
     private static final List<String> PAGE_COSTS = List.of("4", "1.1", "2", "8", "16", "50");
     private static final Duration LIMIT = Duration.ofSeconds(30);
 
+    /** Cold or warm, for the wide search's best plan with "no loss". */
+    private static final double MOST_LOSS = 1.2;
+
     @Parameters(paramLabel = "DIR")
     private Path directory = Path.of(".");
 
@@ -72,23 +77,37 @@ final class BestPlans implements Callable<Integer> {
             ScratchTestbed testbed = ScratchTestbed.load(cluster, suite, _ -> {});
             Settings defaults = Settings.defaults(18);
             List<Way> ways = new ArrayList<>();
-            for (Way start : List.of(
+            List<Way> starts = List.of(
                     new Way("defaults", defaults, Map.of()),
                     new Way(
                             "pgtune",
                             defaults.with(Setting.RANDOM_PAGE_COST, "1.1")
                                     .with(Setting.EFFECTIVE_IO_CONCURRENCY, "200"),
-                            Map.of()))) {
+                            Map.of()));
+            Settings ample = defaults.with(Setting.IO_WORKERS, "16").with(Setting.EFFECTIVE_IO_CONCURRENCY, "64");
+            Way wide = new Way("wide search", ample, new HashMap<>());
+            Map<Way, Map<String, Map<String, String>>> harmless = Maps.toMap(starts, _ -> new HashMap<>());
+            for (Query query : queries) {
+                Map<Way, Timing> before = new HashMap<>();
+                for (Way start : starts) {
+                    before.put(start, testbed.time(query, start.settings, LIMIT, LIMIT));
+                }
+                Map<Map<String, String>, Timing> plans = search(testbed, query, ample, before.values());
+                wide.pins.put(query.name(), best(plans).orElseThrow());
+                before.forEach((start, timing) -> harmless.getOrDefault(start, new HashMap<>())
+                        .put(
+                                query.name(),
+                                best(Maps.filterValues(plans, plan -> isHarmless(plan, timing)))
+                                        .orElse(Map.of(
+                                                "random_page_cost", start.settings.get(Setting.RANDOM_PAGE_COST)))));
+            }
+            for (Way start : starts) {
                 ways.add(start);
                 testbed.refusal(start.settings);
                 ways.add(proved(start, cluster, queries));
+                ways.add(new Way("  no loss", ample, harmless.getOrDefault(start, Map.of())));
             }
-            Settings ample = defaults.with(Setting.IO_WORKERS, "16").with(Setting.EFFECTIVE_IO_CONCURRENCY, "64");
-            Map<String, Map<String, String>> best = new HashMap<>();
-            for (Query query : queries) {
-                best.put(query.name(), search(testbed, query, ample));
-            }
-            ways.add(new Way("wide search", ample, best));
+            ways.add(wide);
             compare(testbed, queries, ways);
             if (!testbed.isVerified()) {
                 throw new IOException("the cold runs were not cold");
@@ -138,7 +157,8 @@ final class BestPlans implements Callable<Integer> {
     }
 
     /** Each page cost with each method turned off, and each pair of methods. A plan is timed once. */
-    private Map<String, String> search(ScratchTestbed testbed, Query query, Settings settings) throws IOException {
+    private Map<Map<String, String>, Timing> search(
+            ScratchTestbed testbed, Query query, Settings settings, Collection<Timing> before) throws IOException {
         Map<Plan, Map<String, String>> byPlan = new LinkedHashMap<>();
         List<Map<String, String>> pins = new ArrayList<>();
         for (String cost : PAGE_COSTS) {
@@ -150,17 +170,25 @@ final class BestPlans implements Callable<Integer> {
         for (Map<String, String> pin : pins) {
             byPlan.putIfAbsent(testbed.plan(query.with(pin), settings), pin);
         }
-        Map<String, String> best = Map.of();
-        double bestMs = Double.POSITIVE_INFINITY;
+        // A plan that is slower in all than every start is of no use.
+        double worstMs = before.stream().mapToDouble(this::score).max().orElseThrow();
+        Map<Map<String, String>, Timing> timings = new LinkedHashMap<>();
         for (Map<String, String> pin : byPlan.values()) {
-            Timing timing = testbed.time(query.with(pin), settings, limit(bestMs / (1 - cacheHit)), limit(2 * bestMs));
-            double ms = score(timing.coldMs().orElseThrow(), timing.warmMs());
-            if (!timing.cutShort() && ms < bestMs) {
-                best = pin;
-                bestMs = ms;
-            }
+            timings.put(
+                    pin, testbed.time(query.with(pin), settings, limit(worstMs / (1 - cacheHit)), limit(2 * worstMs)));
         }
-        return best;
+        return Maps.filterValues(timings, timing -> !timing.cutShort());
+    }
+
+    private Optional<Map<String, String>> best(Map<Map<String, String>, Timing> plans) {
+        return plans.entrySet().stream()
+                .min(Comparator.comparingDouble(plan -> score(plan.getValue())))
+                .map(Map.Entry::getKey);
+    }
+
+    private static boolean isHarmless(Timing plan, Timing before) {
+        return plan.warmMs() <= MOST_LOSS * before.warmMs()
+                && plan.coldMs().orElseThrow() <= MOST_LOSS * before.coldMs().orElseThrow();
     }
 
     /** Fresh runs, so that no way profits from the luck that it had while it was chosen. */
@@ -197,6 +225,10 @@ final class BestPlans implements Callable<Integer> {
                     "%-12s %6.0f ms, %.2f of the wide search's",
                     ways.get(at).name, totalMs[at], totalMs[at] / totalMs[ways.size() - 1]));
         }
+    }
+
+    private double score(Timing timing) {
+        return score(timing.coldMs().orElseThrow(), timing.warmMs());
     }
 
     private double score(double coldMs, double warmMs) {
