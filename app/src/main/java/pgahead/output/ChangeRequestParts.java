@@ -2,10 +2,10 @@ package pgahead.output;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import pgahead.measure.Ratio;
 import pgahead.postgres.testbed.SentTypes;
@@ -27,6 +27,11 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         request.queries().stream()
                 .sorted(Comparator.comparingDouble(item -> -item.share()))
                 .forEach(item -> parts.add(entry(item).alone()));
+        if (request.queries().stream()
+                .flatMap(item -> item.untested().stream())
+                .anyMatch(untested -> untested.cause() == Untested.Cause.WHOLE_TABLE)) {
+            parts.add(new Part.Entries(UntestedText.ABOUT_WHOLE_TABLES, List.of()));
+        }
         if (request.queries().stream().anyMatch(this::hasTimes)) {
             parts.add(new Part.Entries(weighing(), List.of()));
         }
@@ -138,27 +143,38 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
     /** For a query that the winner leaves alone: what else it was timed under, once for each way of running it. */
     private List<String> otherRuns(ChangeRequest.Item item) {
         CandidateNames names = new CandidateNames(result);
-        Map<Ratio, String> byRatio = new LinkedHashMap<>();
-        result.candidates().stream()
+        Set<Ratio> seen = new HashSet<>();
+        List<String> sentences = new ArrayList<>();
+        List<String> inVain = new ArrayList<>();
+        for (CandidateResult candidate : result.candidates().stream()
                 .filter(CandidateResult::advisable)
-                .sorted(Comparator.comparingInt(
-                        candidate -> names.changesOf(candidate).length()))
-                .forEach(candidate -> candidate
-                        .query(item.name())
-                        .ifPresent(query -> query.overall()
-                                .filter(ChangeRequestParts::wasCompared)
-                                .ifPresent(ratio -> byRatio.putIfAbsent(
-                                        ratio,
-                                        "With " + names.changesOf(candidate) + " it is "
-                                                + (query.cutShort() && ratio.ratio() > 1
-                                                        ? "so much slower that it was cut off"
-                                                        : RatioText.inFull(ratio))
-                                                + query.planChange()
-                                                        .map(change -> ", by another plan: "
-                                                                + QueryText.withoutRepeats(change))
-                                                        .orElse("")
-                                                + "."))));
-        return List.copyOf(byRatio.values());
+                .sorted(Comparator.comparingInt(other -> names.changesOf(other).length()))
+                .toList()) {
+            candidate
+                    .query(item.name())
+                    .ifPresent(query -> query.overall()
+                            .filter(ratio -> wasCompared(ratio) && seen.add(ratio))
+                            .ifPresent(ratio -> {
+                                if (ratio.differs()
+                                        || ratio.mayBeALoss()
+                                        || query.cutShort()
+                                        || query.planChange().isPresent()) {
+                                    sentences.add("With " + names.changesOf(candidate) + " it is "
+                                            + change(query, ratio) + ".");
+                                } else {
+                                    inVain.add(names.changesOf(candidate));
+                                }
+                            }));
+        }
+        ProofVerdict.naming("No difference was found with", inVain).ifPresent(sentences::add);
+        return sentences;
+    }
+
+    private static String change(CandidateResult.QueryResult query, Ratio ratio) {
+        return (query.cutShort() && ratio.ratio() > 1 ? "so much slower that it was cut off" : RatioText.inFull(ratio))
+                + query.planChange()
+                        .map(change -> ", by another plan: " + QueryText.withoutRepeats(change))
+                        .orElse("");
     }
 
     private Optional<CandidateResult.QueryResult> under(String candidate, ChangeRequest.Item item) {
@@ -187,11 +203,11 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
     }
 
     private static String inWords(SentTypes types) {
-        return "It takes as long as in the log only with "
+        return "It takes as long as in the log with "
                 + Units.series(types.parameters().stream()
                         .map(parameter -> "$" + parameter.number() + " as " + parameter.sent())
                         .toList())
-                + ", so the driver probably sends that, and it was timed so. Sent as "
+                + ", so the driver probably sends that or a type like it, and it was timed so. Sent as "
                 + Units.series(types.parameters().stream()
                         .map(SentTypes.Parameter::own)
                         .distinct()

@@ -7,6 +7,11 @@ import pgahead.util.Units;
 final class UntestedText {
     private static final String ON_A_COPY = "prove -D on a stopped copy of the server";
 
+    /** Said once, below the queries that it bears on. */
+    static final String ABOUT_WHOLE_TABLES =
+            "A page cost that makes a query read a whole table would fill the cache, so not all were tried; "
+                    + ON_A_COPY + " tries them.";
+
     private UntestedText() {}
 
     static String of(Untested untested, boolean onCopy) {
@@ -36,9 +41,7 @@ final class UntestedText {
                         "Most likely the application's role has tables or rights of its own, and this role may not become it. To test it, connect as that role, with -U.";
                     case SURROUNDINGS ->
                         "In the application it may have waited for a lock, a processor or its client, or had other settings. pgahead watch -d CONN shows what it waits for.";
-                    case WHOLE_TABLE ->
-                        "A higher random_page_cost would make it read a whole table. That was not tried, since it would fill the cache; "
-                                + ON_A_COPY + " tries it.";
+                    case WHOLE_TABLE -> "One of its plans, at a high random_page_cost, was not tried.";
                     case TABLESPACE ->
                         "Its tablespace has settings of its own, which override those that a session can try. To test others, change them with ALTER TABLESPACE on a copy, and use prove -D.";
                     case READ_AHEAD ->

@@ -87,6 +87,24 @@ class ApplicationsRunsIT {
                 .isEqualTo("bigint");
     }
 
+    @Test
+    void typesByTheirValuesTheParametersThatTheServerCannotWorkOut() throws Exception {
+        int start = server.log().length();
+        Path script = Files.writeString(server.socketDirectory().resolve("typed.sql"), """
+                SELECT id FROM orders WHERE id < 5 AND now() > now() - $1::interval \\bind '4 days' \\g
+                SELECT now() - $1::interval FROM notes \\bind '01:30:00' \\g
+                SELECT id FROM orders WHERE id < 6 AND now() > $1::date - $2::interval AND 'new'::name <> $3 \\bind 2026-03-01 '4 days' old \\g
+                SELECT tenant FROM orders JOIN unnest($1::int[]) AS id USING (id) \\bind {1,2,3} \\g
+                SELECT tenant FROM orders WHERE id < 7 AND $1::jsonb ->> 'k' = 'v' \\bind '{"k": "v"}' \\g
+                """);
+        server.run(
+                "psql",
+                List.of("-X", "-v", "ON_ERROR_STOP=1", "-d", server.connectionString(), "-f", script.toString()));
+        JsonNode result = prove(server.log().substring(start).replaceAll("(\\$\\d)::[a-z\\[\\]]+", "$1"));
+        assertThat(result.get("left_out")).isEmpty();
+        assertThat(result.get("queries")).hasSize(5);
+    }
+
     private JsonNode prove(int logStart) throws IOException {
         return prove(server.log().substring(logStart));
     }

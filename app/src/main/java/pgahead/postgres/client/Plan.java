@@ -88,10 +88,13 @@ public record Plan(String shape, List<String> steps, Set<String> relations) {
         }
         List<String> gone = before.stepsBeyond(this);
         List<String> come = stepsBeyond(before);
-        return Optional.of(
-                gone.isEmpty() || come.isEmpty()
-                        ? "the same scans and joins, in another order or by other indexes"
-                        : String.join(", ", gone) + " -> " + String.join(", ", come));
+        if (gone.isEmpty() && come.isEmpty()) {
+            return Optional.of("the same scans and joins, in another order or by other indexes");
+        }
+        // With nothing on one side, the steps that stay show what is added to, or left.
+        boolean isOneSided = gone.isEmpty() || come.isEmpty();
+        return Optional.of(String.join(", ", isOneSided ? before.steps : gone) + " -> "
+                + String.join(", ", isOneSided ? steps : come));
     }
 
     private List<String> stepsBeyond(Plan other) {

@@ -1,5 +1,8 @@
 package pgahead.postgres.testbed;
 
+import static pgahead.postgres.testbed.ValueTypes.TEXT;
+import static pgahead.postgres.testbed.ValueTypes.UNKNOWN;
+
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -11,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -60,7 +62,6 @@ final class ParameterTypes {
     }
 
     private static final String PREPARED = "pgahead_types";
-    private static final String UNKNOWN = "unknown";
     private static final Pattern PARAMETER = Pattern.compile("\\$(\\d{1,5})");
     private static final List<String> FOR_NULL = List.of("text", "bigint", "timestamptz", "bool", "uuid");
 
@@ -79,7 +80,7 @@ final class ParameterTypes {
                             query.calls().stream().filter(other -> other.sql().equals(call.sql())))
                     .toList();
             List<String> byValues = IntStream.range(0, call.parameters().size())
-                    .mapToObj(place -> typeOf(alike.stream()
+                    .mapToObj(place -> ValueTypes.of(alike.stream()
                             .flatMap(other -> other.parameters().get(place).stream())
                             .toList()))
                     .toList();
@@ -98,6 +99,10 @@ final class ParameterTypes {
         Deque<List<String>> untried = new ArrayDeque<>(List.of(none));
         IntStream.range(0, Math.min(byValues.size(), MAX_ATTEMPTS / 4))
                 .forEach(place -> untried.add(with(none, place, byValues.get(place))));
+        // What looks like text may be for an enum, or any other type that is written so.
+        untried.add(byValues.stream()
+                .map(type -> type.startsWith(TEXT) ? UNKNOWN : type)
+                .toList());
         Set<List<String>> tried = new HashSet<>();
         while (!untried.isEmpty() && tried.size() < MAX_ATTEMPTS) {
             List<String> types = untried.pop();
@@ -112,7 +117,7 @@ final class ParameterTypes {
                 Matcher named = PARAMETER.matcher(failure.said());
                 int place = named.find() ? Integer.parseInt(named.group(1)) - 1 : -1;
                 if (place >= 0 && place < types.size() && types.get(place).equals(UNKNOWN)) {
-                    (byValues.get(place).equals(UNKNOWN) ? FOR_NULL : List.of(byValues.get(place), "text"))
+                    (byValues.get(place).equals(UNKNOWN) ? FOR_NULL : List.of(byValues.get(place), TEXT))
                             .reversed()
                             .forEach(type -> untried.push(with(types, place, type)));
                 }
@@ -122,7 +127,7 @@ final class ParameterTypes {
                 open,
                 sql,
                 byValues.stream()
-                        .map(type -> type.equals(UNKNOWN) ? "text" : type)
+                        .map(type -> type.equals(UNKNOWN) ? TEXT : type)
                         .toList());
     }
 
@@ -140,32 +145,12 @@ final class ParameterTypes {
                         .toList());
     }
 
-    /** The server takes the column's type, which the values may not fit. */
+    /** The server takes the other operand's type, which the values may not fit. */
     private static String fitting(String inferred, String byValues) {
-        boolean isTooNarrow = (inferred.matches("smallint|integer|bigint") && byValues.equals("numeric"))
+        boolean isUnfit = (inferred.startsWith("timestamp") && byValues.equals("interval"))
+                || (inferred.matches("smallint|integer|bigint") && byValues.equals("numeric"))
                 || (inferred.matches("smallint|integer") && byValues.equals("bigint"));
-        return isTooNarrow ? byValues : inferred;
-    }
-
-    /** A number with a leading zero is a code. */
-    private static String typeOf(List<String> values) {
-        Predicate<String> all = pattern -> values.stream().allMatch(value -> value.matches(pattern));
-        if (values.isEmpty()) {
-            return UNKNOWN;
-        }
-        return all.test("-?(0|[1-9]\\d{0,8})")
-                ? "integer"
-                : all.test("-?(0|[1-9]\\d{0,17})")
-                        ? "bigint"
-                        : all.test("-?(0|[1-9]\\d*)(\\.\\d+)?")
-                                ? "numeric"
-                                : all.test("\\d{4}-\\d\\d-\\d\\d")
-                                        ? "date"
-                                        : all.test("\\d{4}-\\d\\d-\\d\\d \\d[\\d:.+-]*")
-                                                ? "timestamptz"
-                                                : all.test("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")
-                                                        ? "uuid"
-                                                        : all.test("[tf]") ? "bool" : "text";
+        return isUnfit ? byValues : inferred;
     }
 
     private static List<String> with(List<String> types, int place, String type) {
