@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -89,7 +90,15 @@ final class Launcher {
     }
 
     void awaitProgress(String words) throws Exception {
-        while (!Files.readString(err).contains(words)) {
+        awaitProgress(words, 1);
+    }
+
+    int timesSaid(String words) throws IOException {
+        return errSoFar().split(Pattern.quote(words), -1).length - 1;
+    }
+
+    void awaitProgress(String words, int times) throws Exception {
+        while (timesSaid(words) < times) {
             if (!process.isAlive()) {
                 throw new AssertionError("ended before saying '" + words + "': " + await());
             }

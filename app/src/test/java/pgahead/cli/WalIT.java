@@ -213,8 +213,15 @@ class WalIT {
                                 .out())
                         .contains("wal_decode_buffer_size", "recovery_prefetch", "recovery_init_sync_method", "enough");
 
+                int failures = follower.timesSaid("; trying again");
                 standby.start(Standbys.settings(primary));
-                follower.awaitProgress("lost");
+                follower.awaitProgress("; trying again", failures + 1);
+                while (Servers.sql(
+                                standby,
+                                "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%pg_last_wal_receive_lsn%' AND pid <> pg_backend_pid()")
+                        .equals("0")) {
+                    Thread.sleep(20);
+                }
                 SplittableRandom random = new SplittableRandom(1);
                 for (int round = 0; round < 5; round++) {
                     Launcher doomed = followers.start(List.of(), standby);
