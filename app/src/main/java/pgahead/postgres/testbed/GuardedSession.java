@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import pgahead.postgres.client.Plan;
@@ -24,8 +23,6 @@ import pgahead.postgres.settings.PinSettings;
 import pgahead.postgres.settings.Settings;
 import pgahead.postgres.workload.Call;
 import pgahead.postgres.workload.Query;
-import pgahead.postgres.workload.QueryUse;
-import pgahead.postgres.workload.StatementText;
 import pgahead.postgres.workload.ValueFreeError;
 import pgahead.util.Io;
 import pgahead.util.Units;
@@ -33,8 +30,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Runs the user's queries so that they cannot harm the server: each in a read-only transaction that is rolled back, with
- * limits on its time, its waits, its idling and its temporary files. Every query is prepared under one name, with its values
- * in settings, so that {@code pg_stat_statements} sees the same few statements however many there are.
+ * limits on its time, its waits, its idling and its temporary files.
  */
 public final class GuardedSession implements AutoCloseable {
     /**
@@ -46,11 +42,7 @@ public final class GuardedSession implements AutoCloseable {
     public record Limits(
             long tempBytes, Set<String> functions, boolean showValues, ApplicationSession.Given application) {}
 
-    private static final String PREPARED = "pgahead_query";
     private static final Duration PLANNING_TIME = Duration.ofSeconds(30);
-    /** After five custom plans the server may settle on a generic one, which it makes at the sixth run. */
-    private static final int RUNS_TO_SETTLE = 6;
-
     private static final int MAX_FETCHED_ROWS = 100;
     private static final int TRIES = 5;
     private static final Duration PAUSE = Duration.ofSeconds(1);
@@ -61,8 +53,7 @@ public final class GuardedSession implements AutoCloseable {
     private final String explainOptions;
     private final Map<String, String> guards;
     private final ApplicationSession application;
-    private final ParameterTypes types = new ParameterTypes();
-    private final Map<Query, ParameterTypes.Typing> typings = new HashMap<>();
+    private final CallStatements statements = new CallStatements();
 
     /** Those that their logged role may not run. It has probably become another, by a SET ROLE that was too quick to be logged. */
     private final Set<Query> withoutTheirRoles = new HashSet<>();
@@ -126,8 +117,7 @@ public final class GuardedSession implements AutoCloseable {
                     call,
                     PLANNING_TIME,
                     Settings.NONE,
-                    open -> open.withPrepared(
-                            PREPARED, types.inferred(open, query, call), digestOf(call.sql()), () -> true));
+                    open -> statements.prepare(open, query, call, digestOf(call.sql())));
             plan(query, call, Settings.NONE);
         }
         if (hidesQueries) {
@@ -147,16 +137,11 @@ public final class GuardedSession implements AutoCloseable {
 
     /** Those that the server works out. */
     List<String> typesOf(Query query, Call call) throws IOException {
-        return guarded(query, call, PLANNING_TIME, Settings.NONE, open -> types.inferred(open, query, call));
+        return guarded(query, call, PLANNING_TIME, Settings.NONE, open -> statements.inferredTypes(open, query, call));
     }
 
-    ParameterTypes.Typing typingOf(Query query) {
-        return typings.getOrDefault(query, ParameterTypes.Typing.INFERRED);
-    }
-
-    /** For all of its later runs. */
-    void type(Query query, ParameterTypes.Typing typing) {
-        typings.put(query, typing);
+    CallStatements statements() {
+        return statements;
     }
 
     /** With its estimates. */
@@ -170,14 +155,15 @@ public final class GuardedSession implements AutoCloseable {
                 call,
                 PLANNING_TIME,
                 settings,
-                open -> withStatement(open, query, call, statement -> Plan.explain(open, options, statement)));
+                open -> statements.withStatement(
+                        open, query, call, statement -> Plan.explain(open, options, statement)));
     }
 
     /** What EXPLAIN ANALYZE reports; empty if it reached the limit. */
     Optional<JsonNode> run(Query query, Call call, Settings settings, Duration limit) throws IOException {
         return guarded(query, call, limit, settings, open -> {
             try {
-                return withStatement(open, query, call, execute -> {
+                return statements.withStatement(open, query, call, execute -> {
                     if (!tempFiles.enforced()
                             && tempFiles.mayBeExceededBy(
                                     Plan.explain(open, "COSTS", execute).path("Plan"))) {
@@ -206,7 +192,7 @@ public final class GuardedSession implements AutoCloseable {
                 for (Settings next : settings) {
                     open.execute("SAVEPOINT pgahead_candidate");
                     enter(open, query, call, next);
-                    digests.add(withCall(
+                    digests.add(statements.withCall(
                             open,
                             query,
                             call,
@@ -227,7 +213,7 @@ public final class GuardedSession implements AutoCloseable {
         Call call = query.calls().getFirst();
         return lookUp(
                         query,
-                        open -> withCall(
+                        open -> statements.withCall(
                                 open,
                                 query,
                                 call,
@@ -322,52 +308,6 @@ public final class GuardedSession implements AutoCloseable {
         }) {
             return work.apply(open);
         }
-    }
-
-    /** The work gets what to explain. A cursor cannot be declared for a prepared statement, so its values go into its text. */
-    private <T> T withStatement(Session open, Query query, Call call, Io.Function<String, T> work) throws IOException {
-        if (!call.isCursor()) {
-            return withCall(open, query, call, call.sql(), work);
-        }
-        List<String> given = typingOf(query).of(types.inferred(open, query, call));
-        List<String> values = new ArrayList<>();
-        for (Optional<String> value : call.parameters()) {
-            values.add((value.isPresent() ? open.literal(value.get()) : "NULL") + "::" + given.get(values.size()));
-        }
-        return work.apply("DECLARE pgahead_cursor NO SCROLL CURSOR FOR "
-                + new StatementText(call.sql()).withParameters(place -> "(" + values.get(place) + ")"));
-    }
-
-    /** The work gets the EXECUTE statement. */
-    private <T> T withCall(Session open, Query query, Call call, String sql, Io.Function<String, T> work)
-            throws IOException {
-        List<String> types = typingOf(query).of(this.types.inferred(open, query, call));
-        return open.withPrepared(PREPARED, types, sql, () -> {
-            QueryUse use = query.use().orElseThrow();
-            List<Call> alike = use.calls().stream()
-                    .filter(other -> other.sql().equals(call.sql()))
-                    .toList();
-            // Planning counts as a run, and reads next to nothing.
-            for (int run = 0; use.prepared() && !alike.isEmpty() && run < RUNS_TO_SETTLE; run++) {
-                Plan.explain(open, "COSTS", bind(open, alike.get(run % alike.size()), types));
-            }
-            return work.apply(bind(open, call, types));
-        });
-    }
-
-    private static String bind(Session open, Call call, List<String> types) throws IOException {
-        Map<String, String> values = new HashMap<>();
-        StringJoiner arguments = new StringJoiner(", ", "(", ")").setEmptyValue("");
-        for (int index = 0; index < types.size(); index++) {
-            String setting = "pgahead.value" + index;
-            call.parameters().get(index).ifPresent(value -> values.put(setting, value));
-            arguments.add(
-                    values.containsKey(setting)
-                            ? "pg_catalog.current_setting('" + setting + "')::" + types.get(index)
-                            : "NULL");
-        }
-        open.setLocal(values);
-        return "EXECUTE " + PREPARED + arguments;
     }
 
     static String digestOf(String sql) {

@@ -168,7 +168,8 @@ record PinForms(GuardedSession session, UserPlans plans, Query query, Settings s
             throws IOException {
         Call call = query.calls().getFirst();
         for (boolean withNulls : List.of(false, true)) {
-            Call blank = BlankCall.of(call, session.typingOf(query).of(session.typesOf(query, call)), withNulls);
+            Call blank = BlankCall.of(
+                    call, session.statements().typingOf(query).of(session.typesOf(query, call)), withNulls);
             Function<String, StoredPin.Sample> withHash = hash -> new StoredPin.Sample(
                     blank.sql(),
                     blank.parameters().stream().map(value -> value.orElse("")).toList(),
@@ -193,7 +194,7 @@ record PinForms(GuardedSession session, UserPlans plans, Query query, Settings s
     private List<String> ids() throws IOException {
         Set<String> ids = new LinkedHashSet<>();
         Set<List<Object>> seen = new HashSet<>();
-        ParameterTypes.Typing own = session.typingOf(query);
+        ParameterTypes.Typing own = session.statements().typingOf(query);
         List<ParameterTypes.Typing> typings = own.equals(ParameterTypes.Typing.INFERRED)
                         && !query.calls().getFirst().parameters().isEmpty()
                 ? Stream.of(
@@ -210,13 +211,13 @@ record PinForms(GuardedSession session, UserPlans plans, Query query, Settings s
                 .limit(MAX_TEXTS)
                 .toList()) {
             for (ParameterTypes.Typing typing : typings) {
-                session.type(query, typing);
+                session.statements().type(query, typing);
                 try {
                     ids.add(idOf(query, call));
                 } catch (UnfitQuery impossible) {
                     // So no driver sends these.
                 } finally {
-                    session.type(query, own);
+                    session.statements().type(query, own);
                 }
             }
         }

@@ -60,7 +60,7 @@ public record SentTypes(
         List<String> inferred = session.typesOf(query, call);
         Set<Plan> plans = new HashSet<>(Set.of(Plan.of(ownPlan)));
         for (ParameterTypes.Typing typing : typings(inferred)) {
-            session.type(query, typing);
+            session.statements().type(query, typing);
             try {
                 if (plans.add(Plan.of(session.plan(query, call, Settings.NONE)))
                         && session.run(query, call, Settings.NONE, limit)
@@ -81,7 +81,7 @@ public record SentTypes(
                 // So the driver has not sent these.
             }
         }
-        session.type(query, ParameterTypes.Typing.INFERRED);
+        session.statements().type(query, ParameterTypes.Typing.INFERRED);
         return Optional.empty();
     }
 
