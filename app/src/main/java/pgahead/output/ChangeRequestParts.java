@@ -146,28 +146,33 @@ record ChangeRequestParts(ProveResult result, ChangeRequest request) {
         Set<Ratio> seen = new HashSet<>();
         List<String> sentences = new ArrayList<>();
         List<String> inVain = new ArrayList<>();
-        for (CandidateResult candidate : result.candidates().stream()
+        List<CandidateResult> simplestFirst = result.candidates().stream()
                 .filter(CandidateResult::advisable)
                 .sorted(Comparator.comparingInt(other -> names.changesOf(other).length()))
-                .toList()) {
-            candidate
-                    .query(item.name())
-                    .ifPresent(query -> query.overall()
-                            .filter(ratio -> wasCompared(ratio) && seen.add(ratio))
-                            .ifPresent(ratio -> {
-                                if (ratio.differs()
-                                        || ratio.mayBeALoss()
-                                        || query.cutShort()
-                                        || query.planChange().isPresent()) {
-                                    sentences.add("With " + names.changesOf(candidate) + " it is "
-                                            + change(query, ratio) + ".");
-                                } else {
-                                    inVain.add(names.changesOf(candidate));
-                                }
-                            }));
+                .toList();
+        for (CandidateResult candidate : simplestFirst) {
+            Optional<CandidateResult.QueryResult> query = candidate.query(item.name());
+            Optional<Ratio> ratio =
+                    query.flatMap(CandidateResult.QueryResult::overall).filter(ChangeRequestParts::wasCompared);
+            if (ratio.isEmpty() || !seen.add(ratio.get())) {
+                continue;
+            }
+            if (isWorthASentence(query.orElseThrow(), ratio.get())) {
+                sentences.add("With " + names.changesOf(candidate) + " it is "
+                        + change(query.orElseThrow(), ratio.get()) + ".");
+            } else {
+                inVain.add(names.changesOf(candidate));
+            }
         }
         ProofVerdict.naming("No difference was found with", inVain).ifPresent(sentences::add);
         return sentences;
+    }
+
+    private static boolean isWorthASentence(CandidateResult.QueryResult query, Ratio ratio) {
+        return ratio.differs()
+                || ratio.mayBeALoss()
+                || query.cutShort()
+                || query.planChange().isPresent();
     }
 
     private static String change(CandidateResult.QueryResult query, Ratio ratio) {

@@ -38,7 +38,8 @@ record ProofVerdict(ProveResult result) {
     List<String> aboutQueries() {
         List<String> sentences = new ArrayList<>();
         // What the server's settings would do to a pinned query does not come about.
-        List<String> pinned = items().filter(item -> item.pin().isPresent())
+        List<String> pinned = result.changeRequest().stream()
+                .flatMap(request -> request.pinned().stream())
                 .map(ChangeRequest.Item::name)
                 .toList();
         naming(

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -94,7 +95,7 @@ final class BestPlans implements Callable<Integer> {
                 }
                 Map<Map<String, String>, Timing> plans = search(testbed, query, ample, before.values());
                 wide.pins.put(query.name(), best(plans).orElseThrow());
-                before.forEach((start, timing) -> harmless.getOrDefault(start, new HashMap<>())
+                before.forEach((start, timing) -> Objects.requireNonNull(harmless.get(start))
                         .put(
                                 query.name(),
                                 best(Maps.filterValues(plans, plan -> isHarmless(plan, timing)))
@@ -105,7 +106,7 @@ final class BestPlans implements Callable<Integer> {
                 ways.add(start);
                 testbed.refusal(start.settings);
                 ways.add(proved(start, cluster, queries));
-                ways.add(new Way("  no loss", ample, harmless.getOrDefault(start, Map.of())));
+                ways.add(new Way("  no loss", ample, Objects.requireNonNull(harmless.get(start))));
             }
             ways.add(wide);
             compare(testbed, queries, ways);

@@ -217,9 +217,13 @@ public final class UsersProof {
                 .sorted(Comparator.comparingDouble(PageCosts::valueOf))
                 .toList()) {
             if (schedule.catchUp(contender, current, queries)) {
-                schedule.settle(Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP));
+                schedule.settle(catchUpEnds());
             }
         }
+    }
+
+    private double catchUpEnds() {
+        return Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP);
     }
 
     /** How a query reads ahead is nothing to it while its pages are in shared buffers. */
@@ -246,7 +250,7 @@ public final class UsersProof {
                 }
                 runs.enter(found);
                 schedule.catchUp(found, start, queries);
-                schedule.challenge(found, start, Math.min(1, runner.budget().shareUsed() + SHARE_TO_CATCH_UP));
+                schedule.challenge(found, start, catchUpEnds());
             } catch (OutOfTime late) {
                 searched = false;
             }
