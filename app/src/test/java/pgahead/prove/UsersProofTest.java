@@ -126,15 +126,11 @@ class UsersProofTest {
                             .filter(run -> run.startsWith(query.name() + " "))
                             .count()
                     <= firstReads;
-            boolean cached = ran.stream().limit(ran.size() - 1L).anyMatch(run -> run.endsWith(WHOLE));
-            double cold = Math.min(
-                    noisy(
-                            cached
-                                    ? way.warmMs()
-                                    : way.warmMs()
-                                            + (way.coldMs() - way.warmMs())
-                                                    / (way.plan().equals(BITMAP) ? speedUp(settings) : 1)),
-                    (double) coldLimit.toMillis());
+            boolean cached = ran.size() > runsUntilCached
+                    || ran.stream().limit(ran.size() - 1L).anyMatch(run -> run.endsWith(WHOLE));
+            double diskMs = (way.coldMs() - way.warmMs()) / (way.plan().equals(BITMAP) ? speedUp(settings) : 1);
+            double cold = Math.min(noisy(way.warmMs() + (cached ? cachedReadMs * way.coldMs() : diskMs)), (double)
+                    coldLimit.toMillis());
             double warm = noisy(way.warmMs());
             clock.spend((first ? cold : 0) + warm + 2);
             long blocks = (long) way.coldMs();
@@ -181,6 +177,8 @@ class UsersProofTest {
     private int stopAfterRuns = Integer.MAX_VALUE;
     private double noise = 0.05;
     private double drift;
+    private int runsUntilCached = Integer.MAX_VALUE;
+    private double cachedReadMs;
     private boolean canPin;
     private boolean isCopyOf18;
     private long tableBytes = Units.GB;
@@ -302,6 +300,17 @@ class UsersProofTest {
         assertThat(effects(result)).containsExactly("report not-tested", "product faster");
         assertThat(ran.indexOf("report " + WHOLE)).isGreaterThan(11);
         assertThat(clock.seconds()).isLessThan(40);
+    }
+
+    @Test
+    void keepsItsVerdictWhenTheTableBecomesCachedOnAHostWhereCachedReadsAreDear() throws IOException {
+        add("product", Optional.of(1100.0), new Way(INDEX, 1100, 3.7), 1.5, new Way(BITMAP, 280, 4.3));
+        runsUntilCached = 4;
+        cachedReadMs = 0.05;
+        noise = 0.01;
+        ProveResult result = prove();
+        assertThat(effects(result)).containsExactly("product faster");
+        assertThat(text(result)).containsPattern("in place of 1\\.\\d+ s\\. Warm");
     }
 
     @Test

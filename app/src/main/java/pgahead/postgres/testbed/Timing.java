@@ -74,11 +74,21 @@ public record Timing(Optional<Double> coldMs, double warmMs, boolean cutShort, L
     /** Whether its plan's first run waited for the disk, be that run comparable or not. */
     public boolean sawDisk() {
         double firstMs = coldMs.orElse(0.0);
-        long readBlocks = runs.isEmpty() ? 0 : runs.getFirst().readBlocks();
+        long readBlocks = firstReadBlocks();
         return firstMs > NOTABLE_WAIT_RATIO * warmMs
                 && readBlocks > 0
                 && !ReadSource.ofRun(1e3 * (firstMs - warmMs), (double) readBlocks, Optional.empty())
                         .fromCache();
+    }
+
+    /** What its first run took beyond the repeat, for each block that it read. 0 if it read none. */
+    public double waitMsPerBlock() {
+        long readBlocks = firstReadBlocks();
+        return readBlocks == 0 ? 0 : (coldMs.orElse(warmMs) - warmMs) / (double) readBlocks;
+    }
+
+    private long firstReadBlocks() {
+        return runs.isEmpty() ? 0 : runs.getFirst().readBlocks();
     }
 
     /** False only if every run found all in shared buffers. */

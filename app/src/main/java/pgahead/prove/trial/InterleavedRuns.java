@@ -39,6 +39,9 @@ public final class InterleavedRuns {
 
     private static final int ROUNDS_TO_SHOW_CACHED = 3;
 
+    /** A read from the kernel's cache can cost as much as a fast disk's, as when its buffer is new. It is far cheaper than this disk's. */
+    private static final double LEAST_SHARE_OF_FIRST_WAIT = 0.2;
+
     private static final class Lane {
         final NavigableMap<Integer, Timing> byRound = new TreeMap<>();
     }
@@ -323,18 +326,22 @@ public final class InterleavedRuns {
      */
     private int lastColdRound(Query query) {
         Track track = trackOf(query);
-        List<Integer> waited = track.byEssence.values().stream()
-                .flatMap(lane -> lane.byRound.entrySet().stream())
-                .filter(turn -> turn.getValue().firstRunWaited())
-                .map(Map.Entry::getKey)
-                .distinct()
-                .sorted()
-                .toList();
-        long firstWaits = laneOf(baseline, query).byRound.values().stream()
+        List<Timing> firstWaits = laneOf(baseline, query).byRound.values().stream()
                 .limit(LEAST_ROUNDS)
                 .filter(Timing::firstRunWaited)
-                .count();
-        return firstWaits < LEAST_ROUNDS || !runner.testbed().isInUse() ? track.rounds : waited.getLast();
+                .toList();
+        if (firstWaits.size() < LEAST_ROUNDS || !runner.testbed().isInUse()) {
+            return track.rounds;
+        }
+        double leastMs = LEAST_SHARE_OF_FIRST_WAIT
+                * firstWaits.stream().mapToDouble(Timing::waitMsPerBlock).min().orElseThrow();
+        return track.byEssence.values().stream()
+                .flatMap(lane -> lane.byRound.entrySet().stream())
+                .filter(turn -> turn.getValue().firstRunWaited()
+                        && (turn.getValue().cutShort() || turn.getValue().waitMsPerBlock() >= leastMs))
+                .mapToInt(Map.Entry::getKey)
+                .max()
+                .orElseThrow();
     }
 
     /** An empty one of its own, where the planner has not been asked. */
