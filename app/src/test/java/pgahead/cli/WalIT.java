@@ -19,7 +19,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgahead.cli.Launcher.Ended;
+import pgahead.host.SystemFiles;
 import pgahead.linux.Linux;
+import pgahead.postgres.datadir.ServerProcess;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.ServerAccount;
 import pgahead.postgres.scratch.Servers;
@@ -145,22 +147,12 @@ class WalIT {
             assertThat(PageCache.residentShare(table) * Files.size(table)).isLessThanOrEqualTo(4.2 * Units.MB);
             assertStopsCleanly(bounded);
 
-            PageCache.evict(table);
-            Launcher ignored = followers.start(
-                    List.of(
-                            "strace",
-                            "-D",
-                            "-f",
-                            "--seccomp-bpf",
-                            "-o",
-                            "/dev/null",
-                            "-e",
-                            "trace=fadvise64",
-                            "-e",
-                            "inject=fadvise64:retval=0"),
-                    cluster);
-            ignored.awaitProgress("ignores read-ahead advice");
-            awaitCached(table);
+            Launcher ignored = loadWithAdviceIgnored(cluster, table);
+            // Advice is tried only when reads overlap, which they may never do while it yields to the other tests.
+            while (!ignored.errSoFar().contains("ignores read-ahead advice")) {
+                assertStopsCleanly(ignored);
+                ignored = loadWithAdviceIgnored(cluster, table);
+            }
             cluster.start(NO_IMAGES);
             ignored.awaitProgress("not in recovery");
             assertStopsCleanly(ignored);
@@ -346,6 +338,11 @@ class WalIT {
             Servers.sql(primary, TABLE.replace("3000", "12000"));
             try (ScratchCluster standby = Standbys.of(primary)) {
                 standby.start(Standbys.settings(primary) + "shared_buffers = 2MB\n");
+                ServerProcess startup = new ServerProcess(
+                        Long.parseLong(Servers.sql(
+                                standby, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'")),
+                        SystemFiles.REAL);
+                long diskBytesBefore = startup.bytesReadFromDisk().orElseThrow();
                 Launcher byFiles = followers.start(List.of(), standby, "--metrics", "0");
                 Launcher bySql =
                         followers.start(List.of(), standby, "-d", standby.connectionString() + " connect_timeout=1");
@@ -359,7 +356,12 @@ class WalIT {
                         TOUCH_EVERY_PAGE);
                 Standbys.awaitReplay(primary, standby);
                 byFiles.awaitProgress("the blocks that replay needs are cached");
-                assertThat(metric(byFiles, "blocks_too_late_total")).isZero();
+                // That is none, unless the kernel has dropped a page or the file system has had to read its own.
+                assertThat(metric(byFiles, "blocks_too_late_total"))
+                        .as("at most the blocks that replay read from the disk")
+                        .isLessThanOrEqualTo(
+                                (double) (startup.bytesReadFromDisk().orElseThrow() - diskBytesBefore)
+                                        / Units.BLOCK_BYTES);
                 Servers.sql(standby, "ALTER SYSTEM SET maintenance_io_concurrency = 0");
                 Thread.sleep(1200);
                 assertThat(byFiles.errSoFar() + bySql.errSoFar())
@@ -408,5 +410,24 @@ class WalIT {
                         .awaitProgress("cannot see replay");
             }
         }
+    }
+
+    private Launcher loadWithAdviceIgnored(ScratchCluster cluster, Path table) throws Exception {
+        PageCache.evict(table);
+        Launcher follower = followers.start(
+                List.of(
+                        "strace",
+                        "-D",
+                        "-f",
+                        "--seccomp-bpf",
+                        "-o",
+                        "/dev/null",
+                        "-e",
+                        "trace=fadvise64",
+                        "-e",
+                        "inject=fadvise64:retval=0"),
+                cluster);
+        awaitCached(table);
+        return follower;
     }
 }
