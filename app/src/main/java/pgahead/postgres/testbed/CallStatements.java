@@ -24,12 +24,12 @@ final class CallStatements {
     /** After five custom plans the server may settle on a generic one, which it makes at the sixth run. */
     private static final int RUNS_TO_SETTLE = 6;
 
-    private final ParameterTypes types = new ParameterTypes();
+    private final ParameterTypes parameterTypes = new ParameterTypes();
     private final Map<Query, ParameterTypes.Typing> typings = new HashMap<>();
 
     /** Those that the server works out. */
     List<String> inferredTypes(Session open, Query query, Call call) throws IOException {
-        return types.inferred(open, query, call);
+        return parameterTypes.inferred(open, query, call);
     }
 
     ParameterTypes.Typing typingOf(Query query) {
@@ -43,7 +43,7 @@ final class CallStatements {
 
     /** Has the server accept the text with the call's parameters, or throws. It runs nothing. */
     boolean prepare(Session open, Query query, Call call, String sql) throws IOException {
-        return open.withPrepared(PREPARED, types.inferred(open, query, call), sql, () -> true);
+        return open.withPrepared(PREPARED, inferredTypes(open, query, call), sql, () -> true);
     }
 
     /** The work gets what to explain. A cursor cannot be declared for a prepared statement, so its values go into its text. */
@@ -51,7 +51,7 @@ final class CallStatements {
         if (!call.isCursor()) {
             return withCall(open, query, call, call.sql(), work);
         }
-        List<String> given = typingOf(query).of(types.inferred(open, query, call));
+        List<String> given = givenTypes(open, query, call);
         List<String> values = new ArrayList<>();
         for (Optional<String> value : call.parameters()) {
             values.add((value.isPresent() ? open.literal(value.get()) : "NULL") + "::" + given.get(values.size()));
@@ -62,7 +62,7 @@ final class CallStatements {
 
     /** The work gets the EXECUTE statement. */
     <T> T withCall(Session open, Query query, Call call, String sql, Io.Function<String, T> work) throws IOException {
-        List<String> types = typingOf(query).of(this.types.inferred(open, query, call));
+        List<String> types = givenTypes(open, query, call);
         return open.withPrepared(PREPARED, types, sql, () -> {
             QueryUse use = query.use().orElseThrow();
             List<Call> alike = use.calls().stream()
@@ -74,6 +74,10 @@ final class CallStatements {
             }
             return work.apply(bind(open, call, types));
         });
+    }
+
+    private List<String> givenTypes(Session open, Query query, Call call) throws IOException {
+        return typingOf(query).of(inferredTypes(open, query, call));
     }
 
     private static String bind(Session open, Call call, List<String> types) throws IOException {
