@@ -5,16 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import pgahead.cli.Launcher.Ended;
-import pgahead.pagecache.CachedFile;
 import pgahead.postgres.scratch.ScratchCluster;
 import pgahead.postgres.scratch.Servers;
 import pgahead.postgres.scratch.Standbys;
+import pgahead.testkit.PageCache;
 
 /** Runs of {@code wal follow} that end with their test. */
 final class WalFollowers implements AfterEachCallback {
@@ -40,14 +39,14 @@ final class WalFollowers implements AfterEachCallback {
         Standbys.await(standby, "pg_get_wal_replay_pause_state() = 'paused'");
     }
 
-    /** The blocks need not all be there at once: some kernels drop idle pages, and they are not loaded again while replay stands still. */
     static void awaitCached(Path table) throws Exception {
-        try (CachedFile file = CachedFile.open(table).orElseThrow()) {
-            BitSet seen = file.cached().orElseThrow();
-            while (seen.cardinality() < 0.99 * file.blockCount()) {
+        try {
+            while (PageCache.residentShare(table) < 0.99) {
                 Thread.sleep(20);
-                seen.or(file.cached().orElseThrow());
             }
+        } catch (InterruptedException timedOut) {
+            throw new AssertionError(
+                    "the cached share of " + table + " is " + PageCache.residentShare(table), timedOut);
         }
     }
 

@@ -208,12 +208,9 @@ class WalIT {
                 int failures = follower.timesSaid("; trying again");
                 standby.start(Standbys.settings(primary));
                 follower.awaitProgress("; trying again", failures + 1);
-                while (Servers.sql(
-                                standby,
-                                "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%pg_last_wal_receive_lsn%' AND pid <> pg_backend_pid()")
-                        .equals("0")) {
-                    Thread.sleep(20);
-                }
+                Standbys.await(
+                        standby,
+                        "EXISTS (SELECT FROM pg_stat_activity WHERE query LIKE '%pg_last_wal_receive_lsn%' AND pid <> pg_backend_pid())");
                 SplittableRandom random = new SplittableRandom(1);
                 for (int round = 0; round < 5; round++) {
                     Launcher doomed = followers.start(List.of(), standby);
